@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+cmake_minimum_required(VERSION 3.16)
+file(STRINGS VERSION tussah_version LIMIT_COUNT 1)
+project(tussah VERSION ${tussah_version} LANGUAGES C)
+
+option(TUSSAH_TESTS "Build the unit tests (needs cmocka)" OFF)
+option(TUSSAH_FUZZ "Build the fuzz targets (needs clang)" OFF)
+option(TUSSAH_WERROR "Treat warnings as errors" OFF)
+set(TUSSAH_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes)
+if(TUSSAH_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(TUSSAH_SANITIZE)
+  add_compile_options(-fsanitize=${TUSSAH_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${TUSSAH_SANITIZE})
+endif()
+if(TUSSAH_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+add_compile_definitions(_GNU_SOURCE TUSSAH_VERSION="${PROJECT_VERSION}")
+include_directories(${PROJECT_SOURCE_DIR})
+
+# `tussah NAME` runs tussah-NAME from here.
+set(TUSSAH_COMMAND_DIR ${CMAKE_INSTALL_LIBEXECDIR}/tussah)
+# Off the linker's path: only `tussah run` loads what is here.
+set(TUSSAH_LIBRARY_DIR ${CMAKE_INSTALL_LIBDIR}/tussah)
+
+function(tussah_man_pages)
+  foreach(page ${ARGN})
+    string(REGEX MATCH "[0-9]$" section ${page})
+    install(FILES ${PROJECT_SOURCE_DIR}/docs/man/${page}
+            DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
+  endforeach()
+endfunction()
+
+add_subdirectory(userspace)
+if(TUSSAH_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()
+if(TUSSAH_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()

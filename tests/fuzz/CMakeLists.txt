@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+add_custom_target(fuzzers)
+
+# fuzz_target(NAME LIBRARY...) builds NAME.c. Its seeds are in tests/fuzz/corpus/NAME.
+function(fuzz_target name)
+  add_executable(fuzz_${name} ${name}.c)
+  target_compile_options(fuzz_${name} PRIVATE -Wno-missing-prototypes)
+  target_link_libraries(fuzz_${name} PRIVATE -fsanitize=fuzzer ${ARGN})
+  set_target_properties(fuzz_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
+  add_dependencies(fuzzers fuzz_${name})
+endfunction()
+
+file(GLOB areas CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(area ${areas})
+  get_filename_component(area ${area} DIRECTORY)
+  add_subdirectory(${area})
+endforeach()

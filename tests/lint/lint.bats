@@ -1,0 +1,65 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+
+setup() {
+	load ../lab/setup
+	cd "$TUSSAH_SOURCE" || return
+}
+
+# Every file but fuzz seeds and test data. The tarball has no git to ask.
+sources() {
+	find . \( -name .git -o -path ./build -o -name corpus -o -name data \) -prune -o -type f -print
+}
+
+# Files whose name matches $1, or whose #! line matches $2.
+written_in() {
+	{
+		sources | grep -E "$1"
+		# shellcheck disable=SC2016 # an awk program
+		sources | xargs -d '\n' awk -v want="^#!.*($2)" '{ if ($0 ~ want) print FILENAME; nextfile }'
+	} | sort -u
+}
+
+@test "clang-format" {
+	sources | grep -E '\.[ch]$' | xargs -d '\n' clang-format --dry-run -Werror
+}
+
+@test "clang-tidy" {
+	local dir=$TUSSAH_WORK/tidy
+	cmake -S . -B "$dir" -G Ninja -DCMAKE_C_COMPILER=clang -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
+		-DTUSSAH_TESTS=ON -DTUSSAH_FUZZ=ON -DCMAKE_BUILD_TYPE=Debug >/dev/null
+	jq -r '.[].file' "$dir/compile_commands.json" | sort -u | grep -E "${TUSSAH_TIDY_ONLY:-.}" |
+		xargs -d '\n' -P "$(nproc)" -n 4 clang-tidy --quiet -p "$dir" 2>/dev/null
+}
+
+@test "shellcheck" {
+	written_in '\.(sh|bash|bats)$' '[/ ](sh|bash|bats)$' |
+		xargs -d '\n' -P "$(nproc)" -n 8 shellcheck --external-sources
+}
+
+@test "perlcritic" {
+	written_in '\.(pl|pm|t)$' perl | xargs -r -d '\n' perlcritic --quiet --profile .perlcriticrc
+}
+
+@test "flake8 and mypy" {
+	written_in '\.py$' python | xargs -r -d '\n' flake8
+	written_in '\.py$' python | xargs -r -d '\n' -n 1 mypy --ignore-missing-imports \
+		--cache-dir "$TUSSAH_WORK/mypy"
+}
+
+@test "man pages format without a warning" {
+	local page
+	for page in docs/man/*; do
+		run man --warnings -E UTF-8 -l -Tutf8 -Z "$page"
+		[ "$status" -eq 0 ]
+		[[ $output != *warning:* ]]
+	done
+}
+
+@test "every source file has an SPDX line" {
+	local bare
+	bare=$(written_in '\.([ch]|pl|pm|t|py|sh|bash|bats|spec|[158])$|CMakeLists' . |
+		xargs -d '\n' grep -L 'SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause' || :)
+	echo "$bare"
+	[ -z "$bare" ]
+}

@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+add_library(tussah_paths STATIC paths.c)
+target_link_libraries(tussah_paths PUBLIC ${CMAKE_DL_LIBS})
+
+# Each folder as seen from each other one, so that the installed tree can be moved.
+set(dir_BIN ${CMAKE_INSTALL_FULL_BINDIR})
+set(dir_SBIN ${CMAKE_INSTALL_FULL_SBINDIR})
+set(dir_COMMAND ${CMAKE_INSTALL_FULL_LIBEXECDIR}/tussah)
+set(dir_LIBRARY ${CMAKE_INSTALL_FULL_LIBDIR}/tussah)
+foreach(name BIN SBIN COMMAND LIBRARY)
+  file(RELATIVE_PATH down ${CMAKE_INSTALL_PREFIX} ${dir_${name}})
+  file(RELATIVE_PATH up ${dir_${name}} ${CMAKE_INSTALL_PREFIX})
+  target_compile_definitions(tussah_paths PRIVATE ${name}_DOWN="${down}" ${name}_UP="${up}")
+endforeach()
