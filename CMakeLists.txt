@@ -45,6 +45,7 @@ function(tussah_man_pages)
   endforeach()
 endfunction()
 
+add_subdirectory(core)
 add_subdirectory(userspace)
 if(TUSSAH_TESTS)
   enable_testing()
