@@ -1,2 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 add_subdirectory(lib)
+add_subdirectory(cli)

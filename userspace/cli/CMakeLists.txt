@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+add_executable(tussah tussah.c)
+target_link_libraries(tussah PRIVATE tussah_paths)
+install(TARGETS tussah DESTINATION ${CMAKE_INSTALL_BINDIR})
+tussah_man_pages(tussah.1)
