@@ -12,3 +12,5 @@ foreach(name BIN SBIN COMMAND LIBRARY)
   file(RELATIVE_PATH up ${dir_${name}} ${CMAKE_INSTALL_PREFIX})
   target_compile_definitions(tussah_paths PRIVATE ${name}_DOWN="${down}" ${name}_UP="${up}")
 endforeach()
+
+add_library(tussah_text STATIC text.c atomic_file.c)
