@@ -5,10 +5,30 @@
 %bcond_without check
 # --with isal: CRC-32 from ISA-L, which RHEL and SLES lack in their base repositories.
 %bcond_with isal
+# --without debuginfo: no debug packages, and binaries that do not depend on the build folder.
+%bcond_without debuginfo
+# --without reproducible: record the real build time and host.
+%bcond_without reproducible
+
+%if %{without debuginfo}
+%global debug_package %{nil}
+%global optflags %{optflags} -g0
+%endif
+
+%if %{with reproducible}
+%global source_date_epoch_from_changelog 1
+%global use_source_date_epoch_as_buildtime 1
+%global clamp_mtime_to_source_date_epoch 1
+%global _buildhost reproducible
+%global _changelog_trimtime 0
+%endif
 
 # Only `tussah run` loads these libraries, so no package may be resolved by them.
 %global __provides_exclude_from ^%{_libdir}/tussah/
 %global __requires_exclude ^libtussah-
+
+# A distro's build service names itself.
+%{!?packager:%global packager The tussah developers}
 
 # RHEL 8 would build in the source folder.
 %undefine __cmake_in_source_build
@@ -27,9 +47,7 @@ Version:        @VERSION@
 Release:        1%{?dist}
 Summary:        InfiniBand and RDMA stack built on the in-box drivers
 License:        GPL-2.0-only OR BSD-2-Clause
-%if 0%{?suse_version}
 Group:          Productivity/Networking/System
-%endif
 Source0:        %{name}-%{version}.tar.gz
 
 BuildRequires:  cmake >= 3.16
@@ -59,11 +77,13 @@ This package has the tussah command, which reports on the stack and tests it.
 %autosetup
 
 %build
-# Build type None adds no flags to the distro's. SUSE's macro would drop the run path by which
-# the private libraries find each other.
+# Build type None adds no flags to the distro's. The macro of SLES 15 would drop the run path
+# by which the private libraries find each other.
 %cmake \
     -DCMAKE_BUILD_TYPE=None \
     -DCMAKE_SKIP_RPATH=OFF \
+    -DCMAKE_SKIP_INSTALL_RPATH=OFF \
+    -DCMAKE_BUILD_RPATH_USE_ORIGIN=ON \
     -DCMAKE_INSTALL_BINDIR=%{_bindir} \
     -DCMAKE_INSTALL_SBINDIR=%{_sbindir} \
     -DCMAKE_INSTALL_LIBDIR=%{_libdir} \
