@@ -27,6 +27,7 @@ static const struct command {
 	{ "broker", "tussah-verbs", NULL },
 	{ "check", "tussah", "test this host with real RDMA traffic" },
 	{ "env", "tussah-verbs", "print the settings of `tussah run` for a shell" },
+	{ "port-type", "tussah", "show or set the port types of a ConnectX-3" },
 	{ "run", "tussah-verbs", "run a program with the software RoCE device tussah0" },
 	{ "sm", "tussah-sm", "manage an InfiniBand subnet" },
 	{ "status", "tussah", "show what is installed and what is up" },
@@ -145,7 +146,7 @@ static void print_installed(FILE *out)
 		if (!known)
 			fprintf(out, "  %s\n", name);
 		else if (known->summary)
-			fprintf(out, "  %-8s%s\n", name, known->summary);
+			fprintf(out, "  %-11s%s\n", name, known->summary);
 	}
 	while (listing.count)
 		free(listing.names[--listing.count]);

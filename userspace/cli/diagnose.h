@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Judges the facts of host.h, and adds to `findings`. Nothing here touches a device. */
+#ifndef TUSSAH_CLI_DIAGNOSE_H
+#define TUSSAH_CLI_DIAGNOSE_H
+
+#include "userspace/cli/findings.h"
+
+/* driver, provider, firmware, pcie and port-type */
+void diagnose_adapter(json_object *findings, json_object *adapter);
+
+/* link, sm and ipoib */
+void diagnose_port(const struct subject *subject, json_object *port);
+
+void diagnose_memlock(json_object *findings, json_object *limits);
+
+#endif

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/cli/status.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define COMMAND "tussah status"
+
+static const struct status_section *const sections[] = {
+	&status_installed,	 &status_adapters, &status_devices,
+	&status_subnet_managers, &status_memlock,  NULL,
+};
+
+static const char usage[] =
+	"usage: " COMMAND " [--json]\n"
+	"\n"
+	"Shows what is installed and what is up. It changes nothing and needs no root.\n"
+	"\n"
+	"  --json  print the same facts as JSON\n"
+	"\n"
+	"Examples:\n"
+	"  tussah status\n"
+	"  tussah status --json | jq -r '.devices[].ports[].state'\n";
+
+static json_object *collect(void)
+{
+	json_object *report = report_new();
+
+	for (size_t i = 0; sections[i]; i++)
+		json_object_object_add(report, sections[i]->key, sections[i]->collect());
+	return report;
+}
+
+static void print_text(json_object *report)
+{
+	for (size_t i = 0; sections[i]; i++) {
+		json_object *value = get_field(report, sections[i]->key);
+
+		if (!value)
+			continue;
+		printf("%s%s\n", i ? "\n" : "", sections[i]->title);
+		if (json_object_is_type(value, json_type_array) && !count_items(value))
+			puts("  none");
+		else
+			sections[i]->print(value);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	static const struct option options[] = { { "json", no_argument, NULL, 'j' },
+						 { "help", no_argument, NULL, 'h' },
+						 { 0 } };
+	void (*print)(json_object * report) = print_text;
+	json_object *report;
+	int option;
+
+	argv[0] = COMMAND;
+	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
+		if (option == 'h') {
+			fputs(usage, stdout);
+			return report_finish(EXIT_SUCCESS);
+		}
+		if (option != 'j')
+			return report_usage_error(COMMAND, NULL);
+		print = report_print_json;
+	}
+	if (optind < argc)
+		return report_usage_error(COMMAND, "unexpected argument %s", argv[optind]);
+	report = collect();
+	print(report);
+	json_object_put(report);
+	return report_finish(EXIT_SUCCESS);
+}
