@@ -104,7 +104,18 @@ This package has the tussah command, which reports on the stack and tests it.
 %files
 %license COPYING LICENSES/*
 %{_bindir}/tussah
+%dir %{_libexecdir}/tussah
+%{_libexecdir}/tussah/check-traffic
+%{_libexecdir}/tussah/tussah-check
+%{_libexecdir}/tussah/tussah-port-type
+%{_libexecdir}/tussah/tussah-status
+%dir %{_prefix}/lib/udev
+%dir %{_prefix}/lib/udev/rules.d
+%{_prefix}/lib/udev/rules.d/90-tussah-port-type.rules
 %{_mandir}/man1/tussah.1*
+%{_mandir}/man1/tussah-check.1*
+%{_mandir}/man1/tussah-status.1*
+%{_mandir}/man8/tussah-port-type.8*
 
 %changelog
 * Fri Dec 25 2026 The tussah developers <maintainers@tussah.example> - @VERSION@-1
