@@ -28,25 +28,25 @@ static inline u64 load_be64(const u8 *from)
 static inline void store_be16(u8 *to, u16 value)
 {
 	to[0] = (u8)(value >> 8);
-	to[1] = (u8)value;
+	to[1] = value & 0xff;
 }
 
 static inline void store_be24(u8 *to, u32 value)
 {
 	to[0] = (u8)(value >> 16);
-	store_be16(to + 1, (u16)value);
+	store_be16(to + 1, value & 0xffff);
 }
 
 static inline void store_be32(u8 *to, u32 value)
 {
 	store_be16(to, (u16)(value >> 16));
-	store_be16(to + 2, (u16)value);
+	store_be16(to + 2, value & 0xffff);
 }
 
 static inline void store_be64(u8 *to, u64 value)
 {
 	store_be32(to, (u32)(value >> 32));
-	store_be32(to + 4, (u32)value);
+	store_be32(to + 4, value & 0xffffffff);
 }
 
 #endif

@@ -212,7 +212,7 @@ int packet_decode(struct packet *packet, const u8 *bytes, size_t length)
 	if (length < header + padding ||
 	    length - header > (parts & PAYLOAD ? PACKET_MAX_PAYLOAD : 0))
 		return -EBADMSG;
-	packet->payload_length = (u16)(length - header - padding);
+	packet->payload_length = (u32)(length - header - padding);
 	decode_extensions(packet, parts, bytes + PACKET_BTH_SIZE);
 	return (int)header;
 }

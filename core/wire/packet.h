@@ -68,7 +68,7 @@ struct packet {
 	u8 flags;
 	u8 syndrome;
 	u16 pkey;
-	u16 payload_length; /* without the padding */
+	u32 payload_length; /* without the padding */
 	u32 dest_qpn;
 	u32 psn;
 	u32 msn;
@@ -85,7 +85,7 @@ struct packet {
 
 static inline u32 packet_padding(const struct packet *packet)
 {
-	return -(u32)packet->payload_length & 3;
+	return -packet->payload_length & 3;
 }
 
 static inline bool packet_is_response(const struct packet *packet)

@@ -10,4 +10,6 @@
 
 #include <cmocka.h>
 
+#define TEST(name) static void name(void **state __attribute__((unused)))
+
 #endif

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "core/transport/inbound.h"
+
+#include "core/transport/host.h"
+
+static enum verdict refuse(struct qp *qp, enum verdict verdict, enum qp_note note, u32 detail)
+{
+	host_note(qp, note, detail);
+	return verdict;
+}
+
+static bool take_receive(struct qp *qp)
+{
+	if (!qp->inbound.receive)
+		qp->inbound.receive = host_pull_receive(qp, qp->inbound.srq_number);
+	return qp->inbound.receive;
+}
+
+static void complete_receive(struct qp *qp, const struct incoming *in, enum work_status status,
+			     u32 length)
+{
+	u8 flags = status ? 0 : in->packet.flags;
+	struct work_completion completion = {
+		.id = qp->inbound.receive->id,
+		.opcode = qp->inbound.operation == PACKET_WRITE ? WORK_RECEIVE_WRITE : WORK_RECEIVE,
+		.status = status,
+		.flags = (flags & PACKET_IMMEDIATE ? COMPLETION_IMMEDIATE : 0) |
+			 (flags & PACKET_INVALIDATE ? COMPLETION_INVALIDATED : 0) |
+			 (flags & PACKET_SOLICITED ? COMPLETION_SOLICITED : 0) |
+			 (!status && qp->service == SERVICE_UD && in->grh ? COMPLETION_GRH : 0),
+		.length = length,
+		.immediate = status ? 0 : in->packet.immediate,
+		.receive = qp->inbound.receive,
+		.cause = in,
+	};
+
+	qp->inbound.receive = NULL;
+	host_complete(qp, &completion);
+}
+
+/* Copies into the current receive. A failure completes it. */
+static enum verdict fill_receive(struct qp *qp, const struct incoming *in, u32 offset,
+				 const u8 *bytes, u32 length)
+{
+	const struct receive_work *receive = qp->inbound.receive;
+	u64 room = min_u64(memory_total(receive->sges, receive->sge_count), WORK_MAX_LENGTH);
+	struct memory_span span = {
+		receive->sges, receive->sge_count, offset,
+		length,	       ACCESS_LOCAL_WRITE, receive->domain,
+	};
+
+	if ((u64)offset + length > room) {
+		host_note(qp, NOTE_RECEIVE_TOO_SHORT, (u32)room);
+		complete_receive(qp, in, STATUS_LOCAL_LENGTH, 0);
+		return VERDICT_TOO_LONG;
+	}
+	if (!memory_scatter(qp, &span, bytes)) {
+		complete_receive(qp, in, STATUS_LOCAL_PROTECTION, 0);
+		return VERDICT_BAD_RECEIVE;
+	}
+	return VERDICT_DONE;
+}
+
+static enum verdict begin(struct qp *qp, const struct packet *packet)
+{
+	struct inbound *message = &qp->inbound;
+
+	if (message->operation)
+		return refuse(qp, VERDICT_INVALID, NOTE_BAD_OPCODE, packet->operation);
+	message->domain =
+		qp->service == SERVICE_XRC ? host_srq_domain(qp, packet->srq_number) : qp->domain;
+	if (!message->domain)
+		return refuse(qp, VERDICT_INVALID, NOTE_UNKNOWN_SRQ, packet->srq_number);
+	if (packet->dma_length > WORK_MAX_LENGTH)
+		return refuse(qp, VERDICT_INVALID, NOTE_BAD_LENGTH, packet->dma_length);
+	message->srq_number = packet->srq_number;
+	message->target = (struct sge){ packet->address, packet->dma_length, packet->rkey };
+	message->offset = 0;
+	return VERDICT_DONE;
+}
+
+static struct memory_span target_span(const struct qp *qp, u32 length, u32 access)
+{
+	const struct inbound *message = &qp->inbound;
+
+	return (struct memory_span){
+		&message->target, 1, message->offset, length, access, message->domain,
+	};
+}
+
+static enum verdict deliver_send(struct qp *qp, const struct incoming *in)
+{
+	const struct packet *packet = &in->packet;
+	enum verdict verdict =
+		fill_receive(qp, in, qp->inbound.offset, in->payload, packet->payload_length);
+
+	if (verdict == VERDICT_DONE && packet->flags & PACKET_INVALIDATE &&
+	    !memory_invalidate(qp, qp->inbound.domain, packet->immediate))
+		return VERDICT_FORBIDDEN;
+	return verdict;
+}
+
+static enum verdict deliver_write(struct qp *qp, const struct incoming *in)
+{
+	u32 length = in->packet.payload_length;
+	u32 left = qp->inbound.target.length - qp->inbound.offset;
+	struct memory_span span = target_span(qp, length, ACCESS_REMOTE_WRITE);
+
+	if (!(qp->attributes.access & ACCESS_REMOTE_WRITE))
+		return refuse(qp, VERDICT_FORBIDDEN, NOTE_QP_ACCESS, ACCESS_REMOTE_WRITE);
+	if (in->packet.flags & PACKET_LAST ? length != left : length >= left)
+		return refuse(qp, VERDICT_INVALID, NOTE_BAD_LENGTH, length);
+	return memory_scatter(qp, &span, in->payload) ? VERDICT_DONE : VERDICT_FORBIDDEN;
+}
+
+enum verdict inbound_deliver(struct qp *qp, const struct incoming *in)
+{
+	const struct packet *packet = &in->packet;
+	struct inbound *message = &qp->inbound;
+	bool is_send = packet->operation == PACKET_SEND;
+	bool needs_receive = is_send || packet->flags & PACKET_IMMEDIATE;
+	enum verdict verdict = VERDICT_DONE;
+
+	if (packet->flags & PACKET_FIRST)
+		verdict = begin(qp, packet);
+	else if (packet->operation != message->operation ||
+		 packet->srq_number != message->srq_number)
+		verdict = refuse(qp, VERDICT_INVALID, NOTE_BAD_OPCODE, packet->operation);
+	if (verdict != VERDICT_DONE)
+		return verdict;
+	if (needs_receive && !take_receive(qp))
+		return VERDICT_NOT_READY;
+
+	message->operation = packet->operation;
+	verdict = is_send ? deliver_send(qp, in) : deliver_write(qp, in);
+	if (verdict != VERDICT_DONE)
+		return verdict;
+	message->offset += packet->payload_length;
+	if (packet->flags & PACKET_LAST) {
+		if (needs_receive)
+			complete_receive(qp, in, STATUS_SUCCESS, message->offset);
+		message->operation = 0;
+	}
+	return VERDICT_DONE;
+}
+
+enum verdict inbound_answer(struct qp *qp, const struct packet *request, struct answer *answer)
+{
+	bool is_read = request->operation == PACKET_READ;
+	u32 access = is_read ? ACCESS_REMOTE_READ : ACCESS_REMOTE_ATOMIC;
+	enum verdict verdict = begin(qp, request);
+	struct memory_span span;
+
+	if (verdict != VERDICT_DONE)
+		return verdict;
+	if (!(qp->attributes.access & access))
+		return refuse(qp, VERDICT_FORBIDDEN, NOTE_QP_ACCESS, access);
+	if (!is_read && request->address & (sizeof(u64) - 1))
+		return refuse(qp, VERDICT_INVALID, NOTE_MISALIGNED, (u32)request->address);
+	if (!is_read)
+		qp->inbound.target.length = sizeof(u64);
+
+	answer->domain = qp->inbound.domain;
+	answer->source = qp->inbound.target;
+	span = target_span(qp, answer->source.length, access);
+	if (is_read ? memory_check(qp, &span) :
+		      memory_atomic(qp, &span, request, &answer->source.address))
+		return VERDICT_DONE;
+	return VERDICT_FORBIDDEN;
+}
+
+void inbound_datagram(struct qp *qp, const struct incoming *in)
+{
+	const struct packet *packet = &in->packet;
+	enum verdict verdict;
+
+	if (packet->qkey != qp->attributes.qkey) {
+		host_note(qp, NOTE_WRONG_QKEY, packet->qkey);
+		return;
+	}
+	if (!take_receive(qp)) {
+		host_note(qp, NOTE_NO_RECEIVE, 0);
+		return;
+	}
+	verdict = fill_receive(qp, in, PACKET_GRH_SIZE, in->payload, packet->payload_length);
+	if (verdict == VERDICT_DONE && in->grh)
+		verdict = fill_receive(qp, in, 0, in->grh, PACKET_GRH_SIZE);
+	if (verdict == VERDICT_DONE)
+		complete_receive(qp, in, STATUS_SUCCESS, PACKET_GRH_SIZE + packet->payload_length);
+	/* Any stranger can send too much, so that alone must not stop the QP. */
+	else if (verdict == VERDICT_BAD_RECEIVE)
+		qp_fail(qp);
+}
+
+void inbound_abandon(struct qp *qp)
+{
+	qp->inbound.operation = 0;
+}
+
+bool inbound_flush(struct qp *qp, u32 *budget)
+{
+	bool has_own_queue = qp->receives && !qp->shares_receives && qp->service != SERVICE_XRC;
+
+	inbound_abandon(qp);
+	for (; qp->inbound.receive || has_own_queue; --*budget) {
+		if (!*budget)
+			return false;
+		if (!take_receive(qp))
+			break;
+		complete_receive(qp, NULL, STATUS_FLUSHED, 0);
+	}
+	if (qp->last_receive_due)
+		host_event(qp, QP_EVENT_LAST_RECEIVE);
+	qp->last_receive_due = false;
+	return true;
+}
+
+void inbound_reset(struct qp *qp)
+{
+	if (qp->inbound.receive)
+		host_return_receive(qp, qp->inbound.receive);
+	memset(&qp->inbound, 0, sizeof(qp->inbound));
+}

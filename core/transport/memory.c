@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "core/transport/memory.h"
+
+#include "core/transport/host.h"
+
+static bool is_window(const struct memory_key *key)
+{
+	return key->kind == KEY_WINDOW_1 || key->kind == KEY_WINDOW_2;
+}
+
+static bool covers(const struct memory_key *key, u64 address, u64 length)
+{
+	return address >= key->address && length <= key->length &&
+	       address - key->address <= key->length - length;
+}
+
+static enum qp_note check_owner(const struct memory_key *key, u32 value, const void *domain)
+{
+	if (!key || !key->valid || key->key != value)
+		return NOTE_KEY_UNKNOWN;
+	return key->domain == domain ? NOTE_NONE : NOTE_KEY_DOMAIN;
+}
+
+static enum qp_note check_use(const struct qp *qp, const struct memory_key *key,
+			      const struct sge *sge, const struct memory_span *span)
+{
+	enum qp_note fault = check_owner(key, sge->key, span->domain);
+
+	if (fault)
+		return fault;
+	if (key->kind == KEY_WINDOW_2 && key->qpn != qp->number)
+		return NOTE_KEY_DOMAIN;
+	if ((key->access & span->access) != span->access ||
+	    (is_window(key) && !(span->access & ACCESS_REMOTE)))
+		return NOTE_KEY_ACCESS;
+	return covers(key, sge->address, sge->length) ? NOTE_NONE : NOTE_KEY_BOUNDS;
+}
+
+static bool report(struct qp *qp, enum qp_note fault, u32 key)
+{
+	if (fault)
+		host_note(qp, fault, key);
+	return !fault;
+}
+
+bool memory_walk(struct qp *qp, const struct memory_span *span, memory_visitor *visit,
+		 void *context)
+{
+	u32 skip = span->offset, left = span->length, value = 0, i;
+	enum qp_note fault = NOTE_NONE;
+
+	host_lock_keys(qp, false);
+	for (i = 0; i < span->sge_count && left && !fault; i++) {
+		const struct sge *sge = &span->sges[i];
+		struct memory_key *key;
+		u64 offset;
+		u32 length;
+
+		if (skip >= sge->length) {
+			skip -= sge->length;
+			continue;
+		}
+		value = sge->key;
+		key = host_find_key(qp, value);
+		fault = check_use(qp, key, sge, span);
+		if (fault)
+			break;
+		length = min_u32(sge->length - skip, left);
+		offset = sge->address - key->address + skip + key->region_offset;
+		if (visit && visit(context, is_window(key) ? key->region : key, offset, length))
+			fault = NOTE_KEY_UNMAPPED;
+		left -= length;
+		skip = 0;
+	}
+	host_unlock_keys(qp, false);
+	return report(qp, !fault && left ? NOTE_KEY_BOUNDS : fault, value);
+}
+
+bool memory_check(struct qp *qp, const struct memory_span *span)
+{
+	return memory_walk(qp, span, NULL, NULL);
+}
+
+static int gather_piece(void *context, struct memory_key *region, u64 offset, u32 length)
+{
+	u8 **to = context;
+
+	*to += length;
+	return host_read_memory(region, offset, *to - length, length);
+}
+
+bool memory_gather(struct qp *qp, const struct memory_span *span, u8 *to)
+{
+	return memory_walk(qp, span, gather_piece, &to);
+}
+
+static int scatter_piece(void *context, struct memory_key *region, u64 offset, u32 length)
+{
+	const u8 **from = context;
+
+	*from += length;
+	return host_write_memory(region, offset, *from - length, length);
+}
+
+bool memory_scatter(struct qp *qp, const struct memory_span *span, const u8 *from)
+{
+	return memory_walk(qp, span, scatter_piece, &from);
+}
+
+struct atomic_call {
+	const struct packet *request;
+	u64 *original;
+};
+
+static int atomic_piece(void *context, struct memory_key *region, u64 offset, u32 length)
+{
+	const struct atomic_call *call = context;
+
+	(void)length;
+	return host_atomic(region, offset, call->request, call->original);
+}
+
+bool memory_atomic(struct qp *qp, const struct memory_span *span, const struct packet *request,
+		   u64 *original)
+{
+	struct atomic_call call = { request, original };
+
+	return memory_walk(qp, span, atomic_piece, &call);
+}
+
+void memory_unbind(struct memory_key *window)
+{
+	if (window->region)
+		window->region->bound_windows--;
+	window->region = NULL;
+	window->valid = false;
+}
+
+static void take_grant(struct memory_key *key, const struct key_grant *grant)
+{
+	key->key = grant->key;
+	key->access = grant->access;
+	key->address = grant->access & ACCESS_ZERO_BASED ? 0 : grant->address;
+	key->length = grant->length;
+	key->valid = true;
+}
+
+static enum qp_note check_window(const struct qp *qp, const struct memory_key *window,
+				 const struct key_grant *grant)
+{
+	if (!window || !is_window(window))
+		return NOTE_KEY_UNKNOWN;
+	if (window->domain != qp->domain)
+		return NOTE_KEY_DOMAIN;
+	if (grant->any_qp != (window->kind == KEY_WINDOW_1))
+		return NOTE_KEY_STATE;
+	if (window->kind == KEY_WINDOW_1)
+		return grant->access & ACCESS_ZERO_BASED ? NOTE_KEY_ACCESS : NOTE_NONE;
+	if (!grant->length)
+		return NOTE_KEY_BOUNDS;
+	return window->valid ? NOTE_KEY_STATE : NOTE_NONE;
+}
+
+static enum qp_note check_bindable(const struct qp *qp, const struct memory_key *region,
+				   const struct key_grant *grant)
+{
+	enum qp_note fault = check_owner(region, grant->region_key, qp->domain);
+	u32 needed = ACCESS_BIND;
+
+	if (fault)
+		return fault;
+	if (grant->access & (ACCESS_REMOTE_WRITE | ACCESS_REMOTE_ATOMIC))
+		needed |= ACCESS_LOCAL_WRITE;
+	if (is_window(region) || (region->access & needed) != needed)
+		return NOTE_KEY_ACCESS;
+	return covers(region, grant->address, grant->length) ? NOTE_NONE : NOTE_KEY_BOUNDS;
+}
+
+bool memory_bind(struct qp *qp, const struct key_grant *grant)
+{
+	struct memory_key *window, *region = NULL;
+	u32 culprit = grant->key;
+	enum qp_note fault;
+
+	host_lock_keys(qp, true);
+	window = host_find_key(qp, grant->key);
+	fault = check_window(qp, window, grant);
+	if (!fault && grant->length) {
+		culprit = grant->region_key;
+		region = host_find_key(qp, culprit);
+		fault = check_bindable(qp, region, grant);
+	}
+	if (!fault)
+		memory_unbind(window);
+	if (!fault && region) {
+		take_grant(window, grant);
+		window->qpn = qp->number;
+		window->region = region;
+		window->region_offset = grant->address - region->address;
+		region->bound_windows++;
+	}
+	host_unlock_keys(qp, true);
+	return report(qp, fault, culprit);
+}
+
+bool memory_register(struct qp *qp, const struct key_grant *grant)
+{
+	enum qp_note fault = NOTE_NONE;
+	struct memory_key *region;
+
+	host_lock_keys(qp, true);
+	region = host_find_key(qp, grant->key);
+	if (!region || region->kind != KEY_FAST_REGION)
+		fault = NOTE_KEY_UNKNOWN;
+	else if (region->domain != qp->domain)
+		fault = NOTE_KEY_DOMAIN;
+	else if (region->valid)
+		fault = NOTE_KEY_STATE;
+	else
+		take_grant(region, grant);
+	host_unlock_keys(qp, true);
+	return report(qp, fault, grant->key);
+}
+
+bool memory_invalidate(struct qp *qp, const void *domain, u32 value)
+{
+	enum qp_note fault = NOTE_NONE;
+	struct memory_key *key;
+
+	host_lock_keys(qp, true);
+	key = host_find_key(qp, value);
+	/* Invalidating a key that is already free is allowed (IBA 10.6.3.3). */
+	if (!key || (key->valid && key->key != value))
+		fault = NOTE_KEY_UNKNOWN;
+	else if (key->domain != domain)
+		fault = NOTE_KEY_DOMAIN;
+	else if (key->kind == KEY_REGION || key->kind == KEY_WINDOW_1 || key->bound_windows)
+		fault = NOTE_KEY_STATE;
+	else
+		memory_unbind(key);
+	host_unlock_keys(qp, true);
+	return report(qp, fault, value);
+}
+
+u64 memory_total(const struct sge *sges, u32 count)
+{
+	u64 total = 0;
+
+	while (count--)
+		total += sges[count].length;
+	return total;
+}

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Memory keys: what each allows, and every access that goes through one (IBA 10.6). */
+#ifndef TUSSAH_CORE_TRANSPORT_MEMORY_H
+#define TUSSAH_CORE_TRANSPORT_MEMORY_H
+
+#include "core/transport/notes.h"
+#include "core/transport/work.h"
+
+/* The low byte of a key is a tag, which binding and fast registration change. */
+#define KEY_INDEX(key) ((key) >> 8)
+
+enum key_access {
+	ACCESS_LOCAL_READ = 0,
+	ACCESS_LOCAL_WRITE = 1 << 0,
+	ACCESS_REMOTE_WRITE = 1 << 1,
+	ACCESS_REMOTE_READ = 1 << 2,
+	ACCESS_REMOTE_ATOMIC = 1 << 3,
+	ACCESS_BIND = 1 << 4,
+	ACCESS_ZERO_BASED = 1 << 5,
+};
+
+#define ACCESS_REMOTE (ACCESS_REMOTE_WRITE | ACCESS_REMOTE_READ | ACCESS_REMOTE_ATOMIC)
+
+enum key_kind {
+	KEY_REGION,
+	KEY_FAST_REGION,
+	KEY_WINDOW_1,
+	KEY_WINDOW_2,
+};
+
+/* The host embeds one in each of its regions and windows. */
+struct memory_key {
+	u32 key;
+	u32 access;
+	u8 kind;
+	bool valid;
+	const void *domain;
+	u64 address; /* what requests call its first byte */
+	u64 length;
+	u32 bound_windows; /* a region with any must not be removed */
+	/* A bound window's: */
+	u32 qpn;
+	struct memory_key *region;
+	u64 region_offset;
+};
+
+/* Part of a scatter list, and the right that is needed to it. */
+struct memory_span {
+	const struct sge *sges;
+	u32 sge_count;
+	u32 offset;
+	u32 length;
+	u32 access;
+	const void *domain;
+};
+
+struct qp;
+struct packet;
+
+/* Gets each contiguous piece, with the keys locked. Returns 0, or -errno if it is not there. */
+typedef int memory_visitor(void *context, struct memory_key *region, u64 offset, u32 length);
+
+/* All that return bool report the cause of a failure through host_note(). */
+bool memory_walk(struct qp *qp, const struct memory_span *span, memory_visitor *visit,
+		 void *context);
+bool memory_check(struct qp *qp, const struct memory_span *span);
+bool memory_gather(struct qp *qp, const struct memory_span *span, u8 *to);
+bool memory_scatter(struct qp *qp, const struct memory_span *span, const u8 *from);
+bool memory_atomic(struct qp *qp, const struct memory_span *span, const struct packet *request,
+		   u64 *original);
+
+bool memory_bind(struct qp *qp, const struct key_grant *grant);
+bool memory_register(struct qp *qp, const struct key_grant *grant);
+bool memory_invalidate(struct qp *qp, const void *domain, u32 key);
+
+/* For a host that frees a window, with the keys locked. */
+void memory_unbind(struct memory_key *window);
+
+u64 memory_total(const struct sge *sges, u32 count);
+
+#endif

@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * A queue pair: its state machine, and the calls that drive it.
+ *
+ * The host serialises all calls on one QP. After qp_modify(), qp_receive(), a new work request or
+ * the time that qp_deadline() gave, it calls qp_progress(). Times are in nanoseconds.
+ */
+#ifndef TUSSAH_CORE_TRANSPORT_QP_H
+#define TUSSAH_CORE_TRANSPORT_QP_H
+
+#include "core/transport/memory.h"
+#include "core/wire/packet.h"
+
+#define QP_NEVER (~(u64)0)
+#define QP_MAX_ANSWERS 16
+#define QP_RNR_FOREVER 7
+
+enum qp_state {
+	QP_RESET,
+	QP_INIT,
+	QP_RTR,
+	QP_RTS,
+	QP_SQD,
+	QP_SQE,
+	QP_ERROR,
+};
+
+enum qp_event {
+	QP_EVENT_FATAL = 1,
+	QP_EVENT_BAD_REQUEST = 2,
+	QP_EVENT_BAD_ACCESS = 3,
+	QP_EVENT_ESTABLISHED = 4,
+	QP_EVENT_DRAINED = 5,
+	QP_EVENT_LAST_RECEIVE = 16,
+};
+
+/* The attributes that are not in struct qp_attributes are the link's. */
+enum qp_attribute {
+	QP_SET_STATE = 1 << 0,
+	QP_SET_CURRENT_STATE = 1 << 1,
+	QP_SET_NOTIFY_DRAINED = 1 << 2,
+	QP_SET_ACCESS = 1 << 3,
+	QP_SET_PKEY = 1 << 4,
+	QP_SET_PORT = 1 << 5,
+	QP_SET_QKEY = 1 << 6,
+	QP_SET_ADDRESS = 1 << 7,
+	QP_SET_MTU = 1 << 8,
+	QP_SET_TIMEOUT = 1 << 9,
+	QP_SET_RETRY = 1 << 10,
+	QP_SET_RNR_RETRY = 1 << 11,
+	QP_SET_RECEIVE_PSN = 1 << 12,
+	QP_SET_MAX_READS = 1 << 13,
+	QP_SET_ALTERNATE_PATH = 1 << 14,
+	QP_SET_RNR_TIMER = 1 << 15,
+	QP_SET_SEND_PSN = 1 << 16,
+	QP_SET_MAX_ANSWERS = 1 << 17,
+	QP_SET_MIGRATION = 1 << 18,
+	QP_SET_DEST_QPN = 1 << 20,
+};
+
+struct qp_attributes {
+	u8 state;
+	bool notify_drained;
+	u8 access;
+	u8 timeout; /* 4.096 us * 2^timeout; 0 waits for ever */
+	u8 retry_count;
+	u8 rnr_retry;
+	u8 rnr_timer;
+	u8 max_reads;	/* reads and atomics that we may have in flight */
+	u8 max_answers; /* those that the peer may */
+	u16 mtu;	/* in bytes of payload */
+	u16 pkey;
+	u32 qkey;
+	u32 dest_qpn;
+	u32 receive_psn;
+	u32 send_psn;
+};
+
+/* What the link can take. The host may change it between calls. */
+struct qp_tuning {
+	u32 window;	 /* the most packets in flight */
+	u32 min_timeout; /* of an ACK, whatever the attribute says (IBA 9.7.6.1.3) */
+	u32 min_probe;	 /* the least wait before a resend that costs no retry */
+};
+
+/* Slots hold the private copies of the requests from `retired` up to `pulled`. */
+struct send_queue {
+	u8 *slots;
+	u32 slot_size;
+	u32 slot_mask; /* their number is a power of two */
+	u32 max_sges;
+	u32 max_inline;
+	u32 retired;
+	u32 pulled;
+	bool draining;
+};
+
+/* The message that is arriving. */
+struct inbound {
+	struct receive_work *receive;
+	const void *domain;
+	struct sge target; /* of a write */
+	u32 offset;
+	u32 srq_number;
+	u8 operation; /* 0 between messages */
+};
+
+/* PSNs here run on past 24 bits, so that they compare simply. */
+struct requester {
+	u64 retry_at, probe_at, resume_at, timed_at;
+	u32 cursor;  /* the request that holds next_psn */
+	u32 applied; /* requests before this have been started at least once */
+	u32 unacked_psn, next_psn, highest_psn, free_psn, timed_psn;
+	u32 window, threshold, growth;
+	u32 round_trip, probe_interval;
+	u8 reads_in_flight;
+	u8 retries_left, rnr_retries_left;
+	bool recovering; /* we went back, and nothing has been acknowledged since */
+};
+
+/* A read or an atomic, kept so that its response can be sent, and sent again. */
+struct answer {
+	const void *domain;
+	struct sge source; /* for an atomic, `address` is the original value */
+	u32 psn;
+	u32 offset; /* of the next byte to send */
+	u8 operation;
+	bool pending, restarted, answered;
+};
+
+struct responder {
+	struct answer *answers; /* QP_MAX_ANSWERS of them; reliable services only */
+	u32 expected_psn;
+	u32 msn;
+	u8 next_answer;
+	u8 pending_answers;
+	u8 syndrome; /* of the ACK or NAK to send */
+	u8 failure_event;
+	bool reply_due;
+	bool nak_sent;
+	bool failed; /* the QP goes to the error state once the NAK is out */
+	bool established;
+};
+
+/* The host zeroes it and fills in the fields down to `tuning`, sq's first five and `answers`. */
+struct qp {
+	u32 number;
+	u8 service;
+	bool sends, receives; /* an XRC QP does only one */
+	bool shares_receives;
+	bool signal_all;
+	const void *domain;
+	struct qp_tuning tuning;
+
+	bool last_receive_due;
+	struct qp_attributes attributes;
+	struct send_queue sq;
+	struct inbound inbound;
+	struct requester requester;
+	struct responder responder;
+};
+
+/* The link has checked its CRC, its P_Key and, for a connected QP, where it came from. */
+struct incoming {
+	struct packet packet;
+	const u8 *payload;
+	const u8 *grh; /* 40 bytes for a datagram's receiver, or NULL */
+};
+
+struct outgoing {
+	struct packet packet;
+	const u8 *bytes; /* the payload, if it is inline; otherwise: */
+	struct memory_span payload;
+	const u8 *address; /* a datagram's; otherwise NULL */
+};
+
+/* Why qp_check_modify() refuses. */
+struct qp_misuse {
+	bool bad_transition;
+	u32 missing, forbidden, out_of_range; /* sets of enum qp_attribute */
+};
+
+bool qp_check_modify(const struct qp *qp, const struct qp_attributes *wanted, u32 mask,
+		     struct qp_misuse *misuse);
+/* Applies a change that has passed the check. */
+void qp_modify(struct qp *qp, const struct qp_attributes *wanted, u32 mask);
+
+/* Moves to the error state. The next qp_progress() flushes. */
+void qp_fail(struct qp *qp);
+
+void qp_receive(struct qp *qp, const struct incoming *in, u64 now);
+
+enum qp_outcome {
+	QP_IDLE,
+	QP_BUSY,    /* the budget ran out */
+	QP_BLOCKED, /* host_transmit() had no room */
+};
+
+/* Runs timers, then sends or flushes at most `budget` packets or requests. */
+enum qp_outcome qp_progress(struct qp *qp, u64 now, u32 budget);
+u64 qp_deadline(const struct qp *qp);
+
+static inline bool qp_is_reliable(const struct qp *qp)
+{
+	return qp->service == SERVICE_RC || qp->service == SERVICE_XRC;
+}
+
+static inline struct send_work *qp_send_slot(const struct qp *qp, u32 index)
+{
+	return (struct send_work *)(qp->sq.slots +
+				    (size_t)(index & qp->sq.slot_mask) * qp->sq.slot_size);
+}
+
+/* The slot_size for these limits. */
+static inline u32 qp_send_slot_size(u32 max_sges, u32 max_inline)
+{
+	u32 list = max_sges * sizeof(struct sge);
+
+	return sizeof(struct send_work) + (((list > max_inline ? list : max_inline) + 7) & ~7u);
+}
+
+#endif

@@ -1,0 +1,379 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Each request gets its range of PSNs when it is pulled, and always
+ *
+ *	unacked_psn <= next_psn <= highest_psn <= free_psn
+ *
+ * A request that has failed keeps its status until all before it are done, and nothing after it
+ * is sent. On the unreliable services a packet counts as acknowledged once it has left.
+ */
+#include "core/transport/requester.h"
+
+#include "core/transport/host.h"
+#include "core/transport/outbound.h"
+#include "core/transport/pacing.h"
+#include "core/transport/psn.h"
+
+/*
+ * Nothing slows a read's responses, so a long read is asked for in parts that fit the window.
+ * Their bounds are fixed, because a repeated request must lie within the first one.
+ */
+#define READ_PART_BYTES 65536
+#define READ_PART_PACKETS 64
+
+enum step {
+	STEP_TAKEN,
+	STEP_WAITING,
+	STEP_BLOCKED,
+};
+
+static const u8 nak_statuses[] = {
+	[NAK_INVALID_REQUEST] = STATUS_REMOTE_INVALID,
+	[NAK_ACCESS] = STATUS_REMOTE_ACCESS,
+	[NAK_OPERATION] = STATUS_REMOTE_OPERATION,
+};
+
+static void refill_retries(struct qp *qp)
+{
+	qp->requester.retries_left = qp->attributes.retry_count;
+	qp->requester.rnr_retries_left = qp->attributes.rnr_retry;
+}
+
+void requester_start(struct qp *qp, u32 psn)
+{
+	qp->requester = (struct requester){
+		.cursor = qp->sq.retired,
+		.applied = qp->sq.retired,
+		.unacked_psn = psn,
+		.next_psn = psn,
+		.highest_psn = psn,
+		.free_psn = psn,
+	};
+	refill_retries(qp);
+	pacing_start(qp);
+}
+
+static bool has_stopped(const struct qp *qp)
+{
+	return qp->attributes.state == QP_ERROR || qp->attributes.state == QP_SQE;
+}
+
+static struct send_work *oldest(const struct qp *qp)
+{
+	return qp->sq.retired == qp->sq.pulled ? NULL : qp_send_slot(qp, qp->sq.retired);
+}
+
+static void fail_oldest(struct qp *qp, enum work_status status)
+{
+	qp_send_slot(qp, qp->sq.retired)->status = status;
+	outbound_retire(qp);
+}
+
+static void go_back(struct qp *qp)
+{
+	struct requester *requester = &qp->requester;
+
+	requester->cursor = qp->sq.retired;
+	requester->next_psn = requester->unacked_psn;
+	requester->reads_in_flight = 0;
+}
+
+/* Completes, in order, the requests that are wholly acknowledged or have failed. */
+static void retire(struct qp *qp)
+{
+	struct requester *requester = &qp->requester;
+	const struct send_work *work;
+
+	while (!has_stopped(qp) && (work = oldest(qp))) {
+		if (!work->status && (qp->sq.retired == requester->applied ||
+				      psn_before(requester->unacked_psn, work->end_psn)))
+			break;
+		outbound_retire(qp);
+	}
+	/* We had gone back, and the first try got through after all. */
+	if (psn_before(requester->next_psn, requester->unacked_psn) ||
+	    psn_before(requester->cursor, qp->sq.retired))
+		go_back(qp);
+}
+
+static void advance(struct qp *qp, u32 psn, u64 now)
+{
+	struct requester *requester = &qp->requester;
+	u32 count = psn - requester->unacked_psn;
+
+	requester->unacked_psn = psn;
+	requester->recovering = false;
+	refill_retries(qp);
+	pacing_acknowledged(qp, count, now);
+	retire(qp);
+}
+
+/*
+ * The responder has executed everything before `psn`. Returns false if that passes over a read or
+ * an atomic, whose response must then have been lost.
+ */
+static bool acknowledge(struct qp *qp, u32 psn, u64 now)
+{
+	u32 reached = psn, index;
+
+	for (index = qp->sq.retired; index != qp->sq.pulled; index++) {
+		const struct send_work *work = qp_send_slot(qp, index);
+
+		if (!psn_before(work->first_psn, psn))
+			break;
+		if (work_fetches(work)) {
+			reached = index == qp->sq.retired ? qp->requester.unacked_psn :
+							    work->first_psn;
+			break;
+		}
+	}
+	if (reached != qp->requester.unacked_psn)
+		advance(qp, reached, now);
+	return reached == psn;
+}
+
+static bool spend_retry(struct qp *qp)
+{
+	if (qp->requester.retries_left--)
+		return true;
+	fail_oldest(qp, STATUS_RETRY_EXCEEDED);
+	return false;
+}
+
+/* One loss shows in many responses; only the first makes us go back. */
+static void recover(struct qp *qp)
+{
+	if (has_stopped(qp) || qp->requester.recovering || !spend_retry(qp))
+		return;
+	qp->requester.recovering = true;
+	pacing_saw_loss(qp);
+	go_back(qp);
+}
+
+static void receive_rnr(struct qp *qp, u8 timer, u64 now)
+{
+	struct requester *requester = &qp->requester;
+
+	if (requester->resume_at)
+		return;
+	if (qp->attributes.rnr_retry != QP_RNR_FOREVER && !requester->rnr_retries_left--) {
+		fail_oldest(qp, STATUS_RNR_EXCEEDED);
+		return;
+	}
+	requester->retries_left = qp->attributes.retry_count;
+	pacing_wait_for_receiver(qp, timer, now);
+	go_back(qp);
+}
+
+static void receive_ack(struct qp *qp, u8 syndrome, u32 psn, u64 now)
+{
+	u8 kind = syndrome & SYNDROME_KIND, value = syndrome & SYNDROME_VALUE;
+	bool in_step;
+
+	if (kind != SYNDROME_ACK && kind != SYNDROME_RNR && kind != SYNDROME_NAK) {
+		host_note(qp, NOTE_BAD_OPCODE, syndrome);
+		return;
+	}
+	if (kind != SYNDROME_ACK)
+		host_note(qp, kind == SYNDROME_RNR ? NOTE_RNR_RECEIVED : NOTE_NAK_RECEIVED,
+			  syndrome);
+	in_step = acknowledge(qp, psn + (kind == SYNDROME_ACK), now);
+	if (has_stopped(qp))
+		return;
+	if (kind == SYNDROME_NAK && value != NAK_SEQUENCE)
+		fail_oldest(qp, value < ARRAY_SIZE(nak_statuses) ? nak_statuses[value] :
+								   STATUS_BAD_RESPONSE);
+	else if (kind == SYNDROME_NAK || !in_step)
+		recover(qp);
+	else if (kind == SYNDROME_RNR)
+		receive_rnr(qp, value, now);
+}
+
+/* How many PSNs from `psn` one request of this read or atomic covers. */
+static u32 part_left(const struct qp *qp, const struct send_work *work, u32 psn)
+{
+	u32 part = min_u32(READ_PART_BYTES / qp->attributes.mtu, READ_PART_PACKETS);
+
+	return min_u32(part - (psn - work->first_psn) % part, work->end_psn - psn);
+}
+
+static void receive_answer(struct qp *qp, const struct incoming *in, u32 psn, u64 now)
+{
+	const struct packet *packet = &in->packet;
+	struct send_work *work = qp_send_slot(qp, qp->sq.retired);
+	u32 offset = (psn - work->first_psn) * qp->attributes.mtu;
+	u32 length = min_u32(work->length - offset, qp->attributes.mtu);
+
+	if (packet->operation == PACKET_ATOMIC_ACK && work_is_atomic(work))
+		outbound_store(qp, work, 0, (const u8 *)&packet->swap_or_add, length);
+	else if (packet->operation == PACKET_READ_RESPONSE && work->opcode == WORK_READ &&
+		 packet->payload_length == length)
+		outbound_store(qp, work, offset, in->payload, length);
+	else
+		work->status = STATUS_BAD_RESPONSE;
+	if (part_left(qp, work, psn) == 1 && qp->requester.reads_in_flight)
+		qp->requester.reads_in_flight--;
+	advance(qp, psn + 1, now);
+}
+
+void requester_receive(struct qp *qp, const struct incoming *in, u64 now)
+{
+	struct requester *requester = &qp->requester;
+	u32 psn = psn_expand(in->packet.psn, requester->unacked_psn);
+
+	if (psn - requester->unacked_psn >= requester->highest_psn - requester->unacked_psn)
+		host_note(qp, NOTE_DUPLICATE, psn);
+	else if (in->packet.operation == PACKET_ACK)
+		receive_ack(qp, in->packet.syndrome, psn, now);
+	else if (!acknowledge(qp, psn, now))
+		recover(qp);
+	else if (!has_stopped(qp))
+		receive_answer(qp, in, psn, now);
+}
+
+static struct send_work *next_work(struct qp *qp)
+{
+	struct requester *requester = &qp->requester;
+	struct send_work *work;
+
+	if (requester->cursor != qp->sq.pulled)
+		return qp_send_slot(qp, requester->cursor);
+	work = outbound_pull(qp);
+	if (!work)
+		return NULL;
+	work->first_psn = requester->free_psn;
+	if (!work->status && !work_is_local(work))
+		requester->free_psn += psn_count(work->length, qp->attributes.mtu);
+	work->end_psn = requester->free_psn;
+	return work;
+}
+
+static bool must_wait(const struct qp *qp, const struct send_work *work)
+{
+	const struct requester *requester = &qp->requester;
+	u32 in_flight = requester->next_psn - requester->unacked_psn;
+
+	if (work->status || (work->flags & WORK_FENCE && requester->reads_in_flight &&
+			     requester->next_psn == work->first_psn))
+		return true;
+	/* Earlier requests may yet be sent again, with the key that it takes away. */
+	if (work_is_local(work))
+		return work->opcode == WORK_INVALIDATE && requester->cursor != qp->sq.retired;
+	if (!work_fetches(work))
+		return in_flight >= pacing_window(qp);
+	return requester->reads_in_flight >= qp->attributes.max_reads ||
+	       (in_flight &&
+		in_flight + part_left(qp, work, requester->next_psn) > pacing_window(qp));
+}
+
+/* Besides each message's end, often enough to keep the window open, and when it closes. */
+static bool wants_ack(const struct qp *qp, const struct packet *packet)
+{
+	u32 window = pacing_window(qp);
+
+	return packet->flags & PACKET_LAST || packet->psn % (window / 2 + 1) == 0 ||
+	       packet->psn + 1 - qp->requester.unacked_psn >= window;
+}
+
+static enum step send_packet(struct qp *qp, struct send_work *work, u64 now)
+{
+	struct requester *requester = &qp->requester;
+	u32 psn = requester->next_psn, mtu = qp->attributes.mtu;
+	u32 count = work_fetches(work) ? part_left(qp, work, psn) : 1;
+	u32 offset = (psn - work->first_psn) * mtu;
+	bool repeated = psn_before(psn, requester->highest_psn);
+	struct outgoing out;
+	int error;
+
+	outbound_describe(qp, work, offset, min_u32(work->length - offset, count * mtu), &out);
+	out.packet.psn = psn;
+	if (qp_is_reliable(qp) && wants_ack(qp, &out.packet))
+		out.packet.flags |= PACKET_ACK_REQUEST;
+	error = host_transmit(qp, &out);
+	if (error == -EAGAIN)
+		return STEP_BLOCKED;
+	if (error) {
+		work->status = STATUS_LOCAL_PROTECTION;
+		return STEP_TAKEN;
+	}
+
+	requester->next_psn += count;
+	requester->reads_in_flight += work_fetches(work);
+	if (repeated)
+		host_note(qp, NOTE_RETRANSMITTED, psn);
+	else
+		requester->highest_psn = requester->next_psn;
+	if (qp_is_reliable(qp))
+		pacing_sent(qp, psn, !repeated && out.packet.flags & PACKET_ACK_REQUEST, now);
+	else
+		requester->unacked_psn = requester->next_psn;
+	return STEP_TAKEN;
+}
+
+static enum step take_step(struct qp *qp, u64 now)
+{
+	struct requester *requester = &qp->requester;
+	struct send_work *work = next_work(qp);
+	bool first_try = requester->cursor == requester->applied;
+	enum step step = STEP_TAKEN;
+
+	if (!work || must_wait(qp, work))
+		return STEP_WAITING;
+	if (!work_is_local(work))
+		step = send_packet(qp, work, now);
+	else if (first_try)
+		outbound_apply(qp, work);
+	if (step == STEP_TAKEN && !work->status) {
+		requester->applied += first_try;
+		requester->cursor += requester->next_psn == work->end_psn;
+	}
+	return step;
+}
+
+static void run_timers(struct qp *qp, u64 now)
+{
+	struct requester *requester = &qp->requester;
+
+	if (now < requester_deadline(qp))
+		return;
+	if (requester->resume_at) {
+		requester->resume_at = 0;
+		return;
+	}
+	if (now >= requester->retry_at) {
+		host_note(qp, NOTE_TIMEOUT, requester->unacked_psn);
+		if (!spend_retry(qp))
+			return;
+		requester->retry_at = now + pacing_ack_timeout(qp);
+	}
+	requester->recovering = true;
+	pacing_saw_silence(qp, now);
+	go_back(qp);
+}
+
+enum qp_outcome requester_progress(struct qp *qp, u64 now, u32 *budget)
+{
+	enum step step = STEP_TAKEN;
+
+	run_timers(qp, now);
+	for (; step == STEP_TAKEN && !has_stopped(qp) && !qp->requester.resume_at; --*budget) {
+		if (!*budget)
+			return QP_BUSY;
+		step = take_step(qp, now);
+		retire(qp);
+	}
+	outbound_report_drained(qp);
+	return step == STEP_BLOCKED ? QP_BLOCKED : QP_IDLE;
+}
+
+u64 requester_deadline(const struct qp *qp)
+{
+	const struct requester *requester = &qp->requester;
+
+	if (requester->resume_at)
+		return requester->resume_at;
+	if (!requester->retry_at)
+		return QP_NEVER;
+	return requester->probe_at ? min_u64(requester->probe_at, requester->retry_at) :
+				     requester->retry_at;
+}

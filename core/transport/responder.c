@@ -1,0 +1,319 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Responses leave in PSN order: first the answers to reads and atomics, then one ACK or NAK that
+ * stands for everything received since the last one.
+ */
+#include "core/transport/responder.h"
+
+#include "core/transport/host.h"
+#include "core/transport/inbound.h"
+#include "core/transport/psn.h"
+
+#define PLAIN_ACK (SYNDROME_ACK | SYNDROME_NO_CREDITS)
+
+/* A receive that completed with an error has told the program already, so those need no event. */
+static const struct {
+	u8 nak, event;
+} failures[] = {
+	[VERDICT_INVALID] = { NAK_INVALID_REQUEST, QP_EVENT_BAD_REQUEST },
+	[VERDICT_FORBIDDEN] = { NAK_ACCESS, QP_EVENT_BAD_ACCESS },
+	[VERDICT_TOO_LONG] = { NAK_INVALID_REQUEST, 0 },
+	[VERDICT_BAD_RECEIVE] = { NAK_OPERATION, 0 },
+};
+
+void responder_start(struct qp *qp, u32 psn)
+{
+	struct answer *answers = qp->responder.answers;
+
+	qp->responder = (struct responder){ .answers = answers, .expected_psn = psn };
+	if (answers)
+		memset(answers, 0, QP_MAX_ANSWERS * sizeof(*answers));
+}
+
+static void reply(struct responder *responder, u8 syndrome)
+{
+	responder->syndrome = syndrome;
+	responder->reply_due = true;
+}
+
+static void fail(struct responder *responder, enum verdict verdict)
+{
+	reply(responder, SYNDROME_NAK | failures[verdict].nak);
+	responder->failure_event = failures[verdict].event;
+	responder->failed = true;
+}
+
+static void set_pending(struct responder *responder, struct answer *answer, bool pending)
+{
+	responder->pending_answers += pending - answer->pending;
+	answer->pending = pending;
+}
+
+static bool wants_answer(const struct packet *packet)
+{
+	return packet->operation != PACKET_SEND && packet->operation != PACKET_WRITE;
+}
+
+static u32 unanswered(const struct responder *responder)
+{
+	u32 count = 0, i;
+
+	for (i = 0; responder->pending_answers && i < QP_MAX_ANSWERS; i++)
+		count += responder->answers[i].pending && !responder->answers[i].answered;
+	return count;
+}
+
+static enum verdict queue_answer(struct qp *qp, const struct packet *request)
+{
+	struct responder *responder = &qp->responder;
+	struct answer *slot = &responder->answers[responder->next_answer];
+	struct answer answer = {
+		.psn = responder->expected_psn,
+		.operation = request->operation,
+		.restarted = true,
+	};
+	enum verdict verdict;
+
+	if (unanswered(responder) >= qp->attributes.max_answers) {
+		host_note(qp, NOTE_TOO_MANY_READS, qp->attributes.max_answers);
+		return VERDICT_INVALID;
+	}
+	verdict = inbound_answer(qp, request, &answer);
+	if (verdict != VERDICT_DONE)
+		return verdict;
+	set_pending(responder, slot, false);
+	*slot = answer;
+	set_pending(responder, slot, true);
+	responder->next_answer = (responder->next_answer + 1) % QP_MAX_ANSWERS;
+	return VERDICT_DONE;
+}
+
+/* A read is done again from where the requester lost track. An atomic's result is only repeated. */
+static void repeat_answer(struct qp *qp, const struct packet *request, u32 psn)
+{
+	struct responder *responder = &qp->responder;
+	u32 i;
+
+	for (i = 0; i < QP_MAX_ANSWERS; i++) {
+		struct answer *answer = &responder->answers[i];
+
+		if (answer->operation != request->operation ||
+		    psn - answer->psn >= psn_count(answer->source.length, qp->attributes.mtu))
+			continue;
+		answer->offset = (psn - answer->psn) * qp->attributes.mtu;
+		answer->restarted = true;
+		set_pending(responder, answer, true);
+		return;
+	}
+}
+
+/* Every packet of a message but the last fills the MTU (IBA C5-8). */
+static enum verdict execute(struct qp *qp, const struct incoming *in)
+{
+	const struct packet *packet = &in->packet;
+
+	if (packet->payload_length > qp->attributes.mtu ||
+	    (!(packet->flags & PACKET_LAST) && packet->payload_length != qp->attributes.mtu)) {
+		host_note(qp, NOTE_BAD_LENGTH, packet->payload_length);
+		return VERDICT_INVALID;
+	}
+	return wants_answer(packet) ? queue_answer(qp, packet) : inbound_deliver(qp, in);
+}
+
+static void receive_expected(struct qp *qp, const struct incoming *in)
+{
+	struct responder *responder = &qp->responder;
+	const struct packet *packet = &in->packet;
+	enum verdict verdict = execute(qp, in);
+
+	if (verdict == VERDICT_NOT_READY) {
+		reply(responder, SYNDROME_RNR | qp->attributes.rnr_timer);
+		responder->nak_sent = true;
+		return;
+	}
+	if (verdict != VERDICT_DONE) {
+		fail(responder, verdict);
+		return;
+	}
+	responder->expected_psn += packet->operation == PACKET_READ ?
+					   psn_count(packet->dma_length, qp->attributes.mtu) :
+					   1;
+	responder->msn += !!(packet->flags & PACKET_LAST);
+	responder->nak_sent = false;
+	responder->syndrome = PLAIN_ACK;
+	/* An answer acknowledges all that came before it. */
+	if (wants_answer(packet))
+		responder->reply_due = false;
+	else if (packet->flags & PACKET_ACK_REQUEST)
+		responder->reply_due = true;
+}
+
+static void receive_reliable(struct qp *qp, const struct incoming *in)
+{
+	struct responder *responder = &qp->responder;
+	u32 psn = psn_expand(in->packet.psn, responder->expected_psn);
+
+	if (psn == responder->expected_psn) {
+		receive_expected(qp, in);
+	} else if (psn_before(psn, responder->expected_psn)) {
+		host_note(qp, NOTE_DUPLICATE, psn);
+		if (wants_answer(&in->packet))
+			repeat_answer(qp, &in->packet, psn);
+		else if (!responder->reply_due)
+			reply(responder, PLAIN_ACK);
+	} else {
+		host_note(qp, NOTE_OUT_OF_SEQUENCE, psn);
+		if (!responder->nak_sent)
+			reply(responder, SYNDROME_NAK | NAK_SEQUENCE);
+		responder->nak_sent = true;
+	}
+}
+
+/* UC drops the rest of a damaged message, and starts afresh at the next first packet. */
+static void receive_unreliable(struct qp *qp, const struct incoming *in)
+{
+	u32 psn = psn_expand(in->packet.psn, qp->responder.expected_psn);
+	enum verdict verdict;
+
+	if (in->packet.flags & PACKET_FIRST) {
+		inbound_abandon(qp);
+	} else if (psn != qp->responder.expected_psn || !qp->inbound.operation) {
+		host_note(qp, NOTE_OUT_OF_SEQUENCE, psn);
+		inbound_abandon(qp);
+		return;
+	}
+	qp->responder.expected_psn = psn + 1;
+	verdict = execute(qp, in);
+	if (verdict != VERDICT_DONE)
+		inbound_abandon(qp);
+	if (verdict == VERDICT_NOT_READY)
+		host_note(qp, NOTE_NO_RECEIVE, 0);
+	else if (verdict == VERDICT_TOO_LONG || verdict == VERDICT_BAD_RECEIVE)
+		qp_fail(qp);
+}
+
+void responder_receive(struct qp *qp, const struct incoming *in)
+{
+	if (qp->responder.failed) {
+		host_note(qp, NOTE_WRONG_STATE, QP_ERROR);
+		return;
+	}
+	if (!qp->responder.established && qp->attributes.state == QP_RTR)
+		host_event(qp, QP_EVENT_ESTABLISHED);
+	qp->responder.established = true;
+	if (qp_is_reliable(qp))
+		receive_reliable(qp, in);
+	else
+		receive_unreliable(qp, in);
+}
+
+static struct outgoing response(const struct qp *qp, u8 operation, u32 psn)
+{
+	return (struct outgoing){
+		.packet = {
+			.service = qp->service,
+			.operation = operation,
+			.flags = PACKET_ONLY,
+			.syndrome = PLAIN_ACK,
+			.pkey = qp->attributes.pkey,
+			.dest_qpn = qp->attributes.dest_qpn,
+			.psn = psn,
+			.msn = qp->responder.msn,
+		},
+	};
+}
+
+/* The region went away under a read. A repeat may well be stale, so only a first try is fatal. */
+static void abandon_answer(struct responder *responder, struct answer *answer, u32 psn)
+{
+	u32 i;
+
+	set_pending(responder, answer, false);
+	if (answer->answered)
+		return;
+	for (i = 0; i < QP_MAX_ANSWERS; i++)
+		set_pending(responder, &responder->answers[i], false);
+	responder->expected_psn = psn;
+	fail(responder, VERDICT_FORBIDDEN);
+}
+
+static int send_answer(struct qp *qp, struct answer *answer)
+{
+	u32 mtu = qp->attributes.mtu, length = min_u32(answer->source.length - answer->offset, mtu);
+	bool last = answer->offset + length == answer->source.length;
+	struct outgoing out = response(qp, PACKET_ATOMIC_ACK, answer->psn + answer->offset / mtu);
+	int error;
+
+	if (answer->operation == PACKET_READ) {
+		out.packet.operation = PACKET_READ_RESPONSE;
+		out.packet.flags =
+			(answer->restarted ? PACKET_FIRST : 0) | (last ? PACKET_LAST : 0);
+		out.packet.payload_length = length;
+		out.payload = (struct memory_span){
+			&answer->source, 1, answer->offset, length, ACCESS_REMOTE_READ,
+			answer->domain,
+		};
+	} else {
+		out.packet.swap_or_add = answer->source.address;
+	}
+	error = host_transmit(qp, &out);
+	if (error == -EFAULT)
+		abandon_answer(&qp->responder, answer, out.packet.psn);
+	if (error)
+		return error;
+	answer->offset += length;
+	answer->restarted = false;
+	answer->answered |= last;
+	set_pending(&qp->responder, answer, !last);
+	return 0;
+}
+
+static int send_reply(struct qp *qp)
+{
+	struct responder *responder = &qp->responder;
+	u8 kind = responder->syndrome & SYNDROME_KIND;
+	struct outgoing out =
+		response(qp, PACKET_ACK, responder->expected_psn - (kind == SYNDROME_ACK));
+	int error;
+
+	out.packet.syndrome = responder->syndrome;
+	error = host_transmit(qp, &out);
+	if (error)
+		return error;
+	responder->reply_due = false;
+	if (kind != SYNDROME_ACK)
+		host_note(qp, kind == SYNDROME_RNR ? NOTE_RNR_SENT : NOTE_NAK_SENT,
+			  responder->syndrome);
+	if (responder->failed) {
+		qp_fail(qp);
+		if (responder->failure_event)
+			host_event(qp, responder->failure_event);
+	}
+	return 0;
+}
+
+static struct answer *oldest_pending(const struct responder *responder)
+{
+	u32 index = responder->next_answer;
+
+	while (!responder->answers[index].pending)
+		index = (index + 1) % QP_MAX_ANSWERS;
+	return &responder->answers[index];
+}
+
+enum qp_outcome responder_progress(struct qp *qp, u32 *budget)
+{
+	struct responder *responder = &qp->responder;
+
+	for (; responder->pending_answers || responder->reply_due; --*budget) {
+		int error;
+
+		if (!*budget)
+			return QP_BUSY;
+		error = responder->pending_answers ? send_answer(qp, oldest_pending(responder)) :
+						     send_reply(qp);
+		if (error == -EAGAIN)
+			return QP_BLOCKED;
+	}
+	return QP_IDLE;
+}

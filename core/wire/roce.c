@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "core/wire/roce.h"
+
+#include "core/wire/bytes.h"
+
+#define IPV4_SIZE 20
+#define IPV4_ID_OFFSET 4
+#define IPV4_DONT_FRAGMENT 0x4000
+#define IPV4_IN_GID 12
+#define IPV6_SIZE 40
+#define UDP_SIZE 8
+#define UDP_PROTOCOL 17
+#define MASKED_LRH_SIZE 8
+#define BTH_VARIANT_BYTE 4
+
+/* Polynomials are bit-reversed, as in the CRC itself: 1 is the top bit. */
+#define CRC_POLYNOMIAL 0xedb88320u
+#define POLYNOMIAL_ONE 0x80000000u
+#define POLYNOMIAL_INVERSE_X (CRC_POLYNOMIAL << 1 | 1)
+
+static const u8 ipv4_prefix[IPV4_IN_GID] = { [10] = 0xff, [11] = 0xff };
+
+bool roce_is_ipv4(const u8 gid[GID_SIZE])
+{
+	return !memcmp(gid, ipv4_prefix, sizeof(ipv4_prefix));
+}
+
+bool roce_is_multicast(const u8 gid[GID_SIZE])
+{
+	return roce_is_ipv4(gid) ? gid[IPV4_IN_GID] >> 4 == 0xe : gid[0] == 0xff;
+}
+
+u32 roce_path_mtu(u32 interface_mtu)
+{
+	u32 mtu;
+
+	for (mtu = PACKET_MAX_PAYLOAD; mtu >= 256; mtu /= 2)
+		if (mtu + ROCE_MAX_HEADERS + PACKET_MAX_HEADER + ROCE_ICRC_SIZE <= interface_mtu)
+			return mtu;
+	return 0;
+}
+
+static u16 ipv4_checksum(const u8 *header)
+{
+	u32 sum = 0, i;
+
+	for (i = 0; i < IPV4_SIZE; i += 2)
+		sum += load_be16(header + i);
+	sum = (sum & 0xffff) + (sum >> 16);
+	return (u16) ~(sum + (sum >> 16));
+}
+
+static u32 ipv4_header(const struct roce_path *path, u32 length, u16 ip_id, u8 *out)
+{
+	out[0] = 0x45;
+	out[1] = path->traffic_class;
+	store_be16(out + 2, (u16)(IPV4_SIZE + UDP_SIZE + length));
+	store_be16(out + IPV4_ID_OFFSET, ip_id);
+	store_be16(out + 6, IPV4_DONT_FRAGMENT);
+	out[8] = path->hop_limit;
+	out[9] = UDP_PROTOCOL;
+	store_be16(out + 10, 0);
+	memcpy(out + 12, path->source + IPV4_IN_GID, 4);
+	memcpy(out + 16, path->destination + IPV4_IN_GID, 4);
+	store_be16(out + 10, ipv4_checksum(out));
+	return IPV4_SIZE;
+}
+
+static u32 ipv6_header(const struct roce_path *path, u32 length, u8 *out)
+{
+	store_be32(out, 6u << 28 | (u32)path->traffic_class << 20);
+	store_be16(out + 4, (u16)(UDP_SIZE + length));
+	out[6] = UDP_PROTOCOL;
+	out[7] = path->hop_limit;
+	memcpy(out + 8, path->source, GID_SIZE);
+	memcpy(out + 24, path->destination, GID_SIZE);
+	return IPV6_SIZE;
+}
+
+u32 roce_headers(const struct roce_path *path, u32 length, u16 ip_id, u8 out[ROCE_MAX_HEADERS])
+{
+	u32 size = roce_is_ipv4(path->destination) ? ipv4_header(path, length, ip_id, out) :
+						     ipv6_header(path, length, out);
+
+	store_be16(out + size, path->source_port);
+	store_be16(out + size + 2, ROCE_PORT);
+	store_be16(out + size + 4, (u16)(UDP_SIZE + length));
+	store_be16(out + size + 6, 0);
+	return size + UDP_SIZE;
+}
+
+void roce_grh(const struct roce_path *path, u32 length, u8 grh[PACKET_GRH_SIZE])
+{
+	memset(grh, 0, PACKET_GRH_SIZE);
+	if (roce_is_ipv4(path->destination))
+		ipv4_header(path, length, 0, grh + PACKET_GRH_SIZE - IPV4_SIZE);
+	else
+		ipv6_header(path, length, grh);
+}
+
+bool roce_parse_grh(const u8 grh[PACKET_GRH_SIZE], struct roce_path *path)
+{
+	const u8 *ipv4 = grh + PACKET_GRH_SIZE - IPV4_SIZE;
+
+	memset(path, 0, sizeof(*path));
+	if (grh[0] >> 4 == 6) {
+		path->traffic_class = (u8)(load_be16(grh) >> 4);
+		path->hop_limit = grh[7];
+		memcpy(path->source, grh + 8, GID_SIZE);
+		memcpy(path->destination, grh + 24, GID_SIZE);
+		return true;
+	}
+	path->traffic_class = ipv4[1];
+	path->hop_limit = ipv4[8];
+	memcpy(path->source, ipv4_prefix, IPV4_IN_GID);
+	memcpy(path->source + IPV4_IN_GID, ipv4 + 12, 4);
+	memcpy(path->destination, ipv4_prefix, IPV4_IN_GID);
+	memcpy(path->destination + IPV4_IN_GID, ipv4 + 16, 4);
+	return ipv4[0] == 0x45 && !ipv4_checksum(ipv4);
+}
+
+/* Fields that a router may change count as all ones. */
+static u32 icrc(const struct roce_path *path, u16 ip_id, const u8 *frame, u32 length)
+{
+	u8 masked[MASKED_LRH_SIZE + ROCE_MAX_HEADERS + PACKET_BTH_SIZE];
+	u8 *ip = masked + MASKED_LRH_SIZE;
+	u8 *bth = ip + roce_headers(path, length, ip_id, ip);
+
+	memset(masked, 0xff, MASKED_LRH_SIZE);
+	if (roce_is_ipv4(path->destination)) {
+		ip[1] = ip[8] = ip[10] = ip[11] = 0xff;
+	} else {
+		store_be32(ip, 0x6fffffff);
+		ip[7] = 0xff;
+	}
+	store_be16(bth - 2, 0xffff);
+	memcpy(bth, frame, PACKET_BTH_SIZE);
+	bth[BTH_VARIANT_BYTE] = 0xff;
+	return host_crc32(host_crc32(0, masked, (size_t)(bth - masked) + PACKET_BTH_SIZE),
+			  frame + PACKET_BTH_SIZE, length - PACKET_BTH_SIZE - ROCE_ICRC_SIZE);
+}
+
+void roce_seal(const struct roce_path *path, u16 ip_id, u8 *frame, u32 length)
+{
+	u32 crc = icrc(path, ip_id, frame, length), i;
+
+	for (i = 0; i < ROCE_ICRC_SIZE; i++)
+		frame[length - ROCE_ICRC_SIZE + i] = (u8)(crc >> 8 * i);
+}
+
+static u32 multiply(u32 a, u32 b)
+{
+	u32 product = 0;
+
+	for (; a; a <<= 1) {
+		product ^= a & POLYNOMIAL_ONE ? b : 0;
+		b = b >> 1 ^ (b & 1 ? CRC_POLYNOMIAL : 0);
+	}
+	return product;
+}
+
+/* Undoes what `bytes` of zeros do to a difference in the CRC's register. */
+static u32 rewind_crc(u32 difference, u32 bytes)
+{
+	u32 power = POLYNOMIAL_INVERSE_X, bits;
+
+	for (bits = bytes * 8; bits; bits >>= 1) {
+		if (bits & 1)
+			difference = multiply(difference, power);
+		power = multiply(power, power);
+	}
+	return difference;
+}
+
+int roce_verify(const struct roce_path *path, const u8 *frame, u32 length)
+{
+	u32 difference, i;
+
+	if (length < PACKET_BTH_SIZE + ROCE_ICRC_SIZE || length > ROCE_MAX_FRAME)
+		return -EBADMSG;
+	difference = icrc(path, 0, frame, length);
+	for (i = 0; i < ROCE_ICRC_SIZE; i++)
+		difference ^= (u32)frame[length - ROCE_ICRC_SIZE + i] << 8 * i;
+	if (!difference)
+		return 0;
+	if (!roce_is_ipv4(path->destination))
+		return -EBADMSG;
+	/* The CRC is linear: wound back to the ID field, the difference is that field alone. */
+	difference = rewind_crc(difference,
+				IPV4_SIZE - IPV4_ID_OFFSET + UDP_SIZE + length - ROCE_ICRC_SIZE);
+	if (difference >> 16)
+		return -EBADMSG;
+	return (int)((difference & 0xff) << 8 | difference >> 8);
+}

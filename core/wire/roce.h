@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * RoCEv2 framing (IBA Annex A17): the IP and UDP headers around a packet, and its invariant CRC.
+ * A socket builds the real headers; these are rebuilt for the CRC, for GRHs and for captures.
+ */
+#ifndef TUSSAH_CORE_WIRE_ROCE_H
+#define TUSSAH_CORE_WIRE_ROCE_H
+
+#include "core/wire/packet.h"
+
+#define ROCE_PORT 4791
+#define ROCE_ICRC_SIZE 4
+#define ROCE_MAX_HEADERS 48 /* IPv6 and UDP */
+#define ROCE_MAX_FRAME (PACKET_MAX_HEADER + PACKET_MAX_PAYLOAD + ROCE_ICRC_SIZE)
+#define GID_SIZE 16
+
+/* An IPv4 address is a GID as ::ffff:a.b.c.d. */
+struct roce_path {
+	u8 source[GID_SIZE];
+	u8 destination[GID_SIZE];
+	u16 source_port;
+	u8 traffic_class;
+	u8 hop_limit;
+};
+
+/* Continues a CRC-32 as zlib's crc32() does. The host defines it. */
+u32 host_crc32(u32 crc, const u8 *bytes, size_t length);
+
+bool roce_is_ipv4(const u8 gid[GID_SIZE]);
+bool roce_is_multicast(const u8 gid[GID_SIZE]);
+
+/* The largest path MTU that fits an interface's, or 0. */
+u32 roce_path_mtu(u32 interface_mtu);
+
+/* A frame is the UDP payload: from the BTH to the end of the ICRC. `length` is a frame's. */
+
+/* Writes the IP and UDP headers, and returns their size. */
+u32 roce_headers(const struct roce_path *path, u32 length, u16 ip_id, u8 out[ROCE_MAX_HEADERS]);
+/* What a datagram's receiver gets in place of a GRH (A17.4.5.2). */
+void roce_grh(const struct roce_path *path, u32 length, u8 grh[PACKET_GRH_SIZE]);
+/* The reverse. Returns false if it is neither an IPv4 nor an IPv6 header. */
+bool roce_parse_grh(const u8 grh[PACKET_GRH_SIZE], struct roce_path *path);
+
+/* Fills in the frame's last four bytes. */
+void roce_seal(const struct roce_path *path, u16 ip_id, u8 *frame, u32 length);
+
+/*
+ * Checks a frame whose IPv4 identification is unknown, since a socket does not show it. Returns
+ * the one that makes the ICRC right, or -EBADMSG. That leaves 16 bits of checking; IPv6 keeps 32.
+ */
+int roce_verify(const struct roce_path *path, const u8 *frame, u32 length);
+
+#endif

@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+add_library(test_endpoint OBJECT endpoint.c)
+unit_test(transport_rules test_endpoint tussah_core)
+unit_test(transport_simulation test_endpoint tussah_core tussah_crc)
+unit_test(wire tussah_core tussah_crc)

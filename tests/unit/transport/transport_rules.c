@@ -1,0 +1,456 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* One rule of the transport in each test, on a perfect link unless the test says otherwise. */
+#include "tests/unit/random.h"
+#include "tests/unit/transport/endpoint.h"
+#include "tests/unit/unit.h"
+
+static struct endpoint *a, *b;
+static u64 now;
+
+static int tear_down(void **state)
+{
+	(void)state;
+	if (a) {
+		endpoint_free(a);
+		endpoint_free(b);
+	}
+	a = b = NULL;
+	return 0;
+}
+
+static void connect_pair(u8 service)
+{
+	struct qp_attributes to_b = endpoint_defaults(11), to_a = endpoint_defaults(10);
+
+	tear_down(NULL);
+	now = 1;
+	a = endpoint_new(service, 10);
+	b = endpoint_new(service, 11);
+	endpoint_connect(a, &to_b);
+	endpoint_connect(b, &to_a);
+	random_fill(1, a->memory, ENDPOINT_MEMORY);
+}
+
+static bool carry(struct endpoint *from, struct endpoint *to)
+{
+	const struct frame *frame;
+	bool moved = false;
+
+	qp_progress(&from->qp, now, 1000);
+	for (; (frame = endpoint_frame(from)); moved = true)
+		if (to)
+			endpoint_receive(to, frame->bytes, frame->length, now);
+	return moved;
+}
+
+static void settle(void)
+{
+	for (int quiet = 0; quiet < 2;) {
+		bool moved = carry(a, b);
+
+		quiet = carry(b, a) || moved ? 0 : quiet + 1;
+	}
+}
+
+static const struct work_completion *expect(struct endpoint *end, enum work_status status)
+{
+	static const struct work_completion none;
+	const struct work_completion *done = endpoint_completion(end);
+
+	assert_non_null(done);
+	done = done ? done : &none;
+	assert_int_equal(done->status, status);
+	return done;
+}
+
+static void assert_untouched(const struct endpoint *end)
+{
+	static const u8 zeros[ENDPOINT_MEMORY];
+
+	assert_true(!memcmp(end->memory, zeros, ENDPOINT_MEMORY));
+}
+
+static struct packet sent(const struct endpoint *end, u32 index)
+{
+	struct packet packet;
+
+	assert_true(packet_decode(&packet, end->frames[index].bytes, end->frames[index].length) >
+		    0);
+	return packet;
+}
+
+static void inject(struct endpoint *to, struct packet packet)
+{
+	u8 bytes[PACKET_MAX_HEADER + PACKET_MAX_PAYLOAD];
+
+	memset(bytes, 0xee, sizeof(bytes));
+	endpoint_receive(to, bytes,
+			 packet_encode(&packet, bytes) + packet.payload_length +
+				 packet_padding(&packet),
+			 now);
+}
+
+TEST(packets_fill_the_mtu_and_one_ack_covers_them_all)
+{
+	connect_pair(SERVICE_RC);
+	for (u32 i = 0; i < 4; i++)
+		endpoint_post(a, WORK_WRITE, i * 2501, 2501)->flags = i == 3 ? WORK_SIGNALED : 0;
+	settle();
+	assert_int_equal(a->frames_sent, 12);
+	for (u32 i = 0; i < 12; i++)
+		assert_int_equal(sent(a, i).payload_length, i % 3 == 2 ? 453 : 1024);
+	assert_int_equal(b->frames_sent, 1);
+	assert_int_equal(sent(b, 0).psn, 11);
+	assert_int_equal(sent(b, 0).msn, 4);
+	assert_int_equal(expect(a, STATUS_SUCCESS)->id, 3);
+	assert_null(endpoint_completion(a));
+	assert_memory_equal(a->memory, b->memory, 4 * 2501);
+	assert_true(qp_deadline(&a->qp) == QP_NEVER);
+}
+
+TEST(a_bad_remote_access_touches_nothing_and_flushes_both_ends)
+{
+	static const struct {
+		u8 opcode;
+		u32 key, length;
+		u64 address;
+		u8 note;
+	} cases[] = {
+		{ WORK_WRITE, REGION_KEY + 1, 8, ENDPOINT_BASE, NOTE_KEY_UNKNOWN },
+		{ WORK_WRITE, 0x9900, 8, ENDPOINT_BASE, NOTE_KEY_UNKNOWN },
+		{ WORK_WRITE, WINDOW_1_KEY, 8, ENDPOINT_BASE, NOTE_KEY_UNKNOWN },
+		{ WORK_WRITE, FOREIGN_KEY, 8, ENDPOINT_BASE, NOTE_KEY_DOMAIN },
+		{ WORK_WRITE, READ_ONLY_KEY, 8, ENDPOINT_BASE, NOTE_KEY_ACCESS },
+		{ WORK_FETCH_ADD, READ_ONLY_KEY, 8, ENDPOINT_BASE, NOTE_KEY_ACCESS },
+		{ WORK_WRITE, REGION_KEY, 8, ENDPOINT_BASE - 1, NOTE_KEY_BOUNDS },
+		{ WORK_WRITE, REGION_KEY, 8, ~0ull - 3, NOTE_KEY_BOUNDS },
+		{ WORK_WRITE, REGION_KEY, 5000, ENDPOINT_BASE + ENDPOINT_MEMORY - 4999,
+		  NOTE_KEY_BOUNDS },
+		{ WORK_READ, REGION_KEY, 8, ENDPOINT_BASE + ENDPOINT_MEMORY - 7, NOTE_KEY_BOUNDS },
+	};
+
+	for (u32 i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct send_work *work;
+
+		connect_pair(SERVICE_RC);
+		endpoint_post(a, WORK_WRITE, 0, 0);
+		work = endpoint_post(a, cases[i].opcode, 0, cases[i].length);
+		work->remote.key = cases[i].key;
+		work->remote.address = cases[i].address;
+		work->remote.swap_or_add = 1;
+		endpoint_post(a, WORK_WRITE, 0, 8)->flags = 0;
+		endpoint_post_receive(b, 0, 8);
+		settle();
+		expect(a, STATUS_SUCCESS);
+		expect(a, STATUS_REMOTE_ACCESS);
+		expect(a, STATUS_FLUSHED);
+		expect(b, STATUS_FLUSHED);
+		assert_int_equal(b->notes[cases[i].note], 1);
+		assert_int_equal(b->events, 1 << QP_EVENT_BAD_ACCESS);
+		assert_untouched(b);
+	}
+}
+
+TEST(the_qp_must_allow_the_access_too)
+{
+	connect_pair(SERVICE_RC);
+	b->qp.attributes.access = ACCESS_REMOTE_READ;
+	endpoint_post(a, WORK_READ, 0, 8);
+	endpoint_post(a, WORK_WRITE, 100, 8);
+	settle();
+	expect(a, STATUS_SUCCESS);
+	expect(a, STATUS_REMOTE_ACCESS);
+	assert_untouched(b);
+}
+
+TEST(a_local_error_waits_for_earlier_requests_and_sends_nothing)
+{
+	connect_pair(SERVICE_RC);
+	endpoint_post(a, WORK_WRITE, 0, 8);
+	endpoint_post(a, WORK_READ, 0, 8)->sges[0].key = READ_ONLY_KEY;
+	endpoint_post(a, WORK_WRITE, 0, 8);
+	settle();
+	expect(a, STATUS_SUCCESS);
+	expect(a, STATUS_LOCAL_PROTECTION);
+	expect(a, STATUS_FLUSHED);
+	assert_int_equal(a->frames_sent, 1);
+}
+
+TEST(nonsense_in_the_queue_is_refused)
+{
+	for (u32 i = 0; i < 4; i++) {
+		struct send_work *work;
+
+		connect_pair(SERVICE_RC);
+		work = endpoint_post(a, i == 0 ? 200 : i == 3 ? WORK_FETCH_ADD : WORK_SEND, 0, 4);
+		work->sge_count = i == 1 ? 255 : 1;
+		work->flags |= i == 2 ? WORK_INLINE : 0;
+		work->length = ENDPOINT_INLINE + 1;
+		settle();
+		expect(a, i == 3 ? STATUS_LOCAL_LENGTH : STATUS_LOCAL_OPERATION);
+		assert_int_equal(a->frames_sent, 0);
+	}
+}
+
+TEST(a_bad_receive_fails_both_ends)
+{
+	connect_pair(SERVICE_RC);
+	endpoint_post_receive(b, 0, 7);
+	endpoint_post(a, WORK_SEND, 0, 8);
+	settle();
+	expect(b, STATUS_LOCAL_LENGTH);
+	expect(a, STATUS_REMOTE_INVALID);
+	assert_untouched(b);
+
+	connect_pair(SERVICE_RC);
+	endpoint_post_receive(b, 0, 8)->key = READ_ONLY_KEY;
+	endpoint_post(a, WORK_SEND, 0, 8);
+	settle();
+	expect(b, STATUS_LOCAL_PROTECTION);
+	expect(a, STATUS_REMOTE_OPERATION);
+	assert_untouched(b);
+}
+
+TEST(malformed_requests_are_naked)
+{
+	static const struct packet requests[] = {
+		{ .operation = PACKET_SEND, .flags = PACKET_LAST, .payload_length = 8 },
+		{ .operation = PACKET_SEND, .flags = PACKET_FIRST, .payload_length = 1000 },
+		{ .operation = PACKET_SEND, .flags = PACKET_ONLY, .payload_length = 1028 },
+		{ .operation = PACKET_WRITE,
+		  .flags = PACKET_ONLY,
+		  .payload_length = 8,
+		  .dma_length = 4,
+		  .rkey = REGION_KEY,
+		  .address = ENDPOINT_BASE },
+		{ .operation = PACKET_FETCH_ADD,
+		  .flags = PACKET_ONLY,
+		  .swap_or_add = 1,
+		  .rkey = REGION_KEY,
+		  .address = ENDPOINT_BASE + 4 },
+	};
+
+	for (u32 i = 0; i < ARRAY_SIZE(requests); i++) {
+		connect_pair(SERVICE_RC);
+		endpoint_post_receive(b, 0, 4096);
+		inject(b, requests[i]);
+		carry(b, NULL);
+		assert_int_equal(sent(b, 0).syndrome, SYNDROME_NAK | NAK_INVALID_REQUEST);
+		assert_int_equal(b->events, 1 << QP_EVENT_BAD_REQUEST);
+		assert_untouched(b);
+	}
+}
+
+TEST(rnr_waits_as_told_and_gives_up_after_its_count)
+{
+	connect_pair(SERVICE_RC);
+	a->qp.attributes.rnr_retry = a->qp.requester.rnr_retries_left = 2;
+	endpoint_post(a, WORK_SEND, 0, 8);
+	for (settle(); qp_deadline(&a->qp) != QP_NEVER; settle()) {
+		assert_int_equal(qp_deadline(&a->qp), now + 640000);
+		now = qp_deadline(&a->qp);
+	}
+	expect(a, STATUS_RNR_EXCEEDED);
+	assert_int_equal(a->frames_sent, 3);
+	assert_int_equal(b->qp.attributes.state, QP_RTS);
+}
+
+TEST(silence_uses_up_the_retries_at_the_chosen_timeout)
+{
+	connect_pair(SERVICE_RC);
+	endpoint_post(a, WORK_SEND, 0, 8);
+	endpoint_post(a, WORK_SEND, 0, 8);
+	for (carry(a, NULL); qp_deadline(&a->qp) != QP_NEVER; carry(a, NULL))
+		now = qp_deadline(&a->qp);
+	expect(a, STATUS_RETRY_EXCEEDED);
+	expect(a, STATUS_FLUSHED);
+	assert_int_equal(now, 1 + 8 * (4096ull << 14));
+}
+
+TEST(a_gap_gets_one_nak_and_no_timer_is_needed)
+{
+	connect_pair(SERVICE_RC);
+	endpoint_post(a, WORK_WRITE, 0, 8192);
+	qp_progress(&a->qp, now, 100);
+	endpoint_frame(a);
+	settle();
+	expect(a, STATUS_SUCCESS);
+	assert_int_equal(b->notes[NOTE_NAK_SENT], 1);
+	assert_memory_equal(a->memory, b->memory, 8192);
+}
+
+TEST(a_fence_waits_for_reads)
+{
+	connect_pair(SERVICE_RC);
+	endpoint_post(a, WORK_READ, 0, 8);
+	endpoint_post(a, WORK_WRITE, 0, 8)->flags |= WORK_FENCE;
+	carry(a, b);
+	assert_int_equal(a->frames_sent, 1);
+	settle();
+	assert_int_equal(a->completed, 2);
+	assert_untouched(b);
+}
+
+TEST(more_reads_than_agreed_are_an_invalid_request)
+{
+	connect_pair(SERVICE_RC);
+	b->qp.attributes.max_answers = 1;
+	endpoint_post(a, WORK_READ, 0, 8);
+	endpoint_post(a, WORK_READ, 0, 8);
+	settle();
+	expect(a, STATUS_SUCCESS);
+	expect(a, STATUS_REMOTE_INVALID);
+}
+
+static void grant(struct endpoint *end, u8 opcode, u32 key)
+{
+	endpoint_post(end, opcode, 0, 0)->grant = (struct key_grant){
+		ENDPOINT_BASE + (opcode == WORK_BIND ? 4096 : 0), 64,	 key, REGION_KEY,
+		ACCESS_REMOTE_WRITE | ACCESS_ZERO_BASED,	  false,
+	};
+}
+
+static void write_through(u32 key, enum work_status status)
+{
+	struct send_work *work = endpoint_post(a, WORK_WRITE, 0, 64);
+
+	work->remote.key = key;
+	work->remote.address = 0;
+	settle();
+	expect(a, status);
+}
+
+TEST(a_granted_key_works_until_it_is_invalidated)
+{
+	for (u32 i = 0; i < 2; i++) {
+		u32 key = (i ? WINDOW_2_KEY : FAST_KEY) + 7;
+
+		connect_pair(SERVICE_RC);
+		grant(b, i ? WORK_BIND : WORK_REGISTER, key);
+		settle();
+		expect(b, STATUS_SUCCESS);
+		write_through(key, STATUS_SUCCESS);
+		assert_memory_equal(b->memory + (i ? 4096 : 0), a->memory, 64);
+
+		endpoint_post_receive(b, 0, 8);
+		endpoint_post(a, WORK_SEND_INVALIDATE, 0, 8)->immediate = key;
+		settle();
+		expect(a, STATUS_SUCCESS);
+		assert_int_equal(expect(b, STATUS_SUCCESS)->flags, COMPLETION_INVALIDATED);
+		assert_int_equal(b->keys[KEY_INDEX(REGION_KEY)].bound_windows, 0);
+		write_through(key, STATUS_REMOTE_ACCESS);
+	}
+}
+
+TEST(a_bound_window_cannot_be_bound_again)
+{
+	connect_pair(SERVICE_RC);
+	grant(b, WORK_BIND, WINDOW_2_KEY + 1);
+	endpoint_post(b, WORK_INVALIDATE, 0, 0)->immediate = WINDOW_2_KEY + 1;
+	grant(b, WORK_BIND, WINDOW_2_KEY + 2);
+	grant(b, WORK_BIND, WINDOW_2_KEY + 3);
+	settle();
+	for (u32 i = 0; i < 4; i++)
+		expect(b, i < 3 ? STATUS_SUCCESS : STATUS_BIND);
+}
+
+TEST(sqd_finishes_what_has_started_and_holds_the_rest)
+{
+	connect_pair(SERVICE_RC);
+	endpoint_post(a, WORK_WRITE, 0, 100000);
+	carry(a, b);
+	assert_true(endpoint_move(a, QP_SQD));
+	endpoint_post(a, WORK_WRITE, 0, 8);
+	carry(a, b);
+	assert_int_equal(a->events, 0);
+	settle();
+	assert_int_equal(a->events, 1 << QP_EVENT_DRAINED);
+	assert_int_equal(a->completed, 1);
+	assert_true(endpoint_move(a, QP_RTS));
+	settle();
+	assert_int_equal(a->completed, 2);
+}
+
+TEST(each_transition_takes_exactly_its_attributes)
+{
+	struct qp_attributes wanted = endpoint_defaults(1);
+	struct qp_misuse misuse;
+
+	connect_pair(SERVICE_RC);
+	assert_false(endpoint_move(a, QP_RTR));
+	assert_false(endpoint_move(a, QP_SQE));
+	assert_true(endpoint_move(a, QP_ERROR));
+	assert_false(endpoint_move(a, QP_RTS));
+	assert_true(endpoint_move(a, QP_RESET));
+	wanted.state = QP_INIT;
+	wanted.retry_count = 8;
+	assert_false(qp_check_modify(&a->qp, &wanted, QP_SET_STATE | QP_SET_PORT | QP_SET_RETRY,
+				     &misuse));
+	assert_int_equal(misuse.missing, QP_SET_PKEY | QP_SET_ACCESS);
+	assert_int_equal(misuse.forbidden, QP_SET_RETRY);
+	assert_int_equal(misuse.out_of_range, QP_SET_RETRY);
+}
+
+TEST(uc_drops_a_message_with_a_hole_and_keeps_its_receive)
+{
+	connect_pair(SERVICE_UC);
+	endpoint_post_receive(b, 0, 4096);
+	endpoint_post(a, WORK_SEND, 0, 3000);
+	endpoint_post(a, WORK_SEND, 5000, 2000);
+	qp_progress(&a->qp, now, 100);
+	a->frames[1].length = 0;
+	settle();
+	assert_int_equal(a->completed, 2);
+	assert_int_equal(expect(b, STATUS_SUCCESS)->length, 2000);
+	assert_memory_equal(b->memory, a->memory + 5000, 2000);
+	assert_int_equal(b->frames_sent, 0);
+}
+
+static void post_datagram(u32 length, u32 qkey)
+{
+	endpoint_post(a, WORK_SEND, 0, length)->datagram.qkey = qkey;
+	settle();
+}
+
+TEST(ud_checks_the_qkey_and_recovers_from_a_send_error)
+{
+	connect_pair(SERVICE_UD);
+	endpoint_post_receive(b, 0, 4096);
+	post_datagram(8, 0x4321);
+	expect(a, STATUS_SUCCESS);
+	assert_int_equal(b->notes[NOTE_WRONG_QKEY], 1);
+	post_datagram(1025, 0x1234);
+	expect(a, STATUS_LOCAL_LENGTH);
+	assert_int_equal(a->qp.attributes.state, QP_SQE);
+	assert_true(endpoint_move(a, QP_RTS));
+	/* The top bit asks for the QP's own Q_Key. */
+	post_datagram(1024, 0x80000000);
+	assert_int_equal(expect(b, STATUS_SUCCESS)->length, PACKET_GRH_SIZE + 1024);
+	assert_memory_equal(b->memory + PACKET_GRH_SIZE, a->memory, 1024);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(packets_fill_the_mtu_and_one_ack_covers_them_all),
+		cmocka_unit_test(a_bad_remote_access_touches_nothing_and_flushes_both_ends),
+		cmocka_unit_test(the_qp_must_allow_the_access_too),
+		cmocka_unit_test(a_local_error_waits_for_earlier_requests_and_sends_nothing),
+		cmocka_unit_test(nonsense_in_the_queue_is_refused),
+		cmocka_unit_test(a_bad_receive_fails_both_ends),
+		cmocka_unit_test(malformed_requests_are_naked),
+		cmocka_unit_test(rnr_waits_as_told_and_gives_up_after_its_count),
+		cmocka_unit_test(silence_uses_up_the_retries_at_the_chosen_timeout),
+		cmocka_unit_test(a_gap_gets_one_nak_and_no_timer_is_needed),
+		cmocka_unit_test(a_fence_waits_for_reads),
+		cmocka_unit_test(more_reads_than_agreed_are_an_invalid_request),
+		cmocka_unit_test(a_granted_key_works_until_it_is_invalidated),
+		cmocka_unit_test(a_bound_window_cannot_be_bound_again),
+		cmocka_unit_test(sqd_finishes_what_has_started_and_holds_the_rest),
+		cmocka_unit_test(each_transition_takes_exactly_its_attributes),
+		cmocka_unit_test(uc_drops_a_message_with_a_hole_and_keeps_its_receive),
+		cmocka_unit_test(ud_checks_the_qkey_and_recovers_from_a_send_error),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, tear_down);
+}
