@@ -1,0 +1,208 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# Plans IPoIB set-up for the network tool that a host or an image uses. Planning changes nothing
+# and needs no root. It fails, through Tussah::Error, on whatever would give a wrong address.
+#
+#   use Tussah::NetConf qw(read_net_conf);    # or net_conf_from, for the menu's answers
+#   my $plan = plan_ipoib(read_net_conf($path), root => $root);
+#   my @warnings = apply_ipoib($plan, $root);
+#
+# root is '' or '/' for this host, or an image, for which no command is planned and no * can be
+# filled in. The mode and MTU come from the root's openib.conf. The plan is plain data:
+#
+#   tool        NetworkManager, wicked, netplan, ifupdown or systemd-networkd
+#   interfaces  [ { name, address, prefix, onboot, mode, mtu } ]; mtu is '' for the default
+#   files       [ { path, mode, content, changed } ]; path is within the root, mode is like '0600'
+#   commands    argument lists to run after writing; none if no file changes
+#   notices     lines to show the user
+#
+# apply_ipoib writes the files and runs the commands. A command that fails only gives a warning:
+# the files take effect at the next boot. To uninstall, remove each path for which is_our_file
+# (Tussah::IpoibFiles) still holds. For a menu, Tussah::IpoibHost::ipoib_interfaces lists the
+# interfaces that exist, as { name, ... }.
+package Tussah::Ipoib;
+
+use strict;
+use warnings;
+use Exporter qw(import);
+use List::Util qw(any first);
+use Tussah::Command qw(shell_words try_run);
+use Tussah::Error qw(fail);
+use Tussah::File qw(read_bytes write_atomic);
+use Tussah::IpoibFiles qw(is_our_file render_interface);
+use Tussah::IpoibHost qw(ipoib_host ipoib_mode);
+use Tussah::IpoibTools qw(detect_tool reload_commands rival_files tool_file tool_sets_mode);
+use Tussah::NetConf qw(netmask_of);
+use Tussah::OpenibConf qw(openib_conf_path read_openib_conf);
+
+our @EXPORT_OK = qw(apply_ipoib plan_ipoib);
+
+# Options: root; and in place of what is detected, tool, and host as Tussah::IpoibHost gives it.
+sub plan_ipoib {
+    my ($net, %options) = @_;
+    my $root = ($options{root} // '') =~ s{/+\z}{}r;
+    my $tool = $options{tool} // detect_tool($root);
+    my $site = {
+        root      => $root,
+        tool      => $tool,
+        host      => $options{host} // ($root eq '' ? ipoib_host() : undef),
+        openib    => read_openib_conf(openib_conf_path($root)),
+        sets_mode => tool_sets_mode($root, $tool),
+        notices   => [ @{ $net->{notices} } ],
+    };
+    my @interfaces = map { settle($site, $_) } @{ $net->{interfaces} };
+    refuse_twins($net, \@interfaces, $_) for qw(name address);
+    my @files = map { file_for($site, $_) } @interfaces;
+    return {
+        tool       => $tool,
+        interfaces => \@interfaces,
+        files      => \@files,
+        commands   => [ commands_for($site, @interfaces[ grep { $files[$_]{changed} } 0 .. $#files ]) ],
+        notices    => $site->{notices},
+    };
+}
+
+sub apply_ipoib {
+    my ($plan, $root) = @_;
+    $root = ($root // '') =~ s{/+\z}{}r;
+    write_atomic("$root$_->{path}", $_->{content}, oct $_->{mode}) for @{ $plan->{files} };
+    my @warnings;
+    for my $command (@{ $plan->{commands} }) {
+        my $result = try_run(@$command);
+        my ($said) = $result->{output} =~ /(\S.*)/;
+        push @warnings, shell_words(@$command) . ' failed' . ($said ? ": $said" : '') if $result->{status};
+    }
+    return @warnings;
+}
+
+sub notice { my ($site, @lines) = @_; return push @{ $site->{notices} }, @lines }
+
+sub settle {
+    my ($site, $wanted) = @_;
+    my $link    = find_link($site, $wanted->{name});
+    my $address = fill_in($site, $wanted, $wanted->{address});
+    check_address($site, $wanted, $address);
+    my $mode = choose_mode($site, $link);
+    return {
+        name    => $link->{name},
+        address => $address,
+        prefix  => $wanted->{prefix},
+        onboot  => $wanted->{onboot},
+        mode    => $mode,
+        mtu     => $mode eq 'connected' ? $site->{openib}{mtu} : '',
+    };
+}
+
+sub present { my ($site) = @_; return $site->{host} ? @{ $site->{host}{interfaces} } : () }
+
+# The interface that a name means. udev renames ib0 to the likes of ibp3s0.
+sub find_link {
+    my ($site, $name) = @_;
+    my @present = present($site);
+    my $link    = first { $_->{name} eq $name } @present;
+    return $link if $link;
+
+    my ($number) = $name =~ /\Aib(\d+)\z/;
+    $link = $present[$number] if defined $number && $number < @present;
+    if ($link && $link->{name} !~ /\Aib\d+\z/) {
+        notice($site, "$name is called $link->{name} on this host");
+        return $link;
+    }
+    notice($site, "there is no IPoIB interface $name yet; its settings apply if one of that name appears")
+        if $site->{host};
+
+    # Until then, the adapters' models tell whether it will have connected mode.
+    my $lacking = any { !$_->{cm} } $site->{host} ? @{ $site->{host}{adapters} } : ();
+    return { name => $name, driver => '', has_connected => !$lacking };
+}
+
+sub choose_mode {
+    my ($site, $link) = @_;
+    my ($mode, @notices) = ipoib_mode($link, $site->{openib}{connected});
+    notice($site, @notices);
+    if (!$site->{sets_mode}) {
+        notice($site, "$link->{name}: this $site->{tool} cannot set connected mode; using datagram mode")
+            if $mode eq 'connected';
+        return '';
+    }
+    notice($site, "$link->{name} gets connected mode, which ConnectX-4 and later lack; for those, set SET_IPOIB_CM=no")
+        if $mode eq 'connected' && !$site->{host};
+    return $mode;
+}
+
+sub fill_in {
+    my ($site, $wanted, $pattern) = @_;
+    return $pattern if $pattern !~ /\*/;
+    my @lan    = split /\./, lan_address($site, $wanted);
+    my @octets = split /\./, $pattern;
+    return join '.', map { $octets[$_] eq '*' ? $lan[$_] : $octets[$_] } 0 .. 3;
+}
+
+sub lan_address {
+    my ($site, $wanted) = @_;
+    fail(failed => "$wanted->{where}: a * stands for part of a node's LAN address, and an image has none",
+        'Run the installer with -n on each node instead.')
+        if !$site->{host};
+    my @all      = @{ $site->{lan} //= [ $site->{host}{lan}->() ] };
+    my @ethernet = grep { $_->{ethernet} } @all;
+    my $name     = $wanted->{lan_interface};
+    my ($lan) = defined $name ? grep { $_->{name} eq $name } @all : (grep({ $_->{name} =~ /\Aeth\d+\z/ } @ethernet), @ethernet);
+    return $lan->{address} if $lan;
+    return fail(
+        failed => "$wanted->{where}: cannot fill in the *: "
+            . (defined $name ? "$name has no IPv4 address" : 'no Ethernet interface has an IPv4 address'),
+        @ethernet ? "Set LAN_INTERFACE_$wanted->{name} to one of: " . join(', ', map { $_->{name} } @ethernet) : (),
+    );
+}
+
+sub check_address {
+    my ($site, $wanted, $address) = @_;
+    my ($own, $mask) = map { pack 'C4', split /\./ } $address, netmask_of($wanted->{prefix});
+    my %derived = (network => $own & $mask, broadcast => $own | ~$mask);
+    fail(failed => "$wanted->{where}: $address cannot be a host's address")
+        if ord $own == 0 || ord $own == 127 || ord $own >= 224;
+    for my $kind (sort keys %derived) {
+        my $text = join '.', unpack 'C4', $derived{$kind};
+        fail(failed => "$wanted->{where}: $address is the $kind address of its /$wanted->{prefix} subnet")
+            if $text eq $address && $wanted->{prefix} < 31;
+        notice($site, uc($kind) . "_$wanted->{name}=$wanted->{$kind} does not fit $address/$wanted->{prefix}; using $text")
+            if $wanted->{$kind} && fill_in($site, $wanted, $wanted->{$kind}) ne $text;
+    }
+    return;
+}
+
+sub refuse_twins {
+    my ($net, $interfaces, $field) = @_;
+    my %first_with;
+    for my $index (0 .. $#$interfaces) {
+        my ($wanted, $value) = ($net->{interfaces}[$index], $interfaces->[$index]{$field});
+        my $earlier = $first_with{$value} //= $wanted;
+        fail(failed => "$wanted->{where}: $earlier->{name} and $wanted->{name} both have the $field $value")
+            if $earlier != $wanted;
+    }
+    return;
+}
+
+sub file_for {
+    my ($site, $interface) = @_;
+    my ($root, $tool)      = @$site{qw(root tool)};
+    my ($path, $mode)      = tool_file($root, $tool, $interface->{name});
+    my $content = render_interface($tool, $interface);
+
+    # Without root, a private file cannot be read; the real run looks again.
+    my $old = -r "$root$path" ? read_bytes("$root$path") : undef;
+    fail(failed => "$root$path already configures $interface->{name}, and tussah did not write it",
+        "Move it away, or leave $interface->{name} out.")
+        if defined $old && !is_our_file($old);
+    notice($site, map {"$_ also configures $interface->{name}; remove that if it is out of date"}
+            rival_files($root, $tool, $interface->{name}, $path));
+    return { path => $path, mode => $mode, content => $content, changed => ($old // '') eq $content ? 0 : 1 };
+}
+
+sub commands_for {
+    my ($site, @changed) = @_;
+    return if !$site->{host} || !@changed;
+    my %present = map { $_->{name} => 1 } present($site);
+    return reload_commands(@$site{qw(root tool)}, grep { $present{$_} } map { $_->{name} } grep { $_->{onboot} } @changed);
+}
+
+1;

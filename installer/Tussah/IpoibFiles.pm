@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# The text of one IPoIB interface's file for each network tool. An interface here is settled:
+# { name, address, prefix, onboot, mode, mtu }. Without a mode or an mtu, the default stays.
+package Tussah::IpoibFiles;
+
+use strict;
+use warnings;
+use Exporter qw(import);
+use Tussah::NetConf qw(netmask_of);
+
+our @EXPORT_OK = qw(is_our_file render_interface);
+
+my $MARK = '# Written by tussah (format 1).';
+
+my %LINES_FOR = (
+    'NetworkManager'   => \&network_manager,
+    'wicked'           => \&wicked,
+    'netplan'          => \&netplan,
+    'ifupdown'         => \&ifupdown,
+    'systemd-networkd' => \&networkd,
+);
+
+sub render_interface {
+    my ($tool, $interface) = @_;
+    return join '', map {"$_\n"} "$MARK Remove this line to keep the installer from replacing the file.",
+        $LINES_FOR{$tool}->($interface);
+}
+
+sub is_our_file {
+    my ($bytes) = @_;
+    return index($bytes, $MARK) == 0;
+}
+
+sub optional {
+    my ($wanted, @lines) = @_;
+    return $wanted ? @lines : ();
+}
+
+sub network_manager {
+    my ($it) = @_;
+    return
+        '[connection]', "id=tussah-$it->{name}", 'type=infiniband', "interface-name=$it->{name}",
+        'autoconnect=' . ($it->{onboot} ? 'true' : 'false'), 'autoconnect-priority=10',
+        '', '[infiniband]', "transport-mode=$it->{mode}", optional($it->{mtu}, "mtu=$it->{mtu}"),
+        '', '[ipv4]', 'method=manual', "address1=$it->{address}/$it->{prefix}",
+        '', '[ipv6]', 'method=link-local';
+}
+
+sub wicked {
+    my ($it) = @_;
+    return
+        q{IPOIB='yes'}, "IPOIB_MODE='$it->{mode}'", q{BOOTPROTO='static'},
+        q{STARTMODE='} . ($it->{onboot} ? 'auto' : 'manual') . q{'},
+        "IPADDR='$it->{address}/$it->{prefix}'", optional($it->{mtu}, "MTU='$it->{mtu}'");
+}
+
+sub netplan {
+    my ($it) = @_;
+    return 'network:', '  version: 2', '  ethernets:', qq{    "$it->{name}":}, map {"      $_"} (
+        "addresses: [$it->{address}/$it->{prefix}]",
+        optional($it->{mode},    "infiniband-mode: $it->{mode}"),
+        optional($it->{mtu},     "mtu: $it->{mtu}"),
+        optional(!$it->{onboot}, 'activation-mode: manual'),
+    );
+}
+
+# The interface appears when its driver loads, which may be after `ifup -a`; hence allow-hotplug.
+sub ifupdown {
+    my ($it) = @_;
+    my $mode_file = "/sys/class/net/$it->{name}/mode";
+    return optional($it->{onboot}, "allow-hotplug $it->{name}"), "iface $it->{name} inet static", map {"    $_"} (
+        "address $it->{address}",
+        'netmask ' . netmask_of($it->{prefix}),
+        "pre-up [ ! -e $mode_file ] || echo $it->{mode} > $mode_file",
+        optional($it->{mtu}, "mtu $it->{mtu}"),
+    );
+}
+
+sub networkd {
+    my ($it) = @_;
+    my @link = (optional($it->{mtu}, "MTUBytes=$it->{mtu}"), optional(!$it->{onboot}, 'ActivationPolicy=manual'));
+    return
+        '[Match]', "Name=$it->{name}",
+        optional(scalar @link, '', '[Link]',  @link),
+        optional($it->{mode},  '', '[IPoIB]', "Mode=$it->{mode}"),
+        '', '[Network]', "Address=$it->{address}/$it->{prefix}";
+}
+
+1;

@@ -1,0 +1,155 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# The network tools: which one a root uses, where its files go, and how it is told of new ones.
+# ROOT is '' for the running host.
+package Tussah::IpoibTools;
+
+use strict;
+use warnings;
+use Exporter qw(import);
+use File::Glob qw(bsd_glob);
+use List::Util qw(any first);
+use Tussah::Error qw(fail);
+use Tussah::File qw(read_bytes);
+use Tussah::Sysfs qw(attribute_lines);
+
+our @EXPORT_OK = qw(detect_tool reload_commands rival_files tool_file tool_names tool_sets_mode);
+
+# In order of preference among equals. In the strings, NAME stands for the interface.
+#   others, claim  the files that may configure an interface, and the line by which one does
+#   mode_probe     a word that the tool's own program holds if it can set the IPoIB mode
+my @TOOLS = (
+    {   name       => 'netplan',
+        programs   => ['{/usr,}/sbin/netplan'],
+        path       => '/etc/netplan/90-tussah-NAME.yaml',
+        private    => 1,
+        others     => ['/etc/netplan/*.yaml'],
+        claim      => q{^\s+"?NAME"?:},
+        mode_probe => [ '{/usr,}/lib{,64,/*-linux-*}/libnetplan.so.*', 'infiniband-mode' ],
+        reload     => [ [qw(netplan generate)] ],
+    },
+    {   name     => 'NetworkManager',
+        programs => ['{/usr,}/sbin/NetworkManager'],
+        unit     => 'NetworkManager.service',
+        path     => '/etc/NetworkManager/system-connections/tussah-NAME.nmconnection',
+        private  => 1,
+        others   => [ '/etc/NetworkManager/system-connections/*', '/etc/sysconfig/network-scripts/ifcfg-*' ],
+        claim    => q{^(?:interface-name|DEVICE)=["']?NAME["']?\s*$},
+        reload   => [ [qw(nmcli connection reload)] ],
+        up       => [qw(nmcli --wait 0 connection up id tussah-NAME)],
+    },
+    {   name     => 'wicked',
+        programs => ['{/usr,}/sbin/wicked'],
+        unit     => 'wicked.service',
+        path     => '/etc/sysconfig/network/ifcfg-NAME',
+        up       => [qw(wicked ifreload NAME)],
+    },
+    {   name       => 'systemd-networkd',
+        programs   => ['{/usr,}/lib/systemd/systemd-networkd'],
+        unit       => 'systemd-networkd.service',
+        path       => '/etc/systemd/network/10-tussah-NAME.network',
+        others     => ['/etc/systemd/network/*.network'],
+        claim      => q{^Name=(?:.*\s)?NAME(?:\s|$)},
+        mode_probe => [ '{/usr,}/lib/systemd/systemd-networkd', 'IPoIB.Mode' ],
+        reload     => [ [qw(networkctl reload)] ],
+    },
+    {   name     => 'ifupdown',
+        programs => ['{/usr,}/sbin/ifquery'],
+        unit     => 'networking.service',
+        path     => '/etc/network/interfaces.d/tussah-NAME',
+        others   => [ '/etc/network/interfaces', '/etc/network/interfaces.d/*' ],
+        claim    => q{^\s*iface\s+NAME\s+inet\s},
+        up       => [qw(ifup NAME)],
+    },
+);
+my %TOOL = map { $_->{name} => $_ } @TOOLS;
+
+sub tool_names { return map { $_->{name} } @TOOLS }
+
+sub matches {
+    my ($root, @patterns) = @_;
+    return grep { -e || -l } map { bsd_glob(quotemeta($root) . $_) } @patterns;
+}
+
+sub installed { my ($root, $tool) = @_; return matches($root, @{ $tool->{programs} }) }
+
+sub running {
+    my ($root, $tool) = @_;
+    return $tool->{unit} && -l "$root/run/systemd/units/invocation:$tool->{unit}";
+}
+
+sub enabled {
+    my ($root, $tool) = @_;
+    return $tool->{unit} && matches($root, "/etc/systemd/system/*.wants/$tool->{unit}");
+}
+
+# netplan is no service: it is in charge when it has files, and then drives one of the others.
+sub has_netplan_files {
+    my ($root, $tool) = @_;
+    return !$tool->{unit} && matches($root, '/{etc,run,lib}/netplan/*.yaml');
+}
+
+# networkd comes with systemd, so its mere presence says nothing.
+sub installed_on_purpose { my (undef, $tool) = @_; return $tool->{name} ne 'systemd-networkd' }
+
+sub detect_tool {
+    my ($root) = @_;
+    my @present = grep { installed($root, $_) } @TOOLS;
+    for my $sign (\&has_netplan_files, \&running, \&enabled, \&installed_on_purpose) {
+        my $tool = first { $sign->($root, $_) } @present;
+        return $tool->{name} if $tool;
+    }
+    return fail(prerequisite => 'no network tool is in use' . ($root && " in $root") . ', so IPoIB cannot be configured',
+        'Install and enable one of: ' . join(', ', tool_names()) . '.');
+}
+
+# An unknown key makes netplan refuse all of its files, so ask the program itself.
+sub tool_sets_mode {
+    my ($root, $name) = @_;
+    my ($pattern, $word) = @{ $TOOL{$name}{mode_probe} // return 1 };
+    return any { -f && index(read_bytes($_), $word) >= 0 } matches($root, $pattern);
+}
+
+# The path within the root, and the file mode.
+sub tool_file {
+    my ($root, $name, $interface) = @_;
+    my $path = $TOOL{$name}{path} =~ s/NAME/$interface/r;
+    $path .= ifupdown_suffix($root) if $name eq 'ifupdown';
+    return $path, $TOOL{$name}{private} ? '0600' : '0644';
+}
+
+# ifupdown reads the folder only if its main file says so, and then perhaps only *.cfg.
+sub ifupdown_suffix {
+    my ($root) = @_;
+    my $folder = qr{(?:/etc/network/)?interfaces\.d};
+    for my $line (attribute_lines("$root/etc/network/interfaces")) {
+        return ''  if $line =~ m{\A\s*source-directory\s+$folder/?\s*\z};
+        return "$1" if $line =~ m{\A\s*source\s+$folder/\*([\w.]*)\s*\z}a;
+    }
+    return fail(prerequisite => "$root/etc/network/interfaces does not include the folder interfaces.d",
+        'Add this line to it: source /etc/network/interfaces.d/*');
+}
+
+# The files, other than PATH, that also configure the interface.
+sub rival_files {
+    my ($root, $name, $interface, $path) = @_;
+    my $claim = ($TOOL{$name}{claim} // return) =~ s/NAME/\Q$interface\E/r;
+    return grep { $_ ne "$root$path" && any {/$claim/} attribute_lines($_) } matches($root, @{ $TOOL{$name}{others} });
+}
+
+# Argument lists that make a running tool take the files, and bring these interfaces up.
+sub reload_commands {
+    my ($root, $name, @interfaces) = @_;
+    my $tool = $TOOL{$name};
+
+    # Not `netplan apply`, which may bounce the link that the user came in by.
+    return map { @{ $_->{reload} } } $tool, grep { running($root, $_) } @TOOL{qw(NetworkManager systemd-networkd)}
+        if $name eq 'netplan';
+    return if !running($root, $tool);
+    my @commands = @{ $tool->{reload} // [] };
+    for my $interface ($tool->{up} ? @interfaces : ()) {
+        push @commands, [ map {s/NAME/$interface/r} @{ $tool->{up} } ];
+    }
+    return @commands;
+}
+
+1;
