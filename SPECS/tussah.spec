@@ -40,6 +40,8 @@
 %global cmake_install DESTDIR="$RPM_BUILD_ROOT" cmake --install build
 %global ctest cd build && ctest --output-on-failure %{?_smp_mflags}
 %endif
+%{!?_udevrulesdir:%global _udevrulesdir %{_exec_prefix}/lib/udev/rules.d}
+%{!?_unitdir:%global _unitdir %{_exec_prefix}/lib/systemd/system}
 
 Name:           tussah
 # make-tarball.sh fills this in from the file VERSION.
@@ -59,6 +61,7 @@ BuildRequires:  pkgconfig(libibumad)
 BuildRequires:  pkgconfig(libibverbs)
 BuildRequires:  pkgconfig(librdmacm)
 BuildRequires:  pkgconfig(zlib)
+BuildRequires:  systemd-rpm-macros
 %if %{with isal}
 BuildRequires:  pkgconfig(libisal)
 %endif
@@ -89,6 +92,7 @@ This package has the tussah command, which reports on the stack and tests it.
     -DCMAKE_INSTALL_LIBDIR=%{_libdir} \
     -DCMAKE_INSTALL_LIBEXECDIR=%{_libexecdir} \
     -DCMAKE_INSTALL_MANDIR=%{_mandir} \
+    -DTUSSAH_UDEV_RULES_DIR=%{_udevrulesdir} \
     -DTUSSAH_ISAL=%{?with_isal:ON}%{!?with_isal:OFF} \
     -DTUSSAH_TESTS=%{?with_check:ON}%{!?with_check:OFF}
 %cmake_build
@@ -109,9 +113,9 @@ This package has the tussah command, which reports on the stack and tests it.
 %{_libexecdir}/tussah/tussah-check
 %{_libexecdir}/tussah/tussah-port-type
 %{_libexecdir}/tussah/tussah-status
-%dir %{_prefix}/lib/udev
-%dir %{_prefix}/lib/udev/rules.d
-%{_prefix}/lib/udev/rules.d/90-tussah-port-type.rules
+%dir %{dirname:%{_udevrulesdir}}
+%dir %{_udevrulesdir}
+%{_udevrulesdir}/90-tussah-port-type.rules
 %{_mandir}/man1/tussah.1*
 %{_mandir}/man1/tussah-check.1*
 %{_mandir}/man1/tussah-status.1*

@@ -1,0 +1,123 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+
+load helpers
+
+# build_rpms DISTRO NAME ARGUMENT...: as a build service would. Makes the source RPM, installs what
+# it asks for, and rebuilds it. The packages and build.log go to $SCRATCH/NAME.
+build_rpms() {
+	local keep=$SCRATCH/$2.root
+	cd "$SCRATCH" || return
+	# shellcheck disable=SC2016 # expanded in the copy
+	rpm-root --keep "$keep" "$1" -- bash -euo pipefail -c '
+		top=$SCRATCH/$1
+		shift
+		logged /tmp/log as_builder rpmbuild -ts -D "_topdir $top" "$@" "$TARBALL"
+		mapfile -t needs < <(rpm -qp --requires "$top"/SRPMS/* | grep -v ^rpmlib)
+		if [[ -x /usr/bin/dnf ]]; then
+			logged /tmp/log dnf -y --enablerepo=crb --enablerepo=epel install "${needs[@]}"
+		else
+			logged /tmp/log zypper -n install "${needs[@]}"
+		fi
+		mkdir /result
+		cp "$top"/SRPMS/* /result
+		logged /result/build.log as_builder rpmbuild --rebuild -D "_topdir $top" "$@" /result/*.rpm
+		cp "$top"/RPMS/*/*.rpm /result' build_rpms "${@:2}"
+	mv "$keep/upper/result" "$SCRATCH/$2"
+}
+
+# try_rpms DISTRO FOLDER INSTALL_COMMAND REMOVE_COMMAND, in a fresh root.
+try_rpms() {
+	cd "$SCRATCH/$2" || return
+	cp "$BATS_TEST_DIRNAME/use-installed" .
+	# shellcheck disable=SC2016 # expanded in the copy
+	rpm-root "$1" -- bash -euxo pipefail -c '
+		ours() { find /etc /usr -xdev \( -name "*tussah*" -o -name "*openibd*" \) | sort; }
+		before=$(ours)
+		packages=(./tussah*."$(uname -m)".rpm)
+		$1 "${packages[@]}"
+		rpm --verify $(rpm -qa "tussah*")
+		./use-installed "$VERSION"
+		$2 $(rpm -qa --qf "%{NAME} " "tussah*")
+		[[ $(ours) == "$before" ]]' try_rpms "$3" "$4"
+}
+
+# build_here NAME ARGUMENT...: with Debian's rpm, which has no distro's macros.
+build_here() {
+	logged "$SCRATCH/$1.log" as_builder rpmbuild -tb --nodeps --without check \
+		-D "_topdir $SCRATCH/$1.top" -D '_build_name_fmt %%{NAME}.%%{ARCH}.rpm' \
+		-D "_rpmdir $SCRATCH/$1" "${@:2}" "$TARBALL"
+}
+
+setup_file() {
+	make_release
+	build_rpms rhel rhel
+	build_rpms sles sles --without check --without debuginfo
+}
+
+teardown_file() {
+	rm -rf "$SCRATCH"
+}
+
+setup() {
+	cd "$SCRATCH" || return
+}
+
+@test "rpm: the source RPM runs the unit tests, with no root and no network" {
+	grep -E '^100% tests passed, 0 tests failed out of [1-9]' rhel/build.log
+}
+
+@test "rpm: --without check needs no cmocka and builds no test" {
+	rpm -qp --requires rhel/*.src.rpm | grep cmocka
+	rpm -qp --requires sles/*.src.rpm | no_line_matches cmocka
+	no_line_matches tests/unit <sles/build.log
+}
+
+@test "rpm: the compiler gets the distro's flags, and no other optimisation level" {
+	compile_lines rhel/build.log | every_line_has -flto=auto
+	compile_lines sles/build.log | every_line_has -fstack-protector-strong
+	compile_lines rhel/build.log | no_line_matches ' -O.* -O'
+	compile_lines sles/build.log | no_line_matches ' -O.* -O'
+}
+
+@test "rpm: rpmlint finds no error but the missing signature" {
+	echo 'Filters = ["no-signature"]' >rpmlint.toml
+	run -0 as_builder rpmlint --config rpmlint.toml rhel/*.rpm
+	[[ $output == *' 0 errors,'* ]]
+}
+
+@test "rpm: no scriptlet holds a macro, and no package provides a library" {
+	rpm -qp --qf '%{NAME}\n' --scripts rhel/*.rpm sles/*.rpm | no_line_matches '%[{_a-z]'
+	rpm -qp --provides rhel/*.rpm sles/*.rpm | every_line_has tussah
+	rpm -qp --provides rhel/*.rpm sles/*.rpm | no_line_matches '\.so'
+}
+
+@test "rpm: dnf installs them, the programs run, and removal leaves no file" {
+	try_rpms rhel rhel 'dnf -y install' 'dnf -y remove'
+}
+
+@test "rpm: zypper installs them, the programs run, and removal leaves no file" {
+	try_rpms sles sles 'zypper -n install --allow-unsigned-rpm' 'zypper -n remove'
+}
+
+@test "rpm: dnf refuses them when the distro lacks a dependency" {
+	run ! rpm-root rhel -- dnf -y --disablerepo=base install rhel/tussah*."$(uname -m)".rpm
+	[[ $output == *'nothing provides'* ]]
+}
+
+# bats test_tags=all
+@test "rpm: with no distro's macros, builds in two folders give the same bytes, and they install" {
+	build_here one --without debuginfo
+	build_here another --without debuginfo
+
+	diff -r one another
+	rpm -qp --qf '%{NAME}\n' --scripts one/*.rpm | no_line_matches '%[{_a-z]'
+	try_rpms rhel one 'dnf -y install' 'dnf -y remove'
+}
+
+# bats test_tags=all
+@test "rpm: --with isal links ISA-L, and the default does not" {
+	build_rpms rhel isal --with isal --without check
+	rpm -qp --requires isal/tussah-verbs-*.rpm | grep libisal.so
+	rpm -qp --requires rhel/*.rpm | no_line_matches isal
+}
