@@ -60,7 +60,7 @@ sub parse_setting {
     my ($name, $rest) = $line->{text} =~ /\A(?:export\s+)?([\w.+:-]+)\s*=(.*)\z/a
         or fail(failed => "$line->{where}: expected NAME=VALUE");
     my $value = '';
-    $rest =~ /\G\s*(?!#)/gca;
+    $rest =~ /\G\s+(?!#)/gca;
     until ($rest =~ /\G(?:\s+#|\z)/gca) {
         if ($rest =~ /\G'([^']*)'/gc || $rest =~ /\G\\(.)/gc || $rest =~ /\G([^\s'"\\]+|\s+)/gca) {
             $value .= $1;
