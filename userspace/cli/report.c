@@ -2,6 +2,7 @@
 #include "userspace/cli/report.h"
 
 #include <errno.h>
+#include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,6 +48,28 @@ int report_usage_error(const char *command, const char *format, ...)
 	}
 	fprintf(stderr, "Try `%s --help`.\n", command);
 	return EXIT_USAGE;
+}
+
+int report_parse_options(const char *command, const char *usage, int argc, char **argv, bool *json)
+{
+	static const struct option options[] = { { "json", no_argument, NULL, 'j' },
+						 { "help", no_argument, NULL, 'h' },
+						 { 0 } };
+	int option;
+
+	*json = false;
+	argv[0] = (char *)command;
+	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
+		if (option == 'h') {
+			fputs(usage, stdout);
+			return report_finish(EXIT_SUCCESS);
+		}
+		if (option != 'j')
+			return report_usage_error(command, NULL);
+		*json = true;
+	}
+	return optind < argc ? report_usage_error(command, "unexpected argument %s", argv[optind]) :
+			       -1;
 }
 
 static json_object *put(json_object *object, const char *key, json_object *value)

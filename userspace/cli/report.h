@@ -21,6 +21,9 @@ int report_finish(int status);
 int report_usage_error(const char *command, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
+/* For a command that takes only --json and --help. Returns -1 to go on, or an exit status. */
+int report_parse_options(const char *command, const char *usage, int argc, char **argv, bool *json);
+
 /* What is not known is null: a NULL or empty text, a negative number. */
 void put_text(json_object *object, const char *key, const char *text);
 void put_number(json_object *object, const char *key, int64_t number);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/cli/status.h"
 
-#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -49,27 +48,14 @@ static void print_text(json_object *report)
 
 int main(int argc, char **argv)
 {
-	static const struct option options[] = { { "json", no_argument, NULL, 'j' },
-						 { "help", no_argument, NULL, 'h' },
-						 { 0 } };
-	void (*print)(json_object * report) = print_text;
 	json_object *report;
-	int option;
+	bool json;
+	int status = report_parse_options(COMMAND, usage, argc, argv, &json);
 
-	argv[0] = COMMAND;
-	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
-		if (option == 'h') {
-			fputs(usage, stdout);
-			return report_finish(EXIT_SUCCESS);
-		}
-		if (option != 'j')
-			return report_usage_error(COMMAND, NULL);
-		print = report_print_json;
-	}
-	if (optind < argc)
-		return report_usage_error(COMMAND, "unexpected argument %s", argv[optind]);
+	if (status >= 0)
+		return status;
 	report = collect();
-	print(report);
+	(json ? report_print_json : print_text)(report);
 	json_object_put(report);
 	return report_finish(EXIT_SUCCESS);
 }

@@ -1,0 +1,36 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# Runs in the guest of rxe.bats, and saves each run's output and status in folder $1.
+set -eu
+cd "$1"
+
+record() {
+	local name=$1 status=0
+	shift
+	"$@" >"$name" || status=$?
+	echo "$status" >"$name.status"
+}
+
+ip link add d0 type dummy
+echo 1 >/proc/sys/net/ipv6/conf/d0/disable_ipv6
+rdma link add rxe0 type rxe netdev d0
+record down tussah check --json
+ip link set d0 up
+record no-address tussah check --json
+ip address add 192.0.2.1/24 dev d0
+ulimit -l unlimited
+
+record plain tussah check --json
+cat /sys/class/infiniband/rxe0/ports/1/hw_counters/rcvd_pkts >packets
+record text tussah check
+record cm tussah check --json --rdma-cm
+record status tussah status --json
+record user prlimit --memlock=65536 setpriv --reuid 65534 --regid 65534 --clear-groups tussah check --json
+record no-memlock prlimit --memlock=0 setpriv --reuid 65534 --regid 65534 --clear-groups tussah check --json
+record decoy env "LD_PRELOAD=$1/faults.so" FAULT=decoy tussah check --json
+record crash env "LD_PRELOAD=$1/faults.so" FAULT=crash tussah check --json
+record hang env "LD_PRELOAD=$1/faults.so" FAULT=hang tussah check --json --timeout 2
+for _ in {1..50}; do
+	pgrep -r RSD check-traffic >leftovers || break
+	sleep 0.2
+done

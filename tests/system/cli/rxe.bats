@@ -1,0 +1,82 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# check on the kernel's own RoCE driver, in one guest.
+
+setup_file() {
+	cc -shared -fPIC -o "$BATS_FILE_TMPDIR/faults.so" "$BATS_TEST_DIRNAME/faults.c" -libverbs
+	vm --share "$BATS_FILE_TMPDIR" -- "$BATS_TEST_DIRNAME/rxe-guest.sh" "$BATS_FILE_TMPDIR"
+}
+
+setup() {
+	load helpers
+}
+
+# replay NAME STATUS
+replay() {
+	output=$(<"$BATS_FILE_TMPDIR/$1")
+	echo "$output"
+	[ "$(<"$BATS_FILE_TMPDIR/$1.status")" = "$2" ]
+}
+
+@test "traffic is verified on rxe, and the kernel counted it" {
+	replay plain 0
+	json_is '[.result, .tested]' '["pass",[{"device":"rxe0","port":1}]]'
+	finds traffic rxe0/1 ok 'RC send, write and read between two processes: 799299 bytes verified*'
+	finds memlock shell ok 'unlimited*'
+	[[ $output != *tussah0* ]]
+	(($(<"$BATS_FILE_TMPDIR/packets") > 799299 / 1024))
+	replay text 0
+	[ "${output##*$'\n'}" = 'PASSED: traffic verified on rxe0 port 1' ]
+}
+
+@test "and through rdma_cm, as on iWARP" {
+	replay cm 0
+	finds traffic rxe0/1 ok '*connected by rdma_cm*'
+}
+
+@test "status shows the device and its interface" {
+	replay status 0
+	json_is '.devices[] | [.name, (.ports[] | .state, .link_layer, .interfaces[].name)]' '["rxe0","ACTIVE","Ethernet","d0"]'
+}
+
+@test "a port that is down or has no address gives status 3" {
+	replay down 3
+	finds link rxe0/1 warn '*ip link set d0 up'
+	replay no-address 3
+	finds traffic rxe0/1 skip '*IP address'
+}
+
+@test "a user passes with 64 KiB of locked memory, and is told the cause with none" {
+	replay user 0
+	finds memlock shell warn '*64 KiB*'
+	replay no-memlock 1
+	finds traffic rxe0/1 fail 'ibv_reg_mr: *locked memory*'
+}
+
+@test "wrong bytes fail, although every completion is good" {
+	replay decoy 1
+	finds traffic rxe0/1 fail 'wrong data after a send of 1 bytes: byte 0 *'
+}
+
+@test "a crash or a hang fails, and leaves no process" {
+	replay crash 1
+	finds traffic rxe0/1 fail '*died: Killed*'
+	replay hang 1
+	finds traffic rxe0/1 fail 'no result within 2 s*'
+	[ ! -s "$BATS_FILE_TMPDIR/leftovers" ]
+}
+
+@test "the table has every ID that this kernel's InfiniBand drivers claim" {
+	load ../../lab/sysfs
+	new_tree
+	local id module expected=''
+	while read -r id module; do
+		printf -v CARD '%s/sys/bus/pci/devices/0000:%02x:00.0' "$TREE" $((++slot))
+		put "$CARD" "vendor=0x${id%:*}" "device=0x${id#*:}"
+		expected+="$id ${module/_core/_ib}"$'\n'
+	done < <(sed -nE 's/^alias pci:v0000(....)d0000(....)sv.* (ib_mthca|ib_qib|hfi1|mlx[45]_core)$/\L\1:\2 \3/p' \
+		"$(kernel 6.1)"/lib/modules/*/modules.alias)
+	((slot > 50))
+	run -0 in_tree tussah status --json
+	json_is '.adapters[] | "\(.id) \(.module)"' "${expected%$'\n'}"
+}

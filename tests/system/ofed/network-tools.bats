@@ -1,0 +1,121 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# The IPoIB files, given to Debian's own network tools. veth devices stand in for ib0 and ib1.
+
+bats_require_minimum_version 1.5.0
+
+setup_file() {
+	export LAYER=$TUSSAH_WORK/network-tools
+	rm -rf "$LAYER"
+	# shellcheck disable=SC2016 # for the inner shell
+	throwaway --keep "$LAYER" -- bash -ec '. "$TUSSAH_SOURCE/tests/lab/setup.bash"
+		printf "%s\n" ifupdown netplan.io network-manager systemd >/run/wanted
+		install_packages /run/wanted'
+}
+
+teardown_file() {
+	rm -rf "$LAYER"
+}
+
+# Prints its own definition and the named function's, and a call of the latter: a script that
+# configures $1 from scratch, in namespaces of its own.
+script_for() {
+	declare -f prepare "$2"
+	echo "prepare $1; $2"
+}
+
+prepare() {
+	local dir link
+	mount -t sysfs -o ro sysfs /sys
+	for dir in /etc/{infiniband,netplan,network/interfaces.d,systemd/network,NetworkManager/system-connections}; do
+		mkdir -p "$dir"
+		mount -t tmpfs -o mode=755 none "$dir"
+	done
+	for link in lan ib0 ib1; do
+		ip link add "$link" type veth peer "peer-$link"
+		ip link set "peer-$link" up
+	done
+	ip address add 192.0.2.17/24 dev lan
+	echo SET_IPOIB_CM=yes >/etc/infiniband/openib.conf
+	printf '%s\n' "IPADDR_ib0=10.1.'*'.'*'" NETMASK_ib0=255.255.0.0 ONBOOT_ib0=1 \
+		IPADDR_ib1=10.2.0.5 NETMASK_ib1=255.255.255.0 ONBOOT_ib1=0 >/run/ofed_net.conf
+	# shellcheck disable=SC2016 # Perl
+	perl "-I$TUSSAH_SOURCE/installer" -MTussah::Ipoib=apply_ipoib,plan_ipoib -MTussah::NetConf=read_net_conf \
+		-MTussah::IpoibHost=ipoib_host -e 'my $host = { %{ ipoib_host() }, adapters => [] };
+		apply_ipoib(plan_ipoib(read_net_conf("/run/ofed_net.conf"), tool => shift, host => $host))' "$1"
+}
+
+# configured_for TOOL FUNCTION
+configured_for() {
+	run -0 throwaway --keep "$LAYER" -- unshare --net bash -ec "$(script_for "$@")"
+}
+
+# Each argument is a whole line of the output.
+has_lines() {
+	local line
+	for line; do
+		grep -qxF -- "$line" <<<"$output" || { echo "no line: $line" && return 1; }
+	done
+}
+
+@test "NetworkManager" {
+	# shellcheck disable=SC2317
+	parse() {
+		for name in ib0 ib1; do
+			nmcli --offline connection modify connection.zone z \
+				<"/etc/NetworkManager/system-connections/tussah-$name.nmconnection" | sed "s/^/$name /"
+		done
+	}
+	configured_for NetworkManager parse
+	has_lines 'ib0 '{type=infiniband,interface-name=ib0,transport-mode=connected,mtu=65520,method=manual,address1=10.1.2.17/16} \
+		'ib1 '{autoconnect=false,address1=10.2.0.5/24}
+	[[ $output != *'ib0 autoconnect=false'* ]]
+}
+
+@test "netplan, for both of its back ends" {
+	# shellcheck disable=SC2317
+	parse() {
+		/lib/netplan/generate
+		(cd /run/systemd/network && grep . ./*.network)
+		echo 'network: {renderer: NetworkManager}' >/etc/netplan/00-renderer.yaml
+		rm /etc/netplan/*ib1.yaml
+		/lib/netplan/generate
+		cat /run/NetworkManager/system-connections/*
+	}
+	configured_for netplan parse
+	has_lines ./10-netplan-ib0.network:{Address=10.1.2.17/16,Mode=connected,MTUBytes=65520} \
+		./10-netplan-ib1.network:{Address=10.2.0.5/24,ActivationPolicy=manual} \
+		type=infiniband transport-mode=connected address1=10.1.2.17/16
+}
+
+@test "ifupdown" {
+	# shellcheck disable=SC2317
+	bring_up() {
+		echo "at boot: $(ifquery --list --allow=hotplug)"
+		ifup --no-scripts ib0 ib1
+		ip -json address | jq -r '.[] | "\(.ifname) \(.mtu) \(.addr_info[] | "\(.local)/\(.prefixlen) \(.broadcast)")"'
+		ifquery ib0
+	}
+	configured_for ifupdown bring_up
+	has_lines 'at boot: ib0' 'ib0 65520 10.1.2.17/16 10.1.255.255' 'ib1 65520 10.2.0.5/24 10.2.0.255'
+	[[ $output == *'echo connected > /sys/class/net/ib0/mode'* ]]
+}
+
+@test "systemd-networkd" {
+	# shellcheck disable=SC2317
+	bring_up() {
+		install -d -o systemd-network /run/systemd/netif{,/links,/leases,/lldp}
+		SYSTEMD_LOG_TARGET=console /lib/systemd/systemd-networkd >/run/log 2>&1 &
+		for _ in {1..300}; do
+			[[ $(ip address show dev ib0) != *'inet 10.'* ]] || break
+			sleep 0.1
+		done
+		ip -json address | jq -r '.[] | "\(.ifname) \(any(.flags[]; . == "UP")) \(.mtu) \([.addr_info[] | select(.family == "inet") | "\(.local)/\(.prefixlen)"])"'
+		cat /run/log
+	}
+	configured_for systemd-networkd bring_up
+	has_lines 'ib0 true 65520 ["10.1.2.17/16"]'
+	[[ $output == *'ib1 false'* ]]
+	# It names the file and the line of whatever it does not understand.
+	[[ ! $output =~ \.network:[0-9] ]]
+}
