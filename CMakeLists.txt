@@ -46,6 +46,7 @@ function(tussah_man_pages)
 endfunction()
 
 add_subdirectory(core)
+add_subdirectory(installer)
 add_subdirectory(userspace)
 if(TUSSAH_TESTS)
   enable_testing()

@@ -24,8 +24,10 @@
 %endif
 
 # Only `tussah run` loads these libraries, so no package may be resolved by them.
-%global __provides_exclude_from ^%{_libdir}/tussah/
+%global __provides_exclude_from ^(%{_libdir}|%{_datadir})/tussah/
 %global __requires_exclude ^libtussah-
+# The installer's copy has private Perl modules, and install.sh brings Perl where it is missing.
+%global __requires_exclude_from ^%{_datadir}/tussah/
 
 # A distro's build service names itself.
 %{!?packager:%global packager The tussah developers}
@@ -116,7 +118,15 @@ This package has the tussah command, which reports on the stack and tests it.
 %dir %{dirname:%{_udevrulesdir}}
 %dir %{_udevrulesdir}
 %{_udevrulesdir}/90-tussah-port-type.rules
+%dir %{_datadir}/tussah
+%{_datadir}/tussah/VERSION
+%{_datadir}/tussah/components
+%{_datadir}/tussah/install.pl
+%{_datadir}/tussah/install.sh
+%{_datadir}/tussah/installer
+%{_datadir}/tussah/uninstall.sh
 %{_mandir}/man1/tussah.1*
+%{_mandir}/man8/tussah-install.8*
 %{_mandir}/man1/tussah-check.1*
 %{_mandir}/man1/tussah-status.1*
 %{_mandir}/man8/tussah-port-type.8*

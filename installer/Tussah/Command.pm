@@ -14,7 +14,8 @@ use List::Util qw(first);
 use POSIX qw(WNOHANG _exit);
 use Tussah::Error qw(fail fail_errno);
 
-our @EXPORT_OK = qw(capture fail_command find_program log_line log_path open_log run shell_words try_run);
+our @EXPORT_OK =
+    qw(capture fail_command find_program log_line log_path open_log run shell_words try_run while_waiting);
 
 my $TAIL_LINES = 15;
 
@@ -24,7 +25,7 @@ my @DISK_FULL = (
     qr/more space needed on/,                        qr/needs \d+\w+ (?:more space )?on the/,
 );
 
-my ($log, $log_path, $echo);
+my ($log, $log_path, $echo, $on_wait);
 
 # From now on, every command and its output goes to this handle, and with echo to stderr too.
 sub open_log {
@@ -36,9 +37,13 @@ sub open_log {
 
 sub log_path { return $log_path }
 
+# CODE is called at least twice a second while a command runs.
+sub while_waiting { ($on_wait) = @_; return }
+
 sub log_line {
     my ($text) = @_;
-    return log_bytes("$text\n");
+    syswrite $log, "$text\n" if $log;
+    return;
 }
 
 # A log that cannot be written must not stop a transaction half way.
@@ -65,7 +70,7 @@ sub find_program {
 sub try_run {
     my @argv = @_;
     my $how = ref $argv[0] ? shift @argv : {};
-    log_line('$ ' . shell_words(@argv));
+    log_bytes('$ ' . shell_words(@argv) . "\n");
     pipe my $stdout, my $child_stdout or fail_errno('cannot make a pipe');
     pipe my $stderr, my $child_stderr or fail_errno('cannot make a pipe');
     my $pid = fork // fail_errno("cannot start $argv[0]");
@@ -79,7 +84,7 @@ sub become {
     my ($how, $stdout, $stderr, @argv) = @_;
     my %env = (%ENV, %{ $how->{env} // {} });
     local %ENV = map { $_ => $env{$_} } grep { defined $env{$_} } keys %env;
-    local $SIG{__WARN__} = sub { };
+    local @SIG{qw(PIPE __WARN__)} = ('DEFAULT', sub { });
     open(STDOUT, '>&', $stdout)
         && open(STDERR, '>&', $stderr)
         && open(STDIN, '<', $how->{input} // '/dev/null')
@@ -98,6 +103,7 @@ sub collect {
     while ($pipes->count) {
         my @ready = $pipes->can_read(defined $ended ? 0 : 0.5);
         last if defined $ended && !@ready;
+        $on_wait->() if $on_wait;
         $ended = $? if !@ready && waitpid($pid, WNOHANG) == $pid;
         for my $pipe (@ready) {
             my $got = sysread $pipe, my $bytes, 1 << 16;

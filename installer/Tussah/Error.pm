@@ -14,11 +14,12 @@ use overload '""' => sub { $_[0]->text }, fallback => 1;
 
 our @EXPORT_OK = qw(attempt fail fail_errno);
 
-# The statuses are mlnxofedinstall's.
+# The statuses are mlnxofedinstall's, and the shell's for a signal.
 my %STATUS = (
     failed         => 1,
     usage          => 22,
     no_space       => 28,
+    interrupted    => 130,
     not_applicable => 171,
     prerequisite   => 172,
     depended_on    => 174,

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# The configuration that flags ask for: IPoIB addresses, access to umad, and services at boot.
+package Tussah::Configure;
+
+use strict;
+use warnings;
+use Exporter qw(import);
+use File::Basename qw(dirname);
+use List::Util qw(any uniq);
+use Tussah::Command qw(run try_run);
+use Tussah::Error qw(fail fail_errno);
+use Tussah::File qw(read_bytes write_atomic);
+use Tussah::Ipoib qw(apply_ipoib plan_ipoib);
+use Tussah::IpoibFiles qw(is_our_file);
+use Tussah::Ui qw(notice step tell_user warning);
+
+our @EXPORT_OK = qw(apply_configuration plan_configuration remove_configuration);
+
+my $UMAD_RULE = '/etc/udev/rules.d/91-tussah-umad.rules';
+my %UMAD_MODE = (open => '0666', closed => '0600');
+
+sub umad_rule {
+    my ($mode) = @_;
+    return qq{# Written by the tussah installer.\nSUBSYSTEM=="infiniband_mad", KERNEL=="umad*", MODE="$mode"\n};
+}
+
+sub is_ours {
+    my ($bytes) = @_;
+    return is_our_file($bytes) || any { $bytes eq umad_rule($_) } values %UMAD_MODE;
+}
+
+# Returns { files => [the paths that would change], services, ... } for apply_configuration.
+sub plan_configuration {
+    my ($job, $facts, @services) = @_;
+    my ($options, $target) = ($job->options, $job->target);
+    my $plan = { files => [], services => [ grep { !$facts->{enabled}{$_} } @services ] };
+    fail(prerequisite => "cannot enable @services: there is no systemctl", 'Use --with-NAME, and start it in another way.')
+        if @services && !$job->is_foreign && !$target->has_program('systemctl');
+    if (my $access = $options->{umad_closed} ? 'closed' : $options->{umad_open} && 'open') {
+        my $path = $target->path($UMAD_RULE);
+        my $old  = -e $path ? read_bytes($path) : '';
+        fail(failed => "$path is not as the installer wrote it", 'Move it away, or leave the --umad-dev flag out.')
+            if length $old && !is_ours($old);
+        $plan->{umad} = umad_rule($UMAD_MODE{$access}) if $old ne umad_rule($UMAD_MODE{$access});
+        push @{ $plan->{files} }, $UMAD_RULE           if $plan->{umad};
+    }
+    if ($options->{network}) {
+        my $ipoib = $plan->{ipoib} = plan_ipoib($options->{network}, root => $target->root);
+        notice($_) for @{ $ipoib->{notices} };
+        for my $file (map { $_->{path} } grep { $_->{changed} } @{ $ipoib->{files} }) {
+            fail(failed => $target->root . "$file is reached through a symbolic link, which may lead out of the image")
+                if $target->is_image && $target->path(dirname $file) ne $target->root . dirname $file;
+            push @{ $plan->{files} }, $file;
+        }
+    }
+    return $plan;
+}
+
+sub apply_configuration {
+    my ($job, $plan) = @_;
+    my ($state, $target) = ($job->stored, $job->target);
+    return if !@{ $plan->{files} } && !@{ $plan->{services} };
+    return step('Configuring ' . join(' ', @{ $plan->{files} }, @{ $plan->{services} }), sub {
+        $state->update(files => [ uniq $state->list('files'), @{ $plan->{files} } ]);
+        if ($plan->{umad}) {
+            write_atomic($target->path($UMAD_RULE), $plan->{umad});
+            apply_udev_rules($target);
+        }
+        warning($_) for $plan->{ipoib} ? apply_ipoib($plan->{ipoib}, $target->root) : ();
+        for my $unit (@{ $plan->{services} }) {
+            run({ what => "cannot enable $unit" }, $target->inside(qw(systemctl enable), $unit));
+            tell_user("$unit starts at the next boot, or now with: systemctl start $unit");
+        }
+    });
+}
+
+sub apply_udev_rules {
+    my ($target) = @_;
+    return if $target->is_image || !-e '/run/udev/control';
+    try_run(qw(udevadm control --reload));
+    try_run(qw(udevadm trigger --subsystem-match=infiniband_mad));
+    return;
+}
+
+sub remove_configuration {
+    my ($job) = @_;
+    for my $path (grep {-e} map { $job->target->path($_) } $job->stored->list('files')) {
+        if (is_ours(read_bytes($path))) { unlink $path or fail_errno("cannot remove $path") }
+        else                            { notice("$path was edited, so it stays") }
+    }
+    return;
+}
+
+1;

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# What is true of the target, as plain data for Tussah::Plan.
+package Tussah::Facts;
+
+use strict;
+use warnings;
+use Exporter qw(import);
+use Tussah::Catalog qw(matches_any words_of);
+use Tussah::File qw(list_dir read_bytes);
+
+our @EXPORT_OK = qw(enablement_links gather_facts present_in);
+
+sub gather_facts {
+    my ($job) = @_;
+    my $target = $job->target;
+    my $kernel = $job->options->{kernel} // $target->kernel;
+    my $real   = !$job->is_foreign;
+    my $inventory = $real ? $job->manager->inventory : {};
+    my $present   = present_in($inventory);
+    my @unavailable = grep { !$present->{$_} } $job->stored->list('unavailable');
+    my %offered     = map { $_ => 1 } @unavailable ? $job->manager->available(@unavailable) : ();
+    return {
+        distro      => $job->distro,
+        arch        => $target->arch,
+        root        => $target->root,
+        kernel      => $kernel,
+        modules     => $real && $kernel ? scalar modules_of($target, $kernel) : undef,
+        inventory   => $inventory,
+        present     => $present,
+        unavailable => { map { $_ => 1 } grep { !$offered{$_} } @unavailable },
+        vendor      => $real ? scalar vendor_ofed($job->catalog->ofed('vendor'), $target, $inventory) : undef,
+        enabled     => { map { (s{.*/}{}r => 1) } $real ? enablement_links($target) : () },
+    };
+}
+
+# The names that are installed and in order, or that such a package provides.
+sub present_in {
+    my ($inventory) = @_;
+    my @good = grep { !$inventory->{$_}{broken} } keys %$inventory;
+    return { map { $_ => 1 } map { ($_, @{ $inventory->{$_}{provides} }) } @good };
+}
+
+# The modules that a kernel has, or nothing if it is not installed, as in a container.
+sub modules_of {
+    my ($target, $kernel) = @_;
+    my ($loadable, $builtin) = map { $target->path("/lib/modules/$kernel/modules.$_") } qw(dep builtin);
+    return if !-r $loadable;
+    my @names = map { read_bytes($_) =~ m{^(?:[^:\n]*/)?([^/:\n]+)\.ko}mg } grep {-r} $loadable, $builtin;
+    return { map { tr/-/_/r => 1 } @names };
+}
+
+# { found => what betrays it, packages => all that are its }, or nothing.
+sub vendor_ofed {
+    my ($signs, $target, $inventory) = @_;
+    my @markers = words_of($signs, 'packages');
+    my ($file, $unless) = words_of($signs, 'file');
+    my @own   = grep { matches_any($_, @markers) } sort keys %$inventory;
+    my $found = $own[0] // (-e $target->path($file) && !$inventory->{$unless} ? $file : return);
+    my @versions = words_of($signs, 'versions');
+    return { found => $found, packages => [ @own, grep { matches_any($inventory->{$_}{version}, @versions) } sort keys %$inventory ] };
+}
+
+# The links by which systemd's units are switched on.
+sub enablement_links {
+    my ($target) = @_;
+    my $system = $target->path('/etc/systemd/system');
+    my @dirs   = grep { !-l } map {"$system/$_"} grep {/\.(?:wants|requires|upholds)\z/} list_dir($system);
+    return grep {-l} map { my $dir = $_; map {"$dir/$_"} list_dir($dir) } @dirs;
+}
+
+1;

@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# Making DEBs, and a repository of them. Tussah::Format::Rpm has the same methods.
+package Tussah::Format::Deb;
+
+use strict;
+use warnings;
+use Tussah::Command qw(capture run);
+use Tussah::File qw(write_atomic);
+
+sub folder { return 'DEBS' }
+sub suffix { return '.deb' }
+
+# HOW is { target, dir (holds the tarball and its contents), name, jobs, present, check_needs, run }.
+# The packages are left in the folder that is returned.
+sub build {
+    my ($class, $how) = @_;
+    my $target   = $how->{target};
+    my @profiles = ('nocheck', $how->{present}{'libisal-dev'} ? () : 'pkg.tussah.noisal');
+    run($how->{run}, $target->inside('env', '--chdir=' . $target->share($how->{dir}) . "/$how->{name}",
+        "DEB_BUILD_OPTIONS=nocheck noautodbgsym parallel=$how->{jobs}",
+        qw(dpkg-buildpackage --build=binary --no-sign --no-pre-clean), '--build-profiles=' . join(',', @profiles),
+        $how->{check_needs} ? () : '--no-check-builddeps'));
+    return $how->{dir};
+}
+
+# The command that prints a package file's name and version.
+sub describe_command { return qw(dpkg-deb --show) }
+
+# Returns the files that vouch for all the others.
+sub make_index {
+    my ($class, $target, $dir) = @_;
+    my $how = { what => 'cannot index the repository', env => { LC_ALL => 'C' } };
+    my @run = ('env', '--chdir=' . $target->share($dir), 'apt-ftparchive');
+    write_atomic("$dir/Packages", capture($how, $target->inside(@run, qw(packages .))));
+    write_atomic("$dir/Release",  capture($how, $target->inside(@run, qw(-o APT::FTPArchive::Release::Origin=tussah release .))));
+    return qw(Packages Release);
+}
+
+# apt trusts packages through the index.
+sub sign_packages {return}
+
+sub sign_index {
+    my ($class, $signer, $dir) = @_;
+    $signer->sign('--clearsign',   "$dir/Release", "$dir/InRelease");
+    $signer->sign('--detach-sign', "$dir/Release", "$dir/Release.gpg");
+    return;
+}
+
+sub usage_lines {
+    my ($class, $uri, $key) = @_;
+    return 'For apt: deb [' . ($key ? "signed-by=$key" : 'trusted=yes') . "] file:$uri ./";
+}
+
+1;

@@ -1,0 +1,187 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# Installing: work out what is left to do, check that it can be done, and do it.
+package Tussah::Install;
+
+use strict;
+use warnings;
+use Exporter qw(import);
+use List::Util qw(any uniq);
+use Tussah::Build qw(build_packages cached_build wanted_build_id);
+use Tussah::Builder;
+use Tussah::Command qw(run);
+use Tussah::Configure qw(apply_configuration plan_configuration);
+use Tussah::Error qw(attempt);
+use Tussah::Facts qw(gather_facts present_in);
+use Tussah::Needs qw(check_request obtainable);
+use Tussah::PackageSet;
+use Tussah::Plan qw(how_to_enable make_plan missing names_of);
+use Tussah::Report qw(report_plan report_target report_work);
+use Tussah::Repository qw(open_repository);
+use Tussah::SelfTest qw(self_test);
+use Tussah::Transaction;
+use Tussah::Ui qw(notice step tell_user);
+
+our @EXPORT_OK = qw(install);
+
+# Returns whether anything changed, or would.
+sub install {
+    my ($job) = @_;
+    my $options = $job->options;
+    $job->take_over if !$options->{dry_run};
+    my $self = bless { job => $job, choice => $job->choice($job->stored->list('components')) }, __PACKAGE__;
+    $self->{set} = open_repository($job) if $options->{from};
+    $self->{transaction} = Tussah::Transaction->new($job);
+    $self->{transaction}->resume if !$options->{dry_run};
+
+    $self->decide;
+    my $packages_change = $self->{transaction}->is_open || any { @{ $self->{$_} } } qw(own distro);
+    my $config_changes  = any { @{ $self->{configuration}{$_} } } qw(files services);
+    if ($options->{dry_run}) {
+        notice($_) for map { how_to_enable($self->{facts}, $_) } $self->{builder}->tools, @{ $self->{distro} };
+        notice('an interrupted run would be finished first') if $self->{transaction}->is_open;
+        return $packages_change || $config_changes;
+    }
+    $packages_change &&= $self->change_packages;
+    $job->result->{changed} = $packages_change || $config_changes;
+    apply_configuration($job, $self->{configuration});
+    $self->conclude($packages_change);
+    return $packages_change || $config_changes;
+}
+
+sub decide {
+    my ($self) = @_;
+    my $job   = $self->{job};
+    my $facts = $self->{facts} = gather_facts($job);
+    report_target($job, $facts);
+    my $plan = $self->{plan} = make_plan($job->catalog, $facts, $self->{choice}, $job->options);
+    report_plan($job, $plan);
+
+    # Our packages come from one build, so those that are there already move with the rest.
+    $self->{all_own} = [ uniq @{ $plan->{own} }, grep { $facts->{inventory}{$_} } @{ $plan->{own} } ? $job->catalog->own_packages : () ];
+    $self->{own}     = [ $self->own_to_install ];
+    $self->{set} //= cached_build($job, $facts) if @{ $self->{own} } && !$job->is_foreign;
+    $self->{distro}  = [ missing($facts, @{ $plan->{distro} }) ];
+    $self->{builder} = Tussah::Builder->new($job, $facts, @{ $self->{own} } && !$self->{set} ? qw(compile package) : ());
+    $self->{configuration} = plan_configuration($job, $facts, @{ $plan->{services} });
+    report_work($job, { %$self{qw(own distro)}, %{ $self->{configuration} }{qw(files services)}, build => [ $self->{builder}->tools ] });
+    return;
+}
+
+sub own_to_install {
+    my ($self) = @_;
+    my ($job, $facts, @own) = (@$self{qw(job facts)}, @{ $self->{all_own} });
+    my $state = $job->stored;
+    my $build = $state->value('build');
+    return @own if !@own || !$build || $state->value('pending.build');
+    return @own if $build ne ($self->{set} ? $self->{set}->id : wanted_build_id($job));
+
+    my $kept;
+    return @own if attempt(sub { $kept = Tussah::PackageSet->load($state->set_dir($build)) });
+    my @stale = grep { !$facts->{present}{ $_->{name} } || $facts->{inventory}{ $_->{name} }{version} ne $_->{version} } $kept->packages(@own);
+    $self->{set} //= $kept if @stale && !$kept->damaged_file;
+    return names_of(@stale);
+}
+
+sub request {
+    my ($self, @names) = @_;
+    my $vendor = $self->{facts}{vendor};
+    return { names => \@names, keep => $vendor ? $vendor->{packages} : [], what => 'cannot install the packages' };
+}
+
+# Nothing has changed yet if this fails.
+sub check_first {
+    my ($self) = @_;
+    my ($job, $builder, $transaction) = @$self{qw(job builder transaction)};
+    my @wanted = (@{ $self->{distro} }, $builder->tools);
+    # A new package of ours may need some of the distro's.
+    $job->manager->refresh_once if ($self->{set} || !$builder->is_the_target) && any { !$self->{facts}{inventory}{$_} } @{ $self->{own} };
+    $self->{distro} = [ obtainable($job->manager, $self->{facts}, @{ $self->{distro} }) ];
+    $builder->check;
+    my %offered = map { $_ => 1 } names_of(@{ $self->{distro} }, $builder->tools);
+    $self->{unavailable} = [ sort(uniq(keys %{ $self->{facts}{unavailable} }, grep { !$offered{$_} } names_of(@wanted))) ];
+
+    my $request = $self->request(uniq names_of(@{ $self->{distro} }, $builder->is_the_target ? $builder->tools : ()));
+    my @space   = @{ $self->{own} } && !$self->{set} ? ($job->workspace->builddir => $Tussah::Build::BUILD_BYTES) : ();
+    $request->{advice} = $builder->request->{advice} if $builder->tools;
+    $request->{files}  = [ $self->{set}->packages(@{ $self->{own} }) ] if $self->{set} && @{ $self->{own} };
+    $transaction->expect(check_request($job->manager, { %$request, $transaction->repairs }, @space));
+    return;
+}
+
+sub change_packages {
+    my ($self) = @_;
+    my ($job, $transaction) = @$self{qw(job transaction)};
+    step('Checking the repositories and the disk space', sub { $self->check_first });
+    if (!$transaction->is_open && !any { @{ $self->{$_} } } qw(own distro)) {
+        $job->stored->update(unavailable => $self->{unavailable});
+        return 0;
+    }
+    $transaction->protect(sub {
+        $self->{builder}->install_tools($transaction);
+        $self->{set} //= build_packages($job, $self->{facts}, $self->{builder}->manager) if @{ $self->{own} };
+        $self->run_hooks('pre-install');
+        step('Installing the packages', sub { $self->install_all });
+        $self->run_hooks('post-install');
+        $transaction->commit($self->new_state);
+    });
+    return 1;
+}
+
+sub install_all {
+    my ($self) = @_;
+    my ($state, $transaction) = ($self->{job}->stored, $self->{transaction});
+    my $present = present_in($self->{job}->manager->inventory);
+    my $request = $self->request(grep { !$present->{$_} } names_of(@{ $self->{distro} }));
+    if (my @own = @{ $self->{own} }) {
+        my $id = $request->{build} = $self->{set}->id;
+        $transaction->journal({});
+        my $kept = $self->{set}->dir eq $state->set_dir($id) ? $self->{set} : $self->{set}->copy_to($state->set_dir($id));
+        $request->{files} = [ $kept->packages(@own) ];
+    }
+    return $transaction->install($request);
+}
+
+# A component's hooks run when something of it goes in.
+sub run_hooks {
+    my ($self, $when) = @_;
+    my $job  = $self->{job};
+    my %own  = map { $_ => 1 } @{ $self->{own} };
+    my %busy = map { $_ => 1 } (map { $_->{component} } @{ $self->{distro} }),
+        map { $_->{name} } grep { any { $own{$_} } split ' ', $_->{own} // '' } $job->catalog->components;
+    for my $hook (grep { $_->{when} eq $when && (!$_->{component} || $busy{ $_->{component} }) } @{ $self->{choice}{hooks} }) {
+        step("Running $hook->{value}", sub {
+            run({ what => "the $when script failed", env => { TUSSAH_ROOT => $job->target->root } }, $hook->{value});
+        });
+    }
+    return;
+}
+
+sub new_state {
+    my ($self) = @_;
+    my $state = $self->{job}->stored;
+    my %state = (
+        components  => [ sort(uniq($state->list('components'), @{ $self->{choice}{components} })) ],
+        own         => [ sort(uniq($state->list('own'), @{ $self->{all_own} })) ],
+        unavailable => $self->{unavailable},
+        distro      => $self->{job}->options->{distro},
+        (map { $_->{when} => $_->{value} } grep { $_->{when} =~ /uninstall/ } @{ $self->{choice}{hooks} }),
+    );
+    $state{build} = $self->{set}->id if @{ $self->{own} };
+    my @added = $self->{transaction}->added_packages;
+    # Putting back what was there makes no new point to return to.
+    return %state if !$state->value('build')
+        || !@added && ($state{build} // $state->value('build')) eq $state->value('build') && @{ $state{own} } == $state->list('own');
+    return %state, 'previous.build' => $state->value('build'), 'previous.added' => \@added,
+        map { ("previous.$_" => [ $state->list($_) ]) } qw(own components);
+}
+
+sub conclude {
+    my ($self, $changed) = @_;
+    my $job = $self->{job};
+    return if $job->target->is_image;
+    self_test($job, '/usr/bin/tussah') if @{ $self->{plan}{own} };
+    tell_user(map { $job->catalog->component($_)->{after} // () } @{ $self->{plan}{components} }) if $changed;
+    return;
+}
+
+1;

@@ -1,0 +1,228 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# apt and dpkg. Tussah::Manager describes the methods.
+package Tussah::Manager::Apt;
+
+use strict;
+use warnings;
+use parent 'Tussah::Manager';
+use File::Basename qw(basename dirname);
+use Tussah::Command qw(find_program);
+use Tussah::Error qw(attempt fail fail_errno);
+use Tussah::File qw(list_dir make_dir read_bytes remove_dir write_atomic);
+use Tussah::State;
+use Tussah::Ui qw(notice);
+
+my $HOLD_SCRIPT = dirname(dirname(dirname(__FILE__))) . '/hold-services';
+my @HELD        = qw(deb-systemd-helper deb-systemd-invoke invoke-rc.d update-rc.d);
+my @KEEP_EDITS  = qw(--force-confdef --force-confold);
+my %UNIT        = ('' => 1, k => 1e3, M => 1e6, G => 1e9);
+
+sub program        { return 'apt-get' }
+sub locked_pattern { return qr/^E: Could not get lock|^dpkg: error: .* lock.* by another process/m }
+
+sub is_usable {
+    my ($self) = @_;
+    return $self->target->has_program('apt-get') && -e $self->target->path('/var/lib/dpkg/status');
+}
+
+sub apt {
+    my ($self, $program, @arguments) = @_;
+    return $self->target->inside($program, '-q', (map { ('-o', $_) } @{ $self->{settings} // [] }), @arguments);
+}
+
+# The host's program needs no root to read an image.
+sub dpkg_query {
+    my ($self, @arguments) = @_;
+    return $self->query($self->target->inside('dpkg-query', @arguments)) if $> == 0 || !find_program('dpkg-query');
+    return $self->query('dpkg-query', '--admindir=' . $self->target->path('/var/lib/dpkg'), @arguments);
+}
+
+# A row of FIELDS for each package that dpkg knows, after its name and its status.
+sub rows {
+    my ($self, @fields) = @_;
+    my $format = join '\t', map {"\${$_}"} qw(Package Architecture db:Status-Abbrev), @fields;
+    my @rows   = map { [ split /\t/, $_, -1 ] } split /\n/, $self->dpkg_query('-W', '-f', "$format\\n");
+    my %native = (all => 1, map { $_->[1] => 1 } grep { $_->[0] eq 'dpkg' } @rows);
+    return map { [ $native{ $_->[1] } ? $_->[0] : "$_->[0]:$_->[1]", @$_[ 2 .. $#$_ ] ] } @rows;
+}
+
+sub names_in {
+    my ($relations) = @_;
+    return [ $relations =~ /(?:\A|[,|])\s*([\w.+-]+)/g ];
+}
+
+sub inventory {
+    my ($self) = @_;
+    my %inventory;
+    for my $row (grep { $_->[1] !~ /\A.[nc]/ } $self->rows(qw(Version Provides))) {
+        my ($name, $status, $version, $provides) = @$row;
+        $inventory{$name} = { version => $version, provides => names_in($provides), broken => $status !~ /\A.[iWt] / };
+    }
+    return \%inventory;
+}
+
+sub leftovers {
+    my ($self) = @_;
+    return map { $_->[0] } grep { $_->[1] =~ /\A.c/ } $self->rows;
+}
+
+sub requirements {
+    my ($self) = @_;
+    my %needs;
+    for my $row ($self->rows(qw(Pre-Depends Depends))) {
+        my ($arch) = $row->[0] =~ /(:.+)/;
+        $needs{ $row->[0] } = [ map { ($_, $arch ? "$_$arch" : ()) } @{ names_in("$row->[2],$row->[3]") } ];
+    }
+    return \%needs, {};
+}
+
+sub files_of {
+    my ($self, @names) = @_;
+    return grep {m{\A/}} split /\n/, $self->dpkg_query('-L', @names);
+}
+
+# One unreachable source must not stop the install; what follows decides.
+sub refresh {
+    my ($self) = @_;
+    return !$self->try_patiently({}, $self->apt(qw(apt-get update)))->{status};
+}
+
+sub available {
+    my ($self, @names) = @_;
+    my %offered = $self->query($self->apt(qw(apt-cache -o APT::Cmd::Pattern-Only=true policy), @names))
+        =~ /^([^\s:]+)\S*:\n.*\n\s+Candidate: (\S+)/mg;
+    return grep { ($offered{$_} // '(none)') ne '(none)' } @names;
+}
+
+sub install_arguments {
+    my ($self, $request) = @_;
+    my @files = map { $self->target->share(dirname $_->{path}) . '/' . basename $_->{path} } @{ $request->{files} // [] };
+    my @again = @{ $request->{reinstall} // [] };
+    return qw(install --yes --no-install-recommends --no-remove --reinstall),
+        (@files ? '--allow-downgrades' : ()), ($request->{repairing} ? '--fix-broken' : ()),
+        @files, @again, @{ $request->{names} // [] };
+}
+
+sub check {
+    my ($self, $request) = @_;
+    # Only to wait for the lock, so that the answer is not about a system in mid-change.
+    $self->try_patiently({}, $self->apt(qw(apt-get check)));
+    my $said = $self->run_patiently($request, $self->apt('apt-get', '--print-uris', $self->install_arguments($request)));
+    my %keep = map { $_ => 1 } @{ $request->{keep} // [] };
+    my @touched = grep { $keep{$_} } $self->listed_after($said, qr/packages will be (?:upgraded|DOWNGRADED)/);
+    fail($request->{kind} // 'failed', "$request->{what}: it would replace @touched", @{ $request->{advice} // [] })
+        if @touched;
+    return {
+        new       => [ $self->listed_after($said, qr/NEW packages will be installed/) ],
+        download  => bytes_in($said, 'Need to get'),
+        installed => bytes_in($said, 'After this operation,'),
+    };
+}
+
+sub bytes_in {
+    my ($text, $label) = @_;
+    my ($number, $unit) = $text =~ /^\Q$label\E ([\d.]+) ([kMG]?)B(?!.*freed)/m or return 0;
+    return $number * $UNIT{$unit};
+}
+
+sub install {
+    my ($self, $request) = @_;
+    my @dpkg_options = (@KEEP_EDITS, grep { is_safe_option($_) } @{ $self->{options} });
+    return $self->holding_services($request->{before}, sub {
+        my ($path) = @_;
+        $self->run_patiently($request, $self->apt('apt-get', '-o', "DPkg::Path=$path", qw(-o Dpkg::Use-Pty=0),
+            (map { ('-o', "DPkg::Options::=$_") } @dpkg_options), $self->install_arguments($request)));
+    });
+}
+
+sub is_safe_option {
+    my ($option) = @_;
+    return 1 if $option !~ /\A--force(?!-(?:conf(?:def|old|miss)|unsafe-io)\z)/;
+    notice("$option is not passed to dpkg: the installer overwrites and breaks nothing");
+    return 0;
+}
+
+# Debian's packages enable and start their services. While CODE runs with the PATH that it is
+# given, only those in BEFORE may. Unlike a policy-rc.d, this is harmless if we are killed.
+sub holding_services {
+    my ($self, $before, $code) = @_;
+    my $inside = "$Tussah::State::DIR/hold";
+    my $dir    = $self->target->path($inside);
+    write_atomic("$dir/$_", read_bytes($HOLD_SCRIPT), oct 755) for @HELD;
+    write_atomic("$dir/installed", join '', map {"$_\n"} @{ $before // [] }, $self->system_packages);
+    my $error = attempt(sub { $code->("$inside:$Tussah::Target::SYSTEM_PATH") });
+    # An interrupted dpkg may still be running.
+    remove_dir($dir) if !$error || $error->kind ne 'interrupted';
+    die $error       if $error;
+    return;
+}
+
+# What is only half unpacked cannot be configured; the next install unpacks it again.
+sub repair {
+    my ($self, $before) = @_;
+    $self->holding_services($before, sub {
+        my ($path) = @_;
+        $self->try_patiently({}, $self->target->inside('env', "PATH=$path", 'dpkg', @KEEP_EDITS, qw(--configure --pending)));
+    });
+    my $inventory = $self->inventory;
+    return grep { $inventory->{$_}{broken} } sort keys %$inventory;
+}
+
+# Configuration that someone edited stays, as with rpm.
+sub remove {
+    my ($self, $names, $spared) = @_;
+    my @names  = @$names or return;
+    my @edited = grep { $self->has_edits($_) } $self->with_conffiles(@names);
+    my %spared = map  { $_ => 1 } @edited, @{ $spared // [] };
+    my @purge  = grep { !$spared{$_} } @names;
+    my $how    = { what => 'cannot remove the packages' };
+    my @dpkg   = qw(dpkg --force-remove-reinstreq);
+    $self->run_patiently($how, $self->target->inside(@dpkg, '--remove', @names));
+    $self->run_patiently($how, $self->target->inside(@dpkg, '--purge', @purge)) if @purge;
+    notice("the edited configuration of @edited stays") if @edited;
+    return;
+}
+
+sub with_conffiles {
+    my ($self, @names) = @_;
+    return $self->dpkg_query('-W', '-f', '${Package}\t${Conffiles}\n', @names) =~ /^(\S+)\t\s*\//mg;
+}
+
+sub has_edits {
+    my ($self, $name) = @_;
+    return $self->try_patiently({}, $self->target->inside(qw(dpkg --verify), $name))->{stdout} =~ /^..5\S* c /m;
+}
+
+# With an empty status file, apt takes nothing for installed.
+sub download {
+    my ($self, $dir, $request) = @_;
+    make_dir("$dir/partial");
+    write_atomic("$dir/status", '');
+    my $inside = $self->target->share($dir);
+    $self->run_patiently($request, $self->apt('apt-get', '--download-only',
+        (map { ('-o', $_) } "Dir::State::status=$inside/status", "Dir::Cache::archives=$inside",
+            'Dir::Cache::pkgcache=', 'Dir::Cache::srcpkgcache=', 'APT::Sandbox::User=root', 'Acquire::Source-Symlinks=false'),
+        $self->install_arguments($request)));
+    # An epoch's %3a in a file name would be decoded once too often by a web server.
+    for my $name (grep {/%/} list_dir($dir)) {
+        rename "$dir/$name", "$dir/" . $name =~ s/_\d+%3a/_/r or fail_errno("cannot rename $dir/$name");
+    }
+    return;
+}
+
+sub use_only {
+    my ($self, $dir, $work) = @_;
+    make_dir("$work/lists/partial");
+    my $inside = $self->target->share($work);
+    symlink $self->target->share($dir), "$work/repository" or fail_errno("cannot write in $work");
+    my $uri = $self->uri_path("$inside/repository");
+    write_atomic("$work/sources.list", "deb [trusted=yes] file:$uri ./\n");
+    $self->{settings} = [
+        "Dir::Etc::SourceList=$inside/sources.list", 'Dir::Etc::SourceParts=/dev/null',
+        "Dir::State::Lists=$inside/lists", 'Dir::Cache::pkgcache=', 'Dir::Cache::srcpkgcache=',
+        'APT::Sandbox::User=root', 'Acquire::Check-Date=false',
+    ];
+    return;
+}
+
+1;

@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# dnf 4 and 5. Tussah::Manager describes the methods.
+package Tussah::Manager::Dnf;
+
+use strict;
+use warnings;
+use parent 'Tussah::Manager::Rpm';
+use Tussah::Command qw(fail_command);
+use Tussah::File qw(make_dir);
+use Tussah::Ui qw(notice);
+
+my %TRANSACTION_FLAG = ('--excludedocs' => 'nodocs', '--noscripts' => 'noscripts', '--notriggers' => 'notriggers');
+
+sub program { return 'dnf' }
+
+sub locked_pattern {
+    return qr/already locked by|transaction lock.*temporarily unavailable|obtain rpm transaction lock/;
+}
+
+sub dnf {
+    my ($self, @arguments) = @_;
+    my @release = $self->is_inside ? () : "--releasever=$self->{distro}{major}";
+    return $self->tool('dnf', '--installroot', @release, qw(--setopt=install_weak_deps=False --setopt=exit_on_lock=True),
+        @{ $self->{settings} // [] }, @arguments);
+}
+
+# dnf refreshes what has expired by itself.
+sub refresh { return 1 }
+
+sub available {
+    my ($self, @names) = @_;
+    my %offered = map { $_ => 1 } split ' ', $self->query($self->dnf(qw(-q -y repoquery --qf), '%{name} ', @names));
+    return grep { $offered{$_} } @names;
+}
+
+sub install_arguments {
+    my ($self, $request) = @_;
+    my @keep = @{ $request->{keep} // [] };
+    return (@keep ? ('--setopt=obsoletes=False', '--exclude=' . join ',', @keep) : ()), 'install',
+        $self->paths_of(@{ $request->{files} // [] }), @{ $request->{names} // [] };
+}
+
+# rpm checks the disk space itself before it changes anything.
+sub check {
+    my ($self, $request) = @_;
+    my $result = $self->try_patiently({}, $self->dnf('--assumeno', $self->install_arguments($request)));
+    fail_command($request, $result) if $result->{status} && $result->{output} !~ /^Operation aborted/m;
+    my @tables = $result->{output} =~ /^Installing(?: dependencies)?:\n((?: .*\n)+)/mg;
+    return { new => [ map {/^ (\S+)/mg} @tables ] };
+}
+
+sub transact {
+    my ($self, $request) = @_;
+    my @flags;
+    for my $option (@{ $self->{options} }) {
+        if   ($TRANSACTION_FLAG{$option}) { push @flags, $TRANSACTION_FLAG{$option} }
+        else                              { notice("$option is ignored: dnf cannot pass it to rpm") }
+    }
+    my @settings = @flags ? '--setopt=tsflags=' . join ',', @flags : ();
+    $self->run_patiently($request, $self->dnf('-y', @settings, $self->install_arguments($request)));
+    return;
+}
+
+sub reinstall {
+    my ($self, $request) = @_;
+    $self->run_patiently($request, $self->dnf(qw(-y reinstall), @{ $request->{reinstall} }));
+    return;
+}
+
+# In an empty root with the system's repositories, dnf takes nothing for installed.
+sub download {
+    my ($self, $dir, $request) = @_;
+    make_dir("$dir/root");
+    my $inside = $self->visible($dir);
+    my $root   = $self->is_inside ? '' : $self->target->root;
+    my @argv   = (
+        'dnf', '-y', "--installroot=$inside/root", "--releasever=$self->{distro}{major}",
+        "--setopt=reposdir=$root/etc/yum.repos.d", "--setopt=varsdir=$root/etc/dnf/vars",
+        qw(--setopt=install_weak_deps=False --setopt=keepcache=True),
+        $self->install_arguments($request), '--downloadonly', "--destdir=$inside",
+    );
+    my $target = $self->target;
+    $self->run_patiently($request, $self->is_inside ? $target->inside(@argv) : $target->beside(@argv));
+    return;
+}
+
+sub use_only {
+    my ($self, $dir, $work) = @_;
+    $self->{settings} = [ '--setopt=reposdir=' . $self->write_repo_file($dir, $work), '--setopt=tussah.metadata_expire=0' ];
+    return;
+}
+
+1;

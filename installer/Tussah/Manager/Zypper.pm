@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# zypper. Tussah::Manager describes the methods.
+package Tussah::Manager::Zypper;
+
+use strict;
+use warnings;
+use parent 'Tussah::Manager::Rpm';
+use Tussah::Command qw(fail_command run);
+use Tussah::File qw(make_dir);
+use Tussah::Ui qw(notice);
+
+# Statuses that report success: reboot or restart advised, a repository skipped.
+my %IS_SUCCESS = map { $_ => 1 } 0, 102, 103, 106;
+my $NO_MATCH   = 104;
+
+sub program        { return 'zypper' }
+sub locked_pattern { return qr/System management is locked|can't create transaction lock.*temporarily/ }
+
+sub zypper {
+    my ($self, @arguments) = @_;
+    return $self->tool('zypper', '--root', '--non-interactive', @{ $self->{settings} // [] }, @arguments);
+}
+
+sub run_zypper {
+    my ($self, $how, @arguments) = @_;
+    my $result = $self->try_patiently({}, $self->zypper(@arguments));
+    fail_command($how, $result) if !$IS_SUCCESS{ $result->{status} };
+    return $result->{stdout};
+}
+
+sub refresh {
+    my ($self) = @_;
+    return !$self->try_patiently({}, $self->zypper('refresh'))->{status};
+}
+
+sub available {
+    my ($self, @names) = @_;
+    my $result = $self->try_patiently({ quiet => 1 },
+        $self->zypper(qw(--no-refresh --xmlout search --match-exact --type package), @names));
+    fail_command({ what => 'cannot query the packages' }, $result)
+        if !$IS_SUCCESS{ $result->{status} } && $result->{status} != $NO_MATCH;
+    my %offered = map { $_ => 1 } $result->{stdout} =~ /<solvable [^>]*\bname="([^"]+)"/g;
+    return grep { $offered{$_} } @names;
+}
+
+# Without a person to ask, zypper declines to remove a package or change its vendor.
+sub install_arguments {
+    my ($self, $request, @options) = @_;
+    my @files = $self->paths_of(@{ $request->{files} // [] });
+    return qw(install --no-recommends --no-force-resolution), @options,
+        (@files ? qw(--allow-unsigned-rpm --oldpackage) : ()), @files, @{ $request->{names} // [] };
+}
+
+# rpm checks the disk space itself before it changes anything.
+sub check {
+    my ($self, $request) = @_;
+    my $said = $self->run_zypper($request, '--no-refresh', $self->install_arguments($request, '--dry-run'));
+    return { new => [ $self->listed_after($said, qr/NEW packages? (?:is|are) going to be installed/) ] };
+}
+
+sub transact {
+    my ($self, $request) = @_;
+    notice("$_ is ignored: zypper cannot pass it to rpm") for @{ $self->{options} };
+    return $self->run_zypper($request, '--no-refresh', $self->install_arguments($request));
+}
+
+sub reinstall {
+    my ($self, $request) = @_;
+    return $self->run_zypper($request, $self->install_arguments({ names => $request->{reinstall} }, '--force'));
+}
+
+sub download {
+    my ($self, $dir, $request) = @_;
+    make_dir("$dir/cache");
+    $self->run_zypper($request, '--disable-system-resolvables', '--pkg-cache-dir', $self->visible($dir) . '/cache',
+        $self->install_arguments($request, '--download-only'));
+    run('find', "$dir/cache", qw(-name *.rpm -exec mv -t), $dir, qw({} +));
+    return;
+}
+
+sub use_only {
+    my ($self, $dir, $work) = @_;
+    my $repositories = $self->write_repo_file($dir, $work);
+    $self->{settings} = [ '--reposd-dir', $repositories, '--cache-dir', "$repositories/cache" ];
+    return;
+}
+
+1;

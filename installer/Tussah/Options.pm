@@ -1,0 +1,194 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# The command line. installer/help/ describes each flag.
+package Tussah::Options;
+
+use strict;
+use warnings;
+use Exporter qw(import);
+use File::Spec;
+use List::Util qw(any first);
+use Tussah::Catalog;
+use Tussah::Error qw(fail);
+use Tussah::Suggest qw(did_you_mean);
+use Tussah::Ui qw(notice);
+
+our @EXPORT_OK = qw(announce_ignored check_combination parse_install_options parse_uninstall_options);
+
+my $NO_MODULES  = 'the kernel\'s own modules are used, and none is built';
+my $NO_FIRMWARE = 'tussah never flashes firmware';
+my $FLASH       = "$NO_FIRMWARE. Use mstflint (--with-mstflint) or the vendor's mlxfwmanager";
+
+# A flag stores under `key`: its argument, which `takes` describes, or else `value` or 1.
+# given->{key} is then the flag as it was spelled, and typed->{key} the argument.
+# One that is `ignored` gets a notice, and one that is `refused` an error.
+my %COMMON = (
+    '--help'         => { key => 'help', short => '-h' },
+    '--version'      => { key => 'version' },
+    '--dry-run'      => { key => 'dry_run' },
+    '--json'         => { key => 'json' },
+    '--quiet'        => { key => 'quiet',        short => '-q' },
+    '--verbose'      => { key => 'verbose',      short => '-v -vv -vvv' },
+    '--root'         => { key => 'root',         takes => 'path' },
+    '--prefix'       => { key => 'prefix',       takes => 'path', short => '-l' },
+    '--tmpdir'       => { key => 'tmpdir',       takes => 'path' },
+    '--lock-timeout' => { key => 'lock_timeout', takes => 'number' },
+    '--distro'       => { key => 'distro',       takes => 'word' },
+);
+
+my %INSTALL = (
+    %COMMON,
+    '--config'                  => { key => 'config', takes => 'path', short => '-c' },
+    '--net'                     => { key => 'net',    takes => 'path', short => '-n' },
+    '--print-available'         => { key => 'print_available', short => '-p' },
+    '--conf-dir'                => { key => 'conf_dir', takes => 'path' },
+    '--build-only'              => { key => 'build_only', short => '-b' },
+    '--output'                  => { key => 'output', takes => 'path' },
+    '--bundle'                  => { key => 'bundle' },
+    '--from'                    => { key => 'from',    takes => 'path' },
+    '--gpg-key'                 => { key => 'gpg_key', takes => 'text' },
+    '--skip-repo'               => { key => 'skip_repo' },
+    '--rollback'                => { key => 'rollback' },
+    '--skip-self-test'          => { key => 'skip_self_test' },
+    '--builddir'                => { key => 'builddir', takes => 'path' },
+    '--kernel'                  => { key => 'kernel',         takes => 'word', short => '-k' },
+    '--kernel-sources'          => { key => 'kernel_sources', takes => 'path', short => '-s', ignored => $NO_MODULES },
+    '--kernel-extra-args'       => { key => 'kernel_arguments', takes => 'flags', ignored => $NO_MODULES },
+    '--user-space-only'         => { key => 'user_space_only' },
+    '--kernel-only'             => { key => 'kernel_only' },
+    '--without-depcheck'        => { key => 'without_depcheck' },
+    '--check-deps-only'         => { key => 'check_deps_only' },
+    '--skip-distro-check'       => { key => 'skip_distro_check' },
+    '--print-distro'            => { key => 'print_distro' },
+    '--umad-dev-rw'             => { key => 'umad_open' },
+    '--umad-dev-na'             => { key => 'umad_closed' },
+    '--package-install-options' => { key => 'package_options', takes => 'flags' },
+
+    '--add-kernel-support-build-only' => { key => 'build_only' },
+    '--add-kernel-support'      => { key => 'module_packaging', value => 'per-kernel', ignored => $NO_MODULES },
+    '--auto-add-kernel-support' => { ignored => $NO_MODULES },
+    '--dkms'                    => { key => 'module_packaging', value => 'dkms',       ignored => $NO_MODULES },
+    '--force-dkms'              => { key => 'module_packaging', value => 'dkms',       ignored => $NO_MODULES },
+    '--without-dkms'            => { key => 'module_packaging', value => 'per-kernel', ignored => $NO_MODULES },
+    '--kmp'                     => { key => 'module_packaging', value => 'kmp',        ignored => $NO_MODULES },
+    '--disable-kmp'             => { key => 'module_packaging', value => 'per-kernel', ignored => $NO_MODULES },
+
+    '--force'                          => { ignored => 'the installer removes nothing and asks nothing' },
+    '--without-fw-update'              => { ignored => $NO_FIRMWARE },
+    '--skip-unsupported-devices-check' => { ignored => 'no adapter is turned away' },
+    '--upstream-libs'                  => { ignored => 'the libraries are always the distro\'s rdma-core' },
+    '--without-32bit'                  => { ignored => 'no 32-bit library is installed' },
+    '--copy-ifnames-udev'              => { ignored => 'the distro\'s udev rules name the interfaces' },
+
+    '--fw-update-only'  => { refused => $FLASH },
+    '--force-fw-update' => { refused => $FLASH },
+    '--fw-image-dir'    => { refused => $FLASH },
+    '--mlnx-libs'       => { refused => 'the legacy Mellanox libraries would replace the distro\'s rdma-core' },
+    '--build32' => { refused => 'tussah builds no 32-bit library. The distro has a 32-bit libibverbs' },
+);
+
+my %UNINSTALL = (
+    %COMMON,
+    '--force'                => { key     => 'force' },
+    '--keep-distro-packages' => { key     => 'keep_distro_packages' },
+    '--unload-modules'       => { ignored => 'the drivers are the kernel\'s own, and stay loaded' },
+    '--keep-mft'             => { ignored => 'tussah does not install MFT' },
+);
+
+my %ARGUMENT = (
+    path   => [ qr/\A(?!--)[^\x00-\x1f]+\z/, 'a path' ],
+    text   => [ qr/\A(?!-)[^\x00-\x1f]+\z/,  'a value' ],
+    flags  => [ qr/\A[^\x00-\x1f]*\z/,       'a list of options' ],
+    word   => [ qr/\A\w[\w.+~-]*\z/a,        'a name of letters, digits and . + - _' ],
+    number => [ qr/\A\d{1,9}\z/a,            'a number' ],
+);
+
+# Each pair is two keys that make no sense together.
+my @CONFLICTS = (
+    [qw(user_space_only kernel_only)], [qw(from build_only)], [qw(from bundle)], [qw(bundle skip_repo)],
+    [qw(gpg_key skip_repo)], [qw(net build_only)], [qw(net bundle)],
+    (map { [ 'prefix',   $_ ] } qw(root from build_only bundle rollback net kernel_only umad_open umad_closed)),
+    (map { [ 'rollback', $_ ] } qw(from build_only bundle config net set)),
+);
+
+sub parse_install_options {
+    my ($catalog, @argv) = @_;
+    my @profiles = grep { !/\A(?:name\z|called-as-)/ } keys %{ $catalog->ofed('profiles') };
+    my %flags    = (%INSTALL, map { ("--$_" => { key => 'set', value => $_ }) } @Tussah::Catalog::SETS, @profiles);
+    my $options  = parse(\%flags, \&by_pattern, @argv);
+    check_combination($options);
+    $options->{build_only} ||= $options->{bundle};
+    return $options;
+}
+
+sub parse_uninstall_options {
+    my @argv    = @_;
+    my $options = parse(\%UNINSTALL, sub {return}, @argv);
+    fail(usage => '--prefix and --root cannot be used together') if $options->{prefix} && $options->{root};
+    return $options;
+}
+
+sub parse {
+    my ($flags, $fallback, @argv) = @_;
+    my %long = map { my $flag = $_; map { $_ => $flag } split ' ', $flags->{$flag}{short} // '' } keys %$flags;
+    my $options = { argv => [@argv], changes => [], hooks => [], ignored => [], given => {}, lock_timeout => 600 };
+    while (defined(my $word = shift @argv)) {
+        my ($flag, $attached) = $word =~ /\A(--[^=]+)=(.*)\z/s ? ($1, $2) : ($word);
+        my $row = $flags->{ $long{$flag} // $flag } // $fallback->($flag) // unknown($flag, keys %$flags);
+        fail(usage => "$flag cannot be served: $row->{refused}.") if $row->{refused};
+        fail(usage => "$flag takes no value")                     if defined $attached && !$row->{takes};
+        my $typed = $row->{takes} && ($attached // shift @argv);
+        my $value = $row->{takes} ? argument($flag, $row->{takes}, $typed) : $row->{value} // 1;
+        push @{ $options->{ignored} }, "$flag has no effect: $row->{ignored}" if $row->{ignored};
+        push @{ $options->{ $row->{list} } }, { %{ $row->{item} }, flag => $flag, value => $value } if $row->{list};
+        next if !$row->{key};
+        $options->{ $row->{key} } = $value;
+        $options->{given}{ $row->{key} } = $flag;
+        $options->{typed}{ $row->{key} } = $typed;
+    }
+    # As in OFED, this prefix means packages.
+    delete $options->{prefix} if ($options->{prefix} // '') eq '/usr';
+    return $options;
+}
+
+sub by_pattern {
+    my ($flag) = @_;
+    if (my ($verb, $name) = $flag =~ /\A--(with|without|enable|disable)-(\w[\w.+-]*)\z/a) {
+        return { list => 'changes', item => { name => lc $name, wanted => scalar($verb =~ /\A(?:with|enable)\z/), at_boot => $verb eq 'enable' } };
+    }
+    if (my ($when, $name) = $flag =~ /\A--(pre|post)-install-(\w[\w.+-]*)\z/a) {
+        return { list => 'hooks', takes => 'path', item => { name => lc $name, when => "$when-install" } };
+    }
+    return;
+}
+
+sub argument {
+    my ($flag, $kind, $value) = @_;
+    my ($pattern, $description) = @{ $ARGUMENT{$kind} };
+    fail(usage => "$flag needs $description" . (length $value ? ", not '$value'" : '')) if !defined $value || $value !~ $pattern;
+    return $value if $kind ne 'path';
+    # The shell leaves the tilde of --prefix=~/x alone.
+    $value =~ s{\A~(?=/|\z)}{$ENV{HOME}} if $ENV{HOME};
+    return File::Spec->rel2abs($value);
+}
+
+sub unknown {
+    my ($flag, @known) = @_;
+    my $what = $flag =~ /\A-/ ? 'option' : 'argument';
+    return fail(usage => "unknown $what $flag", did_you_mean($flag, @known), '--help lists the options.');
+}
+
+sub check_combination {
+    my ($options) = @_;
+    my $clash = first { $options->{ $_->[0] } && $options->{ $_->[1] } } @CONFLICTS;
+    fail(usage => join(' and ', @{ $options->{given} }{@$clash}) . ' cannot be used together') if $clash;
+    fail(usage => '--output needs --build-only or --bundle') if $options->{output} && !any { $options->{$_} } qw(build_only bundle);
+    return;
+}
+
+sub announce_ignored {
+    my ($options) = @_;
+    notice($_) for @{ $options->{ignored} };
+    return;
+}
+
+1;

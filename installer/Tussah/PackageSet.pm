@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# A folder that holds the packages of one build, and packages.conf, which describes them.
+# The build cache, a repository and the copies for --rollback are all such folders.
+package Tussah::PackageSet;
+
+use strict;
+use warnings;
+use Exporter qw(import);
+use File::Basename qw(dirname);
+use Tussah::Command qw(capture run);
+use Tussah::Error qw(fail fail_errno);
+use Tussah::File qw(make_dir remove_dir);
+use Tussah::Record qw(read_record write_record);
+
+our @EXPORT_OK = qw(build_id sha256);
+our $MANIFEST  = 'packages.conf';
+
+# Packages with one id are interchangeable.
+sub build_id {
+    my ($source_digest, $platform) = @_;
+    return "$platform-" . substr $source_digest, 0, 16;
+}
+
+sub sha256 {
+    my ($path) = @_;
+    return substr capture({ input => $path, what => "cannot read $path" }, 'sha256sum'), 0, 64;
+}
+
+# Fields: version, source, distro, platform, arch, kernel, and in a repository signed_by and bundle.
+# Lists: package (NAME VERSION SHA256 FILE), index (SHA256 FILE) and holds (each name that we put in a repository).
+sub load {
+    my ($class, $dir) = @_;
+    my $data = read_record("$dir/$MANIFEST", qw(package index holds));
+    my $file = qr{\w[\w.+~^-]*(?:/\w[\w.+~^-]*)?}a;
+    my $good = !grep { ($data->{$_} // '') !~ /\A\w[\w.+-]*\z/a } qw(version source platform arch);
+    $good &&= !grep { !/\A\w\S* \S+ [0-9a-f]{64} $file\z/ } @{ $data->{package} };
+    $good &&= !grep { !/\A[0-9a-f]{64} $file\z/ } @{ $data->{index} };
+    fail(failed => "$dir/$MANIFEST is damaged", 'Copy the folder again, or build it again.') if !$good;
+    return bless { dir => $dir, data => $data }, $class;
+}
+
+# PACKAGES are { name, version, file }, and are in DIR already.
+sub create {
+    my ($class, $dir, $fields, @packages) = @_;
+    my @rows = map { join ' ', @$_{qw(name version)}, sha256("$dir/$_->{file}"), $_->{file} } @packages;
+    write_record("$dir/$MANIFEST", { %$fields, package => [ sort @rows ] });
+    return $class->load($dir);
+}
+
+sub dir   { my ($self) = @_; return $self->{dir} }
+sub field { my ($self, $name) = @_; return $self->{data}{$name} }
+sub id    { my ($self) = @_; return build_id(@{ $self->{data} }{qw(source platform)}) }
+
+sub origin {
+    my ($self) = @_;
+    return { map { $_ => $self->field($_) } qw(version source distro platform arch kernel) };
+}
+
+# { name, version, sha256, file, path } for each of the names, or for all.
+sub packages {
+    my ($self, @names) = @_;
+    my %by_name;
+    for my $row (@{ $self->{data}{package} }) {
+        my %package;
+        @package{qw(name version sha256 file)} = split ' ', $row;
+        $by_name{ $package{name} } = { %package, path => "$self->{dir}/$package{file}" };
+    }
+    return map { $by_name{$_} // fail(failed => "$self->{dir} has no package $_") } @names ? @names : sort keys %by_name;
+}
+
+# The first file that is missing or is not what the manifest says.
+sub damaged_file {
+    my ($self) = @_;
+    for my $row (@{ $self->{data}{package} }, @{ $self->{data}{index} }) {
+        my ($sum, $file) = (split ' ', $row)[ -2, -1 ];
+        return "$self->{dir}/$file" if !-f "$self->{dir}/$file" || sha256("$self->{dir}/$file") ne $sum;
+    }
+    return;
+}
+
+sub verify {
+    my ($self) = @_;
+    my $file = $self->damaged_file // return $self;
+    return fail(failed => "$file is missing, or its checksum is wrong", 'Copy the folder again, or build it again.');
+}
+
+# Our packages alone. DIR appears complete or not at all.
+sub copy_to {
+    my ($self, $dir) = @_;
+    my $draft = "$dir.new";
+    remove_dir($draft) if -e $draft;
+    make_dir($draft);
+    run({ what => 'cannot copy the packages to ' . dirname $dir }, 'cp', (map { $_->{path} } $self->packages), $draft);
+    ref($self)->create($draft, $self->origin, $self->packages);
+    remove_dir($dir) if -e $dir;
+    rename $draft, $dir or fail_errno("cannot create $dir");
+    return ref($self)->load($dir);
+}
+
+1;

@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# The source tree as a release tarball. Builds start from that, so the tree itself is only read.
+package Tussah::Source;
+
+use strict;
+use warnings;
+use Tussah::Command qw(capture run);
+use Tussah::Error qw(fail);
+use Tussah::PackageSet qw(sha256);
+use Tussah::Workspace qw(need_space);
+
+sub new {
+    my ($class, $tree, $workspace) = @_;
+    fail(prerequisite => "$tree has the installer but no source code",
+        'Name packages with --from DIR, or run install.sh from the tarball.')
+        if !-e "$tree/make-tarball.sh";
+    need_space($workspace->builddir => 32 * $Tussah::Workspace::MIB);
+    my $dir = $workspace->fresh_dir('source');
+    my $how = { what => 'cannot pack the source', env => { TMPDIR => $dir } };
+    chomp(my $tarball = capture($how, '/bin/sh', "$tree/make-tarball.sh", '--output', $dir));
+    return bless { tarball => $tarball, digest => sha256($tarball) }, $class;
+}
+
+sub digest { my ($self) = @_; return $self->{digest} }
+
+# Put the tarball and its contents in DIR, and return the name of their folder.
+sub unpack_in {
+    my ($self, $dir) = @_;
+    my $how = { what => "cannot unpack the source in $dir" };
+    run($how, 'cp', $self->{tarball}, $dir);
+    run($how, qw(tar --extract --no-same-owner --file), $self->{tarball}, '--directory', $dir);
+    return $self->{tarball} =~ s{.*/|\.tar\.gz\z}{}gr;
+}
+
+1;

@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# What the installer has done to a system, and what it is in the middle of.
+#
+#   build, own, components   the package set in use, our packages from it, and the choice
+#   added                    the distro's packages that were not there before us
+#   unavailable              optional packages that no repository offered
+#   files                    configuration that we wrote
+#   removing                 what an uninstall set out to remove
+#   distro                   the value of --distro
+#   pre-uninstall, post-uninstall   a conf file's scripts
+#   previous.*               what --rollback returns to, and what was added since
+#   pending.*                the journal of a change that has begun; see Tussah::Transaction
+package Tussah::State;
+
+use strict;
+use warnings;
+use Tussah::File qw(list_dir remove_dir);
+use Tussah::Record qw(read_record write_record);
+
+our $DIR = '/var/lib/tussah/installer';
+
+my @LISTS = qw(own components added unavailable files removing previous.own previous.components previous.added
+    pending.before pending.leftovers pending.asked pending.expected);
+
+# The state of no system at all is empty.
+sub load {
+    my ($class, $target) = @_;
+    my $dir  = $target && $target->path($DIR);
+    my $data = $dir && -e "$dir/state" ? read_record("$dir/state", @LISTS) : {};
+    return bless { dir => $dir, data => $data }, $class;
+}
+
+sub dir       { my ($self) = @_; return $self->{dir} }
+sub is_stored { my ($self) = @_; return $self->{dir} && -e "$self->{dir}/state" }
+sub value     { my ($self, $key) = @_; return $self->{data}{$key} }
+sub list      { my ($self, $key) = @_; return @{ $self->{data}{$key} // [] } }
+
+# Where a copy of a package set is kept for --rollback.
+sub set_dir {
+    my ($self, $id) = @_;
+    return "$self->{dir}/packages/$id";
+}
+
+# All the changes reach the disk together. Returns whether there were any.
+sub update {
+    my ($self, %changes) = @_;
+    my %data    = (%{ $self->{data} }, %changes);
+    my $changed = write_record("$self->{dir}/state", \%data);
+    $self->{data} = \%data;
+    return $changed;
+}
+
+# Changes for update that forget every key of a group.
+sub without {
+    my ($self, $group) = @_;
+    return map { $_ => undef } grep {/\A\Q$group\E(?:\.|\z)/} keys %{ $self->{data} };
+}
+
+sub drop_unused_sets {
+    my ($self) = @_;
+    my %used = map { $_ => 1 } grep {defined} map { $self->value($_) } qw(build previous.build);
+    remove_dir($self->set_dir($_)) for grep { !$used{$_} } list_dir("$self->{dir}/packages");
+    return;
+}
+
+sub erase {
+    my ($self) = @_;
+    remove_dir($self->{dir}) if -e $self->{dir};
+    rmdir $self->{dir} =~ s{/[^/]+\z}{}r;
+    $self->{data} = {};
+    return;
+}
+
+1;

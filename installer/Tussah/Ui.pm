@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# What the user sees: a line per step, notices and warnings.
+package Tussah::Ui;
+
+use strict;
+use warnings;
+use Exporter qw(import);
+use IO::Handle;
+use POSIX qw(isatty);
+use Tussah::Command qw(log_line while_waiting);
+use Tussah::Error qw(attempt);
+
+our @EXPORT_OK = qw(answer complain notice set_output step tell_user warning);
+
+my %mode;
+my (%said, %seen, $counting);
+
+# With json, standard output is kept for the result.
+sub set_output {
+    %mode = @_;
+    %said = (notices => [], warnings => []);
+    %seen = ();
+    STDOUT->autoflush(1);
+    return;
+}
+
+# { notices => [...], warnings => [...] }
+sub said { return {%said} }
+
+sub wants_json { return $mode{json} }
+
+sub channel { return $mode{json} ? \*STDERR : \*STDOUT }
+
+# File names and other people's files can hold escape sequences.
+sub printable {
+    my ($text) = @_;
+    return $text =~ s/[\x00-\x08\x0b-\x1f\x7f]/?/gr;
+}
+
+sub show {
+    my ($handle, $text) = @_;
+    print {$handle} $counting ? "\r\e[K" : '', printable($text), "\n";
+    return;
+}
+
+sub tell_user {
+    my @lines = @_;
+    for my $line (@lines) {
+        log_line($line);
+        show(channel(), $line) if !$mode{quiet};
+    }
+    return;
+}
+
+# What a query was asked for, which -q does not hide.
+sub answer {
+    my ($text) = @_;
+    return show(channel(), $text);
+}
+
+sub complain {
+    my ($text) = @_;
+    return show(\*STDERR, $text =~ s/\n\z//r);
+}
+
+sub notice {
+    my ($text) = @_;
+    return if $seen{$text}++;
+    push @{ $said{notices} }, $text;
+    return tell_user("Notice: $text");
+}
+
+sub warning {
+    my ($text) = @_;
+    return if $seen{$text}++;
+    push @{ $said{warnings} }, $text;
+    log_line("Warning: $text");
+    return show(\*STDERR, "Warning: $text");
+}
+
+# Announce CODE and run it. On a terminal, a counter shows that it is alive.
+sub step {
+    my ($title, $code) = @_;
+    tell_user("$title ...");
+    my $started = time;
+    $counting = !$mode{quiet} && !$mode{verbose} && isatty(channel());
+    while_waiting(sub { print { channel() } "\r  ", time - $started, ' s' }) if $counting;
+    my $result;
+    my $error = attempt(sub { $result = $code->() });
+    while_waiting(undef);
+    print { channel() } "\r\e[K" if $counting;
+    $counting = 0;
+    die $error if $error;
+    return $result;
+}
+
+1;

@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# Removing our packages and files, and the distro's packages that came with them.
+package Tussah::Uninstall;
+
+use strict;
+use warnings;
+use Exporter qw(import);
+use List::Util qw(uniq);
+use Tussah::Build qw(cache_dir);
+use Tussah::Catalog qw(packages_of);
+use Tussah::Command qw(run);
+use Tussah::Configure qw(remove_configuration);
+use Tussah::Error qw(attempt fail);
+use Tussah::File qw(remove_dir);
+use Tussah::Plan qw(names_of);
+use Tussah::Report qw(labelled);
+use Tussah::State;
+use Tussah::Transaction;
+use Tussah::Ui qw(notice step tell_user warning);
+
+our @EXPORT_OK = qw(spare_packages uninstall);
+
+# Returns whether anything changed, or would.
+sub uninstall {
+    my ($job) = @_;
+    my $options = $job->options;
+    $options->{skip_distro_check} = 1;
+    $options->{distro} //= Tussah::State->load($job->target)->value('distro');
+    $job->take_over if !$options->{dry_run};
+    my ($state, $manager) = ($job->stored, $job->manager);
+    my $transaction = Tussah::Transaction->new($job);
+    $transaction->resume if !$options->{dry_run};
+
+    my %known = (%{ $manager->inventory }, map { $_ => 1 } $manager->leftovers);
+    my @own   = grep { $known{$_} } uniq $job->catalog->own_packages, $state->list('own');
+    my @users = $manager->dependents(@own);
+    fail(depended_on => "other packages need tussah's: @users", 'Remove them first, or use --force to remove them too.')
+        if @users && !$options->{force};
+    my @added  = ($state->list('added'), $transaction->is_open ? $transaction->added_packages : ());
+    my @distro = $options->{keep_distro_packages} ? () : spare_packages($job, [ @own, @users ], @added);
+    # Half removed by a run that was cut short.
+    push @distro, grep { $known{$_} && !ref $known{$_} } $state->list('removing');
+
+    $job->result->{remove} = { own => \@own, distro => \@distro, dependents => \@users, files => [ $state->list('files') ] };
+    tell_user(labelled('From tussah' => @own), labelled('From distro' => @distro), labelled(Dependents => @users),
+        labelled(Files => $state->list('files')));
+    my $changes = @own || -e $state->dir || !$job->target->is_image && -e cache_dir();
+    remove_all($job, @own, @users, @distro) if $changes && !$options->{dry_run};
+    return $changes;
+}
+
+# Those of ADDED that can go when LEAVING does. No package knows what a mounted disk relies on,
+# so the storage tools stay.
+sub spare_packages {
+    my ($job, $leaving, @added) = @_;
+    my %stays = map { $_ => 1 } names_of(map { packages_of($_, 'packages', $job->distro) } grep { $_->{stays} } $job->catalog->components);
+    my @kept  = grep { $stays{$_} } @added;
+    notice("storage may be using @kept, so they stay") if @kept;
+    my %leaving = map { $_ => 1 } @$leaving;
+    return grep { !$leaving{$_} } $job->manager->unneeded(@$leaving, grep { !$stays{$_} } @added);
+}
+
+sub remove_all {
+    my ($job, @packages) = @_;
+    my $state = $job->stored;
+    run_hook($job, 'pre-uninstall');
+    step('Removing the packages and files', sub {
+        # A full disk must not stand in the way of making room.
+        attempt(sub { $state->update(removing => \@packages) }) if $state->is_stored;
+        $job->manager->remove(\@packages);
+        remove_configuration($job);
+    });
+    run_hook($job, 'post-uninstall');
+    if (!$job->target->is_image) {
+        remove_dir(cache_dir()) if -e cache_dir();
+        $job->workspace->sweep;
+        $job->workspace->remove_old_logs;
+    }
+    return $state->erase;
+}
+
+sub run_hook {
+    my ($job, $when) = @_;
+    my $script = $job->stored->value($when) // return;
+    return warning("the $when script $script is gone") if !-e $script;
+    return step("Running $script", sub {
+        run({ what => "the $when script failed", env => { TUSSAH_ROOT => $job->target->root } }, $script);
+    });
+}
+
+1;

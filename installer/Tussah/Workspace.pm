@@ -1,0 +1,148 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# What one run holds while it lasts: a lock, a log and a folder to work in.
+package Tussah::Workspace;
+
+use strict;
+use warnings;
+use Exporter qw(import);
+use Fcntl qw(LOCK_EX LOCK_NB O_CREAT O_RDONLY);
+use File::Basename qw(dirname);
+use File::Temp qw(tempdir tempfile);
+use Tussah::Command qw(log_path open_log try_run);
+use Tussah::Error qw(attempt fail fail_errno);
+use Tussah::File qw(list_dir make_dir remove_dir);
+use Tussah::Ui qw(tell_user);
+
+our @EXPORT_OK = qw(need_space);
+
+our $MIB = 1 << 20;
+
+sub new {
+    my ($class, $options) = @_;
+    my $usual = $ENV{TMPDIR} && -d $ENV{TMPDIR} ? $ENV{TMPDIR} : undef;
+    return bless {
+        tmpdir   => $options->{tmpdir}   // $usual // '/tmp',
+        builddir => $options->{builddir} // '/var/tmp',
+        timeout  => $options->{lock_timeout},
+        verbose  => $options->{verbose},
+        locks    => [],
+    }, $class;
+}
+
+sub tmpdir   { my ($self) = @_; return $self->{tmpdir} }
+sub builddir { my ($self) = @_; return $self->{builddir} }
+
+sub start_log {
+    my ($self) = @_;
+    need_space($self->{tmpdir} => $MIB);
+    make_dir($self->{tmpdir});
+    my ($handle, $path) = eval { tempfile('tussah-install.XXXXXX', SUFFIX => '.log', DIR => $self->{tmpdir}) }
+        or fail(failed => "cannot write a log in $self->{tmpdir}", 'Name another folder with --tmpdir.');
+    return open_log($handle, $path, $self->{verbose});
+}
+
+# A new empty folder, which goes when the run ends. It is locked, so that a later run can tell
+# that its owner was killed.
+sub fresh_dir {
+    my ($self, $name) = @_;
+    if (!$self->{work}) {
+        make_dir($self->{builddir});
+        $self->sweep;
+        $self->{work} = eval { tempdir('tussah-build.XXXXXX', DIR => $self->{builddir}) }
+            // fail(failed => "cannot work in $self->{builddir}", 'Name another folder with --builddir.');
+        $self->lock_path($self->{work});
+    }
+    my $dir = "$self->{work}/$name";
+    remove_dir($dir) if -e $dir;
+    make_dir($dir);
+    return $dir;
+}
+
+# Remove what killed runs of this user left. A folder that is still empty may be just starting.
+sub sweep {
+    my ($self) = @_;
+    for my $dir (own_entries($self->{builddir}, qr/\Atussah-build\.\w{6}\z/)) {
+        sysopen my $handle, $dir, O_RDONLY or next;
+        attempt(sub { remove_dir($dir) }) if list_dir($dir) && flock $handle, LOCK_EX | LOCK_NB;
+    }
+    return;
+}
+
+sub remove_old_logs {
+    my ($self) = @_;
+    unlink grep { $_ ne (log_path() // '') } own_entries($self->{tmpdir}, qr/\Atussah-install\.\w{6}\.log\z/);
+    return;
+}
+
+sub own_entries {
+    my ($dir, $pattern) = @_;
+    return grep { !-l && -o _ } map {"$dir/$_"} grep {/$pattern/} list_dir($dir);
+}
+
+# One installer at a time changes a system. The file is in /run so that only root can hold it.
+sub lock_system {
+    my ($self, $root) = @_;
+    return $self->lock_path('/run/tussah-install-' . join('-', (stat $root)[ 0, 1 ]) . '.lock', 'temporary');
+}
+
+# Lock a folder, or a temporary file that exists only while it is held.
+sub lock_path {
+    my ($self, $path, $temporary) = @_;
+    return if grep { $_->{path} eq $path } @{ $self->{locks} };
+    my $deadline;
+    while (1) {
+        sysopen my $handle, $path, O_RDONLY | ($temporary ? O_CREAT : 0), oct 600 or fail_errno("cannot lock $path");
+        # NFS cannot lock a folder, and an install there is better than none.
+        if (flock($handle, LOCK_EX | LOCK_NB) || !$!{EWOULDBLOCK}) {
+            next if ((stat $path)[1] // 0) != (stat $handle)[1];
+            push @{ $self->{locks} }, { path => $path, handle => $handle, temporary => $temporary };
+            last;
+        }
+        tell_user('Waiting for another tussah installer to finish ...') if !$deadline;
+        $deadline //= time + $self->{timeout};
+        fail(failed => "another tussah installer was still running after $self->{timeout} s",
+            'Let it finish, or raise --lock-timeout.')
+            if time >= $deadline;
+        sleep 1;
+    }
+    return;
+}
+
+sub with_lock {
+    my ($self, $dir, $code) = @_;
+    local $self->{locks} = [];
+    $self->lock_path($dir);
+    return $code->();
+}
+
+sub finish {
+    my ($self) = @_;
+    attempt(sub { remove_dir($self->{work}) }) if $self->{work};
+    unlink map { $_->{path} } grep { $_->{temporary} } @{ $self->{locks} };
+    @$self{qw(work locks)} = (undef, []);
+    return;
+}
+
+# need_space(PATH => BYTES, ...). Paths on one file system add up; they need not exist yet.
+sub need_space {
+    my @pairs = @_;
+    my (%needed, %free, %example);
+    while (my ($path, $bytes) = splice @pairs, 0, 2) {
+        my $existing = $path;
+        $existing = dirname $existing while !-e $existing;
+        my ($size, $kib) = try_run({ quiet => 1 }, qw(df -Pk), $existing)->{stdout} =~ /\s(\d+)\s+\d+\s+(\d+)\s+\d+%/;
+        next if !$size;
+        my $device = (stat $existing)[0];
+        $needed{$device} += $bytes;
+        $free{$device} = $kib << 10;
+        $example{$device} //= $path;
+    }
+    for my $device (grep { $needed{$_} > $free{$_} } sort keys %needed) {
+        fail(no_space => sprintf('not enough space for %s: %d MiB needed, %d MiB free',
+                $example{$device}, ($needed{$device} + $MIB - 1) / $MIB, $free{$device} / $MIB),
+            'Free some space there. --builddir moves the build, and --tmpdir the log.');
+    }
+    return;
+}
+
+1;
