@@ -1,6 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 add_library(tussah_core STATIC
-  wire/mad.c
+  node/attributes.c
+  node/directed.c
+  node/forward.c
+  node/node.c
+  node/pma.c
+  node/port_info.c
+  node/sma.c
   transport/inbound.c
   transport/memory.c
   transport/outbound.c
@@ -9,6 +15,9 @@ add_library(tussah_core STATIC
   transport/requester.c
   transport/responder.c
   transport/state.c
+  wire/mad.c
   wire/packet.c
   wire/roce.c
+  wire/sa.c
+  wire/smp.c
 )

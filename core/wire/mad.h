@@ -7,6 +7,8 @@
 
 #define MAD_SIZE 256
 #define MAD_HEADER_SIZE 24
+#define MAD_CLASS_BYTE 1
+#define MAD_METHOD_BYTE 3
 #define MAD_BASE_VERSION 1
 #define MAD_GSI_QKEY 0x80010000u
 
@@ -65,6 +67,14 @@ int mad_decode_header(struct mad_header *header, const u8 *mad, size_t length);
 #define MAD_FIELD_OFFSET(field) ((u32)(field) >> 10)
 #define MAD_FIELD_WIDTH(field) ((u32)(field)&0x3ff)
 #define MAD_FIELD_BYTE(field) (MAD_FIELD_OFFSET(field) / 8)
+
+enum class_info_field {
+	CLASS_INFO_BASE_VERSION = MAD_FIELD(0, 8),
+	CLASS_INFO_CLASS_VERSION = MAD_FIELD(8, 8),
+	CLASS_INFO_CAPABILITIES = MAD_FIELD(16, 16),
+	CLASS_INFO_CAPABILITIES2 = MAD_FIELD(32, 27),
+	CLASS_INFO_RESPONSE_TIME = MAD_FIELD(59, 5),
+};
 
 /* For fields that touch at most eight bytes. */
 static inline u64 mad_get(const u8 *data, u32 field)

@@ -25,3 +25,8 @@ else()
   pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET GLOBAL zlib)
   target_link_libraries(tussah_crc PUBLIC PkgConfig::ZLIB)
 endif()
+
+add_library(tussah_memory STATIC memory.c key_map.c)
+
+add_library(tussah_topology STATIC topology.c topology_parse.c)
+target_link_libraries(tussah_topology PUBLIC tussah_core tussah_memory tussah_text)

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The performance management agent (IBA 16.1). */
+#ifndef TUSSAH_CORE_NODE_PMA_H
+#define TUSSAH_CORE_NODE_PMA_H
+
+#include "core/node/node.h"
+
+/* Turns a request that entered by `port` into its reply. False if it is no request of ours. */
+bool pma_process(struct soft_node *node, u32 port, u8 mad[MAD_SIZE]);
+
+#endif
