@@ -7,5 +7,6 @@ install(PROGRAMS ${top}/install.pl ${top}/install.sh ${top}/uninstall.sh DESTINA
 install(FILES ${top}/VERSION DESTINATION ${copy})
 install(DIRECTORY ${top}/components DESTINATION ${copy} FILES_MATCHING PATTERN *.conf)
 install(PROGRAMS enter-root hold-services DESTINATION ${copy}/installer)
+install(FILES cluster-node.sh DESTINATION ${copy}/installer)
 install(DIRECTORY Tussah help DESTINATION ${copy}/installer FILES_MATCHING PATTERN *.pm PATTERN *.txt)
 tussah_man_pages(tussah-install.8)

@@ -65,7 +65,7 @@ sub find_program {
     return first { -f && -x } map {"$_/$name"} grep {length} split /:/, $ENV{PATH} // '';
 }
 
-# Returns { status, stdout, output }, where output has both streams. The status is the
+# Returns { status, stdout, stderr, output }, where output has both streams. The status is the
 # shell's: 127 if the program is missing, 128 + N after signal N.
 sub try_run {
     my @argv = @_;
@@ -97,7 +97,7 @@ sub become {
 # Read until the program has ended and its pipes are dry: a daemon that it left may keep them open.
 sub collect {
     my ($pid, $how, $stdout, $stderr) = @_;
-    my %result = (stdout => '', output => '');
+    my %result = (stdout => '', stderr => '', output => '');
     my $pipes  = IO::Select->new($stdout, $stderr);
     my $ended;
     while ($pipes->count) {
@@ -109,7 +109,7 @@ sub collect {
             my $got = sysread $pipe, my $bytes, 1 << 16;
             next if !defined $got && $!{EINTR};
             if (!$got) { $pipes->remove($pipe); next }
-            $result{stdout} .= $bytes if $pipe == $stdout;
+            $result{ $pipe == $stdout ? 'stdout' : 'stderr' } .= $bytes;
             $result{output} .= $bytes;
             log_bytes($bytes) if $pipe != $stdout || !$how->{quiet};
         }

@@ -9,6 +9,7 @@ use List::Util qw(first);
 use POSIX qw(isatty);
 use Tussah::Bundle qw(is_bundle);
 use Tussah::Catalog;
+use Tussah::Cluster qw(on_hosts);
 use Tussah::Command qw(log_line log_path open_log shell_words);
 use Tussah::Error qw(attempt fail);
 use Tussah::File qw(read_bytes write_atomic);
@@ -37,12 +38,14 @@ my %ACTIONS = (
         { name => 'print-distro',    option => 'print_distro',    code => \&print_distro,       query => 1 },
         { name => 'print-available', option => 'print_available', code => \&print_available,    query => 1 },
         { name => 'check-deps',      option => 'check_deps_only', code => \&check_dependencies, query => 1 },
+        { name => 'install-hosts',   option => 'hosts',           code => \&on_hosts },
         { name => 'build',           option => 'build_only',      code => \&publish },
         { name => 'rollback',        option => 'rollback',        code => \&rollback },
         { name => 'install-prefix',  option => 'prefix',          code => \&install_prefix },
         { name => 'install', code => \&install },
     ],
     uninstall => [
+        { name => 'uninstall-hosts',  option => 'hosts',  code => \&on_hosts },
         { name => 'uninstall-prefix', option => 'prefix', code => \&uninstall_prefix },
         { name => 'uninstall', code => \&uninstall },
     ],

@@ -33,6 +33,10 @@ my %COMMON = (
     '--tmpdir'       => { key => 'tmpdir',       takes => 'path' },
     '--lock-timeout' => { key => 'lock_timeout', takes => 'number' },
     '--distro'       => { key => 'distro',       takes => 'word' },
+
+    '--hosts'         => { key => 'hosts',         takes => 'text' },
+    '--host-timeout'  => { key => 'host_timeout',  takes => 'number' },
+    '--clush-options' => { key => 'clush_options', takes => 'flags' },
 );
 
 my %INSTALL = (
@@ -108,6 +112,7 @@ my @CONFLICTS = (
     [qw(gpg_key skip_repo)], [qw(net build_only)], [qw(net bundle)],
     (map { [ 'prefix',   $_ ] } qw(root from build_only bundle rollback net kernel_only umad_open umad_closed)),
     (map { [ 'rollback', $_ ] } qw(from build_only bundle config net set)),
+    (map { [ 'hosts',    $_ ] } qw(prefix root build_only bundle print_distro print_available check_deps_only)),
 );
 
 sub parse_install_options {
@@ -123,7 +128,7 @@ sub parse_install_options {
 sub parse_uninstall_options {
     my @argv    = @_;
     my $options = parse(\%UNINSTALL, sub {return}, @argv);
-    fail(usage => '--prefix and --root cannot be used together') if $options->{prefix} && $options->{root};
+    check_combination($options);
     return $options;
 }
 
@@ -140,6 +145,7 @@ sub parse {
         my $value = $row->{takes} ? argument($flag, $row->{takes}, $typed) : $row->{value} // 1;
         push @{ $options->{ignored} }, "$flag has no effect: $row->{ignored}" if $row->{ignored};
         push @{ $options->{ $row->{list} } }, { %{ $row->{item} }, flag => $flag, value => $value } if $row->{list};
+        push @{ $options->{words} }, { flag => $flag, key => $row->{key} // $row->{list} // '', value => $row->{takes} && $value };
         next if !$row->{key};
         $options->{ $row->{key} } = $value;
         $options->{given}{ $row->{key} } = $flag;
@@ -182,6 +188,8 @@ sub check_combination {
     my $clash = first { $options->{ $_->[0] } && $options->{ $_->[1] } } @CONFLICTS;
     fail(usage => join(' and ', @{ $options->{given} }{@$clash}) . ' cannot be used together') if $clash;
     fail(usage => '--output needs --build-only or --bundle') if $options->{output} && !any { $options->{$_} } qw(build_only bundle);
+    my $tuning = first { defined $options->{$_} } qw(host_timeout clush_options);
+    fail(usage => "$options->{given}{$tuning} needs --hosts") if $tuning && !$options->{hosts};
     return;
 }
 

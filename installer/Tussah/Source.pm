@@ -21,7 +21,8 @@ sub new {
     return bless { tarball => $tarball, digest => sha256($tarball) }, $class;
 }
 
-sub digest { my ($self) = @_; return $self->{digest} }
+sub digest  { my ($self) = @_; return $self->{digest} }
+sub tarball { my ($self) = @_; return $self->{tarball} }
 
 # Put the tarball and its contents in DIR, and return the name of their folder.
 sub unpack_in {

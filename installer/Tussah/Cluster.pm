@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# --hosts: survey the nodes, build once for each kind, and run the installer on those that need it.
+#
+# A node leaves the run at the first stage that it fails, and its answer there is its result.
+package Tussah::Cluster;
+
+use strict;
+use warnings;
+use Exporter qw(import);
+use List::Util qw(any sum0);
+use Tussah::Cluster::Kinds;
+use Tussah::Cluster::Kit;
+use Tussah::Cluster::Shell qw(failed_answer);
+use Tussah::Cluster::Summary qw(group_answers summary_lines);
+use Tussah::Error qw(attempt fail);
+use Tussah::Json qw(number);
+use Tussah::Ui qw(complain step tell_user);
+
+our @EXPORT_OK = qw(on_hosts);
+
+# Returns whether any node changed, or would.
+sub on_hosts {
+    my ($job) = @_;
+    my $kit = Tussah::Cluster::Kit->new($job);
+    check_wishes($job) if $kit->program eq 'install.sh';
+    my $shell = Tussah::Cluster::Shell->new($job);
+    my %parts = (job => $job, kit => $kit, shell => $shell);
+    my $self  = bless { %parts, kinds => Tussah::Cluster::Kinds->new(%parts), results => {} }, __PACKAGE__;
+    my @nodes = $shell->expand(map { split ' ', $_->{value} } grep { $_->{key} eq 'hosts' } @{ $job->options->{words} });
+
+    $self->{digest} = $kit->digest;
+    step('Asking ' . counted(@nodes) . ' what is left to do', sub { $self->survey(@nodes) });
+    $self->obtain_packages;
+    my @ready = $self->deliver;
+    step(($job->options->{dry_run} ? 'Planning on ' : 'Running ' . $kit->program . ' on ') . counted(@ready), sub { $self->act(@ready) })
+        if @ready;
+    $self->clean_up;
+    return $self->conclude(@nodes);
+}
+
+sub counted {
+    my @nodes = @_;
+    return @nodes == 1 ? '1 node' : @nodes . ' nodes';
+}
+
+# A mistake in the command line is told once, and before any node hears of it.
+sub check_wishes {
+    my ($job) = @_;
+    my $options = $job->options;
+    fail(usage => "--from $options->{from}: no such directory") if $options->{from} && !-d $options->{from};
+    # The scripts that a conf file names are the nodes' own.
+    local $options->{conf} = $options->{conf} && { %{ $options->{conf} }, hooks => [] };
+    $job->choice if !$options->{rollback};
+    return;
+}
+
+sub survey {
+    my ($self, @nodes) = @_;
+    my $answers = $self->{shell}->call(\@nodes, 'survey', $self->{digest});
+    for my $node (@nodes) {
+        my $answer = $self->{results}{$node} = $answers->{$node};
+        next if $answer->{status} || $answer->{finished};
+        $self->{has_work_folder}{$node} = 1;
+        my $error = attempt(sub { push @{ $self->{kinds}->kind_of($answer)->{nodes} }, $node }) // next;
+        die $error if $error->kind eq 'interrupted';
+        $self->{results}{$node} = failed_answer($error->status, $error->cause, $error->advice);
+    }
+    return;
+}
+
+sub obtain_packages {
+    my ($self) = @_;
+    my ($kinds, $options) = ($self->{kinds}, $self->{job}->options);
+    return if !$self->{kit}->needs_packages;
+    return $kinds->take_from($options->{from}) if $options->{from};
+    return $options->{dry_run} ? () : $kinds->build;
+}
+
+# Returns the nodes that now have all that they need.
+sub deliver {
+    my ($self) = @_;
+    my ($kit, @ready) = ($self->{kit});
+    my $source = $kit->needs_build && $self->{job}->options->{dry_run};
+    for my $kind ($self->{kinds}->in_use) {
+        my @nodes   = @{ $kind->{nodes} };
+        my $answers = $kind->{failure} ? { map { $_ => $kind->{failure} } @nodes } : step("Copying to " . counted(@nodes) . " of $kind->{name}", sub {
+            $self->{shell}->send_dir(\@nodes, $kit->assemble('apply', source => $source, packages => $kind->{packages}));
+        });
+        @{ $self->{results} }{@nodes} = @$answers{@nodes};
+        push @ready, grep { !$answers->{$_}{status} } @nodes;
+        $self->{sent_packages} ||= $kind->{packages};
+    }
+    return @ready;
+}
+
+sub act {
+    my ($self, @nodes) = @_;
+    my ($kit, $dir) = ($self->{kit}, $self->{shell}->work . '/apply');
+    my @verb    = $self->{job}->options->{dry_run} ? 'plan' : ('apply', $self->{digest});
+    my @from    = $self->{sent_packages} ? ('--from', "$dir/packages") : ();
+    my $answers = $self->{shell}->call(\@nodes, @verb, $kit->program, $kit->arguments($dir), @from);
+    @{ $self->{results} }{@nodes} = @$answers{@nodes};
+    # These remove their own, even when this host has stopped waiting for them.
+    delete @{ $self->{has_work_folder} }{@nodes};
+    return;
+}
+
+sub clean_up {
+    my ($self) = @_;
+    my @nodes = grep { $self->{results}{$_}{reached} } sort keys %{ $self->{has_work_folder} // {} };
+    return $self->{shell}->call(\@nodes, 'clean');
+}
+
+sub conclude {
+    my ($self, @nodes) = @_;
+    my ($job, $shell) = @$self{qw(job shell)};
+    my @groups = group_answers($self->{results}, \@nodes, [ map {@$_} values %{ Tussah::Ui::said() } ]);
+    for my $group (@groups) {
+        $group->{nodeset} = $shell->fold(@{ $group->{nodes} });
+        my @lines = summary_lines($group, $job->options->{dry_run});
+        $group->{status} ? complain(join "\n", @lines) : tell_user(@lines);
+    }
+    $job->result->{hosts} = [ map { +{ %$_, status => number($_->{status}) } } @groups ];
+    $job->result->{kinds} = [ map { +{ %$_{qw(name built_on)}, nodeset => $shell->fold(@{ $_->{nodes} }) } } $self->{kinds}->in_use ];
+    my $changed = $job->result->{changed} = any { $_->{changed} } values %{ $self->{results} };
+
+    my $left = sum0 map { scalar @{ $_->{nodes} } } grep { $_->{status} } @groups;
+    fail(failed => "$left of " . counted(@nodes) . ($job->options->{dry_run} ? ' would not be done' : ' not done'),
+        'Mend them and run the same command again; it leaves the finished nodes alone.')
+        if $left;
+    return $changed;
+}
+
+1;

@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# Kinds of node, and one set of packages for each: from --from, the cache, this host or a node.
+#
+# A kind is { name (rocky9.3-x86_64), distro, arch, nodes }. It gains either packages (a folder),
+# and built_on if that took a build, or else failure (an answer).
+package Tussah::Cluster::Kinds;
+
+use strict;
+use warnings;
+use List::Util qw(first);
+use POSIX qw(uname);
+use Tussah::Build qw(cache_dir format_of store);
+use Tussah::Cluster::Shell qw(failed_answer);
+use Tussah::Command qw(log_line try_run);
+use Tussah::Distro qw(detect_distro named_distro);
+use Tussah::Error qw(attempt fail);
+use Tussah::File qw(write_atomic);
+use Tussah::PackageSet qw(build_id);
+use Tussah::Target;
+use Tussah::Ui qw(step);
+
+# After so many nodes, the fault is likelier in the build than in the node.
+my $MAX_BUILDERS = 3;
+
+# Fields: job, shell, kit.
+sub new {
+    my ($class, %self) = @_;
+    return bless { %self, by_description => {}, by_name => {} }, $class;
+}
+
+# The kind of the node that gave this answer to a survey. Fails for a distro that is not supported.
+sub kind_of {
+    my ($self, $answer) = @_;
+    my ($arch) = ($answer->{arch}[0] // '') =~ /\A(\w+)\z/a or fail(failed => 'the node did not describe itself');
+    my $os = join '', map {"$_\n"} @{ $answer->{os} // [] };
+    return $self->{by_description}{"$arch $os"} //= do {
+        my $distro = $self->distro_of($os);
+        my $name   = "$distro->{name}-$arch";
+        $self->{by_name}{$name} //= { name => $name, distro => $distro, arch => $arch, nodes => [] };
+    };
+}
+
+sub distro_of {
+    my ($self, $os_release) = @_;
+    my ($job, $options) = ($self->{job}, $self->{job}->options);
+    return named_distro($job->catalog, @$options{qw(distro skip_distro_check)}) if $options->{distro};
+    fail(prerequisite => 'cannot tell the distro: there is no /etc/os-release', 'Name it with --distro.') if !length $os_release;
+    my $root = $job->workspace->fresh_dir('node');
+    write_atomic("$root/etc/os-release", $os_release);
+    return detect_distro($job->catalog, Tussah::Target->new($root), $options->{skip_distro_check});
+}
+
+sub in_use {
+    my ($self) = @_;
+    return grep { @{ $_->{nodes} } } @{ $self->{by_name} }{ sort keys %{ $self->{by_name} } };
+}
+
+sub unsupplied {
+    my ($self) = @_;
+    return grep { !$_->{packages} } $self->in_use;
+}
+
+sub part_in {
+    my ($top, $kind) = @_;
+    return join '/', $top, format_of($kind->{distro})->folder, $kind->{distro}{key}, $kind->{arch};
+}
+
+sub take_from {
+    my ($self, $top) = @_;
+    for my $kind ($self->in_use) {
+        $kind->{packages} = first { -e "$_/$Tussah::PackageSet::MANIFEST" } $top, part_in($top, $kind);
+        $kind->{failure}  = failed_answer(172, "$top has nothing for $kind->{distro}{key} on $kind->{arch}",
+            'Add it with --build-only or --bundle, on a node of this kind.')
+            if !$kind->{packages};
+    }
+    return;
+}
+
+sub cache_entry {
+    my ($self, $kind) = @_;
+    return cache_dir() . '/' . build_id($self->{job}->source->digest, $kind->{distro}{key}) . "-for-$kind->{name}";
+}
+
+sub build {
+    my ($self) = @_;
+    for my $kind ($self->in_use) {
+        attempt(sub { $kind->{packages} = Tussah::PackageSet->load($self->cache_entry($kind))->verify->dir });
+    }
+    my $own;
+    attempt(sub { $own = $self->kind_of($self->{shell}->call_here('describe')) }) if !$self->{job}->options->{distro};
+    $self->build_here($own) if grep { $own && $_ == $own } $self->unsupplied;
+    for my $turn (0 .. $MAX_BUILDERS - 1) {
+        my %kind_of = map { $_->{nodes}[$turn] => $_ } grep { $_->{nodes}[$turn] } $self->unsupplied or last;
+        my $plan    = join ', ', map {"for $kind_of{$_}{name} on $_"} sort keys %kind_of;
+        step("Building $plan", sub { $self->build_on(\%kind_of) });
+    }
+    return;
+}
+
+# If this host cannot, as without root and a compiler, a node will.
+sub build_here {
+    my ($self, $kind) = @_;
+    my $job    = $self->{job};
+    my $output = $job->workspace->fresh_dir('built-here');
+    my $result = step("Building for $kind->{name} on this host", sub {
+        try_run('/bin/sh', $job->tree . '/install.sh', qw(--build-only --skip-repo --output), $output, $self->{kit}->build_arguments);
+    });
+    return log_line('This host cannot build; trying a node.') if $result->{status};
+    return $self->accept_build($kind, part_in($output, $kind), (uname)[1]);
+}
+
+sub build_on {
+    my ($self, $kind_of) = @_;
+    my ($shell, $kit) = @$self{qw(shell kit)};
+    my $inbox = $self->{job}->workspace->fresh_dir('built-' . ++$self->{rounds});
+    my @nodes = sort keys %$kind_of;
+    for my $stage (
+        sub { $shell->send_dir(\@nodes, $kit->assemble('build', source => 1)) },
+        sub { $shell->call(\@nodes, 'build', $kit->build_arguments) },
+        sub { $shell->fetch_dir(\@nodes, 'built', $inbox) },
+    ) {
+        my $answers = $stage->();
+        blame($kind_of->{$_}, $_, $answers->{$_}) for grep { $answers->{$_}{status} } @nodes;
+        @nodes = grep { !$answers->{$_}{status} } @nodes;
+    }
+    $self->accept_build($kind_of->{$_}, "$inbox/built.$_", $_) for @nodes;
+    return;
+}
+
+sub accept_build {
+    my ($self, $kind, $dir, $builder) = @_;
+    my $set;
+    if (my $error = attempt(sub { $set = Tussah::PackageSet->load($dir)->verify })) {
+        return blame($kind, $builder, failed_answer($error->status, $error->cause));
+    }
+    store($self->{job}, $set, $self->cache_entry($kind));
+    @$kind{qw(packages built_on failure)} = ($dir, $builder, undef);
+    return;
+}
+
+sub blame {
+    my ($kind, $builder, $answer) = @_;
+    my @said = @{ $answer->{said} // [] };
+    shift @said while @said && $said[0] !~ /\AError: /;
+    my @why = @said ? map { s/\A(?:Error: |  )//r } @said : @{ $answer->{trouble} };
+    $kind->{failure} = failed_answer(1, "no packages for $kind->{name}, as the build on $builder failed", @why);
+    return;
+}
+
+1;

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# What a node is sent: the installer, its arguments, the files that they name, and the packages.
+package Tussah::Cluster::Kit;
+
+use strict;
+use warnings;
+use File::Basename qw(basename);
+use File::Glob qw(bsd_glob);
+use Tussah::Command qw(run);
+use Tussah::File qw(make_dir write_atomic);
+use Tussah::PackageSet qw(sha256);
+
+my @INSTALLER = qw(VERSION components install.pl install.sh installer uninstall.sh);
+
+# By the key of an option. Those not listed go to the nodes as they are.
+my %HEAD_ONLY  = map { $_ => 1 } qw(hosts host_timeout clush_options from dry_run json quiet verbose tmpdir);
+my %NAMES_FILE = map { $_ => 1 } qw(config net gpg_key hooks);
+my %FOR_BUILD  = map { $_ => 1 } qw(distro skip_distro_check without_depcheck builddir lock_timeout);
+
+sub new {
+    my ($class, $job) = @_;
+    my $options = $job->options;
+    my @words   = map { +{%$_} } grep { !$HEAD_ONLY{ $_->{key} } } @{ $options->{words} };
+    my $number  = 0;
+    $_->{copy} = 'files/' . ++$number . '-' . basename($_->{value}) for grep { $NAMES_FILE{ $_->{key} } } @words;
+    return bless { job => $job, words => \@words }, $class;
+}
+
+sub program {
+    my ($self) = @_;
+    return $self->{job}{called_as} eq 'uninstall' ? 'uninstall.sh' : 'install.sh';
+}
+
+sub needs_packages {
+    my ($self) = @_;
+    return $self->program eq 'install.sh' && !grep { $self->{job}->options->{$_} } qw(rollback kernel_only);
+}
+
+sub needs_build {
+    my ($self) = @_;
+    return $self->needs_packages && !$self->{job}->options->{from};
+}
+
+# The command line, for a kit that is in DIR on the node.
+sub arguments {
+    my ($self, $dir) = @_;
+    return map { ($_->{flag}, $_->{copy} ? "$dir/$_->{copy}" : $_->{value} // ()) } @{ $self->{words} };
+}
+
+sub build_arguments {
+    my ($self) = @_;
+    return map { ($_->{flag}, $_->{value} // ()) } grep { $FOR_BUILD{ $_->{key} } } @{ $self->{words} };
+}
+
+# Two runs have one digest if they would do the same to a node.
+sub digest {
+    my ($self) = @_;
+    my $job    = $self->{job};
+    my $from   = $job->options->{from};
+    my @files  = map { $_->{value} } grep { $_->{copy} } @{ $self->{words} };
+    push @files, grep {-f} bsd_glob(quotemeta($from) . "/{.,DEBS/*/*,RPMS/*/*}/$Tussah::PackageSet::MANIFEST") if $from;
+    my $summary = $job->workspace->fresh_dir('digest') . '/job';
+    write_atomic($summary, join "\n", $job->{called_as}, $self->arguments(''), (map { sha256($_) } @files),
+        $self->needs_build ? $job->source->digest : ());
+    return sha256($summary);
+}
+
+# assemble(NAME, source => 1, packages => DIR) returns a folder of that name to send.
+sub assemble {
+    my ($self, $name, %with) = @_;
+    my $job  = $self->{job};
+    my $dir  = $job->workspace->fresh_dir($name . '-kit') . "/$name";
+    my @copy = ({ what => 'cannot gather what the nodes need' }, qw(cp --recursive --dereference --reflink=auto --));
+    make_dir("$dir/files");
+    # install.sh takes make-tarball.sh as the sign that it should install tar too.
+    my @source = $with{source} ? ($job->source->tarball, $job->tree . '/make-tarball.sh') : ();
+    run(@copy, (map { $job->tree . "/$_" } @INSTALLER), @source, $dir);
+    run(@copy, $_->{value}, "$dir/$_->{copy}") for grep { $_->{copy} } @{ $self->{words} };
+    run(@copy, "$with{packages}/.", "$dir/packages") if $with{packages};
+    # scp cannot fill a folder that arrives read-only.
+    run('chmod', '-R', 'u+w', $dir);
+    return $dir;
+}
+
+1;
