@@ -1,3 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 add_subdirectory(lib)
 add_subdirectory(cli)
+add_subdirectory(ofed)

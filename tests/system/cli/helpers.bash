@@ -20,3 +20,10 @@ finds() {
 	# shellcheck disable=SC2053 # a pattern
 	[[ $got == "$3 "$4 ]] || { echo "$1 of $2: $got" && return 1; }
 }
+
+# replay NAME STATUS: take up what guest.bash recorded, as if it had just been run.
+replay() {
+	output=$(<"$BATS_FILE_TMPDIR/$1")
+	echo "$output"
+	[ "$(<"$BATS_FILE_TMPDIR/$1.status")" = "$2" ]
+}

@@ -2,14 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # Runs in the guest of rxe.bats, and saves each run's output and status in folder $1.
 set -eu
+# shellcheck source=tests/system/cli/guest.bash
+. "${0%/*}/guest.bash"
 cd "$1"
-
-record() {
-	local name=$1 status=0
-	shift
-	"$@" >"$name" || status=$?
-	echo "$status" >"$name.status"
-}
 
 ip link add d0 type dummy
 echo 1 >/proc/sys/net/ipv6/conf/d0/disable_ipv6

@@ -11,13 +11,6 @@ setup() {
 	load helpers
 }
 
-# replay NAME STATUS
-replay() {
-	output=$(<"$BATS_FILE_TMPDIR/$1")
-	echo "$output"
-	[ "$(<"$BATS_FILE_TMPDIR/$1.status")" = "$2" ]
-}
-
 @test "traffic is verified on rxe, and the kernel counted it" {
 	replay plain 0
 	json_is '[.result, .tested]' '["pass",[{"device":"rxe0","port":1}]]'

@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+fuzz_target(port_types tussah_host)
+fuzz_target(vpd tussah_vpd)
