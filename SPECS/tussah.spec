@@ -78,6 +78,27 @@ and no library.
 
 This package has the tussah command, which reports on the stack and tests it.
 
+%package ofed-compat
+Summary:        OFED's commands for tussah
+Requires:       %{name}%{?_isa} = %{version}-%{release}
+Requires:       kmod
+%if 0%{?suse_version}
+Requires:       iproute2
+Requires:       perl
+%else
+Requires:       iproute
+Requires:       perl-interpreter
+%endif
+%if 0%{?rhel} && 0%{?rhel} < 10
+# It owns /etc/init.d.
+Requires(post): chkconfig
+%endif
+
+%description ofed-compat
+The commands that scripts written for OFED call, with the output that they
+parse: ofed_info, openibd, ofed_uninstall.sh, hca_self_test.ofed and
+ibdev2netdev.
+
 %prep
 %autosetup
 
@@ -94,6 +115,8 @@ This package has the tussah command, which reports on the stack and tests it.
     -DCMAKE_INSTALL_LIBDIR=%{_libdir} \
     -DCMAKE_INSTALL_LIBEXECDIR=%{_libexecdir} \
     -DCMAKE_INSTALL_MANDIR=%{_mandir} \
+    -DTUSSAH_INIT_DIR=%{_datadir}/tussah/ofed \
+    -DTUSSAH_UNIT_DIR=%{_unitdir} \
     -DTUSSAH_UDEV_RULES_DIR=%{_udevrulesdir} \
     -DTUSSAH_ISAL=%{?with_isal:ON}%{!?with_isal:OFF} \
     -DTUSSAH_TESTS=%{?with_check:ON}%{!?with_check:OFF}
@@ -106,6 +129,20 @@ This package has the tussah command, which reports on the stack and tests it.
 %if %{with check}
 %ctest
 %endif
+
+# Scripts call /etc/init.d/openibd. It is a link made here, since the service is the unit, and
+# a package that owned /etc/init.d would keep chkconfig from being installed.
+%post ofed-compat
+if [ -d /etc/init.d ] && [ ! -e /etc/init.d/openibd ]; then
+    ln -s %{_datadir}/tussah/ofed/openibd /etc/init.d/openibd || :
+fi
+
+# Not the usual macro, which would stop the unit and so unload the drivers of a working node.
+%preun ofed-compat
+if [ "$1" -eq 0 ]; then
+    systemctl --no-reload disable openibd.service >/dev/null 2>&1 || :
+    [ ! /etc/init.d/openibd -ef %{_datadir}/tussah/ofed/openibd ] || rm -f /etc/init.d/openibd
+fi
 
 %files
 %license COPYING LICENSES/*
@@ -130,6 +167,20 @@ This package has the tussah command, which reports on the stack and tests it.
 %{_mandir}/man1/tussah-check.1*
 %{_mandir}/man1/tussah-status.1*
 %{_mandir}/man8/tussah-port-type.8*
+
+%files ofed-compat
+%{_bindir}/hca_self_test.ofed
+%{_bindir}/ibdev2netdev
+%{_bindir}/ofed_info
+%{_sbindir}/ofed_uninstall.sh
+%{_sbindir}/openibd
+%{_datadir}/tussah/ofed
+%{_unitdir}/openibd.service
+%{_mandir}/man1/hca_self_test.ofed.1*
+%{_mandir}/man1/ibdev2netdev.1*
+%{_mandir}/man1/ofed_info.1*
+%{_mandir}/man8/ofed_uninstall.sh.8*
+%{_mandir}/man8/openibd.8*
 
 %changelog
 * Fri Dec 25 2026 The tussah developers <maintainers@tussah.example> - @VERSION@-1
