@@ -62,10 +62,10 @@ setup() {
 @test "the table has every ID that this kernel's InfiniBand drivers claim" {
 	load ../../lab/sysfs
 	new_tree
-	local id module expected=''
+	local id module dir slot=0 expected=''
 	while read -r id module; do
-		printf -v CARD '%s/sys/bus/pci/devices/0000:%02x:00.0' "$TREE" $((++slot))
-		put "$CARD" "vendor=0x${id%:*}" "device=0x${id#*:}"
+		printf -v dir '%s/sys/bus/pci/devices/0000:%02x:00.0' "$TREE" $((++slot))
+		put "$dir" "vendor=0x${id%:*}" "device=0x${id#*:}"
 		expected+="$id ${module/_core/_ib}"$'\n'
 	done < <(sed -nE 's/^alias pci:v0000(....)d0000(....)sv.* (ib_mthca|ib_qib|hfi1|mlx[45]_core)$/\L\1:\2 \3/p' \
 		"$(kernel 6.1)"/lib/modules/*/modules.alias)

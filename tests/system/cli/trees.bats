@@ -57,11 +57,11 @@ connectx5() {
 }
 
 @test "the installer and the command read every row of the table alike" {
-	local id slot=0 perl=(perl "-I$TUSSAH_SOURCE/installer" '-MTussah::Adapters=adapter_models,find_adapters')
+	local id dir slot=0 perl=(perl "-I$TUSSAH_SOURCE/installer" '-MTussah::Adapters=adapter_models,find_adapters')
 	# shellcheck disable=SC2016 # Perl
 	for id in $("${perl[@]}" -le 'print for map { @$_{qw(first last)} } adapter_models()' | grep -v bus | sort -u); do
-		printf -v CARD '%s/sys/bus/pci/devices/0000:%02x:00.0' "$TREE" $((++slot))
-		put "$CARD" "vendor=0x${id%:*}" "device=0x${id#*:}"
+		printf -v dir '%s/sys/bus/pci/devices/0000:%02x:00.0' "$TREE" $((++slot))
+		put "$dir" "vendor=0x${id%:*}" "device=0x${id#*:}"
 	done
 	run -0 in_tree tussah status --json
 	json_is '.adapters | length' "$slot"

@@ -93,9 +93,12 @@ loaded() {
 }
 
 # bats test_tags=all
-@test "ONBOOT=no counts at boot, and not afterwards" {
+@test "ONBOOT=no counts only at boot, and a stop that gets stuck is undone" {
 	cd "$BATS_TEST_TMPDIR"
-	boot "$PWD" restart_only ONBOOT=no
+	boot "$PWD" rare_cases ONBOOT=no
 	[ "$(loaded boot ib_core overlay)" = overlay ]
 	[ "$(loaded restart ib_core)" = ib_core ]
+	[ "$(<stuck.status)" = 1 ]
+	[[ $(<stuck) == *'[FAILED]'*'cannot unload ib_uverbs'*'it is busy'*'loaded again'* ]]
+	diff <(sort restart-modules) <(sort stuck-modules)
 }

@@ -115,9 +115,15 @@ everything() {
 	record shutdown-modules modules
 }
 
-restart_only() {
+rare_cases() {
 	systemctl restart openibd
 	record restart-modules modules
+	mkdir /run/faulty
+	# shellcheck disable=SC2016 # for the stand-in
+	printf '#!/bin/sh\n[ "$1" != ib_uverbs ] || { echo it is busy; exit 1; }\nexec /sbin/rmmod "$1"\n' >/run/faulty/rmmod
+	chmod +x /run/faulty/rmmod
+	record stuck env "PATH=/run/faulty:$PATH" openibd stop
+	record stuck-modules modules
 }
 
 as_service() {

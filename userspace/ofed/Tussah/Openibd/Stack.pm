@@ -135,7 +135,7 @@ sub unload_stack {
     });
     for my $module (@order) {
         my $refusal = remove_module($module) // next;
-        load_stack({ %$conf, load => { map { $_ => 1 } @order } });
+        load_stack({ %$conf, load => { %{ $conf->{load} }, map { $_ => 1 } @order } });
         fail_command({ what => "cannot unload $module", advice => ['The stack was loaded again.'] }, $refusal);
     }
     my $left = loaded_stack();
