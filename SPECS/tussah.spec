@@ -25,7 +25,7 @@
 
 # Only `tussah run` loads these libraries, so no package may be resolved by them.
 %global __provides_exclude_from ^(%{_libdir}|%{_datadir})/tussah/
-%global __requires_exclude ^libtussah-
+%global __requires_exclude ^(libtussah-|perl.Tussah::)
 # The installer's copy has private Perl modules, and install.sh brings Perl where it is missing.
 %global __requires_exclude_from ^%{_datadir}/tussah/
 
