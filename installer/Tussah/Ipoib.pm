@@ -30,7 +30,7 @@ use Tussah::Error qw(fail);
 use Tussah::File qw(read_bytes write_atomic);
 use Tussah::IpoibFiles qw(is_our_file render_interface);
 use Tussah::IpoibHost qw(ipoib_host ipoib_mode);
-use Tussah::IpoibTools qw(detect_tool reload_commands rival_files tool_file tool_sets_mode);
+use Tussah::IpoibTools qw(detect_tool reload_commands rival_files tool_file tool_knows_mode tool_needs_udev);
 use Tussah::NetConf qw(netmask_of);
 use Tussah::OpenibConf qw(openib_conf_path read_openib_conf);
 
@@ -42,21 +42,22 @@ sub plan_ipoib {
     my $root = ($options{root} // '') =~ s{/+\z}{}r;
     my $tool = $options{tool} // detect_tool($root);
     my $site = {
-        root      => $root,
-        tool      => $tool,
-        host      => $options{host} // ($root eq '' ? ipoib_host() : undef),
-        openib    => read_openib_conf(openib_conf_path($root)),
-        sets_mode => tool_sets_mode($root, $tool),
-        notices   => [ @{ $net->{notices} } ],
+        root    => $root,
+        tool    => $tool,
+        host    => $options{host} // ($root eq '' ? ipoib_host() : undef),
+        openib  => read_openib_conf(openib_conf_path($root)),
+        notices => [ @{ $net->{notices} } ],
     };
+    $site->{knows_mode} = tool_knows_mode($root, $tool);
     my @interfaces = map { settle($site, $_) } @{ $net->{interfaces} };
     refuse_twins($net, \@interfaces, $_) for qw(name address);
-    my @files = map { file_for($site, $_) } @interfaces;
+    my %files_of = map  { $_->{name} => [ tool_files($site, $_), udev_files($site, $_) ] } @interfaces;
+    my @changed  = grep { any { $_->{changed} } @{ $files_of{ $_->{name} } } } @interfaces;
     return {
         tool       => $tool,
         interfaces => \@interfaces,
-        files      => \@files,
-        commands   => [ commands_for($site, @interfaces[ grep { $files[$_]{changed} } 0 .. $#files ]) ],
+        files      => [ map { @{ $files_of{ $_->{name} } } } @interfaces ],
+        commands   => [ commands_for($site, @changed) ],
         notices    => $site->{notices},
     };
 }
@@ -119,11 +120,6 @@ sub choose_mode {
     my ($site, $link) = @_;
     my ($mode, @notices) = ipoib_mode($link, $site->{openib}{connected});
     notice($site, @notices);
-    if (!$site->{sets_mode}) {
-        notice($site, "$link->{name}: this $site->{tool} cannot set connected mode; using datagram mode")
-            if $mode eq 'connected';
-        return '';
-    }
     notice($site, "$link->{name} gets connected mode, which ConnectX-4 and later lack; for those, set SET_IPOIB_CM=no")
         if $mode eq 'connected' && !$site->{host};
     return $mode;
@@ -182,27 +178,49 @@ sub refuse_twins {
     return;
 }
 
-sub file_for {
+sub tool_files {
     my ($site, $interface) = @_;
-    my ($root, $tool)      = @$site{qw(root tool)};
-    my ($path, $mode)      = tool_file($root, $tool, $interface->{name});
-    my $content = render_interface($tool, $interface);
+    my ($root, $tool, $name) = (@$site{qw(root tool)}, $interface->{name});
+    my ($path, $mode) = tool_file($root, $tool, $name);
+    notice($site, map {"$_ also configures $name; remove that if it is out of date"} rival_files($root, $tool, $name, $path));
+    my $content = render_interface($tool, { %$interface, $site->{knows_mode} ? () : (mode => '') });
+    return planned_file($root, $name, { path => $path, mode => $mode, content => $content });
+}
+
+sub udev_rule { my ($interface) = @_; return "/etc/udev/rules.d/90-tussah-$interface->{name}.rules" }
+
+# Datagram mode needs no rule, unless an earlier one has to be undone.
+sub wants_udev_rule {
+    my ($site, $interface) = @_;
+    return tool_needs_udev($site->{tool}) && $interface->{mode} eq 'connected' || -e $site->{root} . udev_rule($interface);
+}
+
+sub udev_files {
+    my ($site, $interface) = @_;
+    return if !wants_udev_rule($site, $interface);
+    my $file = { path => udev_rule($interface), mode => '0644', content => render_interface(udev => $interface) };
+    return planned_file($site->{root}, $interface->{name}, $file);
+}
+
+sub planned_file {
+    my ($root, $name, $file) = @_;
+    my $path = "$root$file->{path}";
 
     # Without root, a private file cannot be read; the real run looks again.
-    my $old = -r "$root$path" ? read_bytes("$root$path") : undef;
-    fail(failed => "$root$path already configures $interface->{name}, and tussah did not write it",
-        "Move it away, or leave $interface->{name} out.")
+    my $old = -r $path ? read_bytes($path) : undef;
+    fail(failed => "$path already configures $name, and tussah did not write it", "Move it away, or leave $name out.")
         if defined $old && !is_our_file($old);
-    notice($site, map {"$_ also configures $interface->{name}; remove that if it is out of date"}
-            rival_files($root, $tool, $interface->{name}, $path));
-    return { path => $path, mode => $mode, content => $content, changed => ($old // '') eq $content ? 0 : 1 };
+    return { %$file, changed => ($old // '') eq $file->{content} ? 0 : 1 };
 }
 
 sub commands_for {
     my ($site, @changed) = @_;
     return if !$site->{host} || !@changed;
-    my %present = map { $_->{name} => 1 } present($site);
-    return reload_commands(@$site{qw(root tool)}, grep { $present{$_} } map { $_->{name} } grep { $_->{onboot} } @changed);
+    my %present = map  { $_->{name} => 1 } present($site);
+    my @live    = grep { $present{ $_->{name} } } @changed;
+    my @by_udev = map  {"/sys/class/net/$_->{name}"} grep { wants_udev_rule($site, $_) } @live;
+    return (@by_udev ? ([qw(udevadm control --reload)], [ qw(udevadm trigger --settle), @by_udev ]) : ()),
+        reload_commands(@$site{qw(root tool)}, map { $_->{name} } grep { $_->{onboot} } @live);
 }
 
 1;

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # The text of one IPoIB interface's file for each network tool. An interface here is settled:
-# { name, address, prefix, onboot, mode, mtu }. Without a mode or an mtu, the default stays.
+# { name, address, prefix, onboot, mode, mtu }. Without a mode (netplan only) or an mtu,
+# the default stays.
 package Tussah::IpoibFiles;
 
 use strict;
@@ -18,6 +19,7 @@ my %LINES_FOR = (
     'netplan'          => \&netplan,
     'ifupdown'         => \&ifupdown,
     'systemd-networkd' => \&networkd,
+    'udev'             => \&udev,
 );
 
 sub render_interface {
@@ -81,9 +83,16 @@ sub networkd {
     my @link = (optional($it->{mtu}, "MTUBytes=$it->{mtu}"), optional(!$it->{onboot}, 'ActivationPolicy=manual'));
     return
         '[Match]', "Name=$it->{name}",
-        optional(scalar @link, '', '[Link]',  @link),
-        optional($it->{mode},  '', '[IPoIB]', "Mode=$it->{mode}"),
+        optional(scalar @link, '', '[Link]', @link),
         '', '[Network]', "Address=$it->{address}/$it->{prefix}";
+}
+
+# networkd documents an [IPoIB] section but ignores it as unknown, so udev sets the mode before
+# networkd hears of the interface. "move" is the event for a new name.
+sub udev {
+    my ($it) = @_;
+    return qq{ACTION=="add|move|change", SUBSYSTEM=="net", KERNEL=="$it->{name}", }
+        . qq{RUN+="/bin/sh -c 'echo $it->{mode} > /sys/class/net/$it->{name}/mode'"};
 }
 
 1;

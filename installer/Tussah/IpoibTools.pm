@@ -12,11 +12,12 @@ use Tussah::Error qw(fail);
 use Tussah::File qw(read_bytes);
 use Tussah::Sysfs qw(attribute_lines);
 
-our @EXPORT_OK = qw(detect_tool reload_commands rival_files tool_file tool_names tool_sets_mode);
+our @EXPORT_OK = qw(detect_tool reload_commands rival_files tool_file tool_knows_mode tool_names tool_needs_udev);
 
 # In order of preference among equals. In the strings, NAME stands for the interface.
 #   others, claim  the files that may configure an interface, and the line by which one does
-#   mode_probe     a word that the tool's own program holds if it can set the IPoIB mode
+#   mode_probe     a word that the tool's own program holds if it has a key for the IPoIB mode
+#   needs_udev     a udev rule must set the mode
 my @TOOLS = (
     {   name       => 'netplan',
         programs   => ['{/usr,}/sbin/netplan'],
@@ -25,6 +26,7 @@ my @TOOLS = (
         others     => ['/etc/netplan/*.yaml'],
         claim      => q{^\s+"?NAME"?:},
         mode_probe => [ '{/usr,}/lib{,64,/*-linux-*}/libnetplan.so.*', 'infiniband-mode' ],
+        needs_udev => 1,
         reload     => [ [qw(netplan generate)] ],
     },
     {   name     => 'NetworkManager',
@@ -49,7 +51,7 @@ my @TOOLS = (
         path       => '/etc/systemd/network/10-tussah-NAME.network',
         others     => ['/etc/systemd/network/*.network'],
         claim      => q{^Name=(?:.*\s)?NAME(?:\s|$)},
-        mode_probe => [ '{/usr,}/lib/systemd/systemd-networkd', 'IPoIB.Mode' ],
+        needs_udev => 1,
         reload     => [ [qw(networkctl reload)] ],
     },
     {   name     => 'ifupdown',
@@ -64,6 +66,8 @@ my @TOOLS = (
 my %TOOL = map { $_->{name} => $_ } @TOOLS;
 
 sub tool_names { return map { $_->{name} } @TOOLS }
+
+sub tool_needs_udev { my ($name) = @_; return $TOOL{$name}{needs_udev} }
 
 sub matches {
     my ($root, @patterns) = @_;
@@ -103,7 +107,7 @@ sub detect_tool {
 }
 
 # An unknown key makes netplan refuse all of its files, so ask the program itself.
-sub tool_sets_mode {
+sub tool_knows_mode {
     my ($root, $name) = @_;
     my ($pattern, $word) = @{ $TOOL{$name}{mode_probe} // return 1 };
     return any { -f && index(read_bytes($_), $word) >= 0 } matches($root, $pattern);

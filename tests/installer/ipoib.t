@@ -37,7 +37,7 @@ sub ipoib {
 
 my %NM       = ('usr/sbin/NetworkManager'          => '');
 my %WICKED   = ('usr/sbin/wicked'                  => '');
-my %NETWORKD = ('usr/lib/systemd/systemd-networkd' => "IPoIB.Mode\0");
+my %NETWORKD = ('usr/lib/systemd/systemd-networkd' => '');
 my %IFUPDOWN = ('sbin/ifquery' => '', 'etc/network/interfaces' => "source /etc/network/interfaces.d/*\n");
 my %NETPLAN  = ('usr/sbin/netplan' => '', 'usr/lib/x86_64-linux-gnu/libnetplan.so.0.0' => "infiniband-mode\0");
 my %YAML     = ('etc/netplan/50-cloud-init.yaml' => "network: {}\n");
@@ -103,8 +103,19 @@ for my $card ([ '0x1003' => 'ib0 connected 65520' ], [ '0x101b' => 'ib0 datagram
     is modes(plan_on(root_with(%NM, %CONNECTED, %pci))), $card->[1], "before the driver loads, model $card->[0] decides";
 }
 $plan = plan_on(root_with(%NETPLAN, %YAML, %CONNECTED, 'usr/lib/x86_64-linux-gnu/libnetplan.so.0.0' => 'old'));
-unlike $plan->{files}[0]{content}, qr/infiniband-mode|mtu/, 'an old netplan gets no key that it would refuse';
-like $plan->{notices}[-1], qr/cannot set connected mode/, 'and says so';
+unlike $plan->{files}[0]{content}, qr/infiniband-mode/, 'an old netplan gets no key that it would refuse';
+like $plan->{files}[1]{content}, qr/echo connected/, 'udev sets the mode for it';
+
+my $networkd = root_with(%NETWORKD, running('systemd-networkd'), ipoib('ib0', 3, '80', 'mlx4_core'));
+is scalar @{ plan_on($networkd)->{files} }, 1, 'datagram mode needs no udev rule';
+write_atomic("$networkd/etc/infiniband/openib.conf", "SET_IPOIB_CM=yes\n");
+$plan = plan_on($networkd);
+is_deeply [ map {"@$_"} @{ $plan->{commands} } ],
+    [ 'udevadm control --reload', 'udevadm trigger --settle /sys/class/net/ib0', 'networkctl reload' ],
+    'the mode is set before the MTU';
+apply_ipoib({ %$plan, commands => [] }, $networkd);
+unlink "$networkd/etc/infiniband/openib.conf";
+like plan_on($networkd)->{files}[1]{content}, qr/echo datagram/, 'an earlier rule is undone';
 
 my $sles = root_with(%WICKED, %CONNECTED, running('wicked'), ipoib('ib0', 3, '80', 'mlx4_core'));
 $plan = plan_on($sles, ib0 => { IPADDR => '10.1.0.5/16' }, ib1 => { IPADDR => '10.2.0.5/24', ONBOOT => 0 });

@@ -9,7 +9,7 @@ setup_file() {
 	rm -rf "$LAYER"
 	# shellcheck disable=SC2016 # for the inner shell
 	throwaway --keep "$LAYER" -- bash -ec '. "$TUSSAH_SOURCE/tests/lab/setup.bash"
-		printf "%s\n" ifupdown netplan.io network-manager systemd >/run/wanted
+		printf "%s\n" ifupdown netplan.io network-manager systemd udev >/run/wanted
 		install_packages /run/wanted'
 }
 
@@ -27,7 +27,7 @@ script_for() {
 prepare() {
 	local dir link
 	mount -t sysfs -o ro sysfs /sys
-	for dir in /etc/{infiniband,netplan,network/interfaces.d,systemd/network,NetworkManager/system-connections}; do
+	for dir in /etc/{infiniband,netplan,udev/rules.d,network/interfaces.d,systemd/network,NetworkManager/system-connections}; do
 		mkdir -p "$dir"
 		mount -t tmpfs -o mode=755 none "$dir"
 	done
@@ -104,7 +104,7 @@ has_lines() {
 @test "systemd-networkd" {
 	# shellcheck disable=SC2317
 	bring_up() {
-		install -d -o systemd-network /run/systemd/netif{,/links,/leases,/lldp}
+		install -d -o systemd-network -g systemd-network /run/systemd/netif{,/links,/leases,/lldp}
 		SYSTEMD_LOG_TARGET=console /lib/systemd/systemd-networkd >/run/log 2>&1 &
 		for _ in {1..300}; do
 			[[ $(ip address show dev ib0) != *'inet 10.'* ]] || break
@@ -112,9 +112,10 @@ has_lines() {
 		done
 		ip -json address | jq -r '.[] | "\(.ifname) \(any(.flags[]; . == "UP")) \(.mtu) \([.addr_info[] | select(.family == "inet") | "\(.local)/\(.prefixlen)"])"'
 		cat /run/log
+		udevadm test --action=move /sys/class/net/ib0 2>&1 | grep '^run:'
 	}
 	configured_for systemd-networkd bring_up
-	has_lines 'ib0 true 65520 ["10.1.2.17/16"]'
+	has_lines 'ib0 true 65520 ["10.1.2.17/16"]' "run: '/bin/sh -c 'echo connected > /sys/class/net/ib0/mode''"
 	[[ $output == *'ib1 false'* ]]
 	# It names the file and the line of whatever it does not understand.
 	[[ ! $output =~ \.network:[0-9] ]]
