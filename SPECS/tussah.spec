@@ -124,6 +124,8 @@ ibdev2netdev.
 
 %install
 %cmake_install
+# Debian's rpm compresses no page, and rpmlint would then misread the section of these two.
+gzip -9n %{buildroot}%{_mandir}/man1/hca_self_test.ofed.1 %{buildroot}%{_mandir}/man8/ofed_uninstall.sh.8
 
 %check
 %if %{with check}
