@@ -143,7 +143,9 @@ fi
 %preun ofed-compat
 if [ "$1" -eq 0 ]; then
     systemctl --no-reload disable openibd.service >/dev/null 2>&1 || :
-    [ ! /etc/init.d/openibd -ef %{_datadir}/tussah/ofed/openibd ] || rm -f /etc/init.d/openibd
+    if [ /etc/init.d/openibd -ef %{_datadir}/tussah/ofed/openibd ]; then
+        rm -f /etc/init.d/openibd /etc/rc?.d/[KS]??openibd /etc/init.d/rc?.d/[KS]??openibd
+    fi
 fi
 
 %files
