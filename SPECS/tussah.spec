@@ -78,6 +78,15 @@ and no library.
 
 This package has the tussah command, which reports on the stack and tests it.
 
+%package verbs
+Summary:        Software RoCE device that needs no root and no kernel module
+Requires:       %{name}%{?_isa} = %{version}-%{release}
+
+%description verbs
+The command "tussah run" gives an unmodified program the RDMA device tussah0,
+beside any that the host has. It speaks RoCEv2 to other hosts and uses shared
+memory within one. Programs that are not started that way are not affected.
+
 %package ofed-compat
 Summary:        OFED's commands for tussah
 Requires:       %{name}%{?_isa} = %{version}-%{release}
@@ -171,6 +180,14 @@ fi
 %{_mandir}/man1/tussah-check.1*
 %{_mandir}/man1/tussah-status.1*
 %{_mandir}/man8/tussah-port-type.8*
+
+%files verbs
+%{_libdir}/tussah
+%{_libexecdir}/tussah/tussah-broker
+%{_libexecdir}/tussah/tussah-env
+%{_libexecdir}/tussah/tussah-run
+%{_mandir}/man1/tussah-env.1*
+%{_mandir}/man1/tussah-run.1*
 
 %files ofed-compat
 %{_bindir}/hca_self_test.ofed

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 add_library(tussah_core STATIC
+  cm/connection.c
+  cm/ip_header.c
+  cm/message.c
   node/attributes.c
   node/directed.c
   node/forward.c

@@ -2,3 +2,6 @@
 add_subdirectory(lib)
 add_subdirectory(cli)
 add_subdirectory(ofed)
+add_subdirectory(broker)
+add_subdirectory(verbs)
+add_subdirectory(cli/run)

@@ -8,7 +8,7 @@ static bool is_window(const struct memory_key *key)
 	return key->kind == KEY_WINDOW_1 || key->kind == KEY_WINDOW_2;
 }
 
-static bool covers(const struct memory_key *key, u64 address, u64 length)
+bool memory_covers(const struct memory_key *key, u64 address, u64 length)
 {
 	return address >= key->address && length <= key->length &&
 	       address - key->address <= key->length - length;
@@ -33,7 +33,7 @@ static enum qp_note check_use(const struct qp *qp, const struct memory_key *key,
 	if ((key->access & span->access) != span->access ||
 	    (is_window(key) && !(span->access & ACCESS_REMOTE)))
 		return NOTE_KEY_ACCESS;
-	return covers(key, sge->address, sge->length) ? NOTE_NONE : NOTE_KEY_BOUNDS;
+	return memory_covers(key, sge->address, sge->length) ? NOTE_NONE : NOTE_KEY_BOUNDS;
 }
 
 static bool report(struct qp *qp, enum qp_note fault, u32 key)
@@ -173,7 +173,7 @@ static enum qp_note check_bindable(const struct qp *qp, const struct memory_key 
 		needed |= ACCESS_LOCAL_WRITE;
 	if (is_window(region) || (region->access & needed) != needed)
 		return NOTE_KEY_ACCESS;
-	return covers(region, grant->address, grant->length) ? NOTE_NONE : NOTE_KEY_BOUNDS;
+	return memory_covers(region, grant->address, grant->length) ? NOTE_NONE : NOTE_KEY_BOUNDS;
 }
 
 bool memory_bind(struct qp *qp, const struct key_grant *grant)

@@ -76,6 +76,7 @@ bool memory_invalidate(struct qp *qp, const void *domain, u32 key);
 /* For a host that frees a window, with the keys locked. */
 void memory_unbind(struct memory_key *window);
 
+bool memory_covers(const struct memory_key *key, u64 address, u64 length);
 u64 memory_total(const struct sge *sges, u32 count);
 
 #endif

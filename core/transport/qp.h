@@ -129,7 +129,7 @@ struct answer {
 };
 
 struct responder {
-	struct answer *answers; /* QP_MAX_ANSWERS of them; reliable services only */
+	struct answer *answers; /* QP_MAX_ANSWERS of them; needed once max_answers is set */
 	u32 expected_psn;
 	u32 msn;
 	u8 next_answer;

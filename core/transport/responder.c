@@ -66,8 +66,7 @@ static u32 unanswered(const struct responder *responder)
 static enum verdict queue_answer(struct qp *qp, const struct packet *request)
 {
 	struct responder *responder = &qp->responder;
-	struct answer *slot = &responder->answers[responder->next_answer];
-	struct answer answer = {
+	struct answer *slot, answer = {
 		.psn = responder->expected_psn,
 		.operation = request->operation,
 		.restarted = true,
@@ -81,6 +80,7 @@ static enum verdict queue_answer(struct qp *qp, const struct packet *request)
 	verdict = inbound_answer(qp, request, &answer);
 	if (verdict != VERDICT_DONE)
 		return verdict;
+	slot = &responder->answers[responder->next_answer];
 	set_pending(responder, slot, false);
 	*slot = answer;
 	set_pending(responder, slot, true);
@@ -94,7 +94,7 @@ static void repeat_answer(struct qp *qp, const struct packet *request, u32 psn)
 	struct responder *responder = &qp->responder;
 	u32 i;
 
-	for (i = 0; i < QP_MAX_ANSWERS; i++) {
+	for (i = 0; responder->answers && i < QP_MAX_ANSWERS; i++) {
 		struct answer *answer = &responder->answers[i];
 
 		if (answer->operation != request->operation ||

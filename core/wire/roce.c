@@ -30,6 +30,19 @@ bool roce_is_multicast(const u8 gid[GID_SIZE])
 	return roce_is_ipv4(gid) ? gid[IPV4_IN_GID] >> 4 == 0xe : gid[0] == 0xff;
 }
 
+struct roce_path roce_reverse(const struct roce_path *path)
+{
+	struct roce_path back = {
+		.source_port = ROCE_PORT,
+		.traffic_class = path->traffic_class,
+		.hop_limit = ROCE_HOP_LIMIT,
+	};
+
+	memcpy(back.source, path->destination, GID_SIZE);
+	memcpy(back.destination, path->source, GID_SIZE);
+	return back;
+}
+
 u32 roce_path_mtu(u32 interface_mtu)
 {
 	u32 mtu;

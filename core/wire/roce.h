@@ -12,6 +12,7 @@
 #define ROCE_ICRC_SIZE 4
 #define ROCE_MAX_HEADERS 48 /* IPv6 and UDP */
 #define ROCE_MAX_FRAME (PACKET_MAX_HEADER + PACKET_MAX_PAYLOAD + ROCE_ICRC_SIZE)
+#define ROCE_HOP_LIMIT 64
 #define GID_SIZE 16
 
 /* An IPv4 address is a GID as ::ffff:a.b.c.d. */
@@ -28,6 +29,9 @@ u32 host_crc32(u32 crc, const u8 *bytes, size_t length);
 
 bool roce_is_ipv4(const u8 gid[GID_SIZE]);
 bool roce_is_multicast(const u8 gid[GID_SIZE]);
+
+/* The way back, from our own port. */
+struct roce_path roce_reverse(const struct roce_path *path);
 
 /* The largest path MTU that fits an interface's, or 0. */
 u32 roce_path_mtu(u32 interface_mtu);

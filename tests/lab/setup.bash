@@ -49,7 +49,7 @@ build_variant() {
 	mkdir -p "$dir"
 	{
 		cmake -S "$TUSSAH_SOURCE" -B "$dir" -G Ninja -DTUSSAH_WERROR=ON "$@" &&
-			cmake --build "$dir" --target "$target"
+			cmake --build "$dir" --target "$target" -- -k 0
 	} >"$dir.log" 2>&1 || { tail -n 60 "$dir.log" >&2 && return 1; }
 }
 

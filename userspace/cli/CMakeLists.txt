@@ -36,7 +36,8 @@ target_link_libraries(tussah_host PUBLIC PkgConfig::JSON_C tussah_paths tussah_t
 add_executable(tussah tussah.c)
 target_link_libraries(tussah PRIVATE tussah_paths)
 
-add_executable(tussah-status status.c status_host.c)
+add_executable(tussah-status status.c status_host.c status_soft.c)
+target_link_libraries(tussah-status PRIVATE tussah_soft tussah_crc)
 add_executable(tussah-check check.c traffic.c)
 add_executable(tussah-port-type port_type.c)
 foreach(command tussah-status tussah-check tussah-port-type)

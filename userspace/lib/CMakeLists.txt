@@ -30,3 +30,8 @@ add_library(tussah_memory STATIC memory.c key_map.c)
 
 add_library(tussah_topology STATIC topology.c topology_parse.c)
 target_link_libraries(tussah_topology PUBLIC tussah_core tussah_memory tussah_text)
+
+# What the verbs library, its broker and the commands around them share.
+add_library(tussah_soft STATIC
+  soft/datagram.c soft/port.c soft/rendezvous.c soft/report.c soft/settings.c soft/table.c)
+target_link_libraries(tussah_soft PUBLIC tussah_core)

@@ -1,0 +1,308 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "core/cm/connection.h"
+
+/* Times are 4.096 us * 2^n. */
+#define RESPONSE_TIME 18 /* 1 s */
+#define SERVICE_TIME 24 /* 69 s: what an MRA asks for, while the program makes up its mind */
+#define TIMEWAIT_TIME 20 /* 4 s */
+#define MAX_RETRIES 15
+
+static u64 after(u64 now, u32 time)
+{
+	return now + ((u64)4096 << time);
+}
+
+static void clear(struct cm_outcome *outcome)
+{
+	outcome->event = CM_EVENT_NONE;
+	outcome->sends = false;
+}
+
+static void address(const struct cm_connection *connection, struct cm_message *message, u32 type)
+{
+	message->type = type;
+	message->tid = connection->tid;
+	message->sender_id = connection->id;
+	message->receiver_id = connection->peer_id;
+}
+
+static void compose(const struct cm_connection *connection, struct cm_message *message, u32 type)
+{
+	memset(message, 0, sizeof(*message));
+	address(connection, message, type);
+}
+
+static void repeat(const struct cm_connection *connection, struct cm_outcome *outcome)
+{
+	outcome->message = connection->last;
+	outcome->sends = true;
+}
+
+static void enter(struct cm_connection *connection, enum cm_state state, u64 now)
+{
+	bool awaits_answer = state == CM_REQ_SENT || state == CM_REP_SENT ||
+			     state == CM_DREQ_SENT || state == CM_SIDR_SENT;
+
+	connection->state = state;
+	connection->tries_left = MAX_RETRIES;
+	connection->was_connected |= state == CM_REP_SENT || state == CM_ESTABLISHED;
+	connection->deadline = awaits_answer	    ? after(now, RESPONSE_TIME) :
+			       state == CM_TIMEWAIT ? after(now, TIMEWAIT_TIME) :
+						      0;
+}
+
+/* Sends `last`, and moves on. */
+static int proceed(struct cm_connection *connection, enum cm_state state, u64 now,
+		   struct cm_outcome *outcome)
+{
+	repeat(connection, outcome);
+	enter(connection, state, now);
+	return 0;
+}
+
+int cm_connect(struct cm_connection *connection, const struct cm_message *offer, u64 now,
+	       struct cm_outcome *outcome)
+{
+	struct cm_message *request = &connection->last;
+
+	clear(outcome);
+	if (connection->state != CM_IDLE)
+		return -EINVAL;
+	connection->tid = connection->id;
+	*request = *offer;
+	address(connection, request, offer->type);
+	request->guid = connection->guid;
+	request->sender_timeout = request->receiver_timeout = RESPONSE_TIME;
+	request->max_retries = MAX_RETRIES;
+	return proceed(connection, offer->type == CM_REQ ? CM_REQ_SENT : CM_SIDR_SENT, now, outcome);
+}
+
+int cm_accept(struct cm_connection *connection, const struct cm_message *offer, u64 now,
+	      struct cm_outcome *outcome)
+{
+	struct cm_message *answer = &connection->last;
+
+	clear(outcome);
+	if (connection->state == CM_REP_RECEIVED) {
+		compose(connection, answer, CM_RTU);
+		return proceed(connection, CM_ESTABLISHED, now, outcome);
+	}
+	if (connection->state != CM_REQ_RECEIVED && connection->state != CM_SIDR_RECEIVED)
+		return -EINVAL;
+	*answer = *offer;
+	answer->guid = connection->guid;
+	address(connection, answer, connection->state == CM_REQ_RECEIVED ? CM_REP : CM_SIDR_REP);
+	return proceed(connection, answer->type == CM_REP ? CM_REP_SENT : CM_TIMEWAIT, now, outcome);
+}
+
+bool cm_farewell(const struct cm_connection *connection, struct cm_message *message)
+{
+	compose(connection, message, CM_REJ);
+	message->reason = CM_REJECT_CONSUMER;
+	switch (connection->state) {
+	case CM_REQ_SENT:
+		/* The peer's ID is not known yet, so it needs our GUID to find its end. */
+		message->reason = CM_REJECT_TIMEOUT;
+		message->subject = CM_ABOUT_OTHER;
+		message->guid = connection->guid;
+		return true;
+	case CM_REQ_RECEIVED:
+		return true;
+	case CM_REP_RECEIVED:
+		message->subject = CM_ABOUT_REP;
+		return true;
+	case CM_SIDR_RECEIVED:
+		message->type = CM_SIDR_REP;
+		message->reason = CM_SIDR_REJECTED;
+		return true;
+	case CM_REP_SENT:
+	case CM_ESTABLISHED:
+	case CM_DREQ_SENT:
+		message->type = CM_DREQ;
+		message->tid = (u64)1 << 32 | connection->id;
+		message->qpn = connection->peer_qpn;
+		return true;
+	case CM_DREQ_RECEIVED:
+		message->type = CM_DREP;
+		return true;
+	default:
+		return false;
+	}
+}
+
+int cm_reject(struct cm_connection *connection, const struct cm_message *offer, u64 now,
+	      struct cm_outcome *outcome)
+{
+	clear(outcome);
+	if (connection->state != CM_REQ_RECEIVED && connection->state != CM_REP_RECEIVED &&
+	    connection->state != CM_SIDR_RECEIVED)
+		return -EINVAL;
+	cm_farewell(connection, &connection->last);
+	if (connection->last.type == CM_REJ && offer->reason)
+		connection->last.reason = offer->reason;
+	memcpy(connection->last.private_data, offer->private_data, CM_MAX_PRIVATE);
+	return proceed(connection, CM_TIMEWAIT, now, outcome);
+}
+
+void cm_abandon(struct cm_connection *connection, u64 now, struct cm_outcome *outcome)
+{
+	clear(outcome);
+	if (connection->state == CM_TIMEWAIT || connection->state == CM_DREQ_SENT)
+		return;
+	if (!cm_farewell(connection, &connection->last))
+		enter(connection, CM_CLOSED, now);
+	else
+		proceed(connection, connection->last.type == CM_DREQ ? CM_DREQ_SENT : CM_TIMEWAIT,
+			now, outcome);
+}
+
+int cm_disconnect(struct cm_connection *connection, u64 now, struct cm_outcome *outcome)
+{
+	clear(outcome);
+	if (connection->state == CM_IDLE)
+		return -EINVAL;
+	if (connection->was_connected && connection->state != CM_CLOSED)
+		cm_abandon(connection, now, outcome);
+	return 0;
+}
+
+int cm_establish(struct cm_connection *connection, struct cm_outcome *outcome)
+{
+	clear(outcome);
+	if (connection->state != CM_REP_SENT)
+		return connection->state == CM_ESTABLISHED ? -EISCONN : -EINVAL;
+	enter(connection, CM_ESTABLISHED, 0);
+	outcome->event = CM_EVENT_ESTABLISHED;
+	return 0;
+}
+
+bool cm_answer_stray(const struct cm_message *stray, struct cm_message *answer)
+{
+	memset(answer, 0, sizeof(*answer));
+	answer->tid = stray->tid;
+	answer->sender_id = stray->receiver_id;
+	answer->receiver_id = stray->sender_id;
+	answer->service_id = stray->service_id;
+	answer->type = CM_REJ;
+	switch (stray->type) {
+	case CM_REQ:
+		answer->reason = CM_REJECT_NO_SERVICE;
+		return true;
+	case CM_REP:
+		answer->subject = CM_ABOUT_REP;
+		answer->reason = CM_REJECT_STALE;
+		return true;
+	case CM_DREQ:
+		answer->type = CM_DREP;
+		return true;
+	case CM_SIDR_REQ:
+		answer->type = CM_SIDR_REP;
+		answer->reason = CM_SIDR_NO_SERVICE;
+		return true;
+	default:
+		return false;
+	}
+}
+
+#define IN(state) (1u << (state))
+#define SETTING_UP \
+	(IN(CM_REQ_SENT) | IN(CM_REQ_RECEIVED) | IN(CM_REP_SENT) | IN(CM_REP_RECEIVED))
+
+static const struct step {
+	u32 type, from;
+	u8 to, event;
+} steps[] = {
+	{ CM_REQ, IN(CM_IDLE), CM_REQ_RECEIVED, CM_EVENT_REQUEST },
+	{ CM_REP, IN(CM_REQ_SENT), CM_REP_RECEIVED, CM_EVENT_REPLY },
+	{ CM_RTU, IN(CM_REP_SENT), CM_ESTABLISHED, CM_EVENT_ESTABLISHED },
+	{ CM_REJ, SETTING_UP | IN(CM_ESTABLISHED), CM_TIMEWAIT, CM_EVENT_REJECTED },
+	{ CM_DREQ, IN(CM_REP_SENT) | IN(CM_REP_RECEIVED) | IN(CM_ESTABLISHED) | IN(CM_DREQ_SENT),
+	  CM_DREQ_RECEIVED, CM_EVENT_DISCONNECTED },
+	{ CM_DREP, IN(CM_DREQ_SENT), CM_TIMEWAIT, CM_EVENT_DISCONNECTED },
+	{ CM_REJ, IN(CM_DREQ_SENT), CM_TIMEWAIT, CM_EVENT_DISCONNECTED },
+	{ CM_SIDR_REQ, IN(CM_IDLE), CM_SIDR_RECEIVED, CM_EVENT_REQUEST },
+	{ CM_SIDR_REP, IN(CM_SIDR_SENT), CM_CLOSED, CM_EVENT_SIDR_REPLY },
+};
+
+static void take(struct cm_connection *connection, const struct step *step,
+		 const struct cm_message *message, u64 now, struct cm_outcome *outcome)
+{
+	bool crossed = connection->state == CM_DREQ_SENT && message->type == CM_DREQ;
+
+	if (step->event == CM_EVENT_REQUEST || step->event == CM_EVENT_REPLY) {
+		connection->peer_id = message->sender_id;
+		connection->peer_qpn = message->qpn ? message->qpn : message->xrc_qpn;
+	}
+	connection->was_connected |= message->type == CM_DREQ;
+	connection->tid = message->tid;
+	enter(connection, step->to, now);
+	/* Both ends asked at once, so neither program will answer. */
+	if (crossed)
+		cm_abandon(connection, now, outcome);
+	outcome->event = step->event;
+}
+
+/* The peer repeats itself: it missed our answer, or our program has not given one yet. */
+static void answer_again(const struct cm_connection *connection, const struct cm_message *message,
+			 struct cm_outcome *outcome)
+{
+	u32 last = connection->last.type;
+
+	if ((message->type == CM_REQ && connection->state == CM_REQ_RECEIVED) ||
+	    (message->type == CM_REP && connection->state == CM_REP_RECEIVED)) {
+		compose(connection, &outcome->message, CM_MRA);
+		outcome->message.subject = message->type == CM_REQ ? CM_ABOUT_REQ : CM_ABOUT_REP;
+		outcome->message.sender_timeout = SERVICE_TIME;
+		outcome->sends = true;
+	} else if ((message->type == CM_REQ && (last == CM_REP || last == CM_REJ)) ||
+		   (message->type == CM_REP && last == CM_RTU) ||
+		   (message->type == CM_SIDR_REQ && last == CM_SIDR_REP)) {
+		repeat(connection, outcome);
+	} else if (connection->state >= CM_TIMEWAIT) {
+		outcome->sends = cm_answer_stray(message, &outcome->message);
+	}
+}
+
+void cm_receive(struct cm_connection *connection, const struct cm_message *message, u64 now,
+		struct cm_outcome *outcome)
+{
+	u32 i;
+
+	clear(outcome);
+	if (connection->peer_id && message->sender_id && message->sender_id != connection->peer_id) {
+		outcome->sends = cm_answer_stray(message, &outcome->message);
+		return;
+	}
+	if (message->type == CM_MRA && IN(connection->state) & (IN(CM_REQ_SENT) | IN(CM_REP_SENT)))
+		connection->deadline = after(now, min_u32(message->sender_timeout, SERVICE_TIME));
+	/* Its REP was lost, and then the peer went away. */
+	if (message->type == CM_DREQ && connection->state == CM_REQ_SENT)
+		connection->deadline = now;
+	for (i = 0; i < ARRAY_SIZE(steps); i++) {
+		if (steps[i].type == message->type && steps[i].from & IN(connection->state)) {
+			take(connection, &steps[i], message, now, outcome);
+			return;
+		}
+	}
+	answer_again(connection, message, outcome);
+}
+
+void cm_timeout(struct cm_connection *connection, u64 now, struct cm_outcome *outcome)
+{
+	clear(outcome);
+	if (!connection->deadline || now < connection->deadline)
+		return;
+	if (connection->state == CM_TIMEWAIT) {
+		outcome->event = connection->was_connected ? CM_EVENT_TIMEWAIT_EXIT : CM_EVENT_NONE;
+		enter(connection, CM_CLOSED, now);
+	} else if (connection->tries_left) {
+		connection->tries_left--;
+		connection->deadline = after(now, RESPONSE_TIME);
+		repeat(connection, outcome);
+	} else {
+		outcome->event = connection->state == CM_DREQ_SENT ? CM_EVENT_DISCONNECTED :
+								     CM_EVENT_UNREACHABLE;
+		outcome->sends = cm_farewell(connection, &outcome->message);
+		enter(connection, CM_TIMEWAIT, now);
+	}
+}

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/lib/soft/datagram.h"
+
+/* The kernel cuts this down to net.core.rmem_max and wmem_max. */
+#define BUFFER_SIZE (4 << 20)
+
+static void set(int fd, int level, int name, int value)
+{
+	setsockopt(fd, level, name, &value, sizeof(value));
+}
+
+int datagram_socket(const u8 gid[GID_SIZE], u32 ifindex)
+{
+	bool ipv4 = roce_is_ipv4(gid);
+	int fd = socket(ipv4 ? AF_INET : AF_INET6, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	struct ip_mreqn interface = { .imr_ifindex = (int)ifindex };
+
+	if (fd < 0)
+		return -errno;
+	set(fd, SOL_SOCKET, SO_RCVBUF, BUFFER_SIZE);
+	set(fd, SOL_SOCKET, SO_SNDBUF, BUFFER_SIZE);
+	/* A new IPv6 address cannot be bound otherwise until duplicate detection has ended. */
+	set(fd, IPPROTO_IP, IP_FREEBIND, 1);
+	if (ipv4) {
+		/* With this an unconnected socket sends IP ID 0, which the ICRC must know. */
+		set(fd, IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_DO);
+		set(fd, IPPROTO_IP, IP_RECVTOS, 1);
+		set(fd, IPPROTO_IP, IP_RECVTTL, 1);
+		setsockopt(fd, IPPROTO_IP, IP_MULTICAST_IF, &interface, sizeof(interface));
+	} else {
+		set(fd, IPPROTO_IPV6, IPV6_MTU_DISCOVER, IPV6_PMTUDISC_DO);
+		set(fd, IPPROTO_IPV6, IPV6_RECVTCLASS, 1);
+		set(fd, IPPROTO_IPV6, IPV6_RECVHOPLIMIT, 1);
+		set(fd, IPPROTO_IPV6, IPV6_MULTICAST_IF, (int)ifindex);
+	}
+	return fd;
+}
+
+static void add_control(struct msghdr *header, int level, int type, int value)
+{
+	struct cmsghdr *item = (void *)((char *)header->msg_control + header->msg_controllen);
+
+	memset(item, 0, CMSG_SPACE(sizeof(value)));
+	item->cmsg_level = level;
+	item->cmsg_type = type;
+	item->cmsg_len = CMSG_LEN(sizeof(value));
+	memcpy(CMSG_DATA(item), &value, sizeof(value));
+	header->msg_controllen += CMSG_SPACE(sizeof(value));
+}
+
+void datagram_expect(struct datagram *datagram, struct msghdr *header)
+{
+	*header = (struct msghdr){
+		.msg_name = &datagram->address,
+		.msg_namelen = sizeof(datagram->address),
+		.msg_iov = &datagram->data,
+		.msg_iovlen = 1,
+		.msg_control = &datagram->control,
+		.msg_controllen = sizeof(datagram->control),
+	};
+}
+
+void datagram_address(struct datagram *datagram, struct msghdr *header,
+		      const struct roce_path *path, u32 ifindex)
+{
+	bool ipv4 = roce_is_ipv4(path->destination);
+	int level = ipv4 ? IPPROTO_IP : IPPROTO_IPV6;
+
+	datagram_expect(datagram, header);
+	header->msg_namelen =
+		gid_to_address(path->destination, ROCE_PORT, ifindex, &datagram->address);
+	header->msg_controllen = 0;
+	if (path->traffic_class)
+		add_control(header, level, ipv4 ? IP_TOS : IPV6_TCLASS, path->traffic_class);
+	if (path->hop_limit)
+		add_control(header, level, ipv4 ? IP_TTL : IPV6_HOPLIMIT, path->hop_limit);
+}
+
+void datagram_origin(struct msghdr *header, struct roce_path *path)
+{
+	const union ip_address *from = header->msg_name;
+
+	gid_from_address(path->source, from);
+	path->source_port = ntohs(from->v4.sin_port);
+	path->traffic_class = path->hop_limit = 0;
+	for (struct cmsghdr *item = CMSG_FIRSTHDR(header); item; item = CMSG_NXTHDR(header, item)) {
+		int value = *CMSG_DATA(item);
+
+		if (item->cmsg_len >= CMSG_LEN(sizeof(value)))
+			memcpy(&value, CMSG_DATA(item), sizeof(value));
+		if (item->cmsg_type == IP_TOS || item->cmsg_type == IPV6_TCLASS)
+			path->traffic_class = value;
+		else if (item->cmsg_type == IP_TTL || item->cmsg_type == IPV6_HOPLIMIT)
+			path->hop_limit = value;
+	}
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The socket options and ancillary data that make an ordinary UDP socket speak RoCEv2. */
+#ifndef TUSSAH_LIB_SOFT_DATAGRAM_H
+#define TUSSAH_LIB_SOFT_DATAGRAM_H
+
+#include "userspace/lib/soft/port.h"
+
+/* All that sendmsg() or recvmsg() needs beside the data. */
+struct datagram {
+	union ip_address address;
+	union {
+		size_t alignment;
+		char bytes[3 * CMSG_SPACE(sizeof(int))];
+	} control;
+	struct iovec data;
+};
+
+/* An unbound socket of the GID's family that does not block, or -errno. */
+int datagram_socket(const u8 gid[GID_SIZE], u32 ifindex);
+
+void datagram_address(struct datagram *datagram, struct msghdr *header,
+		      const struct roce_path *path, u32 ifindex);
+
+void datagram_expect(struct datagram *datagram, struct msghdr *header);
+/* After recvmsg(): fills in all of the path but its destination. */
+void datagram_origin(struct msghdr *header, struct roce_path *path);
+
+#endif

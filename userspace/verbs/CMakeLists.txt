@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+pkg_check_modules(VERBS REQUIRED IMPORTED_TARGET libibverbs)
+
+add_library(tussah_device OBJECT
+  cm/binding.c cm/connect.c cm/id.c cm/kernel.c cm/queries.c cm/ucma.c
+  device/address.c device/channel.c device/context.c device/cq.c device/cq_ex.c
+  device/diagnosis.c device/domain.c device/memory.c device/multicast.c device/pages.c
+  device/port_events.c device/post_send.c device/qp.c device/qp_modify.c device/query.c
+  device/receive_queue.c device/srq.c device/status.c device/transport.c device/work_builder.c
+  engine/broker.c engine/capture.c engine/engine.c engine/event_queue.c engine/explain.c
+  engine/faults.c engine/link.c engine/peers.c engine/schedule.c engine/setup.c engine/udp.c)
+target_include_directories(tussah_device PUBLIC ${VERBS_INCLUDE_DIRS})
+target_compile_options(tussah_device PUBLIC -fvisibility=hidden -Wno-missing-field-initializers)
+target_link_libraries(tussah_device PUBLIC tussah_soft tussah_paths Threads::Threads)
+
+# It is not linked to libibverbs: it stands in front of whichever one the program loads.
+add_library(tussah-verbs SHARED
+  interpose/files.c interpose/next.c interpose/sysfs.c interpose/verbs.c)
+target_link_libraries(tussah-verbs PRIVATE tussah_device tussah_crc)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/interpose/exports.map)
+target_link_options(tussah-verbs PRIVATE
+  "LINKER:--version-script=${exports}" LINKER:--exclude-libs=ALL LINKER:-z,nodelete)
+set_target_properties(tussah-verbs PROPERTIES LINK_DEPENDS ${exports})
+# dlopen() must end in a tail call, whatever the build type. Link-time optimisation would merge
+# our functions with the declarations whose names they take.
+set_source_files_properties(interpose/next.c PROPERTIES COMPILE_OPTIONS
+  "-O2;-foptimize-sibling-calls;-fno-sanitize=all;-fno-lto")
+set_source_files_properties(interpose/files.c interpose/verbs.c PROPERTIES COMPILE_OPTIONS -fno-lto)
+
+add_library(tussah-front SHARED interpose/front.c)
+target_link_libraries(tussah-front PRIVATE
+  -Wl,--push-state,--no-as-needed tussah-verbs PkgConfig::VERBS c -Wl,--pop-state)
+set_target_properties(tussah-front PROPERTIES INSTALL_RPATH "$ORIGIN")
+
+install(TARGETS tussah-verbs tussah-front DESTINATION ${TUSSAH_LIBRARY_DIR})

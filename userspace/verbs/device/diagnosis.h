@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* --explain for the data path: what a refused request or an error completion was about. */
+#ifndef TUSSAH_VERBS_DEVICE_DIAGNOSIS_H
+#define TUSSAH_VERBS_DEVICE_DIAGNOSIS_H
+
+#include "userspace/verbs/device/objects.h"
+
+void diagnose_note(const struct soft_qp *qp, enum qp_note note, u32 detail);
+void diagnose_completion(const struct soft_qp *qp, const struct work_completion *completion);
+
+#endif

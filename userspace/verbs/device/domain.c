@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Protection, parent, thread and XRC domains. */
+#include "userspace/verbs/device/objects.h"
+#include "userspace/verbs/device/verbs.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define BUFFER_ALIGNMENT 64
+/* The top half names the driver, and 0 is the unknown one. */
+#define BUFFER_RESOURCE_TYPE 0
+
+static struct list xrc_domains = LIST_EMPTY(xrc_domains);
+
+static void release_pd(struct object *object)
+{
+	struct soft_pd *pd = container_of(object, struct soft_pd, object);
+
+	if (pd->protection != pd)
+		pd->protection->object.users--;
+	if (pd->parent.td)
+		TO(td, pd->parent.td)->object.users--;
+	free(pd);
+}
+
+static struct soft_pd *new_pd(struct ibv_context *context)
+{
+	static u32 handles;
+	struct soft_pd *pd = OBJECT_NEW(context, OBJECT_PD, struct soft_pd, release_pd);
+
+	if (pd) {
+		pd->pd = (struct ibv_pd){ context, ++handles };
+		pd->protection = pd;
+	}
+	return pd;
+}
+
+struct ibv_pd *soft_alloc_pd(struct ibv_context *context)
+{
+	ENGINE_LOCKED;
+
+	return (struct ibv_pd *)new_pd(context);
+}
+
+struct ibv_pd *soft_alloc_parent_domain(struct ibv_context *context,
+					struct ibv_parent_domain_init_attr *attr)
+{
+	ENGINE_LOCKED;
+	const u32 known =
+		IBV_PARENT_DOMAIN_INIT_ATTR_ALLOCATORS | IBV_PARENT_DOMAIN_INIT_ATTR_PD_CONTEXT;
+	struct soft_pd *pd;
+
+	if (attr->comp_mask & ~known)
+		return refuse_null(EINVAL, "ibv_alloc_parent_domain: comp_mask has unknown bits");
+	if (!attr->pd || attr->pd->context != context || (attr->td && attr->td->context != context))
+		return refuse_null(EINVAL, "ibv_alloc_parent_domain: pd or td is not of this context");
+	pd = new_pd(context);
+	if (!pd)
+		return NULL;
+	pd->protection = TO(pd, attr->pd)->protection;
+	pd->protection->object.users++;
+	pd->parent.td = attr->td;
+	if (attr->td)
+		TO(td, attr->td)->object.users++;
+	if (attr->comp_mask & IBV_PARENT_DOMAIN_INIT_ATTR_ALLOCATORS) {
+		pd->parent.alloc = attr->alloc;
+		pd->parent.free = attr->free;
+	}
+	if (attr->comp_mask & IBV_PARENT_DOMAIN_INIT_ATTR_PD_CONTEXT)
+		pd->parent.pd_context = attr->pd_context;
+	return &pd->pd;
+}
+
+int soft_dealloc_pd(struct ibv_pd *pd)
+{
+	return object_destroy(&TO(pd, pd)->object, "ibv_dealloc_pd");
+}
+
+bool buffer_allocate(struct buffer *buffer, struct soft_pd *pd, size_t size)
+{
+	*buffer = (struct buffer){ IBV_ALLOCATOR_USE_DEFAULT, pd };
+	if (pd && pd->parent.alloc && pd->parent.free)
+		buffer->bytes = pd->parent.alloc(&pd->pd, pd->parent.pd_context, size,
+						 BUFFER_ALIGNMENT, BUFFER_RESOURCE_TYPE);
+	if (buffer->bytes == IBV_ALLOCATOR_USE_DEFAULT)
+		*buffer = (struct buffer){ malloc(size), NULL };
+	if (!buffer->bytes)
+		errno = ENOMEM;
+	return buffer->bytes;
+}
+
+void buffer_free(struct buffer *buffer)
+{
+	struct soft_pd *pd = buffer->supplier;
+
+	if (pd && buffer->bytes)
+		pd->parent.free(&pd->pd, pd->parent.pd_context, buffer->bytes, BUFFER_RESOURCE_TYPE);
+	else
+		free(buffer->bytes);
+	buffer->bytes = NULL;
+}
+
+static void release_td(struct object *object)
+{
+	free(container_of(object, struct soft_td, object));
+}
+
+/* A promise that only one thread will use some objects. We lock all the same. */
+struct ibv_td *soft_alloc_td(struct ibv_context *context, struct ibv_td_init_attr *attr)
+{
+	ENGINE_LOCKED;
+	struct soft_td *td;
+
+	if (attr->comp_mask)
+		return refuse_null(EINVAL, "ibv_alloc_td: comp_mask is not 0");
+	td = OBJECT_NEW(context, OBJECT_TD, struct soft_td, release_td);
+	if (td)
+		td->td.context = context;
+	return (struct ibv_td *)td;
+}
+
+int soft_dealloc_td(struct ibv_td *td)
+{
+	return object_destroy(&TO(td, td)->object, "ibv_dealloc_td");
+}
+
+static void put_domain(struct xrc_domain *domain)
+{
+	if (--domain->handles)
+		return;
+	if (domain->file >= 0)
+		close(domain->file);
+	list_remove(&domain->link);
+	free(domain);
+}
+
+static struct xrc_domain *get_domain(int fd, int flags)
+{
+	struct xrc_domain *domain;
+	struct stat file = { 0 };
+
+	if (fd != -1 && fstat(fd, &file))
+		return refuse_null(EBADF, "ibv_open_xrcd: fd %d is not open", fd);
+	list_for_each(link, &xrc_domains) {
+		domain = container_of(link, struct xrc_domain, link);
+		if (fd == -1 || domain->device != file.st_dev || domain->inode != file.st_ino)
+			continue;
+		if (flags & O_EXCL)
+			return refuse_null(EINVAL, "ibv_open_xrcd: O_EXCL, but the domain exists");
+		domain->handles++;
+		return domain;
+	}
+	if (!(flags & O_CREAT))
+		return refuse_null(EAGAIN, "ibv_open_xrcd: no such domain, and oflags lacks O_CREAT");
+	domain = malloc(sizeof(*domain));
+	if (!domain)
+		return NULL;
+	*domain = (struct xrc_domain){ .device = file.st_dev, .inode = file.st_ino, .handles = 1 };
+	domain->file = fd == -1 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	list_append(&xrc_domains, &domain->link);
+	return domain;
+}
+
+static void release_xrcd(struct object *object)
+{
+	struct soft_xrcd *xrcd = container_of(object, struct soft_xrcd, object);
+
+	put_domain(xrcd->domain);
+	free(xrcd);
+}
+
+struct ibv_xrcd *soft_open_xrcd(struct ibv_context *context, struct ibv_xrcd_init_attr *attr)
+{
+	ENGINE_LOCKED;
+	struct xrc_domain *domain;
+	struct soft_xrcd *xrcd;
+
+	if (attr->comp_mask != (IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS))
+		return refuse_null(EINVAL, "ibv_open_xrcd: comp_mask must name fd and oflags");
+	domain = get_domain(attr->fd, attr->oflags);
+	if (!domain)
+		return NULL;
+	xrcd = OBJECT_NEW(context, OBJECT_XRCD, struct soft_xrcd, release_xrcd);
+	if (!xrcd) {
+		put_domain(domain);
+		return NULL;
+	}
+	xrcd->xrcd.context = context;
+	xrcd->domain = domain;
+	return &xrcd->xrcd;
+}
+
+int soft_close_xrcd(struct ibv_xrcd *xrcd)
+{
+	return object_destroy(&TO(xrcd, xrcd)->object, "ibv_close_xrcd");
+}

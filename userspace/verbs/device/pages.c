@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/verbs/device/pages.h"
+
+#include "userspace/verbs/device/objects.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+bool pages_are_mapped(const void *address, size_t length, bool writable)
+{
+	uintptr_t from = (uintptr_t)address, to = from + length;
+	FILE *maps = fopen("/proc/self/maps", "re");
+	size_t room = 0;
+	char *line = NULL;
+
+	if (!maps)
+		return true;
+	while (from < to && getline(&line, &room, maps) > 0) {
+		char *rest;
+		uintptr_t start = strtoumax(line, &rest, 16), end = strtoumax(rest + 1, &rest, 16);
+
+		if (end <= from)
+			continue;
+		if (start > from || rest[1] != 'r' || (writable && rest[2] != 'w'))
+			break;
+		from = end;
+	}
+	free(line);
+	fclose(maps);
+	return from >= to;
+}
+
+static struct soft_mr *region_of(struct memory_key *key)
+{
+	return container_of(key, struct soft_mr, key);
+}
+
+static u8 *bytes_of(struct memory_key *key, u64 offset)
+{
+	return (u8 *)((uintptr_t)region_of(key)->mr.addr + (uintptr_t)offset);
+}
+
+/* An on-demand region may have holes, so the kernel copies for us and reports one as EFAULT. */
+static int copy_carefully(void *ours, void *programs, u32 length, bool writing)
+{
+	struct iovec local = { ours, length }, remote = { programs, length };
+	ssize_t copied = (writing ? process_vm_writev : process_vm_readv)(getpid(), &local, 1,
+									  &remote, 1, 0);
+
+	if (copied >= 0 || errno == EFAULT)
+		return copied == length ? 0 : -EFAULT;
+	/* A seccomp filter forbids those calls. */
+	if (!pages_are_mapped(programs, length, writing))
+		return -EFAULT;
+	memcpy(writing ? programs : ours, writing ? ours : programs, length);
+	return 0;
+}
+
+int host_read_memory(struct memory_key *region, u64 offset, u8 *to, u32 length)
+{
+	if (region_of(region)->on_demand)
+		return copy_carefully(to, bytes_of(region, offset), length, false);
+	memcpy(to, bytes_of(region, offset), length);
+	return 0;
+}
+
+/* Programs spin on a message's last byte, so that lands last. */
+int host_write_memory(struct memory_key *region, u64 offset, const u8 *from, u32 length)
+{
+	u8 *to = bytes_of(region, offset);
+	u32 last = length - 1;
+
+	if (region_of(region)->on_demand)
+		return copy_carefully((u8 *)from, to, last, true) ?:
+			       copy_carefully((u8 *)from + last, to + last, 1, true);
+	memcpy(to, from, last);
+	__atomic_store_n(to + last, from[last], __ATOMIC_RELEASE);
+	return 0;
+}
+
+int host_atomic(struct memory_key *region, u64 offset, const struct packet *request, u64 *original)
+{
+	u64 *word = (u64 *)bytes_of(region, offset);
+
+	if ((uintptr_t)word % sizeof(*word) ||
+	    (region_of(region)->on_demand && !pages_are_mapped(word, sizeof(*word), true)))
+		return -EFAULT;
+	*original = request->compare;
+	if (request->operation == PACKET_FETCH_ADD)
+		*original = __atomic_fetch_add(word, request->swap_or_add, __ATOMIC_SEQ_CST);
+	else
+		__atomic_compare_exchange_n(word, original, request->swap_or_add, false,
+					    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+	return 0;
+}

@@ -1,0 +1,369 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Making and destroying queue pairs. */
+#include "core/transport/inbound.h"
+#include "userspace/verbs/device/objects.h"
+#include "userspace/verbs/device/verbs.h"
+
+#include <stdlib.h>
+
+#define KNOWN_FIELDS \
+	(IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_XRCD | IBV_QP_INIT_ATTR_CREATE_FLAGS | \
+	 IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
+#define OPEN_FIELDS (IBV_QP_OPEN_ATTR_NUM | IBV_QP_OPEN_ATTR_XRCD | IBV_QP_OPEN_ATTR_TYPE)
+
+struct table soft_qps;
+
+static const struct qp_kind {
+	enum ibv_qp_type type;
+	u8 service;
+	bool sends, receives;
+} qp_kinds[] = {
+	{ IBV_QPT_RC, SERVICE_RC, true, true },
+	{ IBV_QPT_UC, SERVICE_UC, true, true },
+	{ IBV_QPT_UD, SERVICE_UD, true, true },
+	{ IBV_QPT_XRC_SEND, SERVICE_XRC, true, false },
+	{ IBV_QPT_XRC_RECV, SERVICE_XRC, false, true },
+};
+
+static const struct qp_kind *kind_of(enum ibv_qp_type type)
+{
+	for (u32 i = 0; i < ARRAY_SIZE(qp_kinds); i++)
+		if (qp_kinds[i].type == type)
+			return &qp_kinds[i];
+	return NULL;
+}
+
+static int check_limit(const char *field, u32 value, u32 limit)
+{
+	if (value > limit)
+		return refuse(EINVAL, "ibv_create_qp: cap.%s %u is more than the device's %u", field,
+			      value, limit);
+	return 0;
+}
+
+static int check_owner(const char *field, struct ibv_context *const *owner,
+		       const struct ibv_context *context)
+{
+	if (!owner || *owner != context)
+		return refuse(EINVAL, "ibv_create_qp: %s is missing, or not of this context", field);
+	return 0;
+}
+
+/* Every verbs object starts with its context. */
+#define CHECK_OWNER(field, present) \
+	check_owner(#field, (present) ? (struct ibv_context **)attr->field : NULL, context)
+
+static int check_sending(const struct ibv_context *context, const struct ibv_qp_init_attr_ex *attr)
+{
+	return CHECK_OWNER(pd, attr->comp_mask & IBV_QP_INIT_ATTR_PD) ||
+	       CHECK_OWNER(send_cq, true) ||
+	       check_limit("max_send_wr", attr->cap.max_send_wr, MAX_QUEUE) ||
+	       check_limit("max_send_sge", attr->cap.max_send_sge, MAX_SGES) ||
+	       check_limit("max_inline_data", attr->cap.max_inline_data, MAX_INLINE);
+}
+
+static int check_receiving(const struct ibv_context *context, const struct ibv_qp_init_attr_ex *attr)
+{
+	if (attr->qp_type == IBV_QPT_XRC_RECV)
+		return CHECK_OWNER(xrcd, attr->comp_mask & IBV_QP_INIT_ATTR_XRCD);
+	if (CHECK_OWNER(recv_cq, true))
+		return EINVAL;
+	if (!attr->srq)
+		return check_limit("max_recv_wr", attr->cap.max_recv_wr, MAX_QUEUE) ||
+		       check_limit("max_recv_sge", attr->cap.max_recv_sge, MAX_SGES);
+	if (CHECK_OWNER(srq, true))
+		return EINVAL;
+	return TO(srq, attr->srq)->xrcd ? refuse(EINVAL, "ibv_create_qp: srq is an XRC one") : 0;
+}
+
+static const struct qp_kind *check_attributes(const struct ibv_context *context,
+					      const struct ibv_qp_init_attr_ex *attr)
+{
+	const struct qp_kind *kind = kind_of(attr->qp_type);
+
+	if (!kind)
+		return refuse_null(EOPNOTSUPP, "ibv_create_qp: qp_type %d is not supported",
+				   attr->qp_type);
+	if (attr->comp_mask & ~KNOWN_FIELDS)
+		return refuse_null(EOPNOTSUPP, "ibv_create_qp_ex: comp_mask %#x is not supported",
+				   attr->comp_mask & ~KNOWN_FIELDS);
+	if (attr->comp_mask & IBV_QP_INIT_ATTR_CREATE_FLAGS && attr->create_flags)
+		return refuse_null(EOPNOTSUPP, "ibv_create_qp_ex: create_flags %#x is not supported",
+				   attr->create_flags);
+	if ((kind->sends && check_sending(context, attr)) ||
+	    (kind->receives && check_receiving(context, attr)))
+		return NULL;
+	return kind;
+}
+
+/* Rounds the sizes up to what the queues will really hold, as adapters do. */
+static struct ibv_qp_cap settle_sizes(const struct qp_kind *kind,
+				      const struct ibv_qp_init_attr_ex *attr)
+{
+	struct ibv_qp_cap cap = { 0 };
+
+	if (kind->sends) {
+		cap.max_send_wr =
+			attr->cap.max_send_wr ? round_up_to_power_of_two(attr->cap.max_send_wr) : 0;
+		cap.max_send_sge = attr->cap.max_send_sge + !attr->cap.max_send_sge;
+		cap.max_inline_data = qp_send_slot_size(cap.max_send_sge, attr->cap.max_inline_data) -
+				      sizeof(struct send_work);
+	}
+	if (kind->service != SERVICE_XRC && !attr->srq) {
+		cap.max_recv_wr =
+			attr->cap.max_recv_wr ? round_up_to_power_of_two(attr->cap.max_recv_wr) : 0;
+		cap.max_recv_sge = attr->cap.max_recv_sge + !attr->cap.max_recv_sge;
+	}
+	return cap;
+}
+
+static void free_qp(struct soft_qp *qp)
+{
+	buffer_free(&qp->sends);
+	free(qp->core.responder.answers);
+	free(qp->builder);
+	free(qp);
+}
+
+static struct soft_qp *new_qp(const struct qp_kind *kind, const struct ibv_qp_init_attr_ex *attr)
+{
+	struct ibv_qp_cap cap = settle_sizes(kind, attr);
+	struct soft_pd *pd = kind->sends ? TO(pd, attr->pd) : NULL;
+	u32 slots = cap.max_send_wr + !cap.max_send_wr;
+	u32 slot_size = qp_send_slot_size(cap.max_send_sge, cap.max_inline_data);
+	struct soft_qp *qp = calloc(1, sizeof(*qp));
+	bool has_receives = kind->service != SERVICE_XRC;
+
+	if (!qp || !buffer_allocate(&qp->sends, pd, (size_t)slots * slot_size)) {
+		free(qp);
+		return NULL;
+	}
+	qp->core = (struct qp){
+		.service = kind->service,
+		.sends = kind->sends,
+		.receives = kind->receives,
+		.shares_receives = has_receives && attr->srq,
+		.signal_all = attr->sq_sig_all,
+		.domain = pd ? pd->protection : NULL,
+		.sq = { qp->sends.bytes, slot_size, slots - 1, cap.max_send_sge, cap.max_inline_data },
+	};
+	qp->max_sends = cap.max_send_wr;
+	qp->receives = (struct receive_queue){
+		.domain = qp->core.domain,
+		.max_receives = cap.max_recv_wr,
+		.max_sges = cap.max_recv_sge,
+	};
+	qp->send_cq = kind->sends ? TO(cq, attr->send_cq) : NULL;
+	qp->receive_cq = has_receives ? TO(cq, attr->recv_cq) : NULL;
+	qp->srq = has_receives ? TO(srq, attr->srq) : NULL;
+	qp->xrc_domain = kind->sends ? NULL : TO(xrcd, attr->xrcd)->domain;
+	list_init(&qp->handles);
+	return qp;
+}
+
+static void count_users(struct qp_handle *handle, int change)
+{
+	const struct ibv_qp *qp = &handle->ex.qp_base;
+	struct object *used[] = {
+		qp->pd ? &TO(pd, qp->pd)->object : NULL,
+		qp->send_cq ? &TO(cq, qp->send_cq)->object : NULL,
+		qp->recv_cq ? &TO(cq, qp->recv_cq)->object : NULL,
+		qp->srq ? &TO(srq, qp->srq)->object : NULL,
+		handle->xrcd ? &handle->xrcd->object : NULL,
+	};
+
+	for (u32 i = 0; i < ARRAY_SIZE(used); i++)
+		if (used[i])
+			used[i]->users += change;
+}
+
+static void withdraw(struct soft_qp *qp)
+{
+	task_cancel(&qp->task);
+	multicast_detach_all(qp);
+	inbound_reset(&qp->core);
+}
+
+/* Returns the QP if that was its last handle, for the caller to free. */
+static struct soft_qp *detach(struct qp_handle *handle)
+{
+	struct soft_qp *qp = handle->qp;
+
+	event_queue_purge(&context_of(handle->ex.qp_base.context)->events, handle);
+	count_users(handle, -1);
+	list_remove(&handle->link);
+	if (!list_is_empty(&qp->handles))
+		return NULL;
+	if (!qp->inherited) {
+		qp_send_last_ack(qp);
+		table_remove(&soft_qps, qp->core.number);
+	}
+	withdraw(qp);
+	task_destroy(&qp->task);
+	receive_queue_clear(&qp->receives);
+	if (qp->send_cq)
+		cq_forget_sender(qp->send_cq, qp);
+	return qp;
+}
+
+static void release(struct object *object)
+{
+	struct qp_handle *handle = container_of(object, struct qp_handle, object);
+	struct soft_qp *qp = detach(handle);
+
+	if (qp)
+		free_qp(qp);
+	free(handle);
+}
+
+static struct qp_handle *add_handle(struct ibv_context *context, struct soft_qp *qp,
+				    const struct ibv_qp_init_attr_ex *attr)
+{
+	struct qp_handle *handle = OBJECT_NEW(context, OBJECT_QP, struct qp_handle, release);
+
+	if (!handle)
+		return NULL;
+	handle->ex.qp_base = (struct ibv_qp){
+		.context = context,
+		.qp_context = attr->qp_context,
+		.pd = qp->core.sends ? attr->pd : NULL,
+		.send_cq = (struct ibv_cq *)qp->send_cq,
+		.recv_cq = (struct ibv_cq *)qp->receive_cq,
+		.srq = (struct ibv_srq *)qp->srq,
+		.qp_num = qp->core.number,
+		.state = qp->core.attributes.state,
+		.qp_type = attr->qp_type,
+		.mutex = PTHREAD_MUTEX_INITIALIZER,
+		.cond = PTHREAD_COND_INITIALIZER,
+	};
+	handle->qp = qp;
+	handle->xrcd = qp->xrc_domain ? TO(xrcd, attr->xrcd) : NULL;
+	list_append(&qp->handles, &handle->link);
+	if (qp->builder)
+		work_builder_attach(&handle->ex);
+	count_users(handle, 1);
+	return handle;
+}
+
+/* The connections stay the parent's. A child may only destroy what it has of them. */
+static void disown_all(void)
+{
+	struct soft_qp *qp;
+
+	for (u32 at = 0; (qp = table_next(&soft_qps, &at));) {
+		withdraw(qp);
+		qp->inherited = true;
+	}
+	table_clear(&soft_qps);
+}
+
+static struct qp_handle *enlist(struct ibv_context *context, struct soft_qp *qp,
+				const struct ibv_qp_init_attr_ex *attr)
+{
+	ENGINE_LOCKED;
+	static struct fork_handler handler = { .in_child = disown_all };
+	struct qp_handle *handle = NULL;
+	int error = engine_start() ?: task_init(&qp->task, qp_run);
+
+	if (error)
+		return refuse_null(-error, "ibv_create_qp: %s", strerror(-error));
+	engine_on_fork(&handler);
+	qp->core.number = object_number(&soft_qps, qp);
+	if (qp->core.number)
+		handle = add_handle(context, qp, attr);
+	if (!handle) {
+		table_remove(&soft_qps, qp->core.number);
+		task_destroy(&qp->task);
+	}
+	return handle;
+}
+
+struct ibv_qp *soft_create_qp_ex(struct ibv_context *context, struct ibv_qp_init_attr_ex *attr)
+{
+	const struct qp_kind *kind = check_attributes(context, attr);
+	struct soft_qp *qp = kind ? new_qp(kind, attr) : NULL;
+	struct qp_handle *handle = NULL;
+
+	if (!qp)
+		return NULL;
+	if (!(attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) ||
+	    !work_builder_create(qp, attr->send_ops_flags))
+		handle = enlist(context, qp, attr);
+	if (!handle) {
+		free_qp(qp);
+		return NULL;
+	}
+	attr->cap = settle_sizes(kind, attr);
+	return &handle->ex.qp_base;
+}
+
+struct ibv_qp *soft_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr)
+{
+	struct ibv_qp_init_attr_ex extended = {
+		.qp_context = attr->qp_context,
+		.send_cq = attr->send_cq,
+		.recv_cq = attr->recv_cq,
+		.srq = attr->srq,
+		.cap = attr->cap,
+		.qp_type = attr->qp_type,
+		.sq_sig_all = attr->sq_sig_all,
+		.comp_mask = IBV_QP_INIT_ATTR_PD,
+		.pd = pd,
+	};
+	struct ibv_qp *qp = soft_create_qp_ex(pd->context, &extended);
+
+	attr->cap = extended.cap;
+	return qp;
+}
+
+struct ibv_qp *soft_open_qp(struct ibv_context *context, struct ibv_qp_open_attr *attr)
+{
+	ENGINE_LOCKED;
+	struct soft_qp *qp = table_find(&soft_qps, attr->qp_num);
+	struct ibv_qp_init_attr_ex as_created = { .qp_type = attr->qp_type, .xrcd = attr->xrcd };
+
+	if ((attr->comp_mask & ~IBV_QP_OPEN_ATTR_CONTEXT) != OPEN_FIELDS ||
+	    attr->qp_type != IBV_QPT_XRC_RECV || !attr->xrcd || attr->xrcd->context != context)
+		return refuse_null(EINVAL, "ibv_open_qp: it needs qp_num, xrcd and qp_type XRC_RECV");
+	if (!qp && SLOT_OF_QPN(attr->qp_num) != engine.slot)
+		return refuse_null(EOPNOTSUPP, "ibv_open_qp: qp_num %#x belongs to another process",
+				   attr->qp_num);
+	if (!qp || qp->xrc_domain != TO(xrcd, attr->xrcd)->domain)
+		return refuse_null(EINVAL, "ibv_open_qp: qp_num %#x is no XRC receiver of this xrcd",
+				   attr->qp_num);
+	if (attr->comp_mask & IBV_QP_OPEN_ATTR_CONTEXT)
+		as_created.qp_context = attr->qp_context;
+	return (struct ibv_qp *)add_handle(context, qp, &as_created);
+}
+
+struct ibv_qp_ex *soft_qp_to_qp_ex(struct ibv_qp *qp)
+{
+	return qp_of(qp)->builder ? (struct ibv_qp_ex *)qp : NULL;
+}
+
+static int retire(struct qp_handle *handle, struct soft_qp **unused)
+{
+	ENGINE_LOCKED;
+
+	if (handle->qp->groups)
+		return refuse(EBUSY, "ibv_destroy_qp: it is attached to %u multicast groups",
+			      handle->qp->groups);
+	object_remove(&handle->object);
+	*unused = detach(handle);
+	return 0;
+}
+
+int soft_destroy_qp(struct ibv_qp *public)
+{
+	struct qp_handle *handle = (struct qp_handle *)public;
+	struct soft_qp *unused;
+
+	if (retire(handle, &unused))
+		return EBUSY;
+	await_acknowledgements(&public->mutex, &public->cond, &public->events_completed,
+			       handle->async_events);
+	if (unused)
+		free_qp(unused);
+	free(handle);
+	return 0;
+}

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* This process's answer to `tussah status`. */
+#include "userspace/verbs/device/objects.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+void device_write_report(int fd)
+{
+	size_t size = sizeof(struct process_report) + soft_qps.count * sizeof(struct qp_report);
+	struct process_report *report = calloc(1, size);
+	const struct soft_qp *qp;
+
+	if (!report)
+		return;
+	memcpy(report->netdev, engine.port.netdev, sizeof(report->netdev));
+	report->counters = *engine.counters;
+	for (u32 at = 0; (qp = table_next(&soft_qps, &at));) {
+		struct qp_report *row = &report->qps[report->qp_count++];
+
+		row->number = qp->core.number;
+		row->peer_number = qp->core.attributes.dest_qpn;
+		row->service = qp->core.service;
+		row->state = qp->core.attributes.state;
+		row->connected = !gid_is_wildcard(qp->route.gid);
+		row->local = qp->route.local;
+		memcpy(row->peer, qp->route.gid, GID_SIZE);
+	}
+	if (pwrite(fd, report, size, 0) < 0)
+		explain("cannot answer `tussah status`: %m");
+	free(report);
+}

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * The software device's moving parts, one set for the whole process, under one lock.
+ *
+ * A thread that posts or polls does the work itself. The progress thread covers the rest: it
+ * sleeps until a packet or a timer is due, or stands by while the program is polling.
+ */
+#ifndef TUSSAH_VERBS_ENGINE_ENGINE_H
+#define TUSSAH_VERBS_ENGINE_ENGINE_H
+
+#include "userspace/lib/list.h"
+#include "userspace/lib/soft/report.h"
+
+#include <time.h>
+
+struct engine {
+	bool started;
+	u32 slot;
+	u64 now; /* as of the last engine_tick() */
+	u32 empty_polls; /* by the program, since the progress thread last looked */
+	struct port port;
+	bool force_udp;
+	struct counters *counters;
+};
+
+extern struct engine engine;
+
+void engine_lock(void);
+/* Also sends what has been queued, and wakes the progress thread if work is left for it. */
+void engine_unlock(void);
+
+static inline void engine_leave_scope(const int *guard)
+{
+	(void)guard;
+	engine_unlock();
+}
+
+/* Holds the lock to the end of the block. */
+#define ENGINE_LOCKED \
+	const int engine_guard __attribute__((cleanup(engine_leave_scope), unused)) = \
+		(engine_lock(), 0)
+
+/* Fills in engine.port, once. Needs no lock. Returns false, having said why, if it cannot. */
+bool engine_configure(void);
+
+/* The rest need the lock. This one returns 0, or -errno having said why. */
+int engine_start(void);
+
+/* One round of receiving, timers and sending. Returns whether there was anything to do. */
+bool engine_poll(void);
+/* Takes in the packets that have arrived, so that what is handled next cannot overtake them. */
+void engine_catch_up(void);
+/* The program may be about to sleep, so the progress thread must not count on it. */
+void engine_stop_standby(void);
+void engine_saw_one_sided(void);
+
+/* A descriptor for whose input the progress thread waits. */
+struct watch {
+	int fd;
+	void (*ready)(struct watch *watch);
+};
+
+int engine_watch(struct watch *watch);
+/* Closes it too, if it is open. */
+void engine_unwatch(struct watch *watch);
+
+/* A part with state of its own gives it up in the child of a fork(). */
+struct fork_handler {
+	void (*in_child)(void);
+	struct fork_handler *next;
+	bool added;
+};
+
+void engine_on_fork(struct fork_handler *handler);
+
+u32 engine_random(void);
+
+static inline u64 clock_now(clockid_t clock)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	return (u64)time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+static inline void engine_tick(void)
+{
+	engine.now = clock_now(CLOCK_MONOTONIC);
+}
+
+static inline void count(u32 counter, u64 amount)
+{
+	engine.counters->of[counter] += amount;
+}
+
+#endif

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/verbs/engine/faults.h"
+
+#include "userspace/verbs/engine/explain.h"
+#include "userspace/verbs/engine/schedule.h"
+
+#define MAX_DELAY_NS 500000
+
+bool faults_on;
+
+static struct faults faults;
+static u64 state;
+
+/* A reordered frame waits here for the next one to pass it. */
+static struct {
+	struct task task;
+	struct envelope envelope;
+	u32 length;
+	u8 frame[ROCE_MAX_FRAME];
+} held;
+
+static void release(struct task *task)
+{
+	if (held.length)
+		link_put(&held.envelope, held.frame, held.length);
+	held.length = 0;
+	task_cancel(task);
+}
+
+bool faults_configure(const char *text)
+{
+	const char *where, *problem = text ? faults_parse(text, &faults, &where) : NULL;
+
+	if (problem)
+		complain(ENV_FAULT ": at `%s`: %s", where, problem);
+	faults_on = text && !problem && !task_init(&held.task, release);
+	return !problem;
+}
+
+/* Each process has a sequence of its own, which the seed and its slot decide. */
+void faults_start(void)
+{
+	state = faults.seed ^ (u64)engine.slot << 56;
+	held.length = 0;
+}
+
+static u32 below(u32 limit)
+{
+	state = state * 6364136223846793005ull + 1442695040888963407ull;
+	return (u32)((state >> 32) * limit >> 32);
+}
+
+static bool strikes(enum fault_kind kind)
+{
+	bool struck = below(FAULT_CERTAIN) < faults.chance[kind];
+
+	count(COUNT_INJECTED, struck);
+	return struck;
+}
+
+/* Only damage that the ICRC shows: on a real wire the UDP checksum would catch the rest. */
+static void corrupt(const struct roce_path *path, u8 *frame, u32 length)
+{
+	for (;;) {
+		u32 bit = below(length * 8);
+
+		frame[bit / 8] ^= 1 << bit % 8;
+		if (roce_verify(path, frame, length) < 0)
+			return;
+		frame[bit / 8] ^= 1 << bit % 8;
+	}
+}
+
+void faults_apply(const struct envelope *envelope, u8 *frame, u32 length)
+{
+	if (strikes(FAULT_DROP))
+		return;
+	if (strikes(FAULT_CORRUPT))
+		corrupt(&envelope->path, frame, length);
+	if (strikes(FAULT_DUPLICATE))
+		link_put(envelope, frame, length);
+	if (!held.length && strikes(FAULT_REORDER)) {
+		held.envelope = *envelope;
+		held.length = length;
+		memcpy(held.frame, frame, length);
+		task_wake_by(&held.task, engine.now + MAX_DELAY_NS);
+		return;
+	}
+	link_put(envelope, frame, length);
+	release(&held.task);
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* --fault: loses, repeats, delays and damages frames as they leave. */
+#ifndef TUSSAH_VERBS_ENGINE_FAULTS_H
+#define TUSSAH_VERBS_ENGINE_FAULTS_H
+
+#include "userspace/lib/soft/settings.h"
+#include "userspace/verbs/engine/link.h"
+
+extern bool faults_on;
+
+/* `text` may be NULL. Returns false, having said why. */
+bool faults_configure(const char *text);
+void faults_start(void);
+
+/* Passes a sealed frame to link_put(), or does not. */
+void faults_apply(const struct envelope *envelope, u8 *frame, u32 length);
+
+#endif

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/verbs/engine/link.h"
+
+#include "userspace/lib/soft/rendezvous.h"
+#include "userspace/verbs/engine/broker.h"
+#include "userspace/verbs/engine/capture.h"
+#include "userspace/verbs/engine/faults.h"
+#include "userspace/verbs/engine/peers.h"
+#include "userspace/verbs/engine/udp.h"
+
+/* What a socket's default receive buffer holds, with the kernel's overhead for each packet. */
+#define WINDOW_BYTES (128 << 10)
+#define WINDOW_PACKETS 128
+/* A peer is a process, which the scheduler may keep waiting. This is local_ca_ack_delay 16. */
+#define MIN_TIMEOUT_NS (4096u << 16)
+#define LOSSY_PROBE_NS 1000000
+#define LOSSLESS_PROBE_NS 50000000
+#define PKEY_BASE 0x7fff
+
+const char *link_route(struct route *route, const u8 gid[GID_SIZE], u32 source_index)
+{
+	const struct port *port = &engine.port;
+	const u8 *source = port->gids[source_index].raw;
+	bool same_family = roce_is_ipv4(gid) == roce_is_ipv4(source);
+
+	memcpy(route->gid, gid, GID_SIZE);
+	route->source_index = port_find_gid(port, source);
+	if (gid_is_wildcard(gid))
+		return "it is empty; RoCE needs the peer's GID (for ibv_*_pingpong, add -g 0)";
+	if (roce_is_multicast(gid))
+		route->local = !*port->netdev;
+	else
+		route->local = port_is_local(port, gid) &&
+			       !(engine.force_udp && same_family && port_find_gid(port, gid) >= 0);
+	if (route->local)
+		return NULL;
+	if (!*port->netdev)
+		return "it is not on this host; to reach others, use `tussah run --netdev IF`";
+	return same_family ? NULL : "one of it and our GID is IPv4, and the other IPv6";
+}
+
+struct qp_tuning link_tuning(const struct route *route, u32 mtu)
+{
+	return (struct qp_tuning){
+		.window = min_u32(WINDOW_BYTES / mtu, WINDOW_PACKETS),
+		.min_timeout = MIN_TIMEOUT_NS,
+		.min_probe = route->local && !faults_on ? LOSSLESS_PROBE_NS : LOSSY_PROBE_NS,
+	};
+}
+
+struct envelope link_envelope(const struct route *route, u32 dest_qpn)
+{
+	struct envelope envelope = {
+		.path = { .source_port = ROCE_PORT,
+			  .traffic_class = route->traffic_class,
+			  .hop_limit = route->hop_limit ? route->hop_limit : ROCE_HOP_LIMIT },
+		.slot = SLOT_OF_QPN(dest_qpn),
+		.source_index = route->source_index,
+		.local = route->local,
+	};
+
+	memcpy(envelope.path.source, engine.port.gids[route->source_index].raw, GID_SIZE);
+	memcpy(envelope.path.destination, route->gid, GID_SIZE);
+	return envelope;
+}
+
+static int reserve(const struct envelope *envelope, u32 length, u8 **frame)
+{
+	if (envelope->local)
+		return peers_reserve(envelope, length, frame);
+	*frame = udp_reserve(envelope);
+	return 0;
+}
+
+static void commit(const struct envelope *envelope, u32 length)
+{
+	if (envelope->local)
+		peers_commit(envelope, length);
+	else
+		udp_commit(envelope, length);
+}
+
+struct copy {
+	struct envelope envelope;
+	const u8 *frame;
+	u32 length;
+};
+
+static void put_copy(u32 slot, void *context)
+{
+	struct copy *copy = context;
+	u8 *room;
+
+	copy->envelope.slot = slot;
+	if (reserve(&copy->envelope, copy->length, &room)) {
+		count(COUNT_UNDELIVERABLE, 1);
+		return;
+	}
+	memcpy(room, copy->frame, copy->length);
+	commit(&copy->envelope, copy->length);
+}
+
+static bool is_local_multicast(const struct envelope *envelope)
+{
+	return envelope->local && envelope->slot == SLOT_OF_QPN(PACKET_MULTICAST_QPN);
+}
+
+void link_put(const struct envelope *envelope, const u8 *frame, u32 length)
+{
+	struct copy copy = { *envelope, frame, length };
+
+	if (is_local_multicast(envelope)) {
+		peers_meet_all(put_copy, &copy);
+	} else if (envelope->local && envelope->slot == SLOT_BROKER && length == CM_FRAME_SIZE) {
+		struct broker_message message = {
+			.request = BROKER_FRAME,
+			.frame = { envelope->path, true, capture_id },
+		};
+
+		memcpy(message.frame.bytes, frame, length);
+		broker_tell(&message);
+	} else {
+		put_copy(envelope->slot, &copy);
+	}
+}
+
+void link_send(struct envelope *envelope, u8 *frame, u32 length)
+{
+	envelope->sealed = true;
+	count(COUNT_PACKETS_SENT, 1);
+	if (capture_id)
+		capture_frame(&envelope->path, 0, frame, length);
+	if (faults_on)
+		faults_apply(envelope, frame, length);
+	else
+		link_put(envelope, frame, length);
+}
+
+/* Returns the frame's length, or 0 if its payload is not there. */
+static u32 build(const struct envelope *envelope, struct qp *qp, const struct outgoing *out,
+		 u8 *frame)
+{
+	u8 *end = frame + packet_encode(&out->packet, frame);
+	u32 length = out->packet.payload_length;
+
+	if (out->bytes)
+		memcpy(end, out->bytes, length);
+	else if (length && !memory_gather(qp, &out->payload, end))
+		return 0;
+	end += length;
+	for (u32 padding = packet_padding(&out->packet); padding; padding--)
+		*end++ = 0;
+	count(COUNT_BYTES_SENT, length);
+	if (!envelope->sealed)
+		return end - frame;
+	roce_seal(&envelope->path, 0, frame, end - frame + ROCE_ICRC_SIZE);
+	return end - frame + ROCE_ICRC_SIZE;
+}
+
+int link_transmit(const struct route *route, struct qp *qp, const struct outgoing *out)
+{
+	static u8 spare[ROCE_MAX_FRAME];
+	struct envelope envelope = link_envelope(route, out->packet.dest_qpn);
+	u32 length = PACKET_MAX_HEADER + out->packet.payload_length + 3 + ROCE_ICRC_SIZE;
+	bool direct = !faults_on && !capture_id && !is_local_multicast(&envelope);
+	u8 *frame;
+	int error;
+
+	envelope.is_datagram = out->address;
+	envelope.sealed = !envelope.local || !direct;
+	error = reserve(&envelope, length, &frame);
+	if (error == -EAGAIN)
+		return error;
+	if (error || !direct) {
+		envelope.sealed = true;
+		frame = spare;
+	}
+	length = build(&envelope, qp, out, frame);
+	if (!length)
+		return -EFAULT;
+	if (frame == spare) {
+		link_send(&envelope, frame, length);
+	} else {
+		count(COUNT_PACKETS_SENT, 1);
+		commit(&envelope, length);
+	}
+	return 0;
+}
+
+/* From a local peer that does not capture, so that the frame came without its wrapping. */
+static void capture_bare(const struct arrival *arrival)
+{
+	struct route route = { 0 };
+	struct roce_path path;
+	u8 frame[ROCE_MAX_FRAME];
+
+	if (arrival->length < PACKET_BTH_SIZE || arrival->length > sizeof(frame) - ROCE_ICRC_SIZE)
+		return;
+	memcpy(route.gid, engine.port.gids[0].raw, GID_SIZE);
+	path = arrival->path ? *arrival->path : link_envelope(&route, 0).path;
+	memcpy(frame, arrival->frame, arrival->length);
+	roce_seal(&path, 0, frame, arrival->length + ROCE_ICRC_SIZE);
+	capture_frame(&path, 0, frame, arrival->length + ROCE_ICRC_SIZE);
+}
+
+bool link_admit(const struct arrival *arrival)
+{
+	int ip_id = 0;
+
+	if (arrival->sealed)
+		ip_id = arrival->path ? roce_verify(arrival->path, arrival->frame, arrival->length) :
+					-EBADMSG;
+	count(ip_id < 0 ? COUNT_BAD_ICRC : COUNT_PACKETS_RECEIVED, 1);
+	if (!capture_id || capture_id == arrival->capture_id)
+		return ip_id >= 0;
+	if (!arrival->sealed)
+		capture_bare(arrival);
+	else if (arrival->path)
+		capture_frame(arrival->path, ip_id < 0 ? 0 : ip_id, arrival->frame, arrival->length);
+	return ip_id >= 0;
+}
+
+void link_receive(const struct arrival *arrival)
+{
+	struct incoming in = { 0 };
+	int header;
+
+	if (!link_admit(arrival))
+		return;
+	header = packet_decode(&in.packet, arrival->frame,
+			       arrival->length - (arrival->sealed ? ROCE_ICRC_SIZE : 0));
+	if (header < 0 || (in.packet.service == SERVICE_UD && !arrival->path)) {
+		count(COUNT_MALFORMED, 1);
+	} else if ((in.packet.pkey & PKEY_BASE) != PKEY_BASE) {
+		count(COUNT_WRONG_PKEY, 1);
+	} else {
+		in.payload = arrival->frame + header;
+		device_deliver(arrival, &in);
+	}
+}

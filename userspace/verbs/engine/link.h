@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Puts packets on the right link, and checks those that come off one. */
+#ifndef TUSSAH_VERBS_ENGINE_LINK_H
+#define TUSSAH_VERBS_ENGINE_LINK_H
+
+#include "core/transport/qp.h"
+#include "userspace/verbs/engine/engine.h"
+
+/* An address vector. */
+struct route {
+	u8 gid[GID_SIZE];
+	u8 source_index;
+	u8 traffic_class;
+	u8 hop_limit;
+	bool local; /* through shared memory */
+};
+
+/* Where one frame goes. */
+struct envelope {
+	struct roce_path path;
+	u32 slot;
+	u8 source_index;
+	bool local, sealed, is_datagram;
+};
+
+struct arrival {
+	const struct roce_path *path; /* NULL for a local frame that needs none */
+	const u8 *frame;
+	u32 length;
+	u32 slot; /* a local sender's */
+	u32 capture_id;
+	bool local, sealed;
+};
+
+/* Returns NULL, or why that GID cannot be reached from that one of ours. */
+const char *link_route(struct route *route, const u8 gid[GID_SIZE], u32 source_index);
+struct qp_tuning link_tuning(const struct route *route, u32 mtu);
+struct envelope link_envelope(const struct route *route, u32 dest_qpn);
+
+/* Returns what host_transmit() does. */
+int link_transmit(const struct route *route, struct qp *qp, const struct outgoing *out);
+/* Sends a sealed frame, with capture and faults. */
+void link_send(struct envelope *envelope, u8 *frame, u32 length);
+/* Sends it as it is. */
+void link_put(const struct envelope *envelope, const u8 *frame, u32 length);
+
+/* Checks the ICRC, counts and captures. Returns false for a frame that must be dropped. */
+bool link_admit(const struct arrival *arrival);
+void link_receive(const struct arrival *arrival);
+
+/* The device above defines these. */
+void device_deliver(const struct arrival *arrival, struct incoming *in);
+void device_write_report(int fd);
+void device_fail(void);
+
+#endif

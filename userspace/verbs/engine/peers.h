@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * The link to the user's other processes on this host, and to this one. Each pair shares two rings
+ * in a memfd. The socket that carried it is the doorbell, and tells when the peer has died.
+ */
+#ifndef TUSSAH_VERBS_ENGINE_PEERS_H
+#define TUSSAH_VERBS_ENGINE_PEERS_H
+
+#include "userspace/verbs/engine/link.h"
+
+/* Takes a slot. Returns 0, or -errno having said why. */
+int peers_open(void);
+void peers_close(void);
+
+/*
+ * Room for a frame of up to `length`. Returns 0; -EAGAIN; or -EHOSTUNREACH if nobody is there to
+ * read it. Only a frame that is `sealed` has an ICRC, and only that or a datagram has its path.
+ */
+int peers_reserve(const struct envelope *envelope, u32 length, u8 **frame);
+void peers_commit(const struct envelope *envelope, u32 length);
+void peers_flush(void);
+
+/* Connects to every process, as multicast needs. Calls `visit`, if any, with each one's slot. */
+void peers_meet_all(void (*visit)(u32 slot, void *context), void *context);
+
+/* Returns whether there was anything. */
+bool peers_receive(void);
+
+/* Asks for doorbells. Returns false if something has arrived already. */
+bool peers_arm(void);
+bool peers_need_arming(void);
+
+#endif

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/verbs/engine/setup.h"
+
+#include "userspace/verbs/engine/broker.h"
+#include "userspace/verbs/engine/capture.h"
+#include "userspace/verbs/engine/explain.h"
+#include "userspace/verbs/engine/faults.h"
+#include "userspace/verbs/engine/peers.h"
+#include "userspace/verbs/engine/udp.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct counters own_counters;
+static struct tally *tally;
+
+static const char *setting(const char *name)
+{
+	const char *value = secure_getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+/* The file is gone once `tussah run` has ended, which is no error for a daemon that it started. */
+static void map_tally(const char *path)
+{
+	int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
+	struct stat file;
+
+	if (fd < 0)
+		return;
+	if (!fstat(fd, &file) && file.st_size == sizeof(*tally) && fcntl(fd, F_GET_SEALS) > 0)
+		tally = mmap(NULL, sizeof(*tally), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (tally == MAP_FAILED)
+		tally = NULL;
+	close(fd);
+}
+
+bool setup_read_environment(void)
+{
+	const char *netdev = setting(ENV_NETDEV), *link = setting(ENV_LINK);
+	const char *problem = port_discover(&engine.port, netdev);
+
+	engine.counters = &own_counters;
+	engine.force_udp = netdev && link && !strcmp(link, "udp");
+	explaining = setting(ENV_EXPLAIN);
+	if (problem) {
+		complain("cannot use interface %s: %s", netdev, problem);
+		return false;
+	}
+	map_tally(setting(ENV_TALLY));
+	return faults_configure(setting(ENV_FAULT)) && capture_open(setting(ENV_CAPTURE));
+}
+
+int setup_open_links(void)
+{
+	int error = peers_open();
+
+	if (error)
+		return error;
+	if (tally)
+		engine.counters =
+			&tally->blocks[atomic_fetch_add(&tally->taken, 1) % TALLY_BLOCKS].counters;
+	faults_start();
+	return *engine.port.netdev ? udp_open() : 0;
+}
+
+void setup_close_links(void)
+{
+	udp_close();
+	broker_close();
+	peers_close();
+	own_counters = (struct counters){ 0 };
+	engine.counters = &own_counters;
+}

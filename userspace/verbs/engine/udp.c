@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/verbs/engine/udp.h"
+
+#include "userspace/lib/soft/datagram.h"
+#include "userspace/verbs/engine/broker.h"
+#include "userspace/verbs/engine/explain.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define BATCH 32
+#define RETRY_US 10000
+/* Whoever held the port may be closing it just now: a program that has ended, or a dead broker. */
+#define FIRST_TRIES 10
+#define RECOVERY_TRIES 300
+
+struct udp_socket {
+	struct watch watch;
+	u8 gid[GID_SIZE]; /* what it is bound to */
+	struct list link; /* among the groups, or the spare ones */
+};
+
+struct batch {
+	struct mmsghdr headers[BATCH];
+	struct datagram datagrams[BATCH];
+	u8 frames[BATCH][ROCE_MAX_FRAME + 4];
+};
+
+/* By GID index. An address that stands twice has a socket only at its first. */
+static struct udp_socket sockets[PORT_MAX_GIDS];
+static u32 socket_count;
+/* A group's record is kept for reuse, since its event may be waiting to be handled. */
+static struct list groups = LIST_EMPTY(groups), spare_groups = LIST_EMPTY(spare_groups);
+static struct batch *in, *out;
+static u32 out_count, out_index;
+
+static void receive(struct watch *watch)
+{
+	const struct udp_socket *socket = container_of(watch, struct udp_socket, watch);
+	int received = recvmmsg(watch->fd, in->headers, BATCH, MSG_DONTWAIT, NULL);
+	struct roce_path path;
+
+	memcpy(path.destination, socket->gid, GID_SIZE);
+	for (int i = 0; i < received; i++) {
+		struct msghdr *header = &in->headers[i].msg_hdr;
+		struct arrival arrival = {
+			.path = &path,
+			.sealed = true,
+			.frame = in->frames[i],
+			.length = in->headers[i].msg_len,
+		};
+
+		datagram_origin(header, &path);
+		datagram_expect(&in->datagrams[i], header);
+		link_receive(&arrival);
+	}
+}
+
+void udp_receive_all(void)
+{
+	for (u32 i = 0; i < socket_count; i++)
+		if (sockets[i].watch.fd >= 0)
+			receive(&sockets[i].watch);
+}
+
+void udp_flush(void)
+{
+	for (u32 done = 0; done < out_count;) {
+		int sent = sendmmsg(sockets[out_index].watch.fd, out->headers + done,
+				    out_count - done, MSG_DONTWAIT);
+
+		if (sent <= 0) {
+			explain("a packet could not be sent: %m");
+			count(COUNT_UNDELIVERABLE, 1);
+		}
+		done += sent > 0 ? sent : 1;
+	}
+	out_count = 0;
+}
+
+u8 *udp_reserve(const struct envelope *envelope)
+{
+	if (out_count == BATCH || out_index != envelope->source_index)
+		udp_flush();
+	out_index = envelope->source_index;
+	return out->frames[out_count];
+}
+
+void udp_commit(const struct envelope *envelope, u32 length)
+{
+	struct datagram *datagram = &out->datagrams[out_count];
+
+	datagram->data = (struct iovec){ out->frames[out_count], length };
+	datagram_address(datagram, &out->headers[out_count++].msg_hdr, &envelope->path,
+			 engine.port.gids[0].ifindex);
+}
+
+static int borrow(u32 index, u32 tries)
+{
+	const struct port_gid *gid = &engine.port.gids[index];
+	struct broker_message request = { .request = BROKER_BORROW };
+	int error;
+
+	memcpy(request.address.gid, gid->raw, GID_SIZE);
+	request.address.ifindex = gid->ifindex;
+	while ((error = broker_call(&request, &sockets[index].watch.fd)) == -EADDRINUSE && tries--)
+		usleep(RETRY_US);
+	if (error == -EADDRINUSE)
+		complain("UDP port %d on %s (%s) is already taken, by another user's program or by kernel rxe",
+			 ROCE_PORT, gid_format(gid->raw).text, engine.port.netdev);
+	else if (error)
+		complain("cannot bind UDP port %d on %s: %s", ROCE_PORT, gid_format(gid->raw).text,
+			 strerror(-error));
+	return error ? error : engine_watch(&sockets[index].watch);
+}
+
+static int borrow_all(u32 tries)
+{
+	int error = 0;
+
+	for (u32 i = 0; i < socket_count && !error; i++)
+		if (port_find_gid(&engine.port, sockets[i].gid) == (int)i)
+			error = borrow(i, tries);
+	return error;
+}
+
+static void give_back(void)
+{
+	out_count = 0;
+	for (u32 i = 0; i < socket_count; i++)
+		engine_unwatch(&sockets[i].watch);
+}
+
+/* The old group can no longer steer, so every process leaves it and joins the new broker's. */
+static void move_to_new_broker(void)
+{
+	give_back();
+	if (borrow_all(RECOVERY_TRIES))
+		device_fail();
+}
+
+int udp_open(void)
+{
+	int error;
+
+	if (!in)
+		in = malloc(sizeof(*in));
+	if (!out)
+		out = malloc(sizeof(*out));
+	if (!in || !out)
+		return -ENOMEM;
+	for (u32 i = 0; i < BATCH; i++) {
+		in->datagrams[i].data = (struct iovec){ in->frames[i], sizeof(in->frames[i]) };
+		datagram_expect(&in->datagrams[i], &in->headers[i].msg_hdr);
+	}
+	for (socket_count = 0; socket_count < engine.port.gid_count; socket_count++) {
+		sockets[socket_count].watch = (struct watch){ -1, receive };
+		memcpy(sockets[socket_count].gid, engine.port.gids[socket_count].raw, GID_SIZE);
+	}
+	error = borrow_all(FIRST_TRIES);
+	broker_hooks.restore_sockets = move_to_new_broker;
+	return error;
+}
+
+static void drop_group(struct udp_socket *group)
+{
+	engine_unwatch(&group->watch);
+	list_remove(&group->link);
+	list_append(&spare_groups, &group->link);
+}
+
+void udp_close(void)
+{
+	give_back();
+	socket_count = 0;
+	broker_hooks.restore_sockets = NULL;
+	list_for_each(link, &groups)
+		drop_group(container_of(link, struct udp_socket, link));
+}
+
+static int subscribe(int fd, const u8 group[GID_SIZE], u32 ifindex)
+{
+	struct group_req request = { .gr_interface = ifindex };
+	union ip_address address;
+	socklen_t length = gid_to_address(group, ROCE_PORT, ifindex, &address);
+	int on = 1;
+
+	memcpy(&request.gr_group, &address, length);
+	if (setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) ||
+	    bind(fd, &address.any, length) ||
+	    setsockopt(fd, roce_is_ipv4(group) ? IPPROTO_IP : IPPROTO_IPV6, MCAST_JOIN_GROUP,
+		       &request, sizeof(request)))
+		return -errno;
+	return 0;
+}
+
+int udp_join(const u8 gid[GID_SIZE])
+{
+	struct list *spare = list_pop(&spare_groups);
+	struct udp_socket *group =
+		spare ? container_of(spare, struct udp_socket, link) : malloc(sizeof(*group));
+	u32 ifindex = engine.port.gids[0].ifindex;
+	int error;
+
+	if (!group)
+		return -ENOMEM;
+	group->watch = (struct watch){ datagram_socket(gid, ifindex), receive };
+	memcpy(group->gid, gid, GID_SIZE);
+	list_append(&groups, &group->link);
+	error = group->watch.fd < 0 ? group->watch.fd : subscribe(group->watch.fd, gid, ifindex);
+	if (!error)
+		error = engine_watch(&group->watch);
+	if (error)
+		drop_group(group);
+	return error;
+}
+
+void udp_leave(const u8 gid[GID_SIZE])
+{
+	list_for_each(link, &groups) {
+		struct udp_socket *group = container_of(link, struct udp_socket, link);
+
+		if (!memcmp(group->gid, gid, GID_SIZE))
+			drop_group(group);
+	}
+}

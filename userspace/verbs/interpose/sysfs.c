@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/verbs/interpose/sysfs.h"
+
+#include "userspace/lib/soft/settings.h"
+#include "userspace/verbs/cm/ucma.h"
+#include "userspace/verbs/device/verbs.h"
+#include "userspace/verbs/engine/broker.h"
+#include "userspace/verbs/engine/engine.h"
+#include "userspace/verbs/engine/explain.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define CLASS "/sys/class/infiniband"
+#define PORT SOFT_DEVICE "/ports/1/"
+#define UVERBS_PATH "/dev/infiniband/" SOFT_UVERBS
+/* Clear of the low numbers, which shell scripts take for themselves. */
+#define KEEPER_FD 200
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct broker_message scratch;
+
+static const struct {
+	const char *name, *text;
+} constants[] = {
+	{ SOFT_DEVICE "/node_type", "1: CA" },
+	{ SOFT_DEVICE "/node_desc", SOFT_DEVICE },
+	{ SOFT_DEVICE "/fw_ver", TUSSAH_VERSION },
+	{ SOFT_DEVICE "/device/numa_node", "-1" },
+	{ PORT "link_layer", "Ethernet" },
+	{ PORT "rate", "40 Gb/sec (4X QDR)" },
+	{ PORT "cap_mask", "0x04010000" },
+	{ PORT "lid", "0x0" },
+	{ PORT "lid_mask_count", "0" },
+	{ PORT "sm_lid", "0x0" },
+	{ PORT "sm_sl", "0" },
+	{ PORT "pkeys/0", "0xffff" },
+};
+
+static const char *after(const char *path, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
+	if (strncmp(path, prefix, length) != 0 || (path[length] && path[length] != '/'))
+		return NULL;
+	return path + length + strspn(path + length, "/");
+}
+
+bool sysfs_is_ours(const char *path)
+{
+	const char *rest = path ? after(path, CLASS) : NULL;
+
+	if (rest)
+		return !*rest || after(rest, SOFT_DEVICE);
+	return path && (!strcmp(path, UVERBS_PATH) || !strcmp(path, UCMA_PATH));
+}
+
+static void make_parents(int root, char *name)
+{
+	for (char *slash = name; (slash = strchr(slash + 1, '/')); *slash = '/') {
+		*slash = '\0';
+		mkdirat(root, name, 0755);
+	}
+}
+
+FORMAT(3) static void put(int root, const char *text, const char *format, ...)
+{
+	char name[PATH_MAX];
+	va_list arguments;
+	int fd;
+
+	va_start(arguments, format);
+	vsnprintf(name, sizeof(name), format, arguments);
+	va_end(arguments);
+	make_parents(root, name);
+	fd = openat(root, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
+	if (fd < 0)
+		return;
+	dprintf(fd, "%s\n", text);
+	close(fd);
+}
+
+static void put_link(int root, const char *from_folder, const char *to_folder, const char *name)
+{
+	char from[PATH_MAX], to[PATH_MAX];
+
+	snprintf(from, sizeof(from), "./%s/%s", from_folder, name);
+	snprintf(to, sizeof(to), "%s/%s", to_folder, name);
+	make_parents(root, from);
+	if (symlinkat(to, root, from))
+		explain("cannot make %s in our sysfs: %m", from);
+}
+
+static const char *in_groups_of_four(char *text, const u8 *bytes, u32 count)
+{
+	char *at = text;
+
+	for (u32 i = 0; i < count; i += 2)
+		at += sprintf(at, "%s%02x%02x", i ? ":" : "", bytes[i], bytes[i + 1]);
+	return text;
+}
+
+/* Not opendir(), which would be sent here. */
+static void link_kernel_devices(int root)
+{
+	int fd = (int)syscall(SYS_openat, AT_FDCWD, CLASS, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *devices = fd < 0 ? NULL : fdopendir(fd);
+	const struct dirent *entry;
+
+	if (!devices)
+		return;
+	while ((entry = readdir(devices)))
+		if (entry->d_name[0] != '.')
+			put_link(root, ".", CLASS, entry->d_name);
+	closedir(devices);
+}
+
+/* uDAPL needs a line that names the interface. The host's own lines follow it. */
+static void put_dat_conf(int root, const char *interface)
+{
+	static const char *const hosts[] = { "/etc/dat.conf", "/etc/rdma/dat.conf" };
+	int fd = openat(root, SOFT_DEVICE "/dat.conf", O_WRONLY | O_CREAT | O_CLOEXEC, 0444);
+	char line[1024];
+
+	if (fd < 0)
+		return;
+	dprintf(fd, SOFT_DEVICE " u2.0 nonthreadsafe default libdaplofa.so.2 dapl.2.0 \"%s 0\" \"\"\n",
+		interface);
+	for (u32 i = 0; i < ARRAY_SIZE(hosts); i++) {
+		FILE *file = fopen(hosts[i], "re");
+
+		while (file && fgets(line, sizeof(line), file))
+			dprintf(fd, "%s", line);
+		if (file)
+			fclose(file);
+	}
+	close(fd);
+}
+
+static void fill(int root)
+{
+	const struct port *port = &engine.port;
+	const char *interface = *port->netdev ? port->netdev : "lo";
+	bool up = port_is_up(port);
+	__be64 guid = soft_guid();
+	char text[64];
+
+	for (u32 i = 0; i < ARRAY_SIZE(constants); i++)
+		put(root, constants[i].text, "%s", constants[i].name);
+	in_groups_of_four(text, (const u8 *)&guid, sizeof(guid));
+	put(root, text, SOFT_DEVICE "/node_guid");
+	put(root, text, SOFT_DEVICE "/sys_image_guid");
+	put(root, up ? "4: ACTIVE" : "1: DOWN", PORT "state");
+	put(root, up ? "5: LinkUp" : "3: Disabled", PORT "phys_state");
+	for (u32 i = 0; i < port->gid_count; i++) {
+		put(root, in_groups_of_four(text, port->gids[i].raw, GID_SIZE), PORT "gids/%u", i);
+		put(root, "RoCE v2", PORT "gid_attrs/types/%u", i);
+		put(root, if_indextoname(port->gids[i].ifindex, text) ?: interface,
+		    PORT "gid_attrs/ndevs/%u", i);
+	}
+	put_link(root, SOFT_DEVICE "/device/net", "/sys/class/net", interface);
+	put_dat_conf(root, interface);
+	link_kernel_devices(root);
+}
+
+/* The broker removes the folder when our connection to it closes, as at exit or exec. */
+static bool make_folder(void)
+{
+	int keeper, root;
+
+	scratch = (struct broker_message){ .request = BROKER_SCRATCH };
+	keeper = broker_call_alone(&scratch);
+	if (keeper < 0) {
+		*scratch.folder = '\0';
+		return false;
+	}
+	if (fcntl(keeper, F_DUPFD_CLOEXEC, KEEPER_FD) >= 0)
+		close(keeper);
+	root = open(scratch.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (root < 0)
+		return false;
+	fill(root);
+	close(root);
+	return true;
+}
+
+const char *sysfs_redirect(const char *path, char buffer[PATH_MAX])
+{
+	const char *rest = after(path, CLASS);
+	int error = errno, cancel_state;
+
+	if (!engine_configure())
+		return path;
+	if (!rest)
+		return "/dev/null";
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	pthread_mutex_lock(&lock);
+	if ((!access(scratch.folder, X_OK) || make_folder()) &&
+	    snprintf(buffer, PATH_MAX, "%s/%s", scratch.folder, rest) < PATH_MAX)
+		path = buffer;
+	pthread_mutex_unlock(&lock);
+	pthread_setcancelstate(cancel_state, NULL);
+	errno = error;
+	return path;
+}
