@@ -97,6 +97,10 @@ Requires:       perl
 %else
 Requires:       iproute
 Requires:       perl-interpreter
+# RHEL packs the core modules apart from the interpreter.
+Requires:       perl(Cwd) perl(Errno) perl(Fcntl) perl(File::Basename) perl(File::Glob)
+Requires:       perl(File::Path) perl(IO::Handle) perl(IO::Select) perl(List::Util) perl(POSIX)
+Requires:       perl(lib) perl(overload)
 %endif
 %if 0%{?rhel} && 0%{?rhel} < 10
 # It owns /etc/init.d.

@@ -45,6 +45,7 @@ setup() {
 	throwaway -- bash -euxo pipefail -c '
 		ours() { find /etc /usr /var/lib -xdev \( -name "*tussah*" -o -name "*openibd*" \) | sort; }
 		before=$(ours)
+		rm -f /var/lib/man-db/auto-update
 		apt-get -y --no-install-recommends install "$PWD"/tussah*_*.deb
 		./use-installed "$VERSION"
 		apt-get -y purge "^tussah"
