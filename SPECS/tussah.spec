@@ -61,6 +61,7 @@ BuildRequires:  pkgconfig
 BuildRequires:  pkgconfig(json-c)
 BuildRequires:  pkgconfig(libibumad)
 BuildRequires:  pkgconfig(libibverbs)
+BuildRequires:  pkgconfig(libnl-3.0)
 BuildRequires:  pkgconfig(librdmacm)
 BuildRequires:  pkgconfig(zlib)
 BuildRequires:  systemd-rpm-macros
@@ -167,6 +168,7 @@ fi
 %dir %{_libexecdir}/tussah
 %{_libexecdir}/tussah/check-traffic
 %{_libexecdir}/tussah/tussah-check
+%{_libexecdir}/tussah/tussah-fabric
 %{_libexecdir}/tussah/tussah-port-type
 %{_libexecdir}/tussah/tussah-status
 %dir %{dirname:%{_udevrulesdir}}
@@ -183,6 +185,7 @@ fi
 %{_mandir}/man8/tussah-install.8*
 %{_mandir}/man1/tussah-check.1*
 %{_mandir}/man1/tussah-status.1*
+%{_mandir}/man8/tussah-fabric.8*
 %{_mandir}/man8/tussah-port-type.8*
 
 %files verbs

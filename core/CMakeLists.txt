@@ -19,7 +19,9 @@ add_library(tussah_core STATIC
   transport/responder.c
   transport/state.c
   wire/mad.c
+  wire/lrh.c
   wire/packet.c
+  wire/tunnel.c
   wire/roce.c
   wire/sa.c
   wire/smp.c

@@ -9,7 +9,7 @@
 #include "core/platform.h"
 
 #define WORK_MAX_LENGTH 0x80000000u
-#define WORK_ADDRESS_SIZE 24
+#define WORK_ADDRESS_SIZE 32
 
 enum work_opcode {
 	WORK_WRITE,

@@ -56,3 +56,5 @@ install(TARGETS tussah-status tussah-check tussah-port-type check-traffic
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/90-tussah-port-type.rules
         DESTINATION ${TUSSAH_UDEV_RULES_DIR})
 tussah_man_pages(tussah.1 tussah-status.1 tussah-check.1 tussah-port-type.8)
+
+add_subdirectory(fabric)

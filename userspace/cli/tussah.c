@@ -27,6 +27,7 @@ static const struct command {
 	{ "broker", "tussah-verbs", NULL },
 	{ "check", "tussah", "test this host with real RDMA traffic" },
 	{ "env", "tussah-verbs", "print the settings of `tussah run` for a shell" },
+	{ "fabric", "tussah", "build a software InfiniBand fabric in the kernel" },
 	{ "port-type", "tussah", "show or set the port types of a ConnectX-3" },
 	{ "run", "tussah-verbs", "run a program with the software RoCE device tussah0" },
 	{ "sm", "tussah-sm", "manage an InfiniBand subnet" },

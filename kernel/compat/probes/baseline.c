@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* This one must pass: what the modules need, and have no way round. */
+#include <rdma/ib_verbs.h>
+
+bool probe(struct ib_device *device, struct ib_mw *window);
+
+bool probe(struct ib_device *device, struct ib_mw *window)
+{
+	BUILD_BUG_ON(!IS_ENABLED(CONFIG_INFINIBAND_VIRT_DMA));
+	return ib_uses_virt_dma(device) && ib_register_device(device, "", NULL) &&
+	       device->ops.alloc_mw(window, NULL);
+}

@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * The RDMA core, as the newest kernel has it. Each HAVE_NAME is defined if probes/name.c compiles
+ * against the target kernel; version numbers say nothing, because distros backport.
+ */
+#ifndef TUSSAH_KERNEL_COMPAT_RDMA_H
+#define TUSSAH_KERNEL_COMPAT_RDMA_H
+
+#include <linux/slab.h>
+#include <rdma/ib_umem.h>
+#include <rdma/ib_verbs.h>
+#include <rdma/uverbs_ioctl.h>
+
+#include "probes.h"
+
+#ifdef HAVE_RDMA_ITER_H
+#include <rdma/iter.h>
+#endif
+
+#ifdef HAVE_WIDE_PORT_NUMBER
+#define compat_port u32
+#else
+#define compat_port u8
+#endif
+
+#ifdef HAVE_CREATE_CQ_BUNDLE
+#define compat_cq_call struct uverbs_attr_bundle
+#define compat_cq_udata(call)                \
+	({                                   \
+		compat_cq_call *c = (call);  \
+		c ? &c->driver_udata : NULL; \
+	})
+#else
+#define compat_cq_call struct ib_udata
+#define compat_cq_udata(call) (call)
+#endif
+
+#ifdef HAVE_RESIZE_USER_CQ
+#define COMPAT_RESIZE_CQ resize_user_cq
+#define compat_cq_size u32
+#else
+#define COMPAT_RESIZE_CQ resize_cq
+#define compat_cq_size int
+#endif
+
+/* The last parameters of reg_user_mr. */
+#ifdef HAVE_REG_MR_DMAH
+#define COMPAT_REG_MR_CALL struct ib_dmah *dmah, struct ib_udata *udata
+#else
+#define COMPAT_REG_MR_CALL struct ib_udata *udata
+#endif
+
+#ifdef HAVE_UMEM_GET_VA
+#define compat_umem_get ib_umem_get_va
+#else
+#define compat_umem_get ib_umem_get
+#endif
+
+static inline void compat_set_device_group(struct ib_device *device,
+					   const struct attribute_group *group)
+{
+#ifdef HAVE_DEVICE_GROUP
+	device->ops.device_group = group;
+#else
+	rdma_set_device_sysfs_group(device, group);
+#endif
+}
+
+/* Call after ib_set_device_ops(). One create_ah serves the kernel and programs. */
+static inline void compat_complete_ops(struct ib_device *device, size_t qp_size)
+{
+#ifdef HAVE_CREATE_USER_AH
+	device->ops.create_user_ah = device->ops.create_ah;
+#endif
+#ifdef HAVE_CORE_ALLOCATES_QP
+	device->ops.size_ib_qp = qp_size;
+#endif
+}
+
+/* What create_qp and destroy_qp take, given functions that leave the struct ib_qp to the core. */
+#ifdef HAVE_CORE_ALLOCATES_QP
+
+#define COMPAT_CREATE_QP(name, create, size)                                                    \
+	static int name(struct ib_qp *qp, struct ib_qp_init_attr *init, struct ib_udata *udata) \
+	{                                                                                       \
+		return create(qp, init, udata);                                                 \
+	}
+
+static inline void compat_free_qp(struct ib_qp *qp)
+{
+}
+
+#else
+
+#define COMPAT_CREATE_QP(name, create, size)                                      \
+	static struct ib_qp *name(struct ib_pd *pd, struct ib_qp_init_attr *init, \
+				  struct ib_udata *udata)                         \
+	{                                                                         \
+		return compat_allocate_qp(pd, init, udata, create, size);         \
+	}
+
+static inline struct ib_qp *
+compat_allocate_qp(struct ib_pd *pd, struct ib_qp_init_attr *init, struct ib_udata *udata,
+		   int (*create)(struct ib_qp *, struct ib_qp_init_attr *, struct ib_udata *),
+		   size_t size)
+{
+	struct ib_qp *qp = kzalloc(size, GFP_KERNEL);
+	int error;
+
+	if (!qp)
+		return ERR_PTR(-ENOMEM);
+	qp->device = pd->device;
+	qp->pd = pd;
+	error = create(qp, init, udata);
+	if (!error)
+		return qp;
+	kfree(qp);
+	return ERR_PTR(error);
+}
+
+static inline void compat_free_qp(struct ib_qp *qp)
+{
+	kfree(qp);
+}
+
+#endif
+
+#endif

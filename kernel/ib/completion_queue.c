@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "kernel/ib/completion_queue.h"
+
+#include "core/transport/host.h"
+#include "kernel/ib/link.h"
+
+static const enum ib_wc_opcode opcodes[] = {
+	[WORK_WRITE] = IB_WC_RDMA_WRITE,
+	[WORK_WRITE_IMMEDIATE] = IB_WC_RDMA_WRITE,
+	[WORK_SEND] = IB_WC_SEND,
+	[WORK_SEND_IMMEDIATE] = IB_WC_SEND,
+	[WORK_READ] = IB_WC_RDMA_READ,
+	[WORK_COMPARE_SWAP] = IB_WC_COMP_SWAP,
+	[WORK_FETCH_ADD] = IB_WC_FETCH_ADD,
+	[WORK_INVALIDATE] = IB_WC_LOCAL_INV,
+	[WORK_BIND] = IB_WC_BIND_MW,
+	[WORK_SEND_INVALIDATE] = IB_WC_SEND,
+	[WORK_REGISTER] = IB_WC_REG_MR,
+	[WORK_RECEIVE] = IB_WC_RECV,
+	[WORK_RECEIVE_WRITE] = IB_WC_RECV_RDMA_WITH_IMM,
+};
+
+static struct tib_cq *tib_cq(struct ib_cq *ib)
+{
+	return container_of(ib, struct tib_cq, ib);
+}
+
+static int create_ring(struct tib_ring *ring, u32 entries, struct ib_udata *udata)
+{
+	struct rxe_mapping reply;
+	int error;
+
+	if (!entries || entries > TIB_MAX_CQES || (udata && udata->outlen < sizeof(reply)))
+		return -EINVAL;
+	error = tib_ring_create(ring, tib_context_of(udata), entries,
+				udata ? sizeof(struct ib_uverbs_wc) : sizeof(struct ib_wc));
+	if (error || !udata)
+		return error;
+	reply = tib_ring_mapping(ring);
+	error = ib_copy_to_udata(udata, &reply, sizeof(reply));
+	if (error)
+		tib_ring_destroy(ring);
+	return error;
+}
+
+int tib_create_cq(struct ib_cq *ib, const struct ib_cq_init_attr *init, compat_cq_call *call)
+{
+	struct tib_cq *cq = tib_cq(ib);
+	int error;
+
+	if (init->flags)
+		return -EOPNOTSUPP;
+	spin_lock_init(&cq->lock);
+	spin_lock_init(&cq->handler_lock);
+	error = create_ring(&cq->ring, init->cqe, compat_cq_udata(call));
+	ib->cqe = cq->ring.mask;
+	return error;
+}
+
+int tib_destroy_cq(struct ib_cq *ib, struct ib_udata *udata)
+{
+	tib_ring_destroy(&tib_cq(ib)->ring);
+	return 0;
+}
+
+int tib_resize_cq(struct ib_cq *ib, compat_cq_size entries, struct ib_udata *udata)
+{
+	struct tib_cq *cq = tib_cq(ib);
+	struct tib_ring other;
+	int error = create_ring(&other, entries, udata);
+	u32 used;
+
+	if (error)
+		return error;
+	spin_lock_irq(&cq->lock);
+	used = tib_ring_used(&cq->ring);
+	if (used <= entries)
+		tib_ring_exchange(&cq->ring, &other, cq->ring.producer - used, used);
+	else
+		error = -EINVAL;
+	ib->cqe = cq->ring.mask;
+	spin_unlock_irq(&cq->lock);
+	tib_ring_destroy(&other);
+	return error;
+}
+
+int tib_poll_cq(struct ib_cq *ib, int count, struct ib_wc *completions)
+{
+	struct tib_cq *cq = tib_cq(ib);
+	unsigned long flags;
+	int i;
+
+	if (cq->ring.context)
+		return -EINVAL;
+	spin_lock_irqsave(&cq->lock, flags);
+	count = clamp_t(int, count, 0, tib_ring_waiting(&cq->ring));
+	for (i = 0; i < count; i++)
+		completions[i] = *(struct ib_wc *)tib_ring_entry(&cq->ring, cq->ring.consumer + i);
+	tib_ring_consume(&cq->ring, count);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return count;
+}
+
+int tib_req_notify_cq(struct ib_cq *ib, enum ib_cq_notify_flags flags)
+{
+	struct tib_cq *cq = tib_cq(ib);
+	unsigned long irq_flags;
+	bool missed;
+
+	spin_lock_irqsave(&cq->lock, irq_flags);
+	cq->armed |= flags & IB_CQ_SOLICITED_MASK;
+	missed = flags & IB_CQ_REPORT_MISSED_EVENTS && tib_ring_used(&cq->ring);
+	spin_unlock_irqrestore(&cq->lock, irq_flags);
+	return missed;
+}
+
+void tib_cq_forget(struct ib_cq *ib, struct ib_qp *qp)
+{
+	struct tib_cq *cq = tib_cq(ib);
+	struct tib_ring *ring = &cq->ring;
+	unsigned long flags;
+	u32 i, removed = 0;
+
+	if (ring->context)
+		return;
+	spin_lock_irqsave(&cq->lock, flags);
+	for (i = tib_ring_waiting(ring); i--;) {
+		struct ib_wc *wc = tib_ring_entry(ring, ring->consumer + i);
+
+		if (wc->qp == qp)
+			removed++;
+		else if (removed)
+			*(struct ib_wc *)tib_ring_entry(ring, ring->consumer + i + removed) = *wc;
+	}
+	tib_ring_consume(ring, removed);
+	spin_unlock_irqrestore(&cq->lock, flags);
+}
+
+static void describe_arrival(const struct work_completion *done, struct ib_wc *wc)
+{
+	const struct tib_arrival *arrival = container_of(done->cause, struct tib_arrival, in);
+
+	if (done->flags & COMPLETION_GRH)
+		wc->wc_flags |= IB_WC_GRH;
+	if (done->flags & COMPLETION_IMMEDIATE) {
+		wc->wc_flags |= IB_WC_WITH_IMM;
+		wc->ex.imm_data = cpu_to_be32(done->immediate);
+	}
+	if (done->flags & COMPLETION_INVALIDATED) {
+		wc->wc_flags |= IB_WC_WITH_INVALIDATE;
+		wc->ex.invalidate_rkey = done->immediate;
+	}
+	wc->src_qp = arrival->in.packet.source_qpn;
+	wc->slid = arrival->lrh->slid;
+	wc->sl = arrival->lrh->sl;
+	wc->pkey_index = arrival->pkey_index;
+	wc->dlid_path_bits = arrival->path_bits;
+}
+
+static void write_for_program(const struct ib_wc *wc, u32 qpn, struct ib_uverbs_wc *entry)
+{
+	*entry = (struct ib_uverbs_wc){
+		.wr_id = wc->wr_id,
+		.status = wc->status,
+		.opcode = wc->opcode,
+		.byte_len = wc->byte_len,
+		.ex.invalidate_rkey = wc->ex.invalidate_rkey,
+		.qp_num = qpn,
+		.src_qp = wc->src_qp,
+		.wc_flags = (wc->wc_flags & ~IB_WC_WITH_INVALIDATE) |
+			    (wc->wc_flags & IB_WC_WITH_INVALIDATE ? RXE_WC_WITH_INVALIDATE : 0),
+		.pkey_index = wc->pkey_index,
+		.slid = wc->slid,
+		.sl = wc->sl,
+		.dlid_path_bits = wc->dlid_path_bits,
+		.port_num = wc->port_num,
+	};
+}
+
+static void report_overrun(struct tib_cq *cq)
+{
+	struct ib_event event = {
+		.device = cq->ib.device,
+		.element.cq = &cq->ib,
+		.event = IB_EVENT_CQ_ERR,
+	};
+
+	if (cq->ib.event_handler)
+		cq->ib.event_handler(&event, cq->ib.cq_context);
+}
+
+static void add(struct tib_cq *cq, const struct ib_wc *wc, u32 qpn, bool solicited)
+{
+	bool notify, first_overrun;
+	unsigned long flags;
+	void *entry;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	entry = tib_ring_vacancy(&cq->ring);
+	if (entry && cq->ring.context)
+		write_for_program(wc, qpn, entry);
+	else if (entry)
+		*(struct ib_wc *)entry = *wc;
+	if (entry)
+		tib_ring_produce(&cq->ring);
+	first_overrun = !entry && !cq->overran;
+	cq->overran |= !entry;
+	notify = cq->armed & IB_CQ_NEXT_COMP || (cq->armed && solicited);
+	if (notify)
+		cq->armed = 0;
+	spin_unlock_irqrestore(&cq->lock, flags);
+
+	if (first_overrun)
+		report_overrun(cq);
+	if (notify && cq->ib.comp_handler) {
+		spin_lock(&cq->handler_lock);
+		cq->ib.comp_handler(&cq->ib, cq->ib.cq_context);
+		spin_unlock(&cq->handler_lock);
+	}
+}
+
+void host_complete(struct qp *core, const struct work_completion *done)
+{
+	struct tib_qp *qp = tib_qp_of(core);
+	struct ib_wc wc = {
+		.wr_id = done->id,
+		.status = (enum ib_wc_status)done->status,
+		.opcode = done->opcode < ARRAY_SIZE(opcodes) ? opcodes[done->opcode] : IB_WC_SEND,
+		.byte_len = done->length,
+		.qp = qp->ib,
+		.port_num = qp->port->number,
+	};
+
+	if (done->cause)
+		describe_arrival(done, &wc);
+	add(tib_cq(done->send ? qp->send_cq : qp->receive_cq), &wc, core->number,
+	    done->status || done->flags & COMPLETION_SOLICITED);
+}
