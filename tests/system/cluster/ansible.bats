@@ -15,7 +15,7 @@ teardown_file() {
 # play 'NODE...' ARGUMENT...
 play() {
 	on head env ANSIBLE_PIPELINING=1 ANSIBLE_PYTHON_INTERPRETER=/usr/bin/python3 \
-		ansible-playbook --forks 8 --inventory "${1// /,}," "$TREE/ansible/install.yml" "${@:2}"
+		ansible-playbook --forks 8 --inventory "${1// /,}," "${playbook:-$TREE/ansible/install.yml}" "${@:2}"
 }
 
 # nodes_with REGEX: those whose line of the recap matches.
@@ -81,8 +81,7 @@ nodes_with() {
 	add_admin node21
 	on head cp -r "$TREE/ansible" /root/site
 	echo libibverbs=y | put head /root/site/ofed.conf
-	TREE=/root/elsewhere
-	on head sh -c "mkdir $TREE && mv /root/site $TREE/ansible"
+	local playbook=/root/site/install.yml
 	run -2 play node21
 	[[ $output == *'set tussah_tarball'* ]]
 
