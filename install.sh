@@ -23,7 +23,7 @@ have() {
 
 # RHEL packs these apart from the interpreter.
 modules='Cwd Errno Fcntl File::Basename File::Glob File::Path File::Spec File::Temp IO::Handle
-	IO::Select List::Util POSIX Text::Wrap lib overload parent'
+	IO::Select List::Util POSIX Scalar::Util Text::Wrap feature lib overload parent'
 
 have_perl() {
 	# shellcheck disable=SC2016,SC2086 # a Perl program, and a word for each module
@@ -78,7 +78,7 @@ bootstrap() {
 	fi
 	have_tar || set -- "$@" tar gzip
 	if [ -z "$changes" ] || [ "$(id -u)" != 0 ]; then
-		die 172 'the installer needs Perl 5.26 or later, tar and gzip' "Run as root:$(printf " '%s'" "$@")"
+		die 172 'the installer needs Perl 5.26 or later, tar and gzip' "Run as root:$(printf ' %s' "$@" | sed "s/perl([^)]*)/'&'/g")"
 	fi
 
 	echo 'Installing Perl for the installer ...' >&2

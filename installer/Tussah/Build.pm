@@ -55,7 +55,7 @@ sub wanted_build_id {
 
 sub cache_entry {
     my ($job, $facts) = @_;
-    my @key = (wanted_build_id($job), 'on', $job->builder_distro->{name}, $facts->{arch}, $facts->{kernel} // ());
+    my @key = (wanted_build_id($job), 'on', $job->real_distro->{name}, $facts->{arch}, $facts->{kernel} // ());
     return cache_dir() . '/' . join '-', @key;
 }
 

@@ -16,7 +16,7 @@ sub new {
     my ($class, $job, $facts, @purposes) = @_;
     my $manager = $job->is_foreign ? $job->manager_of($job->builder_distro) : $job->manager;
     my %own     = (%$facts, distro => $job->builder_distro);
-    $own{present} = present_in($manager->inventory) if $job->is_foreign && $manager->is_usable;
+    $own{present} = present_in($manager->inventory) if $job->is_foreign && $job->options->{build_only} && $manager->is_usable;
     my %seen;
     my @tools = grep { !$seen{ $_->{name} }++ } missing(\%own, tools_for($job, @purposes));
     return bless { job => $job, manager => $manager, facts => \%own, tools => $job->options->{without_depcheck} ? [] : \@tools }, $class;

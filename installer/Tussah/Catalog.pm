@@ -4,6 +4,7 @@ package Tussah::Catalog;
 
 use strict;
 use warnings;
+use feature 'state';
 use Exporter qw(import);
 use List::Util qw(any first);
 use Tussah::Error qw(fail);
@@ -93,8 +94,12 @@ sub packages_of {
 # In a pattern, * stands for any text.
 sub matches_any {
     my ($text, @patterns) = @_;
-    my $any = join '|', map { quotemeta =~ s/\\\*/.*/gr } @patterns;
-    return @patterns && $text =~ /\A(?:$any)\z/s;
+    return 0 if !@patterns;
+    state %compiled;
+    return $text =~ ($compiled{"@patterns"} //= do {
+        my $any = join '|', map { quotemeta =~ s/\\\*/.*/gr } @patterns;
+        qr/\A(?:$any)\z/s;
+    });
 }
 
 1;

@@ -73,7 +73,7 @@ sub try_run {
     log_bytes('$ ' . shell_words(@argv) . "\n");
     pipe my $stdout, my $child_stdout or fail_errno('cannot make a pipe');
     pipe my $stderr, my $child_stderr or fail_errno('cannot make a pipe');
-    my $pid = fork // fail_errno("cannot start $argv[0]");
+    my $pid = fork() // fail_errno("cannot start $argv[0]");
     become($how, $child_stdout, $child_stderr, @argv) if !$pid;
     close $child_stdout;
     close $child_stderr;

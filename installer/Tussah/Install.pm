@@ -13,7 +13,6 @@ use Tussah::Configure qw(apply_configuration plan_configuration);
 use Tussah::Error qw(attempt);
 use Tussah::Facts qw(gather_facts present_in);
 use Tussah::Needs qw(check_request obtainable);
-use Tussah::PackageSet;
 use Tussah::Plan qw(how_to_enable make_plan missing names_of);
 use Tussah::Report qw(report_plan report_target report_work);
 use Tussah::Repository qw(open_repository);
@@ -21,7 +20,16 @@ use Tussah::SelfTest qw(self_test);
 use Tussah::Transaction;
 use Tussah::Ui qw(notice step tell_user);
 
-our @EXPORT_OK = qw(install);
+our @EXPORT_OK = qw(configure_only install);
+
+sub configure_only {
+    my ($job) = @_;
+    $job->take_over if !$job->options->{dry_run};
+    my $plan = plan_configuration($job, {});
+    report_work($job, $plan);
+    apply_configuration($job, $plan) if !$job->options->{dry_run};
+    return scalar @{ $plan->{files} };
+}
 
 # Returns whether anything changed, or would.
 sub install {
@@ -57,11 +65,12 @@ sub decide {
     report_plan($job, $plan);
 
     # Our packages come from one build, so those that are there already move with the rest.
-    $self->{all_own} = [ uniq @{ $plan->{own} }, grep { $facts->{inventory}{$_} } @{ $plan->{own} } ? $job->catalog->own_packages : () ];
+    my $ours_matter = @{ $plan->{own} } || $job->stored->value('pending.build');
+    $self->{all_own} = [ uniq @{ $plan->{own} }, grep { $ours_matter && $facts->{inventory}{$_} } $job->catalog->own_packages ];
     $self->{own}     = [ $self->own_to_install ];
     $self->{set} //= cached_build($job, $facts) if @{ $self->{own} } && !$job->is_foreign;
     $self->{distro}  = [ missing($facts, @{ $plan->{distro} }) ];
-    $self->{builder} = Tussah::Builder->new($job, $facts, @{ $self->{own} } && !$self->{set} ? qw(compile package) : ());
+    $self->{builder} = Tussah::Builder->new($job, $facts, $self->must_build ? qw(compile package) : ());
     $self->{configuration} = plan_configuration($job, $facts, @{ $plan->{services} });
     report_work($job, { %$self{qw(own distro)}, %{ $self->{configuration} }{qw(files services)}, build => [ $self->{builder}->tools ] });
     return;
@@ -72,14 +81,22 @@ sub own_to_install {
     my ($job, $facts, @own) = (@$self{qw(job facts)}, @{ $self->{all_own} });
     my $state = $job->stored;
     my $build = $state->value('build');
-    return @own if !@own || !$build || $state->value('pending.build');
-    return @own if $build ne ($self->{set} ? $self->{set}->id : wanted_build_id($job));
+    return @own if !@own || !$build;
 
+    # The installed copy of the installer has no source, and keeps to the build that is there.
+    my $wanted = $self->{set} ? $self->{set}->id : $job->has_source ? wanted_build_id($job) : $build;
     my $kept;
-    return @own if attempt(sub { $kept = Tussah::PackageSet->load($state->set_dir($build)) });
-    my @stale = grep { !$facts->{present}{ $_->{name} } || $facts->{inventory}{ $_->{name} }{version} ne $_->{version} } $kept->packages(@own);
-    $self->{set} //= $kept if @stale && !$kept->damaged_file;
+    return @own if $wanted ne $build || attempt(sub { $kept = $state->kept_set('build') });
+    my @stale = grep {
+        $state->value('pending.build') || !$facts->{present}{ $_->{name} } || $facts->{inventory}{ $_->{name} }{version} ne $_->{version}
+    } $kept->packages(@own);
+    $self->{set} //= $kept if @stale;
     return names_of(@stale);
+}
+
+sub must_build {
+    my ($self) = @_;
+    return @{ $self->{own} } && !$self->{set};
 }
 
 sub request {
@@ -94,14 +111,14 @@ sub check_first {
     my ($job, $builder, $transaction) = @$self{qw(job builder transaction)};
     my @wanted = (@{ $self->{distro} }, $builder->tools);
     # A new package of ours may need some of the distro's.
-    $job->manager->refresh_once if ($self->{set} || !$builder->is_the_target) && any { !$self->{facts}{inventory}{$_} } @{ $self->{own} };
+    $job->manager->refresh_once if any { !$self->{facts}{inventory}{$_} } @{ $self->{own} };
     $self->{distro} = [ obtainable($job->manager, $self->{facts}, @{ $self->{distro} }) ];
     $builder->check;
     my %offered = map { $_ => 1 } names_of(@{ $self->{distro} }, $builder->tools);
     $self->{unavailable} = [ sort(uniq(keys %{ $self->{facts}{unavailable} }, grep { !$offered{$_} } names_of(@wanted))) ];
 
     my $request = $self->request(uniq names_of(@{ $self->{distro} }, $builder->is_the_target ? $builder->tools : ()));
-    my @space   = @{ $self->{own} } && !$self->{set} ? ($job->workspace->builddir => $Tussah::Build::BUILD_BYTES) : ();
+    my @space   = $self->must_build ? ($job->workspace->builddir => $Tussah::Build::BUILD_BYTES) : ();
     $request->{advice} = $builder->request->{advice} if $builder->tools;
     $request->{files}  = [ $self->{set}->packages(@{ $self->{own} }) ] if $self->{set} && @{ $self->{own} };
     $transaction->expect(check_request($job->manager, { %$request, $transaction->repairs }, @space));
@@ -118,7 +135,7 @@ sub change_packages {
     }
     $transaction->protect(sub {
         $self->{builder}->install_tools($transaction);
-        $self->{set} //= build_packages($job, $self->{facts}, $self->{builder}->manager) if @{ $self->{own} };
+        $self->{set} = $self->{built} = build_packages($job, $self->{facts}, $self->{builder}->manager) if $self->must_build;
         $self->run_hooks('pre-install');
         step('Installing the packages', sub { $self->install_all });
         $self->run_hooks('post-install');
@@ -138,6 +155,8 @@ sub install_all {
         my $kept = $self->{set}->dir eq $state->set_dir($id) ? $self->{set} : $self->{set}->copy_to($state->set_dir($id));
         $request->{files} = [ $kept->packages(@own) ];
     }
+    # Only now is it known what a fresh build needs.
+    $transaction->expect(check_request($self->{job}->manager, { %$request, $transaction->repairs })) if $self->{built};
     return $transaction->install($request);
 }
 

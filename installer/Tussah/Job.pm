@@ -34,7 +34,14 @@ sub result { my ($self) = @_; return $self->{result} }
 sub version   { my ($self) = @_; return $self->{version}   //= (read_lines("$self->{tree}/VERSION"))[0]{text} }
 sub workspace { my ($self) = @_; return $self->{workspace} //= Tussah::Workspace->new($self->options) }
 sub target    { my ($self) = @_; return $self->{target}    //= Tussah::Target->new($self->options->{root}) }
-sub source    { my ($self) = @_; return $self->{source}    //= Tussah::Source->new($self->tree, $self->workspace) }
+
+sub source {
+    my ($self) = @_;
+    fail(prerequisite => $self->tree . ' has the installer but no source code',
+        'Name packages with --from DIR, or run install.sh from the tarball.')
+        if !$self->has_source;
+    return $self->{source} //= Tussah::Source->new($self->tree, $self->workspace);
+}
 
 # The installer's state on the target.
 sub stored {
@@ -62,19 +69,27 @@ sub manager_of {
 
 sub manager { my ($self) = @_; return $self->{manager} //= $self->manager_of($self->distro) }
 
+# What the target really is, whatever --distro says.
+sub real_distro {
+    my ($self) = @_;
+    return $self->distro if !$self->options->{distro};
+    attempt(sub { $self->{real} = detect_distro($self->catalog, $self->target, 'skip the check') }) if !$self->{real};
+    return $self->{real} //= $self->distro;
+}
+
 # Whether the distro is another system's, so that what is installed here says nothing about it.
 sub is_foreign {
     my ($self) = @_;
-    return $self->{foreign} //= !$self->manager->is_usable || $self->builder_distro->{format} ne $self->distro->{format};
+    return $self->{foreign} //= $self->real_distro->{format} ne $self->distro->{format} || !$self->manager->is_usable;
 }
 
-# The distro whose tools would do a build: the real one, whatever --distro says.
+# An install builds on its target. Only --build-only can build here for another distro.
 sub builder_distro {
     my ($self) = @_;
-    return $self->distro if !$self->options->{distro};
-    attempt(sub { $self->{builder} = detect_distro($self->catalog, $self->target, 'skip the check') }) if !$self->{builder};
-    return $self->{builder} //= $self->distro;
+    return $self->options->{build_only} ? $self->real_distro : $self->distro;
 }
+
+sub has_source { my ($self) = @_; return -e $self->tree . '/make-tarball.sh' }
 
 sub choice {
     my ($self, @installed) = @_;

@@ -13,7 +13,7 @@ use Tussah::Cluster qw(on_hosts);
 use Tussah::Command qw(log_line log_path open_log shell_words);
 use Tussah::Error qw(attempt fail);
 use Tussah::File qw(read_bytes write_atomic);
-use Tussah::Install qw(install);
+use Tussah::Install qw(configure_only install);
 use Tussah::Job;
 use Tussah::Json qw(boolean number to_json);
 use Tussah::Menu qw(menu);
@@ -41,6 +41,7 @@ my %ACTIONS = (
         { name => 'install-hosts',   option => 'hosts',           code => \&on_hosts },
         { name => 'build',           option => 'build_only',      code => \&publish },
         { name => 'rollback',        option => 'rollback',        code => \&rollback },
+        { name => 'configure',       option => 'configure_only',  code => \&configure_only },
         { name => 'install-prefix',  option => 'prefix',          code => \&install_prefix },
         { name => 'install', code => \&install },
     ],

@@ -7,15 +7,16 @@
 #   files_of(NAME...)     the paths that those packages own
 #   refresh()             fetch the repositories' indexes
 #   available(NAME...)    those that a repository offers
-#   check(REQUEST)        fail if it cannot be done; else { new, download, installed }, as far as known
+#   check(REQUEST)        fail if it cannot be done; else { new, replaced, download, installed }
 #   install(REQUEST)      one transaction
-#   repair(BEFORE, NEW...) finish what an interrupted transaction left; returns what to reinstall
+#   repair(REQUEST)       bring back to working order what an interrupted transaction left
 #   remove(NAMES, SPARED) exactly those, and their configuration unless edited or in SPARED
 #   download(DIR, REQUEST) its packages and all that they need, installed or not
 #   use_only(DIR, WORK)   ignore every repository but the one in DIR
 #
-# A REQUEST is { names, files (of a package set), reinstall (names), keep (names that may not
-# change), what and advice (for the error) }.
+# A REQUEST is { names, files (of a package set), before (the names that were installed before
+# this change), repairing and suspect (the names that an interrupted run brought), and what,
+# kind and advice for the error }.
 package Tussah::Manager;
 
 use strict;

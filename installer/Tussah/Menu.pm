@@ -150,7 +150,7 @@ sub ipoib_menu {
     my %answers = map { ask_interface($_) } @names ? @names : 'ib0' or return;
     my $path    = $self->{job}->workspace->fresh_dir('menu') . '/ofed_net.conf';
     write_atomic($path, format_net_conf(net_conf_from(%answers)));
-    return $self->perform(install => '--net', $path);
+    return $self->perform(install => '--configure-only', '--net', $path);
 }
 
 sub ask_interface {

@@ -33,12 +33,16 @@ sub obtainable {
     return grep { $offered{ $_->{name} } } @packages;
 }
 
-# Ask the solver, and see that the result fits beside OTHER_SPACE (PATH => BYTES, ...).
-# Returns the packages that would be new, as far as the solver says.
+# Ask the solver, and see that the result spares the packages in REQUEST's `keep` and fits
+# beside OTHER_SPACE (PATH => BYTES, ...). Returns the packages that would be new, as far as the solver says.
 sub check_request {
     my ($manager, $request, @other_space) = @_;
     my $outcome = @{ $request->{names} } || $request->{files} ? $manager->check({ %$request, kind => 'prerequisite' }) : {};
-    my $target  = $manager->target;
+    my %keep    = map  { $_ => 1 } @{ $request->{keep} // [] };
+    my @touched = grep { $keep{$_} } @{ $outcome->{replaced} // [] };
+    fail(prerequisite => "$request->{what}: that would replace the vendor OFED's @touched", @{ $request->{advice} // [] })
+        if @touched;
+    my $target = $manager->target;
     need_space(@other_space,
         $target->path('/usr')       => $outcome->{installed} // 0,
         $target->path('/var/cache') => $outcome->{download}  // 0,

@@ -14,7 +14,8 @@ use Tussah::Ui qw(notice);
 
 our @EXPORT_OK = qw(read_ofed_conf write_ofed_conf);
 
-my %ANSWER = (y => 1, yes => 1, n => 0, no => 0, '' => 0);
+my $MAX_NAMES = 4096;
+my %ANSWER    = (y => 1, yes => 1, n => 0, no => 0, '' => 0);
 
 # Returns { names => [{ name, wanted, where }], prefix, hooks => [{ when, value }] }.
 sub read_ofed_conf {
@@ -25,6 +26,7 @@ sub read_ofed_conf {
         push @order, $name if !$last{$name};
         $last{$name} = { %$setting, name => $name };
     }
+    fail(failed => "$path has more than $MAX_NAMES names") if @order > $MAX_NAMES;
     my $conf = { names => [], hooks => [] };
     take_setting($conf, $last{$_}, dirname $path) for @order;
     return $conf;

@@ -43,6 +43,7 @@ my %INSTALL = (
     %COMMON,
     '--config'                  => { key => 'config', takes => 'path', short => '-c' },
     '--net'                     => { key => 'net',    takes => 'path', short => '-n' },
+    '--configure-only'          => { key => 'configure_only' },
     '--print-available'         => { key => 'print_available', short => '-p' },
     '--conf-dir'                => { key => 'conf_dir', takes => 'path' },
     '--build-only'              => { key => 'build_only', short => '-b' },
@@ -113,6 +114,7 @@ my @CONFLICTS = (
     (map { [ 'prefix',   $_ ] } qw(root from build_only bundle rollback net kernel_only umad_open umad_closed)),
     (map { [ 'rollback', $_ ] } qw(from build_only bundle config net set)),
     (map { [ 'hosts',    $_ ] } qw(prefix root build_only bundle print_distro print_available check_deps_only)),
+    (map { [ 'configure_only', $_ ] } qw(from build_only bundle config set prefix rollback)),
 );
 
 sub parse_install_options {

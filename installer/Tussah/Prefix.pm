@@ -5,6 +5,7 @@ package Tussah::Prefix;
 use strict;
 use warnings;
 use Exporter qw(import);
+use Cwd qw(realpath);
 use File::Basename qw(dirname);
 use List::Util qw(all any first uniq);
 use Tussah::Build qw(job_count tools_for);
@@ -66,12 +67,13 @@ sub build {
     my ($job, $prefix, @components) = @_;
     my $dir    = $job->workspace->fresh_dir('build');
     my $source = "$dir/" . $job->source->unpack_in($dir);
+    my $plain  = realpath($prefix) // $prefix;
     my $how    = { what => 'the build failed', cwd => $dir, env => { TMPDIR => $dir, DESTDIR => "$dir/stage" } };
 
     # The libraries may come from anywhere, so CMake decides whether they are there.
     my $error = attempt(sub {
         run({ %$how, what => 'the build cannot start', kind => 'prerequisite' }, 'cmake', '-S', $source, '-B', 'objects',
-            '-DCMAKE_INSTALL_PREFIX=/usr/local', '-DCMAKE_INSTALL_LIBDIR=lib');
+            "-DCMAKE_INSTALL_PREFIX=$plain", '-DCMAKE_INSTALL_LIBDIR=lib');
     });
     fail($error->kind, $error->cause, $error->advice, tools_advice($job)) if $error;
     run($how, qw(cmake --build objects --parallel), job_count());
@@ -79,7 +81,8 @@ sub build {
 
     my %chosen   = map { $_ => 1 } map { words_of($job->catalog->component($_), 'own') } @components;
     my @unwanted = map { patterns_of("$source/debian/$_.install") } grep { !$chosen{$_} } $job->catalog->own_packages;
-    my $staged   = "$dir/stage/usr/local";
+    my $staged   = "$dir/stage$plain";
+    fail(failed => "CMake cannot install to $prefix", 'Name a folder without such punctuation.') if !-d $staged;
     return $staged, grep { !matches_any($_, map { ($_, "$_/*") } @unwanted) } files_under($staged);
 }
 

@@ -12,6 +12,7 @@ use Tussah::Error qw(fail);
 use Tussah::Facts qw(gather_facts);
 use Tussah::OfedConf qw(write_ofed_conf);
 use Tussah::Plan qw(how_to_enable names_of);
+use Tussah::State;
 use Tussah::Ui qw(answer tell_user);
 
 our @EXPORT_OK = qw(check_dependencies print_available print_distro);
@@ -25,7 +26,7 @@ sub print_distro {
 sub print_available {
     my ($job) = @_;
     my $options = $job->options;
-    my $choice  = $job->choice;
+    my $choice  = $job->choice(Tussah::State->load($job->target)->list('components'));
     my %chosen  = map { $_ => 1 } @{ $choice->{components} };
     for my $component ($job->catalog->components) {
         my ($name, $summary) = @$component{qw(name summary)};

@@ -42,6 +42,8 @@ sub report_target {
         labelled(Image  => $job->target->is_image ? $facts->{root} : ()),
         map { labelled(Adapter => "$_->{name} at $_->{address}, driver $_->{module}") } @adapters
     );
+    notice("kernel $options->{kernel} is not installed, so its modules were not looked at")
+        if $options->{kernel} && !$facts->{modules} && !$job->is_foreign;
     for my $adapter (grep { $facts->{modules} && !$_->{nic} && !$facts->{modules}{ $_->{module} } } @adapters) {
         notice("kernel $facts->{kernel} has no $adapter->{module}, the driver of $adapter->{name}");
     }

@@ -6,7 +6,6 @@ use strict;
 use warnings;
 use Exporter qw(import);
 use Tussah::Error qw(fail);
-use Tussah::PackageSet;
 use Tussah::Report qw(labelled);
 use Tussah::Transaction;
 use Tussah::Ui qw(step tell_user);
@@ -26,7 +25,7 @@ sub rollback {
     }
     my $build = $state->value('previous.build')
         // fail(failed => 'there are no previous packages to return to', 'To remove tussah, run uninstall.sh.');
-    my @files     = Tussah::PackageSet->load($state->set_dir($build))->verify->packages($state->list('previous.own'));
+    my @files     = $state->kept_set('previous.build')->packages($state->list('previous.own'));
     my %returning = map { $_->{name} => 1 } @files;
     my $inventory = $job->manager->inventory;
     my @newer     = grep { $inventory->{$_} && !$returning{$_} } $job->catalog->own_packages;

@@ -5,15 +5,11 @@ package Tussah::Source;
 use strict;
 use warnings;
 use Tussah::Command qw(capture run);
-use Tussah::Error qw(fail);
 use Tussah::PackageSet qw(sha256);
 use Tussah::Workspace qw(need_space);
 
 sub new {
     my ($class, $tree, $workspace) = @_;
-    fail(prerequisite => "$tree has the installer but no source code",
-        'Name packages with --from DIR, or run install.sh from the tarball.')
-        if !-e "$tree/make-tarball.sh";
     need_space($workspace->builddir => 32 * $Tussah::Workspace::MIB);
     my $dir = $workspace->fresh_dir('source');
     my $how = { what => 'cannot pack the source', env => { TMPDIR => $dir } };

@@ -5,7 +5,6 @@
 #   added                    the distro's packages that were not there before us
 #   unavailable              optional packages that no repository offered
 #   files                    configuration that we wrote
-#   removing                 what an uninstall set out to remove
 #   distro                   the value of --distro
 #   pre-uninstall, post-uninstall   a conf file's scripts
 #   previous.*               what --rollback returns to, and what was added since
@@ -14,12 +13,14 @@ package Tussah::State;
 
 use strict;
 use warnings;
+use Tussah::Error qw(fail);
 use Tussah::File qw(list_dir remove_dir);
+use Tussah::PackageSet;
 use Tussah::Record qw(read_record write_record);
 
 our $DIR = '/var/lib/tussah/installer';
 
-my @LISTS = qw(own components added unavailable files removing previous.own previous.components previous.added
+my @LISTS = qw(own components added unavailable files previous.own previous.components previous.added
     pending.before pending.leftovers pending.asked pending.expected);
 
 # The state of no system at all is empty.
@@ -39,6 +40,13 @@ sub list      { my ($self, $key) = @_; return @{ $self->{data}{$key} // [] } }
 sub set_dir {
     my ($self, $id) = @_;
     return "$self->{dir}/packages/$id";
+}
+
+# The package set whose id is under KEY, checked.
+sub kept_set {
+    my ($self, $key) = @_;
+    my $id = $self->value($key) // fail(failed => 'the installer has no copy of the earlier packages');
+    return Tussah::PackageSet->load($self->set_dir($id))->verify;
 }
 
 # All the changes reach the disk together. Returns whether there were any.

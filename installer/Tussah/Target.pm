@@ -26,8 +26,9 @@ sub new {
     return bless { root => $real, shares => [] }, $class;
 }
 
-sub root     { my ($self) = @_; return $self->{root} }
-sub is_image { my ($self) = @_; return $self->{root} ne '/' }
+sub root       { my ($self) = @_; return $self->{root} }
+sub is_image   { my ($self) = @_; return $self->{root} ne '/' }
+sub is_layered { my ($self) = @_; return !!$self->{layer} }
 
 # Where a path of the target is on this host. An image's absolute links stay inside it.
 sub path {

@@ -12,12 +12,11 @@ use warnings;
 use List::Util qw(uniq);
 use Tussah::Error qw(attempt fail);
 use Tussah::Facts qw(enablement_links present_in);
-use Tussah::PackageSet;
 use Tussah::Ui qw(step);
 
 sub new {
     my ($class, $job) = @_;
-    return bless { job => $job, manager => $job->manager, state => $job->stored, reinstall => [] }, $class;
+    return bless { job => $job, manager => $job->manager, state => $job->stored }, $class;
 }
 
 sub is_open {
@@ -29,19 +28,20 @@ sub is_open {
 sub resume {
     my ($self) = @_;
     return if !$self->is_open;
-    my %own    = map { $_ => 1 } $self->{job}->catalog->own_packages;
-    my $broken = step('Finishing an interrupted run', sub {
-        [ $self->{manager}->repair([ $self->{state}->list('pending.before') ], $self->new_packages) ];
+    my ($state, $manager) = @$self{qw(state manager)};
+    return step('Finishing an interrupted run', sub {
+        my $inventory = $manager->inventory;
+        my @files;
+        attempt(sub { @files = grep { $inventory->{ $_->{name} } } $state->kept_set('pending.build')->packages });
+        $manager->repair({ before => [ $state->list('pending.before') ], files => \@files });
+        $self->{repairs} = { repairing => 1, suspect => [ $self->added_packages ] };
     });
-    $self->{reinstall} = [ grep { !$own{$_} } @$broken ];
-    $self->{repairing} = 1;
-    return;
 }
 
 # What a request must also hold while there is something to repair.
 sub repairs {
     my ($self) = @_;
-    return %$self{qw(reinstall repairing)};
+    return %{ $self->{repairs} // {} };
 }
 
 sub expect {
@@ -77,7 +77,7 @@ sub install {
     });
     my $later = attempt(sub { $self->switch_off_new_services });
     die $error || $later if $error || $later;
-    @$self{qw(reinstall repairing)} = ([], 0);
+    delete $self->{repairs};
 
     # rpm goes on when one package's script fails.
     my $inventory = $manager->inventory;
@@ -142,17 +142,21 @@ sub protect {
 sub undo {
     my ($self) = @_;
     my ($state, $manager) = @$self{qw(state manager)};
+    my %own = map { $_ => 1 } $self->{job}->catalog->own_packages;
+    $manager->repair({ before => [ $state->list('pending.before') ] });
     my @new = $self->new_packages;
-    my %new = map { $_ => 1 } @new;
-    my @broken = grep { !$new{$_} } $manager->repair([ $state->list('pending.before') ]);
-    my %own    = map  { $_ => 1 } $self->{job}->catalog->own_packages;
 
-    # Ours first: the new ones are tied to the new build, and the old build may not need the rest.
+    # All that is new goes first, as a broken package would stop the package manager. What the
+    # new build needs can only go after that build.
     $manager->remove([ grep { $own{$_} } @new ]);
-    $self->restore_own if $state->value('pending.build');
-    $manager->remove([ $manager->unneeded(grep { !$own{$_} } @new) ], [ $state->list('pending.leftovers') ]);
+    my $remove_spare = sub { $manager->remove([ $manager->unneeded(grep { !$own{$_} } @new) ], [ $state->list('pending.leftovers') ]) };
+    $remove_spare->();
+    if ($state->value('pending.build')) {
+        $self->restore_own;
+        $remove_spare->();
+    }
     my $inventory = $manager->inventory;
-    fail(failed => 'some packages are still broken') if grep { $inventory->{$_} && $inventory->{$_}{broken} } @broken, @new;
+    fail(failed => 'some packages are still broken') if grep { $_->{broken} } values %$inventory;
     $self->commit;
     $state->erase if defined $self->{was_stored} && !$self->{was_stored} && !$state->list('added');
     return;
@@ -163,8 +167,7 @@ sub restore_own {
     my ($state, $manager) = @$self{qw(state manager)};
     my %before = map  { $_ => 1 } $state->list('pending.before');
     my @own    = grep { $before{$_} } $self->{job}->catalog->own_packages or return;
-    my $build  = $state->value('build') // fail(failed => 'the earlier packages were not installed by this installer');
-    my @files  = Tussah::PackageSet->load($state->set_dir($build))->verify->packages(@own);
+    my @files  = $state->kept_set('build')->packages(@own);
     return $manager->install({ files => \@files, before => [ keys %before ], what => 'cannot restore the packages' });
 }
 

@@ -31,15 +31,16 @@ sub uninstall {
     my $transaction = Tussah::Transaction->new($job);
     $transaction->resume if !$options->{dry_run};
 
-    my %known = (%{ $manager->inventory }, map { $_ => 1 } $manager->leftovers);
-    my @own   = grep { $known{$_} } uniq $job->catalog->own_packages, $state->list('own');
-    my @users = $manager->dependents(@own);
+    my $inventory = $manager->inventory;
+    my %leftover  = map  { $_ => 1 } $manager->leftovers;
+    my @own       = grep { $inventory->{$_} || $leftover{$_} } uniq $job->catalog->own_packages, $state->list('own');
+    my @users     = $manager->dependents(@own);
     fail(depended_on => "other packages need tussah's: @users", 'Remove them first, or use --force to remove them too.')
         if @users && !$options->{force};
-    my @added  = ($state->list('added'), $transaction->is_open ? $transaction->added_packages : ());
+    my @added  = uniq($state->list('added'), $transaction->is_open ? $transaction->added_packages : ());
     my @distro = $options->{keep_distro_packages} ? () : spare_packages($job, [ @own, @users ], @added);
     # Half removed by a run that was cut short.
-    push @distro, grep { $known{$_} && !ref $known{$_} } $state->list('removing');
+    push @distro, grep { $leftover{$_} } @added if !$options->{keep_distro_packages};
 
     $job->result->{remove} = { own => \@own, distro => \@distro, dependents => \@users, files => [ $state->list('files') ] };
     tell_user(labelled('From tussah' => @own), labelled('From distro' => @distro), labelled(Dependents => @users),
@@ -66,7 +67,7 @@ sub remove_all {
     run_hook($job, 'pre-uninstall');
     step('Removing the packages and files', sub {
         # A full disk must not stand in the way of making room.
-        attempt(sub { $state->update(removing => \@packages) }) if $state->is_stored;
+        attempt(sub { Tussah::Transaction->new($job)->journal({ build => $state->value('build') }) }) if $state->is_stored;
         $job->manager->remove(\@packages);
         remove_configuration($job);
     });

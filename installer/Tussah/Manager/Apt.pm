@@ -7,7 +7,7 @@ use warnings;
 use parent 'Tussah::Manager';
 use File::Basename qw(basename dirname);
 use Tussah::Command qw(find_program);
-use Tussah::Error qw(attempt fail fail_errno);
+use Tussah::Error qw(attempt fail_errno);
 use Tussah::File qw(list_dir make_dir read_bytes remove_dir write_atomic);
 use Tussah::State;
 use Tussah::Ui qw(notice);
@@ -33,7 +33,7 @@ sub apt {
 # The host's program needs no root to read an image.
 sub dpkg_query {
     my ($self, @arguments) = @_;
-    return $self->query($self->target->inside('dpkg-query', @arguments)) if $> == 0 || !find_program('dpkg-query');
+    return $self->query($self->target->inside('dpkg-query', @arguments)) if $self->target->is_layered || !find_program('dpkg-query');
     return $self->query('dpkg-query', '--admindir=' . $self->target->path('/var/lib/dpkg'), @arguments);
 }
 
@@ -69,9 +69,10 @@ sub leftovers {
 sub requirements {
     my ($self) = @_;
     my %needs;
-    for my $row ($self->rows(qw(Pre-Depends Depends))) {
+    for my $row ($self->rows(qw(Pre-Depends Depends Essential Protected))) {
         my ($arch) = $row->[0] =~ /(:.+)/;
-        $needs{ $row->[0] } = [ map { ($_, $arch ? "$_$arch" : ()) } @{ names_in("$row->[2],$row->[3]") } ];
+        push @{ $needs{ $row->[0] } }, map { ($_, $arch ? "$_$arch" : ()) } @{ names_in("$row->[2],$row->[3]") };
+        push @{ $needs{dpkg} },        $row->[0] if grep { $_ eq 'yes' } @$row[ 4, 5 ];
     }
     return \%needs, {};
 }
@@ -94,13 +95,16 @@ sub available {
     return grep { ($offered{$_} // '(none)') ne '(none)' } @names;
 }
 
+sub paths_of {
+    my ($self, @files) = @_;
+    return map { $self->target->share(dirname $_->{path}) . '/' . basename $_->{path} } @files;
+}
+
 sub install_arguments {
     my ($self, $request) = @_;
-    my @files = map { $self->target->share(dirname $_->{path}) . '/' . basename $_->{path} } @{ $request->{files} // [] };
-    my @again = @{ $request->{reinstall} // [] };
-    return qw(install --yes --no-install-recommends --no-remove --reinstall),
-        (@files ? '--allow-downgrades' : ()), ($request->{repairing} ? '--fix-broken' : ()),
-        @files, @again, @{ $request->{names} // [] };
+    my @files = $self->paths_of(@{ $request->{files} // [] });
+    return qw(install --yes --no-install-recommends --no-remove), (@files ? qw(--reinstall --allow-downgrades) : ()),
+        ($request->{repairing} ? '--fix-broken' : ()), @files, @{ $request->{names} // [] };
 }
 
 sub check {
@@ -108,12 +112,9 @@ sub check {
     # Only to wait for the lock, so that the answer is not about a system in mid-change.
     $self->try_patiently({}, $self->apt(qw(apt-get check)));
     my $said = $self->run_patiently($request, $self->apt('apt-get', '--print-uris', $self->install_arguments($request)));
-    my %keep = map { $_ => 1 } @{ $request->{keep} // [] };
-    my @touched = grep { $keep{$_} } $self->listed_after($said, qr/packages will be (?:upgraded|DOWNGRADED)/);
-    fail($request->{kind} // 'failed', "$request->{what}: it would replace @touched", @{ $request->{advice} // [] })
-        if @touched;
     return {
         new       => [ $self->listed_after($said, qr/NEW packages will be installed/) ],
+        replaced  => [ $self->listed_after($said, qr/packages will be (?:upgraded|DOWNGRADED)/) ],
         download  => bytes_in($said, 'Need to get'),
         installed => bytes_in($said, 'After this operation,'),
     };
@@ -125,13 +126,20 @@ sub bytes_in {
     return $number * $UNIT{$unit};
 }
 
+# apt cannot reinstall a package that is not configured, so mending comes first.
 sub install {
     my ($self, $request) = @_;
-    my @dpkg_options = (@KEEP_EDITS, grep { is_safe_option($_) } @{ $self->{options} });
+    my @options   = map { ('-o', "DPkg::Options::=$_") } @KEEP_EDITS, grep { is_safe_option($_) } @{ $self->{options} };
+    my @files     = @{ $request->{files} // [] };
+    my $inventory = $self->inventory;
+    my $mend      = grep { $_->{broken} } map { $inventory->{ $_->{name} } // () } @files;
+    $self->repair({ before => $request->{before}, files => \@files }) if $mend;
     return $self->holding_services($request->{before}, sub {
         my ($path) = @_;
-        $self->run_patiently($request, $self->apt('apt-get', '-o', "DPkg::Path=$path", qw(-o Dpkg::Use-Pty=0),
-            (map { ('-o', "DPkg::Options::=$_") } @dpkg_options), $self->install_arguments($request)));
+        my @apt = ('apt-get', '-o', "DPkg::Path=$path", qw(-o Dpkg::Use-Pty=0), @options);
+        for my $round ($mend || $request->{repairing} ? { repairing => 1 } : (), { %$request, repairing => 0 }) {
+            $self->run_patiently($request, $self->apt(@apt, $self->install_arguments($round)));
+        }
     });
 }
 
@@ -157,15 +165,17 @@ sub holding_services {
     return;
 }
 
-# What is only half unpacked cannot be configured; the next install unpacks it again.
+# What is only half unpacked cannot be configured. apt fetches the distro's packages again by
+# itself, but knows nowhere to find ours.
 sub repair {
-    my ($self, $before) = @_;
-    $self->holding_services($before, sub {
+    my ($self, $how) = @_;
+    my @files = $self->paths_of(@{ $how->{files} // [] });
+    return $self->holding_services($how->{before}, sub {
         my ($path) = @_;
-        $self->try_patiently({}, $self->target->inside('env', "PATH=$path", 'dpkg', @KEEP_EDITS, qw(--configure --pending)));
+        my @dpkg = ('env', "PATH=$path", 'dpkg', @KEEP_EDITS);
+        $self->try_patiently({}, $self->target->inside(@dpkg, '--unpack', @files)) if @files;
+        $self->try_patiently({}, $self->target->inside(@dpkg, qw(--configure --pending)));
     });
-    my $inventory = $self->inventory;
-    return grep { $inventory->{$_}{broken} } sort keys %$inventory;
 }
 
 # Configuration that someone edited stays, as with rpm.

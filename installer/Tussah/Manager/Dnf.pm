@@ -35,9 +35,7 @@ sub available {
 
 sub install_arguments {
     my ($self, $request) = @_;
-    my @keep = @{ $request->{keep} // [] };
-    return (@keep ? ('--setopt=obsoletes=False', '--exclude=' . join ',', @keep) : ()), 'install',
-        $self->paths_of(@{ $request->{files} // [] }), @{ $request->{names} // [] };
+    return 'install', $self->paths_of(@{ $request->{files} // [] }), @{ $request->{names} // [] };
 }
 
 # rpm checks the disk space itself before it changes anything.
@@ -45,8 +43,16 @@ sub check {
     my ($self, $request) = @_;
     my $result = $self->try_patiently({}, $self->dnf('--assumeno', $self->install_arguments($request)));
     fail_command($request, $result) if $result->{status} && $result->{output} !~ /^Operation aborted/m;
-    my @tables = $result->{output} =~ /^Installing(?: dependencies)?:\n((?: .*\n)+)/mg;
-    return { new => [ map {/^ (\S+)/mg} @tables ] };
+    my $said = $result->{output};
+    return {
+        new      => [ in_table($said, qr/Installing/) ],
+        replaced => [ in_table($said, qr/Upgrading|Downgrading/), $said =~ /^ +replacing +(\S+?)(?:\.\w+)? /mg ],
+    };
+}
+
+sub in_table {
+    my ($text, $heading) = @_;
+    return map {/^ (\S+)/mg} $text =~ /^(?:$heading)(?: dependencies)?:\n((?: .*\n)+)/mg;
 }
 
 sub transact {
@@ -63,7 +69,7 @@ sub transact {
 
 sub reinstall {
     my ($self, $request) = @_;
-    $self->run_patiently($request, $self->dnf(qw(-y reinstall), @{ $request->{reinstall} }));
+    $self->run_patiently($request, $self->dnf(qw(-y reinstall), @{ $request->{suspect} }));
     return;
 }
 

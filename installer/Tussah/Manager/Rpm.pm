@@ -7,12 +7,15 @@ use warnings;
 use parent 'Tussah::Manager';
 use File::Basename qw(basename dirname);
 use Tussah::Command qw(find_program);
-use Tussah::Error qw(fail_errno);
-use Tussah::File qw(write_atomic);
+use Tussah::Error qw(attempt fail_errno);
+use Tussah::File qw(list_dir write_atomic);
 
 sub is_usable {
     my ($self) = @_;
-    return $self->is_inside || $self->target->is_image && find_program($self->program) && find_program('rpm');
+    my $target = $self->target;
+    return $self->is_inside if !$target->is_image;
+    return 0                if !grep { list_dir($target->path($_)) } qw(/var/lib/rpm /usr/lib/sysimage/rpm);
+    return $self->is_inside && $> == 0 || find_program($self->program) && find_program('rpm');
 }
 
 # An image's own tools know its database best. xCAT's images have none, and get the host's.
@@ -86,10 +89,12 @@ sub files_of {
     return map { @$_[ 2 .. $#$_ ] } $self->rows('FILENAMES', @names);
 }
 
-# rpm keeps no note of a package whose scripts were cut short, so all that are new are suspect.
+# An upgrade that is cut short leaves both versions in the database. If ours cannot go in yet,
+# for want of what they need, the install that follows sees to it.
 sub repair {
-    my ($self, $before, @new) = @_;
-    return @new;
+    my ($self, $how) = @_;
+    attempt(sub { $self->replace_files({}, @{ $how->{files} // [] }) });
+    return;
 }
 
 sub remove {
@@ -122,7 +127,9 @@ sub install {
     my @listed = $self->already_listed(@files);
     my %listed = map { $_->{name} => 1 } @listed;
     my @fresh  = grep { !$listed{ $_->{name} } } @files;
-    $self->reinstall($request) if @{ $request->{reinstall} // [] };
+
+    # rpm keeps no note of a package whose scripts were cut short.
+    $self->reinstall($request) if @{ $request->{suspect} // [] };
     $self->transact({ %$request, files => \@fresh }) if @fresh || @{ $request->{names} // [] };
     $self->replace_files($request, @listed);
     return;

@@ -55,7 +55,10 @@ sub install_arguments {
 sub check {
     my ($self, $request) = @_;
     my $said = $self->run_zypper($request, '--no-refresh', $self->install_arguments($request, '--dry-run'));
-    return { new => [ $self->listed_after($said, qr/NEW packages? (?:is|are) going to be installed/) ] };
+    return {
+        new      => [ $self->listed_after($said, qr/NEW packages? (?:is|are) going to be installed/) ],
+        replaced => [ $self->listed_after($said, qr/going to be (?:upgraded|downgraded|REMOVED)/) ],
+    };
 }
 
 sub transact {
@@ -66,7 +69,7 @@ sub transact {
 
 sub reinstall {
     my ($self, $request) = @_;
-    return $self->run_zypper($request, $self->install_arguments({ names => $request->{reinstall} }, '--force'));
+    return $self->run_zypper($request, $self->install_arguments({ names => $request->{suspect} }, '--force'));
 }
 
 sub download {

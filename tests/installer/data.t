@@ -1,0 +1,93 @@
+#!/usr/bin/perl
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# components/ agrees with itself, the packaging and the docs; and damaged files get a clear error.
+use strict;
+use warnings;
+use FindBin;
+use List::Util qw(uniq);
+use Test::More;
+use lib "$FindBin::Bin/lib";
+use Installer qw(fake_root scratch_file);
+use Tussah::Catalog qw(packages_of words_of);
+use Tussah::Choice qw(choose);
+use Tussah::Distro qw(detect_distro named_distro);
+use Tussah::Error qw(attempt);
+use Tussah::File qw(read_bytes);
+use Tussah::OfedConf qw(read_ofed_conf);
+use Tussah::PackageSet;
+use Tussah::Plan qw(make_plan names_of);
+use Tussah::Record qw(read_record write_record);
+use Tussah::Target;
+use Tussah::Ui qw(set_output);
+
+my $tree    = $Installer::TREE;
+my $catalog = Tussah::Catalog->load("$tree/components");
+my @all     = map { $_->{name} } $catalog->components;
+set_output(quiet => 1);
+
+for my $row ($catalog->distros) {
+    for my $version ($row->{versions} ? words_of($row, 'versions') : '') {
+        my $distro = named_distro($catalog, (words_of($row, 'ids'))[0] . $version);
+        my $plan   = make_plan($catalog, { distro => $distro }, { components => \@all, at_boot => [] }, {});
+        my %left   = map { $_->{name} => 1 } @{ $plan->{left_out} };
+        is_deeply [ grep { $left{$_} && $catalog->component($_)->{sets} && $_ ne 'udapl' } @all ], [], "$distro->{name} has every set";
+        ok packages_of($distro->{family}, $_, $distro), "$distro->{name} has $_"
+            for 'compile', 'perl', map {"$_-$distro->{format}"} qw(package index sign);
+    }
+}
+
+my @names = map { ($_->{name}, words_of($_, 'names'), words_of($_, 'parts')) } $catalog->components;
+is scalar(uniq @names), scalar @names, 'no name stands for two components';
+
+my $control = read_bytes("$tree/debian/control");
+my $spec    = read_bytes("$tree/SPECS/tussah.spec");
+my @own     = sort $catalog->own_packages;
+is_deeply [ sort $control =~ /^Package: (\S+)/mg ], \@own, 'each DEB belongs to a component';
+is_deeply [ sort 'tussah', map {"tussah-$_"} $spec =~ /^%package\s+(\S+)/mg ], \@own, 'each RPM belongs to a component';
+
+my $debian = named_distro($catalog, 'debian12');
+my %tools  = map { $_ => 1 } names_of(map { packages_of($debian->{family}, $_, $debian) } qw(compile package-deb));
+my ($needs) = $control =~ /^Build-Depends:(.*?)^\S/ms;
+is_deeply [ grep { !/nocheck/ && /\w/ && !grep { $tools{s/-compat\z//r} } /([a-z][\w.+-]+)/g } split /,/, $needs ], [],
+    'the build tools cover debian/control';
+
+my $manual = read_bytes("$tree/docs/install.md");
+is_deeply [ grep { $manual !~ /^\| `\Q$_\E` /m } @all ], [], 'the manual lists every component';
+
+my %odd = (a => "it's \"odd\" # \$x \\", b => [ '', ' two  words ', '#' ]);
+write_record("$Installer::DIR/record", \%odd);
+is_deeply read_record("$Installer::DIR/record", 'b'), \%odd, 'a record keeps any text';
+like attempt(sub { read_record(scratch_file("format = 2\n")) }), qr/has format 2/, 'a later format is refused';
+
+# Seeded mutations: a reader returns, or fails with a message of ours. It never warns or crashes.
+my $root    = fake_root('/etc/os-release' => '');
+my $sum     = 'a' x 64;
+my %readers = (
+    '/etc/os-release' => [ qq{ID="site"\nID_LIKE="rhel ubuntu"\nVERSION_ID="9.3"\nPLATFORM_ID="platform:el9"\n},
+        sub { detect_distro($catalog, Tussah::Target->new($root)) } ],
+    '/ofed.conf' => [ "srp=y\nlibmlx4-devel=n\nprefix=/opt/\$(hostname -s)\nbuild32=0\nvendor_pre_install=/bin/true\n",
+        sub { choose($catalog, { conf => read_ofed_conf("$root/ofed.conf"), changes => [], hooks => [] }) } ],
+    '/packages.conf' => [ "format=1\nversion=1\nsource=$sum\nplatform=el9\narch=x\npackage='t 1 $sum t.rpm'\nindex='$sum r/x'\n",
+        sub { my $set = Tussah::PackageSet->load($root); $set->id; $set->verify->packages } ],
+);
+my @pieces = ('', "\n", "\r", ' ', '"', "'", '\\', '=', '#', '$', '.', '..', '/', '*', '(', "\0", "\xff", '9' x 40);
+srand 1;
+for my $file (sort keys %readers) {
+    my ($seed, $read) = @{ $readers{$file} };
+    my @faults;
+    for (1 .. ($ENV{TUSSAH_TEST_ALL} ? 10_000 : 400)) {
+        my $text = $seed;
+        substr $text, rand length $text, rand 6, $pieces[ rand @pieces ] for 0 .. rand 3;
+        open my $out, '>', "$root$file" or die "$root$file: $!\n";
+        print {$out} $text;
+        close $out;
+        local $SIG{__WARN__} = sub { push @faults, "@_ for $text" };
+        local *STDERR;    ## no critic (RequireInitializationForLocalVars)
+        open STDERR, '>', '/dev/null' or die "/dev/null: $!\n";
+        my $error = attempt($read);
+        push @faults, "$error for $text" if $error && $error =~ /\Ainternal error/;
+    }
+    is $faults[0], undef, "mutations of $file";
+}
+
+done_testing;

@@ -1,0 +1,140 @@
+#!/usr/bin/perl
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# OFED's flags, names and conf files.
+use strict;
+use warnings;
+use FindBin;
+use Test::More;
+use lib "$FindBin::Bin/lib";
+use Installer qw(plan_for result_of scratch_file);
+use Tussah::Catalog;
+use Tussah::Choice qw(choose);
+use Tussah::Command qw(capture);
+use Tussah::Error qw(attempt);
+use Tussah::File qw(list_dir read_bytes);
+use Tussah::OfedConf qw(read_ofed_conf);
+use Tussah::Options qw(parse_install_options);
+use Tussah::Ui qw(set_output);
+
+my $catalog = Tussah::Catalog->load("$Installer::TREE/components");
+
+# In this process, for speed: { status, cause, chosen => {NAME => 1}, at_boot, notices, warnings }.
+sub chosen_by {
+    my @argv = @_;
+    my $choice;
+    set_output(quiet => 1);
+    local *STDERR;    ## no critic (RequireInitializationForLocalVars)
+    open STDERR, '>', '/dev/null' or die "/dev/null: $!\n";
+    my $error = attempt(sub {
+        my $options = parse_install_options($catalog, @argv);
+        Tussah::Options::announce_ignored($options);
+        $choice = choose($catalog, { %$options, conf => $options->{config} && read_ofed_conf($options->{config}) });
+    });
+    my %said = map { $_ => "@{ Tussah::Ui::said()->{$_} }" } qw(notices warnings);
+    return { %said, status => $error->status, cause => "$error" } if $error;
+    return { %said, %$choice, status => 0, chosen => { map { $_ => 1 } @{ $choice->{components} } } };
+}
+
+sub conf { my ($text) = @_; return chosen_by('-c', scratch_file($text)) }
+
+my @sets = map { chosen_by("--$_")->{chosen} } qw(basic typical hpc all);
+is_deeply [ sort keys %{ $sets[0] } ], [qw(cli diags drivers ipoib rdma-core)], 'the basic set';
+for my $i (1 .. 3) {
+    ok keys %{ $sets[$i] } > keys %{ $sets[ $i - 1 ] } && !grep({ !$sets[$i]{$_} } keys %{ $sets[ $i - 1 ] }), "set $i extends the last";
+}
+ok !$sets[3]{$_}, "$_ is in no set" for qw(ofed-compat opensm);
+is chosen_by(qw(--all --basic))->{set}, 'basic', 'the last set wins';
+ok !chosen_by('--eth-only')->{chosen}{ipoib}, 'a profile drops';
+like chosen_by('--dpdk')->{notices}, qr/nearest here is --basic --with-devel/, 'a profile says what it became';
+
+my %means = (openmpi => 'mpi', 'mlnx-nfsrdma-dkms' => 'nfsrdma', 'isert-modules' => 'scsi-target', dapl => 'udapl',
+    OpenSM => 'opensm', 'libibverbs-devel' => 'devel', 'kmod-srp' => 'srp', 'ofed-scripts' => 'ofed-compat');
+ok chosen_by('--basic', "--with-$_")->{chosen}{ $means{$_} }, "--with-$_" for sort keys %means;
+ok !chosen_by(qw(--all --disable-openmpi))->{chosen}{mpi},            '--disable-X';
+ok chosen_by(qw(--all --without-mpi --with-mpi))->{chosen}{mpi},      'the last word on a component wins';
+ok chosen_by(qw(--basic --without-libmlx4))->{chosen}{'rdma-core'},   'a part does not take its component along';
+ok !chosen_by(qw(--hpc --without-rdma-core))->{chosen}{mpi},          'a need does';
+is_deeply chosen_by(qw(--with-ibacm --enable-opensm --enable-mpi))->{at_boot}, ['opensm'], '--enable-X';
+
+for my $case (
+    [ '--with-mip',                    22, qr/no component is named mip.*Did you mean mpi/s ],
+    [ '--without-nonsense',            0,  qr/unknown name nonsense/ ],
+    [ '--with-hcoll',                  0,  qr/only a vendor supplies it/ ],
+    [ '--with-libsdp',                 0,  qr/tussah does not provide it/ ],
+    [ '--with-mpi --without-rdma-core', 22, qr/mpi needs rdma-core/ ],
+    [ '--tipical',                     22, qr/Did you mean --typical/ ],
+    [ 'typical',                       22, qr/unknown argument/ ],
+    [ '--fw-update-only',              22, qr/cannot be served: tussah never flashes/ ],
+    [ '--kernel',                      22, qr/--kernel needs a name/ ],
+    [ '-k ../x',                       22, qr/-k needs a name/ ],
+    [ '--prefix --basic',              22, qr/--prefix needs a path/ ],
+    [ '--basic=1',                     22, qr/takes no value/ ],
+    [ '--output x',                    22, qr/needs --build-only/ ],
+    [ '-l /opt/x --root /',            22, qr/-l and --root cannot/ ],
+    [ '--pre-install-mpi /nowhere',    1,  qr/not an executable file/ ],
+    )
+{
+    my ($line, $status, $message) = @$case;
+    my $got = chosen_by(split ' ', $line);
+    like "$got->{status} " . ($got->{cause} // $got->{warnings}), qr/\A$status .*$message/s, $line;
+}
+
+for my $flag (qw(--force --without-fw-update --kmp --without-dkms --add-kernel-support --upstream-libs --without-32bit)) {
+    like chosen_by($flag)->{notices}, qr/\A\Q$flag\E has no effect: [^\n]+\z/, "$flag gets a notice";
+}
+
+# Each flag that the parser knows is in the help, and the other way round.
+my %help  = map { $_ => 1 } capture("$Installer::TREE/install.sh", '--help') =~ s/'--.*'//gr =~ /(?<![\w-])(--[a-z][a-z0-9-]*[a-z0-9])(?![\w-])/g;
+my ($table) = read_bytes("$Installer::TREE/installer/Tussah/Options.pm") =~ /(.*)^my %UNINSTALL/ms;
+is_deeply [ grep { !$help{$_} } $table =~ /^\s+'(--[\w-]+)'\s+=>/mg ], [], 'the help has every flag';
+is_deeply [ grep { (chosen_by($_)->{cause} // '') =~ /unknown option/ } sort keys %help ], [], 'and no other';
+
+# In the styles of provisioning scripts.
+for my $line (
+    '--kernel 5.14.0-1 --kernel-sources /usr/src/k --add-kernel-support --skip-repo --skip-unsupported-devices-check --distro rhel8.6',
+    '--without-fw-update --force --hpc --with-nfsrdma --package-install-options --force-confold,--nodeps',
+    '--user-space-only --all -q -vvv --prefix=/usr',
+    '-k 6.1.0 --kernel-extra-args --without-xdp --kernel-only --disable-kmp',
+    '--without-depcheck --distro ubuntu22.04 --without-dkms --kernel-only --build-only --with-mlnx-tools --without-knem-modules',
+    )
+{
+    is result_of('mlnxofedinstall', '--dry-run', split ' ', $line)->{error}, undef, $line;
+}
+my $plan = result_of(qw(mlnxofedinstall --dry-run -k 6.1.0 --kmp --kernel-extra-args), '--a --b');
+is "$plan->{set} @{ $plan->{target} }{qw(kernel module_packaging kernel_arguments)}", 'all 6.1.0 kmp --a --b', 'kernel flags reach the plan';
+ok grep({ $_ eq 'tussah-ofed-compat' } @{ $plan->{packages}{own} }), "mlnxofedinstall adds OFED's commands";
+is result_of('uninstall.sh', qw(--dry-run --force --unload-modules --keep-mft))->{status}, 0, "OFED's uninstall flags";
+
+my $conf = conf("core=y\nlibibverbs=y\nlibibverbs-debuginfo=n\nlibmlx4=n\nopenmpi_gcc=y\nsrp=y\nsrp=n\nknem=y\nwhat=y\n"
+        . "prefix=/usr\nbuild32=0\nkernel_configure_options=--with-x\n");
+is "@{ $conf->{components} }", 'cli drivers mpi rdma-core', 'a conf file';
+like $conf->{warnings}, qr/:9: unknown name what.*vendor supplies it: knem\z/, 'its foreign names only warn';
+is "@{ conf(qq{\xef\xbb\xbf# x\r\n\r\n OpenMPI = \"Y\" # why\r\nsrp=}) ->{components} }", 'cli mpi rdma-core', 'as people save it';
+like conf("srp=y\nmpi=maybe\n")->{cause},                qr/:2: mpi must be y or n/,       'a value that is neither';
+like conf("srp=n\n")->{cause},                           qr/selects nothing/,              'nothing selected';
+like conf("srp=y\nvendor_pre_install=/none\n")->{cause}, qr{:2: /none is not an executable}, 'a missing script';
+like conf(join '', map {"n$_=y\n"} 1 .. 5000)->{cause},  qr/more than 4096 names/,         'too many names';
+
+my $mark = "$Installer::DIR/ran";
+like conf("srp=y\nprefix=$_\n")->{cause}, qr/only a shell could expand/, "prefix=$_" for "\$(touch $mark)", "`touch $mark`";
+ok !-e $mark, 'nothing was run';
+chomp(my $host = capture(qw(uname -n)) =~ s/\..*//r);
+is plan_for('-c', scratch_file("cli=y\nprefix=/opt/\$(hostname -s)\n"))->{prefix}, "/opt/$host", '$(hostname -s)';
+
+for my $arguments ([qw(--hpc --without-ucx --with-opensm)], [qw(--basic --without-cli)]) {
+    my $written = result_of('install.sh', '-p', @$arguments);
+    is_deeply chosen_by('-c', $written->{conf})->{components}, chosen_by(@$arguments)->{components}, "-p @$arguments reads back";
+}
+
+SKIP: {
+    skip 'real conf files need --all and TUSSAH_SAMPLES', 1 if !$ENV{TUSSAH_TEST_ALL} || !$ENV{TUSSAH_SAMPLES};
+    my @files = grep {/\A(?:ofed|mlnx)-.*\.conf\z/} list_dir("$ENV{TUSSAH_SAMPLES}/installer");
+    ok @files, 'there are samples';
+    for my $file (@files) {
+        my $got = chosen_by('-c', "$ENV{TUSSAH_SAMPLES}/installer/$file");
+        is_deeply [ grep { !$got->{chosen}{$_} } qw(drivers rdma-core diags opensm mpi srp rds udapl ofed-compat) ], [], $file;
+        unlike $got->{warnings}, qr/unknown name/, "$file: every name is known";
+    }
+}
+
+done_testing;

@@ -1,0 +1,471 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# The scenarios of small.bats. Each runs with -e on a fresh system of small-system.bash.
+# shellcheck disable=SC2154 # KIND and STUBS come from the environment
+
+life_cycle() {
+	install_by_hand stub-lib 3
+	snapshot >before
+	one/install.sh --typical --dry-run --json | jq -e '.changed and .install.own == ["tussah", "tussah-ofed-compat"]'
+	same_as before
+	no_trace_of_us
+
+	expect_status 0 one/install.sh --typical
+	said 'stub-nowhere is optional'
+	said 'Done: changed.'
+	is_installed stub-helper
+	not systemctl is-enabled stub-daemon
+	snapshot >first
+	one/install.sh --typical --dry-run --json | jq -e '.changed == false'
+	touch mark
+	one/install.sh --typical --json | jq -e '.changed == false and .self_test == "pass"'
+	[[ -z $(find /var/lib/tussah /var/cache/tussah -newer mark) ]]
+
+	echo edited >/etc/tussah.conf
+	two/install.sh --typical
+	is_installed tussah-ofed-compat 2.0
+	[[ $(tussah) == 'edition two' && $(</etc/tussah.conf) == edited && $(</etc/tussah-ofed-compat.conf) == 'edition two' ]]
+	two/install.sh --rollback
+	[[ $(</etc/tussah.conf) == edited ]]
+	echo 'edition one' >/etc/tussah.conf
+	same_as first
+	expect_status 1 two/install.sh --rollback
+	said 'no previous packages'
+
+	rm -f /etc/tussah.conf.{rpmnew,dpkg-dist}
+	one/uninstall.sh
+	same_as before
+	no_trace_of_us
+	one/uninstall.sh --json | jq -e '.changed == false'
+}
+
+# The package would start and enable its service, but for the installer.
+services_stay_off() {
+	one/install.sh --typical
+	[[ ! -e /run/started ]]
+	not systemctl is-enabled stub-daemon
+	# An upgrade by the administrator does not switch it on either.
+	[[ $KIND != deb ]] || not env DPKG_MAINTSCRIPT_PACKAGE=stub-daemon deb-systemd-helper was-enabled stub-daemon.service
+	one/uninstall.sh
+	install_by_hand stub-helper
+	install_by_hand stub-daemon
+	[[ $KIND != deb || -s /run/started ]]
+	one/install.sh --typical
+	systemctl is-enabled stub-daemon
+}
+
+changed_source_with_one_version() {
+	one/install.sh --typical
+	echo 1.0 >two/VERSION
+	two/install.sh --typical
+	[[ $(tussah) == 'edition two' ]]
+	two/install.sh --rollback
+	[[ $(tussah) == 'edition one' ]]
+}
+
+rollback_of_added_components() {
+	one/install.sh --basic
+	snapshot >first
+	one/install.sh --typical --enable-daemon
+	systemctl is-enabled stub-daemon
+	one/install.sh --enable-daemon --json | jq -e '.changed == false'
+	one/install.sh --rollback
+	same_as first
+	one/install.sh --json | jq -e '.changed == false and .components == ["cli"]'
+}
+
+uninstall_spares_what_others_need() {
+	one/install.sh --all
+	install_by_hand stub-other
+	install_by_hand stub-user
+	echo edited >/etc/tussah.conf
+	expect_status 174 one/uninstall.sh
+	said stub-user
+	is_installed tussah
+	one/uninstall.sh --force
+	one/uninstall.sh
+	[[ $(packages | sed -n 's/^\(stub-[a-z]*\|tussah[a-z-]*\) .* installed/\1/p' | xargs) == 'stub-helper stub-other stub-storage' ]]
+	grep -q edited /etc/tussah.conf*
+}
+
+refusals_change_nothing() {
+	snapshot >before
+	expect_status 172 one/install.sh --typical --with-hidden
+	said 'no repository offers stub-hidden'
+	[[ $KIND != rhel ]] || said 'subscription-manager repos --enable codeready-builder-for-rhel-9-'
+	[[ $KIND != sles ]] || said 'SUSEConnect -p PackageHub/15.6/'
+
+	echo 'compile = stub-unobtainable' | tee -a two/components/families/*
+	expect_status 172 two/install.sh --typical
+	said 'no repository offers stub-unobtainable'
+	expect_status 172 one/install.sh --check-deps-only
+	said stub-compiler
+
+	mkdir small
+	mount -t tmpfs -o size=40m tmpfs small
+	expect_status 28 one/install.sh --typical --builddir small
+	said 'not enough space for /srv/small'
+	same_as before
+	[[ ! -e /var/lib/tussah ]]
+
+	add_repository off 1
+	one/install.sh --typical --with-hidden
+	is_installed stub-hidden
+}
+
+failed_build_changes_nothing() {
+	snapshot >before
+	at_script tussah build 'echo "no such header"; exit 1'
+	expect_status 1 one/install.sh --typical
+	said '| no such header'
+	grep -q 'no such header' "${said##*The full log is }"
+	same_as before
+	[[ ! -e /var/lib/tussah ]]
+}
+
+# rpm only warns of a failing %post, so the end state may be the new one.
+failing_script() {
+	snapshot >before
+	at_script "$1" "$2" 'exit 1'
+	one/install.sh --typical || same_as before
+	[[ ! -e /etc/stub-hook ]]
+	one/install.sh --typical
+	snapshot >first
+	[[ $1 == tussah* ]] || return 0
+
+	at_script "$1" "$2" 'exit 1'
+	two/install.sh --typical || same_as first
+	[[ ! -e /etc/stub-hook ]]
+	two/install.sh --typical
+	[[ $(packages | grep -c '^tussah.* 2.0 installed') == 2 && $(packages | grep -c ^tussah) == 2 ]]
+}
+
+disk_fills_during_the_install() {
+	mkdir /usr/share/stubs
+	mount -t tmpfs -o size=64k tmpfs /usr/share/stubs
+	snapshot >before
+	at_script stub-daemon preinst 'cat /dev/zero >/usr/share/stubs/filler; exit 0'
+	expect_status 28 one/install.sh --typical
+	said 'the disk is full'
+	rm /usr/share/stubs/filler
+	same_as before
+	one/install.sh --typical
+	is_installed stub-daemon
+}
+
+record_good_states() {
+	snapshot >before
+	two/install.sh --typical -q
+	snapshot >second
+	two/uninstall.sh -q
+	one/install.sh --typical -q
+	snapshot >first
+	one/uninstall.sh -q
+	same_as before
+}
+
+# Each argument is PACKAGE:SCRIPT.
+power_cuts() {
+	local place
+	record_good_states
+	for place; do
+		if [[ $place != *:prerm ]]; then
+			killed_in_script "${place%:*}" "${place#*:}" one/install.sh --typical
+		fi
+		one/install.sh --typical
+		same_as first
+		if [[ $place == tussah* ]]; then
+			killed_in_script "${place%:*}" "${place#*:}" two/install.sh --typical
+			two/install.sh --typical
+			same_as second
+			two/install.sh --rollback
+			same_as first
+		fi
+		[[ $place != *:prerm ]] || killed_in_script "${place%:*}" prerm one/uninstall.sh
+		one/uninstall.sh
+		same_as before
+		no_trace_of_us
+	done
+}
+
+power_cut_and_a_change_of_mind() {
+	local package
+	record_good_states
+	killed_in_script stub-daemon postinst one/install.sh --typical
+	one/uninstall.sh
+	same_as before
+	one/install.sh --typical
+	killed_in_script tussah postinst two/install.sh --typical
+	two/install.sh --rollback
+	same_as first
+	for package in tussah stub-daemon; do
+		killed_in_script "$package" prerm one/uninstall.sh
+		one/install.sh --typical
+		# The build is cached, so the compiler need not come back.
+		diff <(grep -v stub-compiler first) <(snapshot | grep -v stub-compiler)
+	done
+	killed_in_script tussah preinst two/install.sh --typical
+	echo 3.0 >two/VERSION
+	two/install.sh --typical
+	is_installed tussah-ofed-compat 3.0
+	two/uninstall.sh
+	same_as before
+}
+
+# The argument is the distance between the steps that are tried.
+kill_every_step_of_an_install() {
+	local step
+	record_good_states
+	for ((step = $1; ; step += $1)); do
+		killed_at_step "$step" one/install.sh --typical -q || break
+		one/install.sh --typical -q
+		same_as first
+		one/uninstall.sh -q
+		same_as before
+		no_trace_of_us
+	done
+	((step > 30))
+}
+
+kill_every_step_of_the_rest() {
+	local step=0 killed=yes
+	record_good_states
+	while [[ -n $killed ]]; do
+		step=$((step + 1)) killed=''
+		one/install.sh --typical -q
+		not killed_at_step "$step" two/install.sh --typical -q || { killed=yes && two/install.sh -q; }
+		same_as second
+		not killed_at_step "$step" two/install.sh --rollback -q || { killed=yes && { two/install.sh --rollback -q || :; }; }
+		same_as first
+		not killed_at_step "$step" one/uninstall.sh -q || { killed=yes && one/uninstall.sh -q; }
+		same_as before
+		no_trace_of_us
+	done
+	((step > 30))
+}
+
+wait_for() {
+	timeout 120 bash -c "until $1; do sleep 0.1; done"
+}
+
+two_installers() {
+	at_script tussah build 'touch /run/building; until [ -e /run/go ]; do sleep 0.1; done'
+	one/install.sh --typical >first.log &
+	local first=$!
+	wait_for '[ -e /run/building ]'
+	expect_status 1 one/install.sh --typical --lock-timeout 0
+	said 'another tussah installer'
+	one/install.sh --typical >second.log &
+	wait_for 'grep -q Waiting second.log'
+	touch /run/go
+	wait $!
+	wait "$first"
+	[[ $(tail -qn 1 first.log second.log | xargs) == 'Done: changed. Done: nothing changed.' ]]
+}
+
+# The package that the other program brings meanwhile is not ours to remove.
+held_package_lock() {
+	at_script stub-helper postinst 'touch /run/locked; until [ -e /run/go ]; do sleep 0.1; done'
+	case $KIND in
+	deb) install_by_hand stub-helper & ;;
+	rhel) dnf -y install stub-helper & ;;
+	sles) zypper -n install stub-helper & ;;
+	esac
+	wait_for '[ -e /run/locked ]'
+	one/install.sh --typical >install.log &
+	wait_for 'grep -q "Waiting for another program" install.log'
+	touch /run/go
+	wait $!
+	one/uninstall.sh
+	is_installed stub-helper
+	not is_installed stub-daemon
+}
+
+beside_a_vendor_ofed() {
+	install_by_hand ofed-scripts
+	install_by_hand stub-lib 2
+	snapshot >before
+	expect_status 172 one/install.sh --basic --with-greedy --force
+	said "would replace the vendor OFED's stub-lib"
+	expect_status 0 one/mlnxofedinstall --force
+	said 'it would clash with the vendor OFED: daemon ofed-compat'
+	said "Run the vendor's ofed_uninstall.sh"
+	is_installed tussah
+	not is_installed tussah-ofed-compat
+	is_installed stub-lib 2mlnx
+	one/uninstall.sh --force
+	is_installed ofed-scripts
+	is_installed stub-lib 2mlnx
+}
+
+self_test_decides() {
+	echo 1 >/etc/stub-check
+	expect_status 1 one/install.sh --basic
+	said 'its self test failed'
+	expect_status 1 one/install.sh --basic
+	one/install.sh --basic --skip-self-test
+	echo 3 >/etc/stub-check
+	one/install.sh --basic --json | jq -e '.self_test == "untested" and .status == 0'
+}
+
+hooks_and_settings() {
+	local hook rule=/etc/udev/rules.d/91-tussah-umad.rules
+	for hook in pre post own unused gone; do
+		# shellcheck disable=SC2016 # for the hook's shell
+		printf '%s\n' '#!/bin/sh' 'echo "${0##*/}:$(ls /usr/bin/tussah 2>/dev/null | wc -l)" >>/srv/hooks' >"$hook"
+		chmod 755 "$hook"
+	done
+	printf '%s\n' cli=y vendor_pre_install=pre vendor_post_install=/srv/post vendor_post_uninstall=gone >ofed.conf
+	one/install.sh -c ofed.conf --post-install-cli own --post-install-daemon unused --umad-dev-rw
+	grep -q 0666 $rule
+	one/install.sh --umad-dev-na --umad-dev-rw --configure-only
+	grep -q 0600 $rule
+	one/uninstall.sh
+	[[ $(xargs <hooks) == 'pre:0 own:1 post:1 gone:0' && ! -e $rule ]]
+	echo mine >$rule
+	expect_status 1 one/install.sh --basic --umad-dev-rw --force
+	[[ $(<$rule) == mine ]]
+	not is_installed tussah
+}
+
+make_key() {
+	gpg --batch --passphrase '' --quick-generate-key "$1" rsa2048
+	gpg --armor --export "$1" >"$1.asc"
+}
+
+remove_compiler() {
+	one/uninstall.sh
+	not is_installed stub-compiler
+	rm -r one/make-tarball.sh one/debian one/SPECS
+}
+
+build_once_and_install_from() {
+	local part
+	part=$(one/install.sh --build-only --output 'my repo' --json | jq -er 'select(.changed).repository')
+	not is_installed tussah
+	one/install.sh --build-only --output 'my repo' --json | jq -e '.changed == false'
+	expect_status 0 one/install.sh --build-only --output again
+	not said Building
+	expect_status 0 one/install.sh --build-only --output other-kernel -k 5.0.0
+	said Building
+	remove_compiler
+
+	cp -r "$part" damaged
+	truncate -s 99 damaged/tussah-ofed*
+	expect_status 1 one/install.sh --typical --from damaged
+	said checksum
+	cp -r "$part" foreign
+	sed -i 's/^platform = .*/platform = el8/' foreign/packages.conf
+	expect_status 172 one/install.sh --typical --from foreign
+	said 'was built for el8'
+	one/install.sh --typical --from 'my repo'
+	is_installed tussah-ofed-compat
+	not is_installed stub-compiler
+	one/install.sh --typical --from 'my repo' --json | jq -e '.changed == false'
+	one/install.sh --all
+	is_installed stub-storage
+}
+
+# The distro's own client checks the signatures.
+install_from_signed_repository() {
+	case $KIND in
+	deb)
+		echo "deb [signed-by=$2] file:$1 ./" >/etc/apt/sources.list.d/tussah.list
+		apt-get update --error-on=any && apt-get -y install tussah
+		;;
+	*)
+		printf '%s\n' '[tussah]' name=tussah "baseurl=file://$1" gpgcheck=1 repo_gpgcheck=1 pkg_gpgcheck=1 \
+			"gpgkey=file://$2" >"$(repo_dir)/tussah.repo"
+		;;&
+	rhel) dnf -y install tussah ;;
+	sles) rpm --import "$2" && zypper -n install tussah ;;
+	esac
+}
+
+signed_repository() {
+	local part
+	export GNUPGHOME=/run/gnupg
+	mkdir -m 700 $GNUPGHOME
+	make_key site
+	make_key stranger
+	gpg --armor --export-secret-keys site >secret.asc
+	part=$(one/install.sh --build-only --output repo --gpg-key secret.asc --json | jq -er .repository)
+	one/install.sh --build-only --output repo --gpg-key site --json | jq -e '.changed == false'
+	not grep -rq 'PRIVATE KEY' repo
+	expect_status 22 one/install.sh --build-only --output repo --gpg-key nobody
+
+	expect_status 1 one/install.sh --basic --from repo --gpg-key stranger.asc
+	said 'was not signed by the key'
+	one/install.sh --basic --from repo --gpg-key site.asc
+	one/uninstall.sh
+	not install_from_signed_repository "$part" /srv/stranger.asc
+	install_from_signed_repository "$part" "$part/tussah.asc"
+	[[ $(tussah) == 'edition one' ]]
+}
+
+bundle_needs_no_repository() {
+	install_by_hand stub-helper
+	one/install.sh --typical --bundle --output 'my bundle'
+	remove_compiler
+	if [[ $KIND == deb ]]; then dpkg --purge stub-helper; else rpm --erase stub-helper; fi
+	mount -t tmpfs tmpfs "$STUBS"
+	expect_status 172 'my bundle/install.sh' --all
+	said 'Make the bundle again'
+	'my bundle/install.sh' --typical
+	is_installed stub-helper
+	is_installed tussah-ofed-compat
+}
+
+# As xCAT makes them: with a shell, and no package manager.
+rpm_image() {
+	local program
+	one/install.sh --build-only --output repo
+	for program in /bin/sh /usr/bin/systemctl; do
+		{ echo $program && ldd $program | grep -o '/[^ ]*'; } | xargs -I{} install -D {} image{}
+	done
+	install -D /etc/os-release image/etc/os-release
+	install -D "$(repo_dir)/distro.repo" "image$(repo_dir)/distro.repo"
+	[[ $KIND != sles ]] || sed -i 's/baseurl=file:/baseurl=dir:/' "image$(repo_dir)/distro.repo"
+	rpm --root "$PWD/image" --initdb
+	rpm --root "$PWD/image" --install --justdb --nodeps "$(sed -n 's/^baseurl=file:..//p' "$(repo_dir)/base.repo")/bash.rpm"
+	snapshot >before
+	one/install.sh --typical --root image --from repo
+	same_as before
+	[[ $(chroot image /usr/bin/tussah status) == 'edition one' && -z $(find image/etc -name 'stub-daemon*') ]]
+	one/install.sh --typical --root image --from repo --json | jq -e '.changed == false'
+	one/uninstall.sh --root image
+	[[ $(rpm --root "$PWD/image" -qa --qf '%{NAME}') == bash ]]
+}
+
+menu() {
+	systemctl enable systemd-networkd
+	rm -rf /etc/netplan /etc/systemd/system/*.wants/{NetworkManager,networking}.service
+	expect menu.exp
+	not is_installed tussah
+	no_trace_of_us
+	expect_status 22 one/install.sh
+	said --typical
+}
+
+# The stub of Perl brings the program back, as the real package would.
+without_perl() {
+	local package=perl-interpreter
+	[[ $KIND == rhel ]] || package=perl
+	mkdir -p perl-repo
+	{
+		printf '%s\n' "Name: $package" 'Version: 100' 'Release: 1' 'Summary: stub' 'License: none'
+		grep -rhoP '^use (parent .)?\K(?!Tussah)[\w:]+' one/installer one/install.pl | sort -u | sed 's/.*/Provides: perl(&)/'
+		printf '%s\n' %description %post 'mv /usr/bin/hidden-perl /usr/bin/perl' %files
+	} >perl.spec
+	rpmbuild -bb -D '_topdir /srv/top' -D "_rpmdir $STUBS/rpm/perl" perl.spec
+	createrepo_c "$STUBS/rpm/perl"
+	add_repository perl 1
+	mv /usr/bin/perl /usr/bin/hidden-perl
+	snapshot >before
+	one/install.sh --help | grep -q -e --typical
+	expect_status 22 one/install.sh --tipical
+	expect_status 172 one/install.sh --typical --dry-run
+	said "$package"
+	same_as before
+	one/install.sh --typical
+	is_installed tussah
+}
