@@ -20,7 +20,9 @@ sub rollback {
     my $transaction = Tussah::Transaction->new($job);
     if ($transaction->is_open && !$state->value('pending.rollback')) {
         tell_user('The last run was interrupted; that is the change to undo.');
-        step('Undoing the change', sub { $transaction->undo }) if !$job->options->{dry_run};
+        return 1 if $job->options->{dry_run};
+        $transaction->resume;
+        step('Undoing the change', sub { $transaction->undo });
         return 1;
     }
     my $build = $state->value('previous.build')

@@ -93,8 +93,9 @@ at_least_on() {
 		{stub-daemon,tussah,tussah-ofed-compat}:{preinst,postinst,prerm}
 }
 
-@test "an interrupted run can also be rolled back or uninstalled" {
-	at_least_on deb power_cut_and_a_change_of_mind
+# bats test_tags=all
+@test "an interrupted run can also be rolled back, uninstalled or upgraded" {
+	everywhere power_cut_and_a_change_of_mind
 }
 
 @test "the next run finishes after kill -9 at a step of an install" {
