@@ -8,10 +8,6 @@ setup() {
 	new_tree
 }
 
-teardown() {
-	[[ -z ${daemon-} ]] || kill "$daemon"
-}
-
 look() {
 	run "$1" in_tree tussah check --json --no-traffic
 }
@@ -178,11 +174,13 @@ connectx5() {
 
 @test "the memlock limit is reported for the shell and for slurmd apart" {
 	connectx5
-	cp "$(command -v sleep)" "$BATS_TEST_TMPDIR/slurmd"
-	prlimit --memlock=65536 "$BATS_TEST_TMPDIR/slurmd" 60 3>&- &
-	daemon=$!
-	until [ "$(<"/proc/$daemon/comm")" = slurmd ]; do sleep 0.05; done
-	run -0 in_tree prlimit --memlock=32768: tussah check --json --no-traffic
+	cp "$(command -v sleep)" "$TREE/tmp/slurmd"
+	# Among processes of its own, in case this machine has a real slurmd.
+	# shellcheck disable=SC2016 # for the inner shell
+	run -0 in_tree unshare --pid --fork --mount-proc --propagation unchanged bash -c '
+		prlimit --memlock=65536 /tmp/slurmd 600 &
+		until [ "$(</proc/$!/comm)" = slurmd ]; do sleep 0.05; done
+		prlimit --memlock=32768 tussah check --json --no-traffic'
 	finds memlock shell warn '*only 32 KiB*limits.d*'
 	finds memlock slurmd warn '*only 64 KiB*LimitMEMLOCK=infinity*systemctl edit slurmd*'
 }
