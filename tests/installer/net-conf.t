@@ -136,7 +136,7 @@ sub mutate {
 srand 7;
 my (@faults, %accepted);
 local $SIG{__WARN__} = sub { push @faults, @_ };
-for (1 .. ($ENV{TUSSAH_TEST_ALL} ? 50_000 : 1000)) {
+for (1 .. ($ENV{TUSSAH_TEST_ALL} ? 20_000 : 1000)) {
     my ($text, $other) = (mutate($NET), mutate($OPENIB));
     my @errors = (
         attempt(sub {

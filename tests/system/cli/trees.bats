@@ -36,10 +36,11 @@ connectx5() {
 }
 
 @test "each family of adapter maps to its driver and provider" {
-	local id slot=0
+	local id address slot=0
 	for id in 15b3:{5a44,6278,6282,6274,673c,1003,1021} 1fc1:000d 1077:7322 8086:{24f0,1592,37d2} \
 		14e4:16d7 1425:6407 1d0f:efa1; do
-		add_card "$(printf 0000:%02x:00.0 $((++slot)))" "$id"
+		printf -v address 0000:%02x:00.0 $((++slot))
+		add_card "$address" "$id"
 	done
 	# A plain NIC, a Chelsio function without RDMA, and a ConnectX's PCIe bridge.
 	add_card 0000:20:00.0 8086:1521 class=0x020000
