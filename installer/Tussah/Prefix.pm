@@ -83,7 +83,11 @@ sub build {
     my @unwanted = map { patterns_of("$source/debian/$_.install") } grep { !$chosen{$_} } $job->catalog->own_packages;
     my $staged   = "$dir/stage$plain";
     fail(failed => "CMake cannot install to $prefix", 'Name a folder without such punctuation.') if !-d $staged;
-    return $staged, grep { !matches_any($_, map { ($_, "$_/*") } @unwanted) } files_under($staged);
+
+    # debhelper places the units itself, so the lists lack them.
+    my %unit = map { $_ => 1 } map { words_of($job->catalog->component($_), 'service') } @components;
+    return $staged, grep { m{\Alib/systemd/system/(.+)} ? $unit{$1} : !matches_any($_, map { ($_, "$_/*") } @unwanted) }
+        files_under($staged);
 }
 
 # debian/ says which file goes in which package. Its paths start with usr/ and may be multiarch.

@@ -10,6 +10,7 @@ package Tussah::Transaction;
 use strict;
 use warnings;
 use List::Util qw(uniq);
+use Tussah::Command qw(log_line);
 use Tussah::Error qw(attempt fail);
 use Tussah::Facts qw(enablement_links present_in);
 use Tussah::Ui qw(step);
@@ -135,6 +136,7 @@ sub protect {
     my $error = attempt($code) // return;
     die $error if !$self->is_open;
     my $stuck = $error->kind eq 'interrupted' || attempt(sub { step('Undoing the change', sub { $self->undo }) });
+    log_line("Cannot undo: $stuck") if ref $stuck;
     return fail($error->kind, $error->cause, $error->advice,
         $stuck ? 'The change is not complete. Run the same command again to finish it.' : 'The installed packages are as they were.');
 }
@@ -168,7 +170,11 @@ sub restore_own {
     my %before = map  { $_ => 1 } $state->list('pending.before');
     my @own    = grep { $before{$_} } $self->{job}->catalog->own_packages or return;
     my @files  = $state->kept_set('build')->packages(@own);
-    return $manager->install({ files => \@files, before => [ keys %before ], what => 'cannot restore the packages' });
+    my $request = { files => \@files, before => [ keys %before ], what => 'cannot restore the packages' };
+
+    # A solver will not start from a mixture of two builds.
+    $manager->repair($request);
+    return $manager->install($request);
 }
 
 1;

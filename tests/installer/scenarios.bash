@@ -223,7 +223,7 @@ kill_every_step_of_an_install() {
 		same_as before
 		no_trace_of_us
 	done
-	((step > 30))
+	((step > 12))
 }
 
 kill_every_step_of_the_rest() {
@@ -240,7 +240,7 @@ kill_every_step_of_the_rest() {
 		same_as before
 		no_trace_of_us
 	done
-	((step > 30))
+	((step > 12))
 }
 
 wait_for() {

@@ -102,7 +102,7 @@ at_least_on() {
 	if [[ -n $TUSSAH_TEST_ALL ]]; then
 		everywhere kill_every_step_of_an_install 1
 	else
-		on sles kill_every_step_of_an_install 11
+		on sles kill_every_step_of_an_install 7
 	fi
 }
 
