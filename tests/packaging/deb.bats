@@ -52,6 +52,7 @@ setup() {
 		[[ $(ours) == "$before" ]]'
 }
 
+# bats test_tags=all
 @test "deb: a second build, in another folder, gives the same bytes" {
 	local deb
 	build_debs 'second-and-longer' nocheck

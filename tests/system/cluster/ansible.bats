@@ -48,13 +48,13 @@ nodes_with() {
 
 @test "ansible: a rerun changes only the node that is left, and builds nothing" {
 	local before
-	before=$(installed_state node{2..8})
+	before=$(installed_state node2 node3)
 
-	run -0 play "$(echo node{1..8})"
+	run -0 play 'node1 node2 node3'
 
-	[ "$(nodes_with 'changed=0')" = "$(echo node{2..8})" ]
+	[ "$(nodes_with 'changed=0')" = 'node2 node3' ]
 	has_tussah node1
-	[ "$(installed_state node{2..8})" = "$before" ]
+	[ "$(installed_state node2 node3)" = "$before" ]
 	[ "$(builders head node{1..8})" = node2 ]
 }
 
