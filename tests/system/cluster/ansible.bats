@@ -78,14 +78,14 @@ nodes_with() {
 # bats test_tags=all
 @test "ansible: a copy of the role works from a tarball, with a conf file and sudo" {
 	add_nodes debian node21
-	add_admin node21
+	add_admin bash node21
 	on head cp -r "$TREE/ansible" /root/site
 	echo libibverbs=y | put head /root/site/ofed.conf
 	local playbook=/root/site/install.yml
 	run -2 play node21
 	[[ $output == *'set tussah_tarball'* ]]
 
-	run -0 play node21 --user admin -e ansible_shell_type=csh -e tussah_config=ofed.conf \
+	run -0 play node21 --user admin -e tussah_config=ofed.conf \
 		-e tussah_tarball=/root/release.tar.gz
 
 	has_tussah node21

@@ -99,11 +99,11 @@ left_no_work() {
 	done
 }
 
-# add_admin NODE...: the user "admin", who logs in to tcsh and may use sudo.
+# add_admin SHELL NODE...: the user "admin", who may use sudo.
 add_admin() {
 	local node
-	for node; do
-		on "$node" useradd --create-home --password '*' --shell /usr/bin/tcsh admin
+	for node in "${@:2}"; do
+		on "$node" useradd --create-home --password '*' --shell "/usr/bin/$1" admin
 		on "$node" sh -c 'echo "admin ALL=(ALL) NOPASSWD: ALL" >/etc/sudoers.d/admin'
 	done
 }

@@ -146,7 +146,7 @@ has_line() {
 # bats test_tags=all
 @test "hosts: a user with sudo and tcsh will do, and one without sudo is told" {
 	add_nodes debian node21 node22
-	add_admin node21 node22
+	add_admin tcsh node21 node22
 	on node22 rm /etc/sudoers.d/admin
 
 	run -1 install --hosts 'node[21-22]' --clush-options '--user admin'

@@ -11,6 +11,12 @@
       failed_when: false
       changed_when: __tussah_build.rc == 0
 
+    # The next turn overwrites what is registered, even where it is skipped.
+    - name: Keep the reason for a failure
+      ansible.builtin.set_fact:
+        __tussah_build_error: "{{ __tussah_build.stderr }}"
+      when: __tussah_build.rc != 0
+
     - name: Hand them to the controller
       when: __tussah_build.rc == 0
       block:

@@ -13,7 +13,7 @@
     that: __tussah_packages is file
     fail_msg: >-
       No packages for {{ __tussah_kind }}, as the build on {{ __tussah_peers[:3] | join(', ') }} failed:
-      {{ hostvars[__tussah_peers[0]]['__tussah_build'].stderr | default('the node was lost') }}
+      {{ hostvars[__tussah_peers[0]]['__tussah_build_error'] | default('the node was lost') }}
     quiet: true
 
 - name: Send the packages
