@@ -11,7 +11,7 @@ build_debs() {
 
 setup_file() {
 	make_release
-	build_debs first nocheck
+	build_debs first 'nocheck noautodbgsym'
 }
 
 teardown_file() {
@@ -55,7 +55,7 @@ setup() {
 # bats test_tags=all
 @test "deb: a second build, in another folder, gives the same bytes" {
 	local deb
-	build_debs 'second-and-longer' nocheck
+	build_debs 'second-and-longer' 'nocheck noautodbgsym'
 	cd "$SCRATCH/first"
 	for deb in *.deb *.tar.*; do
 		cmp "$deb" "../second-and-longer/$deb"
@@ -63,9 +63,11 @@ setup() {
 }
 
 # bats test_tags=all
-@test "deb: a plain build runs the unit tests" {
+@test "deb: a plain build runs the unit tests, and makes debug packages that pass lintian" {
 	build_debs plain ''
 	grep -E '^100% tests passed, 0 tests failed out of [1-9]' "$SCRATCH/plain.log"
+	ls ../tussah-dbgsym_*.deb
+	as_builder lintian --fail-on error,warning ../tussah_*.changes
 }
 
 # bats test_tags=all

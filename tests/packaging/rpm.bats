@@ -51,7 +51,7 @@ build_here() {
 
 setup_file() {
 	make_release
-	build_rpms rhel rhel
+	build_rpms rhel rhel --without check --without debuginfo
 	build_rpms sles sles --without check --without debuginfo
 }
 
@@ -63,12 +63,14 @@ setup() {
 	cd "$SCRATCH" || return
 }
 
-@test "rpm: the source RPM runs the unit tests, with no root and no network" {
-	grep -E '^100% tests passed, 0 tests failed out of [1-9]' rhel/build.log
+# bats test_tags=all
+@test "rpm: the source RPM as it is runs the unit tests, with no root and no network" {
+	build_rpms rhel plain
+	rpm -qp --requires plain/*.src.rpm | grep cmocka
+	grep -E '^100% tests passed, 0 tests failed out of [1-9]' plain/build.log
 }
 
 @test "rpm: --without check needs no cmocka and builds no test" {
-	rpm -qp --requires rhel/*.src.rpm | grep cmocka
 	rpm -qp --requires sles/*.src.rpm | no_line_matches cmocka
 	no_line_matches tests/unit <sles/build.log
 }
