@@ -7,6 +7,8 @@
 make_release() {
 	local tree=/srv/$1 family
 	cp -r tests/installer/data/small "$tree"
+	# `rpmbuild -t` refuses a tarball with a second *.spec.
+	mv "$tree"/SPECS/tussah.{rpm,}spec
 	cp -a install.sh install.pl uninstall.sh mlnxofedinstall make-tarball.sh installer "$tree"
 	cp -r components/{distros,families,ofed} "$tree/components"
 	for family in "$tree"/components/families/*; do

@@ -70,3 +70,7 @@ setup() {
 	[[ $output == *'unknown argument --outptu'* ]]
 	[ -z "$(ls -A out)" ]
 }
+
+@test "tarball: it has one *.spec, as rpmbuild -t demands" {
+	[ "$(tar -tf "$TARBALL" | grep '\.spec$')" = "tussah-$VERSION/SPECS/tussah.spec" ]
+}
