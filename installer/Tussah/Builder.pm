@@ -19,7 +19,8 @@ sub new {
     $own{present} = present_in($manager->inventory) if $job->is_foreign && $job->options->{build_only} && $manager->is_usable;
     my %seen;
     my @tools = grep { !$seen{ $_->{name} }++ } missing(\%own, tools_for($job, @purposes));
-    return bless { job => $job, manager => $manager, facts => \%own, tools => $job->options->{without_depcheck} ? [] : \@tools }, $class;
+    @tools = () if $job->options->{without_depcheck};
+    return bless { job => $job, manager => $manager, facts => \%own, tools => \@tools }, $class;
 }
 
 # The tools that are still to be installed.

@@ -38,7 +38,8 @@ sub add_distro_packages {
     my $distro   = $job->distro;
     my @packages = obtainable($manager, $facts, @{ $plan->{distro} }, packages_of($distro->{family}, 'perl', $distro));
     my $dir      = $job->workspace->fresh_dir('download');
-    $manager->download($dir, { names => [ uniq names_of(@packages) ], files => [ $set->packages ], what => "cannot download the distro's packages" });
+    $manager->download($dir,
+        { names => [ uniq names_of(@packages) ], files => [ $set->packages ], what => "cannot download the distro's packages" });
     my $suffix = format_of($distro)->suffix;
     my @files  = grep { /\Q$suffix\E\z/ && !-e $set->dir . "/$_" } list_dir($dir);
     run({ what => 'cannot fill the bundle', cwd => $dir }, 'cp', '--dereference', '--', @files, $set->dir);

@@ -73,8 +73,8 @@ sub start {
         return 'installed';
     }
     my ($set, @words) = $asked && $profiles->{$asked} ? words_of($profiles, $asked) : $asked // 'typical';
-    notice("--$asked is a vendor's profile; the nearest here is --$set" . join '', map { /\+(.*)/ ? " --with-$1" : " --without$_" } @words)
-        if $asked && $asked ne $set;
+    my $nearest = join ' ', "--$set", map { s/\A\+/--with-/r =~ s/\A-(?!-)/--without-/r } @words;
+    notice("--$asked is a vendor's profile; the nearest here is $nearest") if $asked && $asked ne $set;
     $self->apply_words((map {"+$_"} members_of($self->{catalog}, $set)), @words);
     return $set;
 }

@@ -8,7 +8,7 @@ use Exporter qw(import);
 use Tussah::Catalog qw(matches_any words_of);
 use Tussah::File qw(list_dir read_bytes);
 
-our @EXPORT_OK = qw(enablement_links gather_facts present_in);
+our @EXPORT_OK = qw(enablement_links gather_facts is_in_place present_in);
 
 sub gather_facts {
     my ($job) = @_;
@@ -28,7 +28,7 @@ sub gather_facts {
         inventory   => $inventory,
         present     => $present,
         unavailable => { map { $_ => 1 } grep { !$offered{$_} } @unavailable },
-        vendor      => $real ? scalar vendor_ofed($job->catalog->ofed('vendor'), $target, $inventory) : undef,
+        vendor      => $real ? scalar vendor_ofed($job, $inventory) : undef,
         enabled     => { map { (s{.*/}{}r => 1) } $real ? enablement_links($target) : () },
     };
 }
@@ -38,6 +38,13 @@ sub present_in {
     my ($inventory) = @_;
     my @good = grep { !$inventory->{$_}{broken} } keys %$inventory;
     return { map { $_ => 1 } map { ($_, @{ $inventory->{$_}{provides} }) } @good };
+}
+
+# Whether a package of a package set is installed and in order, at that version alone.
+sub is_in_place {
+    my ($inventory, $package) = @_;
+    my $found = $inventory->{ $package->{name} };
+    return $found && !$found->{broken} && $found->{version} eq $package->{version};
 }
 
 # The modules that a kernel has, or nothing if it is not installed, as in a container.
@@ -51,13 +58,14 @@ sub modules_of {
 
 # { found => what betrays it, packages => all that are its }, or nothing.
 sub vendor_ofed {
-    my ($signs, $target, $inventory) = @_;
-    my @markers = words_of($signs, 'packages');
-    my ($file, $unless) = words_of($signs, 'file');
-    my @own   = grep { matches_any($_, @markers) } sort keys %$inventory;
-    my $found = $own[0] // (-e $target->path($file) && !$inventory->{$unless} ? $file : return);
-    my @versions = words_of($signs, 'versions');
-    return { found => $found, packages => [ @own, grep { matches_any($inventory->{$_}{version}, @versions) } sort keys %$inventory ] };
+    my ($job, $inventory) = @_;
+    my $signs = $job->catalog->ofed('vendor');
+    my ($file, $ours) = words_of($signs, 'file');
+    my $explained = $inventory->{$ours} || grep { $_ eq $ours } $job->stored->list('pending.expected');
+    my @marked    = grep { matches_any($_, words_of($signs, 'packages')) } sort keys %$inventory;
+    my $found     = $marked[0] // (-e $job->target->path($file) && !$explained ? $file : return);
+    my @replaced  = grep { matches_any($inventory->{$_}{version}, words_of($signs, 'versions')) } sort keys %$inventory;
+    return { found => $found, packages => [ @marked, @replaced ] };
 }
 
 # The links by which systemd's units are switched on.

@@ -11,7 +11,7 @@ use Tussah::Builder;
 use Tussah::Command qw(run);
 use Tussah::Configure qw(apply_configuration plan_configuration);
 use Tussah::Error qw(attempt);
-use Tussah::Facts qw(gather_facts present_in);
+use Tussah::Facts qw(gather_facts is_in_place present_in);
 use Tussah::Needs qw(check_request obtainable);
 use Tussah::Plan qw(how_to_enable make_plan missing names_of);
 use Tussah::Report qw(report_plan report_target report_work);
@@ -72,8 +72,7 @@ sub decide {
     $self->{distro}  = [ missing($facts, @{ $plan->{distro} }) ];
     $self->{builder} = Tussah::Builder->new($job, $facts, $self->must_build ? qw(compile package) : ());
     $self->{configuration} = plan_configuration($job, $facts, @{ $plan->{services} });
-    report_work($job, { %$self{qw(own distro)}, %{ $self->{configuration} }{qw(files services)}, build => [ $self->{builder}->tools ] });
-    return;
+    return report_work($job, { %{ $self->{configuration} }, %$self{qw(own distro)}, build => [ $self->{builder}->tools ] });
 }
 
 sub own_to_install {
@@ -87,9 +86,7 @@ sub own_to_install {
     my $wanted = $self->{set} ? $self->{set}->id : $job->has_source ? wanted_build_id($job) : $build;
     my $kept;
     return @own if $wanted ne $build || attempt(sub { $kept = $state->kept_set('build') });
-    my @stale = grep {
-        $state->value('pending.build') || !$facts->{present}{ $_->{name} } || $facts->{inventory}{ $_->{name} }{version} ne $_->{version}
-    } $kept->packages(@own);
+    my @stale = grep { $state->value('pending.build') || !is_in_place($facts->{inventory}, $_) } $kept->packages(@own);
     $self->{set} //= $kept if @stale;
     return names_of(@stale);
 }
@@ -186,11 +183,12 @@ sub new_state {
         (map { $_->{when} => $_->{value} } grep { $_->{when} =~ /uninstall/ } @{ $self->{choice}{hooks} }),
     );
     $state{build} = $self->{set}->id if @{ $self->{own} };
-    my @added = $self->{transaction}->added_packages;
+
     # Putting back what was there makes no new point to return to.
-    return %state if !$state->value('build')
-        || !@added && ($state{build} // $state->value('build')) eq $state->value('build') && @{ $state{own} } == $state->list('own');
-    return %state, 'previous.build' => $state->value('build'), 'previous.added' => \@added,
+    my $old   = $state->value('build') // return %state;
+    my @added = $self->{transaction}->added_packages;
+    return %state if !@added && ($state{build} // $old) eq $old && @{ $state{own} } == $state->list('own');
+    return %state, 'previous.build' => $old, 'previous.added' => \@added,
         map { ("previous.$_" => [ $state->list($_) ]) } qw(own components);
 }
 

@@ -109,7 +109,7 @@ sub on_builder {
 sub take_over {
     my ($self) = @_;
     fail(prerequisite => 'this needs root', 'Run it with sudo. --dry-run and --prefix DIR need no root.') if $> != 0;
-    fail(prerequisite => 'this is not a system that ' . $self->manager->program . ' manages, as ' . $self->distro->{title} . ' is',
+    fail(prerequisite => 'cannot install for ' . $self->distro->{title} . ': ' . $self->manager->program . ' does not manage this system',
         '--dry-run and --build-only work for another distro, and --root DIR installs into an image of one.')
         if $self->is_foreign;
     $self->workspace->lock_system($self->target->root);

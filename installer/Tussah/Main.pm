@@ -71,7 +71,8 @@ sub main {
 sub dispatch {
     my ($job, $command, @argv) = @_;
     my $catalog = $job->{catalog} = Tussah::Catalog->load($job->tree . '/components');
-    my $options = $job->{options} = $command eq 'install' ? parse_install_options($catalog, @argv) : parse_uninstall_options(@argv);
+    my $options = $job->{options} =
+        $command eq 'install' ? parse_install_options($catalog, @argv) : parse_uninstall_options(@argv);
     set_output(%$options{qw(json quiet verbose)});
     return answer(read_bytes($job->tree . "/installer/help/$command.txt") =~ s/\n\z//r) if $options->{help};
     return answer('tussah ' . $job->version)                                            if $options->{version};
@@ -91,7 +92,8 @@ sub dispatch {
 
 sub show_menu {
     my ($job, @flags) = @_;
-    fail(usage => 'there is no terminal for the menu', 'Give a set: --basic, --typical, --hpc or --all. --help lists the other options.')
+    fail(usage => 'there is no terminal for the menu',
+        'Give a set: --basic, --typical, --hpc or --all. --help lists the other options.')
         if !isatty(0) || !isatty(1);
     $job->{status} = menu($job, sub { my ($name, @argv) = @_; main($job->tree, $name, @argv, @flags) });
     return;
@@ -112,7 +114,8 @@ sub complete_options {
         check_combination($options);
     }
     $options->{from} //= $tree if is_bundle($tree);
-    fail(usage => '--gpg-key needs --build-only, --bundle or --from') if $options->{gpg_key} && !$options->{from} && !$options->{build_only};
+    fail(usage => '--gpg-key needs --build-only, --bundle or --from')
+        if $options->{gpg_key} && !$options->{from} && !$options->{build_only};
     return;
 }
 

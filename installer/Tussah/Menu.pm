@@ -117,7 +117,8 @@ sub custom_menu {
     my %chosen  = %typical;
     while (1) {
         print "\n";
-        printf "  %2d [%s] %-13s %s\n", $_ + 1, $chosen{ $all[$_]{name} } ? 'x' : ' ', @{ $all[$_] }{qw(name summary)} for 0 .. $#all;
+        printf "  %2d [%s] %-13s %s\n", $_ + 1, $chosen{ $all[$_]{name} } ? 'x' : ' ', @{ $all[$_] }{qw(name summary)}
+            for 0 .. $#all;
         my $line = read_line("\nNumbers or names to switch, I to install, Q to go back: ") // return;
         return if lc $line eq 'q';
         last   if lc $line eq 'i';
@@ -138,7 +139,8 @@ sub show_installed {
     my @rows;
     for my $component ($job->catalog->components) {
         my @names = (words_of($component, 'own'), names_of(packages_of($component, 'packages', $job->distro)));
-        push @rows, map { sprintf "  %-13s %-24s %s\n", $component->{name}, $_, $inventory->{$_}{version} } grep { $inventory->{$_} } @names;
+        push @rows, map { sprintf "  %-13s %-24s %s\n", $component->{name}, $_, $inventory->{$_}{version} }
+            grep { $inventory->{$_} } @names;
     }
     return print "\n", @rows ? @rows : "No component is installed.\n";
 }

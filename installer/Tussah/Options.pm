@@ -161,7 +161,8 @@ sub parse {
 sub by_pattern {
     my ($flag) = @_;
     if (my ($verb, $name) = $flag =~ /\A--(with|without|enable|disable)-(\w[\w.+-]*)\z/a) {
-        return { list => 'changes', item => { name => lc $name, wanted => scalar($verb =~ /\A(?:with|enable)\z/), at_boot => $verb eq 'enable' } };
+        my $wanted = $verb eq 'with' || $verb eq 'enable';
+        return { list => 'changes', item => { name => lc $name, wanted => $wanted, at_boot => $verb eq 'enable' } };
     }
     if (my ($when, $name) = $flag =~ /\A--(pre|post)-install-(\w[\w.+-]*)\z/a) {
         return { list => 'hooks', takes => 'path', item => { name => lc $name, when => "$when-install" } };
@@ -189,7 +190,8 @@ sub check_combination {
     my ($options) = @_;
     my $clash = first { $options->{ $_->[0] } && $options->{ $_->[1] } } @CONFLICTS;
     fail(usage => join(' and ', @{ $options->{given} }{@$clash}) . ' cannot be used together') if $clash;
-    fail(usage => '--output needs --build-only or --bundle') if $options->{output} && !any { $options->{$_} } qw(build_only bundle);
+    fail(usage => '--output needs --build-only or --bundle')
+        if $options->{output} && !any { $options->{$_} } qw(build_only bundle);
     my $tuning = first { defined $options->{$_} } qw(host_timeout clush_options);
     fail(usage => "$options->{given}{$tuning} needs --hosts") if $tuning && !$options->{hosts};
     return;

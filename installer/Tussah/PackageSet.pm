@@ -6,7 +6,7 @@ package Tussah::PackageSet;
 use strict;
 use warnings;
 use Exporter qw(import);
-use File::Basename qw(dirname);
+use File::Basename qw(basename dirname);
 use Tussah::Command qw(capture run);
 use Tussah::Error qw(fail fail_errno);
 use Tussah::File qw(make_dir remove_dir);
@@ -91,7 +91,7 @@ sub copy_to {
     remove_dir($draft) if -e $draft;
     make_dir($draft);
     run({ what => 'cannot copy the packages to ' . dirname $dir }, 'cp', (map { $_->{path} } $self->packages), $draft);
-    ref($self)->create($draft, $self->origin, $self->packages);
+    ref($self)->create($draft, $self->origin, map { +{ %$_, file => basename $_->{file} } } $self->packages);
     remove_dir($dir) if -e $dir;
     rename $draft, $dir or fail_errno("cannot create $dir");
     return ref($self)->load($dir);

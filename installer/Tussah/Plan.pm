@@ -71,7 +71,8 @@ sub explain {
         notice("left out, as $reason: @names");
     }
     return if !$facts->{vendor};
-    warning(join "\n  ", "a vendor OFED is installed ($facts->{vendor}{found}); it stays, and tussah goes beside it. To move off it:",
+    warning(join "\n  ",
+        "a vendor OFED is installed ($facts->{vendor}{found}); it stays, and tussah goes beside it. To move off it:",
         '1. Stop the jobs and unmount the storage that use RDMA.',
         "2. Run the vendor's ofed_uninstall.sh, and switch off the vendor's package repository.",
         '3. Run this installer again, which then adds the distro\'s RDMA packages.',

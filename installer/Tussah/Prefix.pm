@@ -40,7 +40,8 @@ sub install_prefix {
     my $prefix = $job->options->{prefix};
     my $old    = read_prefix($prefix);
     my $choice = $job->choice(@{ $old->{component} });
-    my @ours   = grep { ($job->catalog->component($_) // {})->{own} } uniq sort @{ $choice->{components} }, @{ $old->{component} };
+    my @ours   = grep { ($job->catalog->component($_) // {})->{own} }
+        uniq sort @{ $choice->{components} }, @{ $old->{component} };
     fail(usage => "--prefix installs only tussah's own components, and none is chosen") if !@ours;
     @{ $job->result }{qw(prefix set components)} = ($prefix, $choice->{set}, \@ours);
     tell_user(labelled(Prefix => $prefix), labelled(Components => "$choice->{set}:", @ours));
@@ -93,7 +94,8 @@ sub build {
 # debian/ says which file goes in which package. Its paths start with usr/ and may be multiarch.
 sub patterns_of {
     my ($list) = @_;
-    return map { (split ' ', $_->{text})[0] =~ s{\A/?usr/|/\z}{}gr =~ s{\Alib/(?:\*|\$\{DEB_HOST_MULTIARCH\})/}{lib/}r } read_lines($list);
+    my @paths = map { (split ' ', $_->{text})[0] =~ s{\A/?usr/|/\z}{}gr } read_lines($list);
+    return map {s{\Alib/(?:\*|\$\{DEB_HOST_MULTIARCH\})/}{lib/}r} @paths;
 }
 
 sub tools_advice {

@@ -62,7 +62,8 @@ sub check_wishes {
         if list_dir($self->{dir}) && !-e "$self->{dir}/$MANIFEST";
     check_bundle_folder($self->{top}) if $job->options->{bundle};
     return if $wanted->{key} eq $real->{key};
-    fail(prerequisite => "a bundle for $wanted->{title} needs that distro's repositories", 'Make it there, or in an image with --root DIR.')
+    fail(prerequisite => "a bundle for $wanted->{title} needs that distro's repositories",
+        'Make it there, or in an image with --root DIR.')
         if $job->options->{bundle};
     return warning("the packages will be linked against the libraries of $real->{title}; "
             . "for those of $wanted->{title}, build there or in an image with --root DIR");
@@ -85,8 +86,12 @@ sub produce {
     my ($job, $facts) = @$self{qw(job facts)};
     my $options  = $job->options;
     my $set      = cached_build($job, $facts);
-    my @purposes = ($set ? () : qw(compile package), $options->{skip_repo} ? () : 'index', $self->{signer} && !$options->{root} ? 'sign' : ());
-    my $builder  = Tussah::Builder->new($job, $facts, @purposes);
+    my @purposes = (
+        $set                                 ? ()     : qw(compile package),
+        $options->{skip_repo}                ? ()     : 'index',
+        $self->{signer} && !$options->{root} ? 'sign' : (),
+    );
+    my $builder = Tussah::Builder->new($job, $facts, @purposes);
     report_work($job, { build => [ $builder->tools ] });
     return 1 if $options->{dry_run};
 
@@ -137,8 +142,8 @@ sub fill {
     my ($job, $format, $signer) = @$self{qw(job format signer)};
     my $dir = $set->dir;
     add_distro_packages($job, $manager, $self->{facts}, $self->{plan}, $set) if $job->options->{bundle};
-    $format->sign_packages($signer, map { $_->{path} } $set->packages)       if $signer;
-    my @index = $job->options->{skip_repo} ? () : $format->make_index($manager->target, $dir);
+    my @packages = $signer ? $format->sign_packages($signer, $set) : $set->packages;
+    my @index    = $job->options->{skip_repo} ? () : $format->make_index($manager->target, $dir);
     if ($signer) {
         $format->sign_index($signer, $dir);
         $signer->export_key("$dir/$KEY_FILE");
@@ -150,7 +155,7 @@ sub fill {
         index     => [ map { sha256("$dir/$_") . " $_" } @index ],
         holds     => [ uniq list_dir($dir), "$MANIFEST.asc" ],
     );
-    Tussah::PackageSet->create($dir, \%fields, $set->packages);
+    Tussah::PackageSet->create($dir, \%fields, @packages);
     $signer->sign('--detach-sign', "$dir/$MANIFEST", "$dir/$MANIFEST.asc") if $signer;
     return;
 }

@@ -38,7 +38,7 @@ sub report_target {
         adapters    => [ map { +{ %$_{qw(address name module provider)} } } @adapters ],
     };
     tell_user(
-        labelled(Target => join ', ', $distro->{title}, $facts->{arch}, $facts->{kernel} ? "kernel $facts->{kernel}" : 'no kernel'),
+        labelled(Target => "$distro->{title}, $facts->{arch},", $facts->{kernel} ? "kernel $facts->{kernel}" : 'no kernel'),
         labelled(Image  => $job->target->is_image ? $facts->{root} : ()),
         map { labelled(Adapter => "$_->{name} at $_->{address}, driver $_->{module}") } @adapters
     );
@@ -69,7 +69,8 @@ sub report_work {
         (map { $_ => $work->{$_} // [] } qw(own files services)),
     );
     $job->result->{install} = \%names;
-    my @rows = ('Build tools' => 'build', 'From distro' => 'distro', 'From tussah' => 'own', Write => 'files', Enable => 'services');
+    my @rows = ('Build tools' => 'build', 'From distro' => 'distro', 'From tussah' => 'own',
+        Write => 'files', Enable => 'services');
     while (my ($label, $key) = splice @rows, 0, 2) {
         tell_user(labelled($label, @{ $names{$key} }));
     }

@@ -57,7 +57,8 @@ sub find_part {
     my @parts = map { dirname $_ } bsd_glob(quotemeta($top) . "/{DEBS,RPMS}/*/*/$MANIFEST");
     fail(prerequisite => "$top holds no packages", 'Make them with --build-only --output DIR.') if !@parts;
     return $parts[0] if @parts == 1;
-    return fail(prerequisite => "$top has nothing for " . $job->distro->{key} . ' on ' . $job->target->arch, map {"It has $_"} @parts);
+    return fail(prerequisite => "$top has nothing for " . $job->distro->{key} . ' on ' . $job->target->arch,
+        map {"It has $_"} @parts);
 }
 
 1;

@@ -12,7 +12,7 @@ use warnings;
 use List::Util qw(uniq);
 use Tussah::Command qw(log_line);
 use Tussah::Error qw(attempt fail);
-use Tussah::Facts qw(enablement_links present_in);
+use Tussah::Facts qw(enablement_links is_in_place present_in);
 use Tussah::Ui qw(step);
 
 sub new {
@@ -32,6 +32,9 @@ sub resume {
     my ($state, $manager) = @$self{qw(state manager)};
     return step('Finishing an interrupted run', sub {
         my $inventory = $manager->inventory;
+
+        # What an interrupted uninstall took away is new if it comes back.
+        attempt(sub { $state->update('pending.before' => [ grep { $inventory->{$_} } $state->list('pending.before') ]) });
         my @files;
         attempt(sub { @files = grep { $inventory->{ $_->{name} } } $state->kept_set('pending.build')->packages });
         $manager->repair({ before => [ $state->list('pending.before') ], files => \@files });
@@ -61,9 +64,10 @@ sub journal {
     );
     $self->{was_stored} //= $state->is_stored ? 1 : 0;
     $changes{'pending.build'} = $request->{build} if $request->{build};
+    my @expected = (@{ $self->{expected} // [] }, map { $_->{name} } @{ $request->{files} // [] });
     $state->update(%changes, %more,
         'pending.asked'    => [ uniq $state->list('pending.asked'), @{ $request->{names} // [] } ],
-        'pending.expected' => [ uniq $state->list('pending.expected'), @{ $self->{expected} // [] }, map { $_->{name} } @{ $request->{files} // [] } ],
+        'pending.expected' => [ uniq $state->list('pending.expected'), @expected ],
     );
     return;
 }
@@ -85,7 +89,7 @@ sub install {
     my $present   = present_in($inventory);
     my @absent    = (
         (grep { !$present->{$_} } @{ $request->{names} // [] }),
-        map { $_->{name} } grep { !$present->{ $_->{name} } || $inventory->{ $_->{name} }{version} ne $_->{version} } @{ $request->{files} // [] }
+        map { $_->{name} } grep { !is_in_place($inventory, $_) } @{ $request->{files} // [] }
     );
     fail(failed => "$request->{what}: @absent did not go in") if @absent;
     return;
@@ -137,8 +141,9 @@ sub protect {
     die $error if !$self->is_open;
     my $stuck = $error->kind eq 'interrupted' || attempt(sub { step('Undoing the change', sub { $self->undo }) });
     log_line("Cannot undo: $stuck") if ref $stuck;
-    return fail($error->kind, $error->cause, $error->advice,
-        $stuck ? 'The change is not complete. Run the same command again to finish it.' : 'The installed packages are as they were.');
+    return fail($error->kind, $error->cause, $error->advice, $stuck
+        ? 'The change is not complete. Run the same command again to finish it.'
+        : 'The installed packages are as they were.');
 }
 
 sub undo {
@@ -151,14 +156,17 @@ sub undo {
     # All that is new goes first, as a broken package would stop the package manager. What the
     # new build needs can only go after that build.
     $manager->remove([ grep { $own{$_} } @new ]);
-    my $remove_spare = sub { $manager->remove([ $manager->unneeded(grep { !$own{$_} } @new) ], [ $state->list('pending.leftovers') ]) };
+    my $remove_spare = sub {
+        $manager->remove([ $manager->unneeded(grep { !$own{$_} } @new) ], [ $state->list('pending.leftovers') ]);
+    };
     $remove_spare->();
     if ($state->value('pending.build')) {
         $self->restore_own;
         $remove_spare->();
     }
     my $inventory = $manager->inventory;
-    fail(failed => 'some packages are still broken') if grep { $_->{broken} } values %$inventory;
+    fail(failed => 'some packages are still broken')
+        if grep { $inventory->{$_} && $inventory->{$_}{broken} } @new, keys %own;
     $self->commit;
     $state->erase if defined $self->{was_stored} && !$self->{was_stored} && !$state->list('added');
     return;

@@ -54,8 +54,9 @@ sub uninstall {
 # so the storage tools stay.
 sub spare_packages {
     my ($job, $leaving, @added) = @_;
-    my %stays = map { $_ => 1 } names_of(map { packages_of($_, 'packages', $job->distro) } grep { $_->{stays} } $job->catalog->components);
-    my @kept  = grep { $stays{$_} } @added;
+    my @storage = grep { $_->{stays} } $job->catalog->components;
+    my %stays   = map  { $_ => 1 } names_of(map { packages_of($_, 'packages', $job->distro) } @storage);
+    my @kept    = grep { $stays{$_} } @added;
     notice("storage may be using @kept, so they stay") if @kept;
     my %leaving = map { $_ => 1 } @$leaving;
     return grep { !$leaving{$_} } $job->manager->unneeded(@$leaving, grep { !$stays{$_} } @added);

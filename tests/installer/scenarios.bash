@@ -247,6 +247,25 @@ wait_for() {
 	timeout 120 bash -c "until $1; do sleep 0.1; done"
 }
 
+signals() {
+	local status=0
+	at_script tussah build 'touch /run/building; sleep 600'
+	one/install.sh --typical 2>said &
+	wait_for '[ -e /run/building ]'
+	kill -TERM $!
+	wait $! || status=$?
+	((status == 130))
+	grep 'Run the same command again' said
+
+	# As when an ssh session drops: a hangup, and nobody reads the output.
+	# shellcheck disable=SC2016 # for the hook's shell
+	at_script tussah preinst 'kill -HUP -- -"$(cat /run/group)"'
+	# shellcheck disable=SC2016 # for the new session's shell
+	setsid bash -c 'echo $$ >/run/group; exec one/install.sh --typical' | true
+	[[ ! -e /etc/stub-hook ]]
+	is_installed tussah-ofed-compat
+}
+
 two_installers() {
 	at_script tussah build 'touch /run/building; until [ -e /run/go ]; do sleep 0.1; done'
 	one/install.sh --typical >first.log &
@@ -391,6 +410,7 @@ signed_repository() {
 	part=$(one/install.sh --build-only --output repo --gpg-key secret.asc --json | jq -er .repository)
 	one/install.sh --build-only --output repo --gpg-key site --json | jq -e '.changed == false'
 	not grep -rq 'PRIVATE KEY' repo
+	[[ $KIND == deb ]] || not grep unsigned <(zcat "$part"/repodata/*primary.xml.gz)
 	expect_status 22 one/install.sh --build-only --output repo --gpg-key nobody
 
 	expect_status 1 one/install.sh --basic --from repo --gpg-key stranger.asc

@@ -111,6 +111,10 @@ at_least_on() {
 	everywhere kill_every_step_of_the_rest
 }
 
+@test "SIGTERM stops it cleanly, and a hangup does not stop it" {
+	at_least_on deb signals
+}
+
 @test "two installers take turns" {
 	at_least_on sles two_installers
 }

@@ -36,8 +36,11 @@ sub make_index {
     return qw(Packages Release);
 }
 
-# apt trusts packages through the index.
-sub sign_packages {return}
+# Returns the packages that the manifest is to name. apt trusts them through the index.
+sub sign_packages {
+    my ($class, $signer, $set) = @_;
+    return $set->packages;
+}
 
 sub sign_index {
     my ($class, $signer, $dir) = @_;

@@ -5,6 +5,7 @@ package Tussah::Format::Rpm;
 use strict;
 use warnings;
 use Tussah::Command qw(find_program run);
+use Tussah::File qw(make_dir);
 
 sub folder { return 'RPMS' }
 sub suffix { return '.rpm' }
@@ -32,16 +33,21 @@ sub describe_command { return qw(rpm --query --package --nosignature --qf), '%{N
 
 sub make_index {
     my ($class, $target, $dir) = @_;
-    run({ what => 'cannot index the repository' }, $target->inside('createrepo_c', $target->share($dir)));
+    run({ what => 'cannot index the repository' }, $target->inside(qw(createrepo_c --excludes *unsigned/*), $target->share($dir)));
     return 'repodata/repomd.xml';
 }
 
+# zypper refuses a package whose key it lacks, and the installer adds no key to a node. So --from
+# takes unsigned copies, for which the signed packages.conf vouches.
 sub sign_packages {
-    my ($class, $signer, @paths) = @_;
-    my $key = $signer->fingerprint;
+    my ($class, $signer, $set) = @_;
+    my $key   = $signer->fingerprint;
+    my @paths = map { $_->{path} } $set->packages;
+    make_dir($set->dir . '/unsigned');
+    run({ what => 'cannot copy the packages' }, 'cp', @paths, $set->dir . '/unsigned');
     run({ what => 'cannot sign the packages', env => $signer->environment }, qw(rpmsign --addsign),
         (map { ('--define', $_) } "_gpg_name $key", "_openpgp_sign_id $key", '__gpg ' . find_program('gpg')), @paths);
-    return;
+    return map { +{ %$_, file => "unsigned/$_->{file}" } } $set->packages;
 }
 
 # zypper looks for the key beside the index.

@@ -33,7 +33,8 @@ sub apt {
 # The host's program needs no root to read an image.
 sub dpkg_query {
     my ($self, @arguments) = @_;
-    return $self->query($self->target->inside('dpkg-query', @arguments)) if $self->target->is_layered || !find_program('dpkg-query');
+    return $self->query($self->target->inside('dpkg-query', @arguments))
+        if $self->target->is_layered || !find_program('dpkg-query');
     return $self->query('dpkg-query', '--admindir=' . $self->target->path('/var/lib/dpkg'), @arguments);
 }
 
