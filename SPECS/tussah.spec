@@ -113,6 +113,14 @@ The commands that scripts written for OFED call, with the output that they
 parse: ofed_info, openibd, ofed_uninstall.sh, hca_self_test.ofed and
 ibdev2netdev.
 
+%package sm
+Summary:        InfiniBand subnet manager that routes any fabric by itself
+
+%description sm
+A subnet manager and administrator that needs no choice of routing engine and
+proves its routes free of deadlock. It reads OpenSM's files, and can be
+installed beside it. The service is off until it is enabled.
+
 %prep
 %autosetup
 
@@ -162,6 +170,14 @@ if [ "$1" -eq 0 ]; then
     fi
 fi
 
+# No preset is applied on installation: a second manager can disturb a running fabric.
+%preun sm
+if [ "$1" -eq 0 ]; then
+    systemctl --no-reload disable --now tussah-sm.service >/dev/null 2>&1 || :
+    systemctl --no-reload disable tussah-sm@.service >/dev/null 2>&1 || :
+    systemctl stop 'tussah-sm@*.service' >/dev/null 2>&1 || :
+fi
+
 %files
 %license COPYING LICENSES/*
 %{_bindir}/tussah
@@ -209,6 +225,13 @@ fi
 %{_mandir}/man1/ofed_info.1*
 %{_mandir}/man8/ofed_uninstall.sh.8*
 %{_mandir}/man8/openibd.8*
+
+%files sm
+%license COPYING LICENSES/*
+%{_sbindir}/tussah-sm
+%{_unitdir}/tussah-sm.service
+%{_unitdir}/tussah-sm@.service
+%{_mandir}/man8/tussah-sm.8*
 
 %changelog
 * Fri Dec 25 2026 The tussah developers <maintainers@tussah.example> - @VERSION@-1

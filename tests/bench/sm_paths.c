@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* sm_paths COUNT TOP_LID: asks the SA for COUNT paths, 64 at a time, and prints the slowest in ms.
+ */
+#include <endian.h>
+#include <errno.h>
+#include <infiniband/sa.h>
+#include <infiniband/umad.h>
+#include <infiniband/umad_sa.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define OUTSTANDING 64
+#define BY_LIDS 0x30
+#define TIMEOUT_MS 60000
+
+static double now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static void fill(void *umad, unsigned int sm_lid, long number, long top_lid)
+{
+	struct umad_sa_packet *packet = memset(umad_get_mad(umad), 0, sizeof(*packet));
+	struct ibv_path_record path = { .slid = htobe16(1 + number % top_lid),
+					.dlid = htobe16(1 + number * 7919 % top_lid) };
+
+	packet->mad_hdr = (struct umad_hdr){
+		UMAD_BASE_VERSION, UMAD_CLASS_SUBN_ADM,	   UMAD_SA_CLASS_VERSION,
+		UMAD_METHOD_GET,   .tid = htobe64(number), .attr_id = htobe16(UMAD_SA_ATTR_PATH_REC)
+	};
+	packet->comp_mask = htobe64(BY_LIDS);
+	memcpy(packet->data, &path, sizeof(path));
+	umad_set_addr(umad, (int)sm_lid, 1, 0, UMAD_QKEY);
+}
+
+int main(int argc, char **argv)
+{
+	long count = argc == 3 ? atol(argv[1]) : 0, sent = 0;
+	int port = umad_open_port(NULL, 0),
+	    agent = umad_register(port, UMAD_CLASS_SUBN_ADM, UMAD_SA_CLASS_VERSION, 1, NULL);
+	void *umad = calloc(1, umad_size() + sizeof(struct umad_sa_packet));
+	double *sent_ms = calloc(count + 1, sizeof(*sent_ms)), slowest = 0;
+	const struct umad_hdr *reply = umad_get_mad(umad);
+	umad_port_t own;
+
+	if (!count || agent < 0 || umad_get_port(NULL, 0, &own))
+		exit(2);
+	for (long answered = 0; answered < count; answered++) {
+		int length = sizeof(struct umad_sa_packet);
+		double took;
+
+		for (; sent < count && sent < answered + OUTSTANDING; sent++) {
+			fill(umad, own.sm_lid, sent, atol(argv[2]));
+			sent_ms[sent] = now_ms();
+			umad_send(port, agent, umad, length, TIMEOUT_MS, 0);
+		}
+		while (umad_poll(port, TIMEOUT_MS) == -EIO)
+			continue;
+		if (umad_recv(port, umad, &length, 0) < 0 || umad_status(umad) || reply->status) {
+			fprintf(stderr, "sm_paths: a query failed after %ld answers\n", answered);
+			exit(1);
+		}
+		took = now_ms() - sent_ms[(uint32_t)be64toh(reply->tid) % count];
+		slowest = took > slowest ? took : slowest;
+	}
+	printf("%.1f\n", slowest);
+	exit(0);
+}

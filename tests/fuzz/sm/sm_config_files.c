@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Each parser of the manager's files; and what they accept is then used. */
+#include <stdlib.h>
+
+#include "tests/unit/sm/lab.h"
+#include "userspace/sm/cli/state.h"
+#include "userspace/sm/report/status.h"
+#include "userspace/sm/sweep/sweep.h"
+
+enum file {
+	SETTINGS,
+	PARTITIONS,
+	ROOTS,
+	LIDS,
+	KEYS,
+	STATUS,
+	FILES
+};
+
+static int parse(struct lab *lab, enum file file, struct config *config, struct text *text)
+{
+	struct config_source source = { .allow_unsupported = true };
+	json_object *status;
+	int error;
+
+	switch (file) {
+	case SETTINGS:
+		error = config_parse(config, text, &source);
+		key_map_clear(&source.warned);
+		return error;
+	case PARTITIONS:
+		partitions_free(&config->partitions);
+		return partitions_parse(&config->partitions, text);
+	case ROOTS:
+		config->routing.engines[0] = ENGINE_UPDN;
+		return config_parse_roots(&config->routing, text);
+	case LIDS:
+		return lid_book_parse(&lab->sm->lids, text);
+	case KEYS:
+		return state_parse_keys(lab->sm, text);
+	default:
+		status = json_tokener_parse(text->data);
+		status_print(lab->log_stream, status);
+		json_object_put(status);
+		return -EINVAL;
+	}
+}
+
+int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
+{
+	struct lab *lab = lab_fat_tree(5, 4);
+	struct config *config = config_new();
+	struct text text = { 0 };
+
+	lab_start(lab, NULL, NULL);
+	if (size && !text_from_memory(&text, "f", bytes + 1, size - 1) &&
+	    !parse(lab, bytes[0] % FILES, config, &text)) {
+		sm_reconfigure(lab->sm, config);
+		sweep_run(lab->sm);
+	} else {
+		config_free(config);
+	}
+	text_close(&text);
+	lab_free(lab);
+	return 0;
+}

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Nodes that lie. Each four bytes of input spoil one byte of a reply: skip so many replies, then at
+ * this offset, XOR this. Afterwards the nodes are honest, and a new manager must mend the fabric.
+ */
+#include <stdlib.h>
+
+#include "core/wire/bytes.h"
+#include "tests/unit/sm/lab.h"
+#include "userspace/sm/report/status.h"
+
+struct script {
+	const u8 *bytes;
+	size_t left;
+	u32 waited;
+};
+
+static void spoil(struct lab *lab, u8 *mad)
+{
+	struct script *script = lab->context;
+
+	for (; script->left >= 4 && script->waited >= (load_be16(script->bytes) & 0x1ffu);
+	     script->left -= 4, script->bytes += 4) {
+		mad[script->bytes[2] % (SMP_DATA + SMP_DATA_SIZE)] ^= script->bytes[3];
+		script->waited = 0;
+	}
+	script->waited++;
+}
+
+static void ask_for_every_table(struct lab *lab)
+{
+	for (u16 attribute = SA_NODE_RECORD; attribute <= SA_MEMBER_RECORD; attribute++) {
+		u8 mad[MAD_SIZE] = { 0 };
+
+		mad_encode_header(&(struct mad_header){ MAD_CLASS_SA, SA_CLASS_VERSION,
+							MAD_GET_TABLE, .attribute = attribute },
+				  mad);
+		lab_inject(lab, lab_lid(lab, "H1"), mad);
+	}
+}
+
+int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
+{
+	struct script script = { bytes, size, 0 };
+	struct lab *lab = lab_fat_tree(5, 4);
+
+	lab->context = &script;
+	lab->on_reply = spoil;
+	lab_start(lab, "qos TRUE", "Default, ipoib: ALL=full;");
+	lab_run(lab, 2000);
+	lab_unplug(lab, "S1", 3);
+	ask_for_every_table(lab);
+	lab_run(lab, 2000);
+	json_object_put(status_describe(lab->sm));
+	if (lab_logged(lab, "report this"))
+		abort();
+
+	script.left = 0;
+	lab_start(lab, NULL, NULL);
+	lab_run(lab, 2000);
+	if (lab_unreachable(lab))
+		abort();
+	lab_free(lab);
+	return 0;
+}

@@ -1,0 +1,103 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# What tussah-sm does with no adapter.
+bats_require_minimum_version 1.5.0
+load helpers
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# load_of SHAPE...: the most routes on a link.
+load_of() {
+	mkfabric "$@" | tussah-sm route - --json | jq -e '.routes | select(.proven) | .max_link_load'
+}
+
+@test "route: the damaged tree meets its target" {
+	[ "$(load_of fattree 1000 --drop-links 3 --seed 1)" -le 1500 ]
+}
+
+@test "route: check-routes agrees with the figures and the tables, before and after a failure" {
+	fabric dragonfly 4 2 2
+	once H0
+	on H0 ibnetdiscover >whole.topo
+	tussah-sm route whole.topo --json --tables whole.fts >ours
+	check-routes --json --acyclic --to-switches whole.topo whole.fts >theirs
+	[ "$(jq -c '.routes | [.max_link_load, .load_lower_bound, .max_hops]' ours)" = \
+		"$(jq -c '[.max_link_load, .load_lower_bound, .max_hops]' theirs)" ]
+
+	tussah-sm route whole.topo --fail S4:3 --fail H70 --json --tables cut.fts >ours
+	jq -e '.after_failure | .routes_moved > 0 and [.cut_off[].host.node] == ["H70"]' ours
+	run -1 check-routes whole.topo cut.fts
+	tell_ibsim 'Unlink "S4"[3]'
+	tell_ibsim 'Unlink "H70"'
+	gone() { on H0 ibnetdiscover >cut.topo && ! grep -q '"H70"' cut.topo; }
+	eventually gone
+	check-routes --json --acyclic --to-switches cut.topo cut.fts >theirs
+	[ "$(jq .after_failure.routes.max_link_load ours)" = "$(jq .max_link_load theirs)" ]
+}
+
+@test "route: the page draws each switch and the failure, and a name stays text" {
+	mkfabric fattree 32 --radix 8 | sed 's|^Switch.*"S3"$|& # "<script>\&x"|' >fabric.net
+	tussah-sm route fabric.net --fail S9 --html page.html | grep 'Cut off  *host ports 0'
+	[ "$(grep -c '<circle' page.html)" -eq 12 ]
+	[ "$(grep -c '<title>failed' page.html)" -eq 8 ]
+	grep -F '&#60;script&#62;&#38;x' page.html
+	run ! grep '<script' page.html
+}
+
+@test "route: bad input is named, and nothing is written" {
+	mkfabric fattree 8 >fabric.net
+	run -2 tussah-sm route fabric.net --fail S0:30 --html page.html
+	[[ $output == 'There is no cable on "S0:30".' ]]
+	run -2 tussah-sm route fabric.net --fail nobody --html page.html
+	head -n 7 fabric.net >short.net
+	run -2 tussah-sm route short.net --html page.html
+	[[ $output == 'short.net:4: "S0" is not described'* ]]
+	[ ! -e page.html ]
+	run -1 tussah-sm route fabric.net --html missing/page.html
+}
+
+@test "OpenSM's own template is read, with one warning for each ignored key" {
+	opensm -c opensm.conf -p 4 >/dev/null
+	cat opensm.conf opensm.conf >twice.conf
+	tussah-sm -F twice.conf -P /dev/null -c ours.conf 2>warnings
+	grep -x 'sm_priority 4' ours.conf
+	[ "$(grep -c 'twice.conf:[0-9]*: ignoring perfmgr_redir\|ignoring console,' warnings)" -ge 1 ]
+	[ -z "$(awk '{ print $3 }' warnings | sort | uniq -d)" ]
+	run -0 tussah-sm -F ours.conf -c again.conf
+	[ -z "$output" ]
+	cmp ours.conf again.conf
+}
+
+@test "settings whose loss would cut ports off are refused unless overridden" {
+	printf '# site\nvirt_enabled 2\n' >site.conf
+	run -2 tussah-sm -F site.conf -c out.conf
+	[[ $output == 'site.conf:2: virt_enabled 2 is not supported'*--allow-unsupported* ]]
+	run -2 tussah-sm -F /dev/null -P missing.conf -c out.conf
+	[ ! -e out.conf ]
+	tussah-sm -F site.conf --allow-unsupported -c out.conf
+}
+
+@test "OpenSM's flags are taken, and bad ones refused" {
+	run -0 tussah-sm -F /dev/null -P /dev/null -g 0x12 -p 15 -R ftree,updn,dfsssp -l 2 -s 0 -Q -r -B -A -maxsmps 64 -c out.conf
+	[[ $output == *'Ignoring --ucast_cache'*'no dfsssp engine'* ]]
+	[ "$(grep -cxE 'guid 0x0*12|sm_priority 15|routing_engine ftree,updn|lmc 2|sweep_interval 0|max_wire_smps 64|(qos|reassign_lids|daemon) TRUE' out.conf)" -eq 9 ]
+	run -2 tussah-sm -F /dev/null -p 16
+	[[ $output == '--priority must be a number from 0 to 15'* ]]
+	run -2 tussah-sm --no-such-flag
+	run -2 tussah-sm stats
+	tussah sm route --help | grep '^Examples'
+}
+
+@test "systemd accepts the units, which nothing enables" {
+	local units=$TUSSAH_PREFIX/lib/systemd/system
+	run -0 systemd-analyze verify --man=no "$units/tussah-sm.service" "$units/tussah-sm@.service"
+	[[ $output != *tussah-sm* ]]
+	[ -z "$(find "$TUSSAH_PREFIX" -type l -name 'tussah-sm*')" ]
+}
+
+# bats test_tags=all
+@test "route: 40,000 hosts" {
+	[ "$(load_of fattree 40000 --radix 56)" -le 40000 ]
+}

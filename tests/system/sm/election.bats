@@ -1,0 +1,88 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# Master and standby, with ourselves and with OpenSM.
+# shellcheck disable=SC2154,SC2317 # helpers.bash sets those variables, and calls those functions
+bats_require_minimum_version 1.5.0
+load helpers
+
+setup() {
+	fabric fattree 24 --radix 8
+	printf 'sminfo_polling_timeout 300\npolling_retry_number 4\nsweep_interval 1\ntransaction_timeout 500\n' >empty.conf
+}
+
+# The second outranks the first, takes over, dies, and is replaced; no LID ever changes.
+hand_over_and_fail_back() {
+	start H0 "$1" -p 2
+	eventually master_is H0
+	eventually routes_are_sound
+	lids >first
+	# So that the second cannot know the LIDs but from the fabric.
+	mkdir other
+	OSM_CACHE_DIR=$PWD/other start H20 "$2" -p 9
+	eventually master_is H20
+	eventually role_is H0 STANDBY
+	lids | diff first -
+	kill -KILL "$started"
+	wait "$started" || :
+	eventually master_is H0
+	eventually routes_are_sound
+	lids | diff first -
+}
+
+@test "tussah-sm hands over to tussah-sm, and takes back" {
+	hand_over_and_fail_back tussah-sm tussah-sm
+}
+
+@test "tussah-sm hands over to OpenSM, and takes back" {
+	hand_over_and_fail_back tussah-sm opensm
+}
+
+@test "OpenSM hands over to tussah-sm, and takes back" {
+	hand_over_and_fail_back opensm tussah-sm
+}
+
+@test "a lower priority stands by, and a reload can raise it" {
+	start H0 opensm -p 5
+	eventually master_is H0
+	run -3 once H20
+	cp empty.conf own.conf
+	start H20 tussah-sm -F own.conf
+	eventually role_is H20 STANDBY
+	eventually tussah-sm status
+	tussah-sm status | grep 'Master  *port 1 of "H0"'
+	master_is H0
+	echo 'sm_priority 6' >>own.conf
+	kill -HUP "$started"
+	eventually master_is H20
+}
+
+@test "of equals that start together, the lowest GUID wins" {
+	start H20 tussah-sm
+	start H10 tussah-sm
+	start H15 tussah-sm
+	settled() { master_is H10 && role_is H15 STANDBY && role_is H20 STANDBY && routes_are_sound; }
+	eventually settled
+}
+
+@test "when two subnets are joined, one master remains" {
+	tell_ibsim 'Unlink "S5"[5]'
+	tell_ibsim 'Unlink "S5"[6]'
+	tell_ibsim 'Unlink "S5"[7]'
+	tell_ibsim 'Unlink "S5"[8]'
+	cut() { [ "$(on H20 ibhosts | wc -l)" -eq 4 ]; }
+	eventually cut
+	manage -p 1
+	start H20 tussah-sm -p 7
+	eventually grep -q 'The subnet is up' H20.log
+	tell_ibsim 'ReLink "S5"'
+	settled() { master_is H20 && role_is H0 STANDBY && routes_are_sound; }
+	eventually settled
+}
+
+@test "a manager with another sm_key gets no handover" {
+	manage --smkey 7
+	start H20 tussah-sm -p 9
+	eventually grep -q '"H20".*has another sm_key' H0.log
+	eventually role_is H20 STANDBY
+	master_is H0
+}

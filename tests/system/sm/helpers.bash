@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# A test keeps one ibsim running, and calls `on NODE COMMAND...` to run a program at a node of it.
+
+# fabric ARGUMENT...: start ibsim on what mkfabric prints for these, or on a file.
+fabric() {
+	cd "$BATS_TEST_TMPDIR" || return
+	if [[ -f $1 ]]; then cp "$1" fabric.net; else mkfabric "$@" >fabric.net; fi
+	# shellcheck disable=SC2016 # for the inner shell
+	with-ibsim fabric.net -- sh -c 'echo $$ "$LD_PRELOAD" "$IBSIM_CONSOLE" >"$CALLER_DIR/ready"; exec sleep 3600' \
+		</dev/null >ibsim.out 2>&1 3>&- &
+	ibsim=$!
+	eventually test -s ready
+	read -r inside preload console <ready
+	rm ready
+	# No file of this host's may count.
+	: >empty.conf
+	export OSM_CACHE_DIR=$PWD OSM_TMP_DIR=$PWD TUSSAH_SM_STATE_DIR=$PWD/state
+	echo 'Default=0x7fff, ipoib: ALL=full;' >open.conf
+	isolated=(-F empty.conf -P open.conf)
+}
+
+# This also ends whatever else runs in its namespace.
+end_fabric() {
+	[[ -n ${ibsim-} ]] || return 0
+	kill "$ibsim"
+	wait "$ibsim" || :
+	ibsim=
+}
+
+teardown() {
+	[[ -n ${BATS_TEST_COMPLETED-} ]] || tail -n 20 "$BATS_TEST_TMPDIR"/*.log
+	end_fabric
+}
+
+become() {
+	exec nsenter --net="/proc/$inside/ns/net" env LD_PRELOAD="$preload" ${1:+SIM_HOST="$1"} "${@:2}"
+}
+
+on() {
+	(become "$@") 2> >(grep -v '^ibwarn.*sim_connect' >&2)
+}
+
+# start NODE PROGRAM ARGUMENT...: in the background, logging to NODE.log. Sets $started.
+start() {
+	: >"$1.log"
+	become "$1" "$2" "${isolated[@]}" -f "$1.log" "${@:3}" </dev/null >"$1.out" 2>&1 3>&- &
+	# shellcheck disable=SC2034 # for the caller
+	started=$!
+}
+
+once() {
+	on "$1" tussah-sm "${isolated[@]}" --once "${@:2}"
+}
+
+# Start tussah-sm on H0, and wait for the subnet.
+manage() {
+	start H0 tussah-sm "$@"
+	eventually grep -q 'The subnet is up' H0.log
+}
+
+tell_ibsim() {
+	echo "$*" >"$console"
+}
+
+eventually() {
+	local deadline=$((SECONDS + 120))
+	until "$@" >/dev/null 2>&1; do
+		((SECONDS < deadline)) || { echo "never true: $*" && return 1; }
+		sleep 0.1
+	done
+}
+
+# Judge the fabric by what infiniband-diags read from it. Prints check-routes's JSON.
+routes_are_sound() {
+	on "${1-}" ibnetdiscover >found.topo && on "${1-}" dump_fts -n >found.fts &&
+		check-routes --json --acyclic --to-switches found.topo found.fts
+}
+
+lids() {
+	on H3 ibnetdiscover -p | awk '{ print $4, $2 }' | sort -u
+}
+
+lid_of() {
+	on "$1" smpquery -D portinfo 0 | sed -n 's/^Lid:\.*//p'
+}
+
+# field NAME: the value in the NAME....VALUE lines that infiniband-diags print.
+field() {
+	sed -n "s/^[[:space:]]*$1:\?\.\.*//p"
+}
+
+# role_is NODE STATE: as that node's manager tells sminfo.
+role_is() {
+	on H3 sminfo "$(lid_of "$1")" | grep -q "SMINFO_$2"
+}
+
+master_is() {
+	role_is "$1" MASTER && [ "$(on H7 smpquery -D portinfo 0 | field SMLid)" = "$(lid_of "$1")" ]
+}

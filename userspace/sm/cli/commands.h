@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The commands of tussah-sm. Each returns the exit status. */
+#ifndef TUSSAH_SM_CLI_COMMANDS_H
+#define TUSSAH_SM_CLI_COMMANDS_H
+
+#include "userspace/sm/config/config.h"
+
+enum exit_status {
+	EXIT_USAGE = 2,
+	EXIT_NOT_MASTER = 3,
+	EXIT_NOT_RUNNING = 3
+};
+
+struct manager_options {
+	struct config_source source;
+	const char *state_root, *pid_file, *config_output;
+	bool once, dry_run, json, verbose, foreground;
+};
+
+/* Returns -1 to go on, or the exit status. */
+int options_parse(struct manager_options *options, int argc, char **argv);
+
+int manager_command(struct manager_options *options);
+int status_command(int argc, char **argv);
+int route_command(int argc, char **argv);
+
+struct sm;
+int dry_run_command(struct sm *sm, bool json);
+
+/* Prints the complaint, if any, and where to find help. */
+int usage_error(const char *command, const char *complaint, const char *word);
+
+#endif

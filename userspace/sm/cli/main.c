@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/sm/cli/commands.h"
+
+#include <stdlib.h>
+
+static int run(int argc, char **argv)
+{
+	struct manager_options options = { 0 };
+	const char *command = argc > 1 ? argv[1] : "";
+	int status;
+
+	if (!strcmp(command, "status") || !strcmp(command, "route")) {
+		argv[1] = argv[0]; /* getopt puts this in its messages */
+		return (*command == 's' ? status_command : route_command)(argc - 1, argv + 1);
+	}
+	status = options_parse(&options, argc, argv);
+	if (status < 0)
+		status = manager_command(&options);
+	free(options.source.overrides);
+	key_map_clear(&options.source.warned);
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	int status = run(argc, argv);
+
+	if (fflush(stdout) || ferror(stdout)) {
+		perror("tussah-sm: standard output");
+		return EXIT_FAILURE;
+	}
+	return status;
+}

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* tussah-sm route */
+#include "userspace/sm/cli/commands.h"
+
+#include <getopt.h>
+
+#include "userspace/lib/memory.h"
+#include "userspace/sm/cli/state.h"
+#include "userspace/sm/log.h"
+#include "userspace/sm/report/route_report.h"
+#include "userspace/sm/sweep/changes.h"
+
+static const char help[] =
+	"usage: tussah-sm route FILE [OPTION]...\n"
+	"\n"
+	"Routes the output of ibnetdiscover (- for standard input) as the manager would, proves the\n"
+	"routes, and prints their quality. It needs no adapter and no root.\n"
+	"\n"
+	"      --fail NODE[:PORT]     what if this link, or this whole node, fails? NODE is a\n"
+	"                             description or a GUID. May be repeated.\n"
+	"      --html FILE            draw the fabric with its link loads\n"
+	"      --tables FILE          write the unicast tables, as dump_fts -n prints them\n"
+	"      --json                 print JSON\n"
+	"  -R, --routing_engine LIST  auto (the default), minhop, updn or ftree\n"
+	"  -a, --root_guid_file FILE  root switches for updn and ftree\n"
+	"  -l, --lmc 0..7             LIDs for each host port, as a power of 2 (as in the file)\n"
+	"\n"
+	"Examples:\n"
+	"  ibnetdiscover >fabric.txt; tussah-sm route fabric.txt --html fabric.html\n"
+	"  tussah-sm route fabric.txt --fail leaf07:25 --fail spine2\n";
+
+struct job {
+	const char *path, *html, *tables, *roots, **failures;
+	u32 failure_count;
+	int lmc;
+	bool json;
+	struct config *config;
+	struct topology topology;
+	struct offline before, after;
+	json_object *report;
+};
+
+static int set_option(struct job *job, const char *key)
+{
+	const char *expected = config_set(job->config, key, optarg);
+
+	if (!expected)
+		return -1;
+	log_line("--%s must be %s, not \"%.40s\".", key, expected, optarg);
+	return EXIT_USAGE;
+}
+
+static int take_option(struct job *job, int letter)
+{
+	switch (letter) {
+	case 'f':
+		*APPEND(job->failures, job->failure_count) = optarg;
+		return -1;
+	case 'w':
+		job->html = optarg;
+		return -1;
+	case 't':
+		job->tables = optarg;
+		return -1;
+	case 'a':
+		job->roots = optarg;
+		return -1;
+	case 'j':
+		job->json = true;
+		return -1;
+	case 'R':
+		return set_option(job, "routing_engine");
+	case 'l':
+		job->lmc = 0;
+		return set_option(job, "lmc");
+	case 'h':
+		fputs(help, stdout);
+		return EXIT_SUCCESS;
+	default:
+		return usage_error("tussah-sm route", NULL, NULL);
+	}
+}
+
+static int parse_options(struct job *job, int argc, char **argv)
+{
+	static const struct option table[] = {
+		{ "fail", required_argument, NULL, 'f' },
+		{ "html", required_argument, NULL, 'w' },
+		{ "tables", required_argument, NULL, 't' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "routing_engine", required_argument, NULL, 'R' },
+		{ "root_guid_file", required_argument, NULL, 'a' },
+		{ "lmc", required_argument, NULL, 'l' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+
+	for (int letter; (letter = getopt_long(argc, argv, "R:a:l:h", table, NULL)) != -1;) {
+		int status = take_option(job, letter);
+
+		if (status >= 0)
+			return status;
+	}
+	if (optind != argc - 1)
+		return usage_error("tussah-sm route", "route takes one file", "");
+	job->path = strcmp(argv[optind], "-") != 0 ? argv[optind] : "/dev/stdin";
+	if (job->lmc != OFFLINE_FILE_LMC)
+		job->lmc = (int)job->config->lmc;
+	return -1;
+}
+
+static int read_files(struct job *job)
+{
+	struct text text;
+	int error = text_open(&text, job->path, TOPOLOGY_MAX_BYTES) ||
+		    topology_parse(&job->topology, &text);
+
+	text_close(&text);
+	if (!error && job->roots)
+		error = text_open(&text, job->roots, CONFIG_MAX_BYTES) ||
+			config_parse_roots(&job->config->routing, &text);
+	text_close(&text);
+	if (error)
+		log_line("%s.", text.error);
+	return error;
+}
+
+/* With `cut` false, only checks the name. */
+static int fail(struct job *job, const char *name, bool cut)
+{
+	struct topology_node *node;
+	u8 port;
+	int error = topology_find(&job->topology, name, &node, &port);
+
+	if (error == -ENOTUNIQ)
+		log_line(
+			"Several nodes match \"%s\"; name one by its GUID, as in 0x2c90300071da8:3.",
+			name);
+	else if (error)
+		log_line("%s has no such %s as \"%s\".", job->path,
+			 error == -ERANGE ? "port" : "node", name);
+	else if (!cut && port && !node->ports[port].peer)
+		log_line("There is no cable on \"%s\".", name);
+	else {
+		for (u32 number = 1; cut && number <= node->port_count; number++)
+			if (!port || number == port)
+				topology_disconnect(node, number);
+		return 0;
+	}
+	return -EINVAL;
+}
+
+static const struct offline *after_failure(const struct job *job)
+{
+	return job->failure_count ? &job->after : NULL;
+}
+
+static void write_page(FILE *stream, const void *context)
+{
+	const struct job *job = context;
+	char title[NAME_MAX + 16];
+
+	snprintf(title, sizeof(title), "Routes of %.*s", NAME_MAX, basename(job->path));
+	route_report_page(stream, title, job->report, &job->before, after_failure(job));
+}
+
+static void write_tables(FILE *stream, const void *context)
+{
+	const struct job *job = context;
+
+	route_report_tables(stream, job->failure_count ? &job->after : &job->before);
+}
+
+static int run(struct job *job)
+{
+	const struct routing_options *options = &job->config->routing;
+	bool proven;
+
+	if (read_files(job))
+		return EXIT_USAGE;
+	for (u32 i = 0; i < job->failure_count; i++)
+		if (fail(job, job->failures[i], false))
+			return EXIT_USAGE;
+	if (offline_route(&job->before, &job->topology, job->lmc, options, NULL)) {
+		log_line("%s has more ports than there are LIDs.", job->path);
+		return EXIT_FAILURE;
+	}
+	proven = changes_log_routes(job->before.fabric, job->before.routes);
+	for (u32 i = 0; i < job->failure_count; i++)
+		fail(job, job->failures[i], true);
+	if (job->failure_count) {
+		offline_route(&job->after, &job->topology, job->lmc, options, &job->before);
+		proven &= changes_log_routes(job->after.fabric, job->after.routes);
+	}
+	job->report = route_report_describe(&job->before, after_failure(job));
+	(job->json ? json_write : route_report_print)(stdout, job->report);
+	fflush(stdout);
+	if ((job->html && save_file(job->html, 0644, write_page, job)) ||
+	    (job->tables && save_file(job->tables, 0644, write_tables, job)))
+		return EXIT_FAILURE;
+	return proven ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int route_command(int argc, char **argv)
+{
+	struct job job = { .lmc = OFFLINE_FILE_LMC, .config = config_new() };
+	int status = parse_options(&job, argc, argv);
+
+	if (status < 0)
+		status = run(&job);
+	json_object_put(job.report);
+	offline_free(&job.before);
+	offline_free(&job.after);
+	topology_free(&job.topology);
+	config_free(job.config);
+	free(job.failures);
+	return status;
+}

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* tussah-sm status */
+#include "userspace/sm/cli/commands.h"
+
+#include <dirent.h>
+#include <getopt.h>
+#include <stdlib.h>
+
+#include "userspace/sm/cli/state.h"
+#include "userspace/sm/log.h"
+#include "userspace/sm/report/status.h"
+
+static const char help[] =
+	"usage: tussah-sm status [--json] [--state-dir DIR]\n"
+	"\n"
+	"Shows each manager on this host: its role, fabric, last sweep and routes, and the links\n"
+	"that are slower or narrower than their ends allow. The exit status is 0 if all is well,\n"
+	"1 if a running manager's subnet is not wholly up, and 3 if none is running.\n"
+	"\n"
+	"Example:\n"
+	"  tussah-sm status --json | jq '.managers[].degraded_links'\n";
+
+static json_object *read_status(const char *root, const char *name)
+{
+	char path[PATH_MAX];
+	json_object *status;
+	struct state state;
+	struct text text;
+	u64 guid;
+
+	if (!text_number(name, UINT64_MAX, &guid) || state_open(&state, root, guid, false))
+		return NULL;
+	snprintf(path, sizeof(path), "%s/" STATE_STATUS, state.folder);
+	switch (text_open(&text, path, CONFIG_MAX_BYTES)) {
+	case 0:
+		break;
+	default:
+		log_line("%s.", text.error);
+	/* fall through */
+	case -ENOENT:
+		return NULL;
+	}
+	status = json_tokener_parse(text.data);
+	text_close(&text);
+	if (json_number(status, "version") != JSON_FORMAT_VERSION) {
+		log_line("%s is damaged, or a newer tussah-sm wrote it.", path);
+		json_object_put(status);
+		return NULL;
+	}
+	json_object_object_del(status, "version");
+	json_add_flag(status, "running", state_is_locked(&state));
+	return status;
+}
+
+static int health_of(json_object *managers)
+{
+	int health = EXIT_NOT_RUNNING;
+
+	for (size_t i = 0; i < json_length(managers); i++) {
+		json_object *status = json_object_array_get_idx(managers, i);
+
+		if (!json_number(status, "running"))
+			continue;
+		if (strcmp(json_text(status, "role"), "standby") != 0 &&
+		    !json_number(json_object_object_get(status, "last_sweep"), "complete"))
+			return EXIT_FAILURE;
+		health = EXIT_SUCCESS;
+	}
+	return health;
+}
+
+static int show(const char *root, bool json)
+{
+	json_object *report = json_new_report(), *managers = json_add_array(report, "managers");
+	struct dirent **entries = NULL;
+	int count = scandir(root, &entries, NULL, alphasort), health;
+
+	if (count < 0 && errno != ENOENT)
+		log_line("Cannot read %s: %s.", root, strerror(errno));
+	for (int i = 0; i < count; i++) {
+		json_object *status = read_status(root, entries[i]->d_name);
+
+		if (status)
+			json_object_array_add(managers, status);
+		if (status && !json)
+			status_print(stdout, status);
+		free(entries[i]);
+	}
+	free(entries);
+	if (json)
+		json_write(stdout, report);
+	else if (!json_length(managers))
+		puts("tussah-sm has not run on this host. `sminfo` finds a manager elsewhere.");
+	health = health_of(managers);
+	json_object_put(report);
+	return health;
+}
+
+int status_command(int argc, char **argv)
+{
+	static const struct option table[] = {
+		{ "json", no_argument, NULL, 'j' },
+		{ "state-dir", required_argument, NULL, 's' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	const char *root = NULL;
+	bool json = false;
+
+	for (int letter; (letter = getopt_long(argc, argv, "h", table, NULL)) != -1;) {
+		if (letter == 'h')
+			return fputs(help, stdout) < 0;
+		if (letter == '?')
+			return usage_error("tussah-sm status", NULL, NULL);
+		json |= letter == 'j';
+		root = letter == 's' ? optarg : root;
+	}
+	if (optind < argc)
+		return usage_error("tussah-sm status", "unexpected argument ", argv[optind]);
+	return show(state_root(root), json);
+}

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/sm/config/config.h"
+
+#include <ctype.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "userspace/lib/memory.h"
+#include "userspace/sm/config/keys.h"
+#include "userspace/sm/log.h"
+
+#define MAX_IGNORED_KEYS 2000
+
+static const char *const usual_configs[] = { "/etc/tussah/sm.conf", "/etc/opensm/opensm.conf",
+					     "/etc/rdma/opensm.conf", NULL };
+static const char *const usual_partitions[] = { "/etc/tussah/partitions.conf",
+						"/etc/opensm/partitions.conf",
+						"/etc/rdma/partitions.conf", NULL };
+
+static bool is_two(const char *value)
+{
+	u64 number;
+
+	return text_number(value, UINT64_MAX, &number) && number >= 2;
+}
+
+static bool is_true(const char *value)
+{
+	return !strcasecmp(value, "TRUE") || !strcmp(value, "1");
+}
+
+static bool is_file_with_content(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && status.st_size > 0;
+}
+
+/* What we lack, and a fabric may depend on. */
+static const struct {
+	const char *key;
+	bool (*in_use)(const char *value);
+	const char *loss;
+} vital_keys[] = {
+	{ "virt_enabled", is_two, "the ports of virtual functions would stay down" },
+	{ "m_key_per_port", is_true, "ports with M_Keys of their own could not be managed" },
+	{ "prefix_routes_file", is_file_with_content,
+	  "other subnets could not be reached through routers" },
+	{ "sm_inactive", is_true, "a manager that was meant to stay idle could become the master" },
+};
+
+struct config *config_new(void)
+{
+	struct config *config = allocate(1, sizeof(*config));
+
+	keys_set_defaults(config);
+	partitions_default(&config->partitions);
+	return config;
+}
+
+void config_free(struct config *config)
+{
+	if (!config)
+		return;
+	keys_free_values(config);
+	partitions_free(&config->partitions);
+	free(config->routing.roots);
+	free(config);
+}
+
+static int pass_over(struct text *text, struct config_source *source, const char *key,
+		     const char *value)
+{
+	u64 digest = key_of_bytes(key, strlen(key));
+
+	if (!*value || !strcasecmp(value, "(null)"))
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(vital_keys) && !source->allow_unsupported; i++)
+		if (!strcmp(key, vital_keys[i].key) && vital_keys[i].in_use(value))
+			return text_fail(
+				text,
+				"%s %.40s is not supported, and %s; --allow-unsupported starts anyway",
+				key, value, vital_keys[i].loss);
+	if (key_map_get(&source->warned, digest))
+		return 0;
+	if (source->warned.count == MAX_IGNORED_KEYS)
+		return text_fail(text, "over %d unknown keys: this is not an opensm.conf",
+				 MAX_IGNORED_KEYS);
+	key_map_put(&source->warned, digest, source);
+	log_line("%s:%u: ignoring %.64s, which tussah-sm does not use.", text->name, text->line,
+		 key);
+	return 0;
+}
+
+/* A comment starts a line or follows a blank, so that a path may hold a "#". */
+static char *without_comment(char *line)
+{
+	for (char *at = line; (at = strchr(at, '#')); at++) {
+		if (at == line || isblank((u8)at[-1])) {
+			*at = 0;
+			break;
+		}
+	}
+	return text_trim(line);
+}
+
+static int read_setting(struct config *config, struct text *text, struct config_source *source,
+			char *key)
+{
+	char *end = key, *value;
+	const char *expected;
+
+	for (; isalnum((u8)*end) || *end == '_'; end++)
+		*end = (char)tolower((u8)*end);
+	if (end == key || !strchr(" \t=", *end))
+		return text_fail(text, "a line is a key and a value, not \"%.40s\"", key);
+	value = end + strspn(end, " \t");
+	value = text_unquote(text_trim(value + (*value == '=')));
+	*end = 0;
+	if (!keys_has(key))
+		return pass_over(text, source, key, value);
+	if (!*value)
+		return text_fail(text, "%s has no value; (null) means the default", key);
+	expected = config_set(config, key, value);
+	return expected ? text_fail(text, "%s must be %s, not \"%.40s\"", key, expected, value) : 0;
+}
+
+int config_parse(struct config *config, struct text *text, struct config_source *source)
+{
+	for (char *line; (line = text_line(text));) {
+		line = without_comment(line);
+		if (*line && read_setting(config, text, source, line))
+			return -EINVAL;
+	}
+	return 0;
+}
+
+int config_parse_roots(struct routing_options *routing, struct text *text)
+{
+	for (char *line; (line = text_line(text));) {
+		u64 guid;
+
+		line[strcspn(line, " \t#")] = 0;
+		if (!*line)
+			continue;
+		if (!text_number(text_unquote(line), UINT64_MAX, &guid))
+			return text_fail(text, "a root is a switch's GUID with 0x, not \"%.40s\"",
+					 line);
+		*APPEND(routing->roots, routing->root_count) = guid;
+	}
+	return 0;
+}
+
+static const char *first_present(const char *const *paths)
+{
+	while (*paths && access(*paths, F_OK))
+		paths++;
+	return *paths;
+}
+
+static int load_settings(struct config *config, struct config_source *source, struct text *text)
+{
+	const char *path = source->path ? source->path : first_present(usual_configs);
+
+	if (path && (text_open(text, path, CONFIG_MAX_BYTES) || config_parse(config, text, source)))
+		return -EINVAL;
+	text_close(text);
+	for (u32 i = 0; i < source->override_count; i++) {
+		const struct config_override *override = &source->overrides[i];
+		const char *expected = config_set(config, override->key, override->value);
+
+		if (expected) {
+			snprintf(text->error, sizeof(text->error), "--%s must be %s, not \"%.40s\"",
+				 override->flag, expected, override->value);
+			return -EINVAL;
+		}
+	}
+	return 0;
+}
+
+/*
+ * Without the file every port talks to every other, so a missing one is an error. But OpenSM's
+ * own template names the usual place whether or not a file is there.
+ */
+static int load_partitions(struct config *config, struct text *text)
+{
+	const char *path = config->partition_config_file;
+
+	for (const char *const *usual = usual_partitions; path && *usual; usual++)
+		if (!strcmp(path, *usual) && access(path, F_OK))
+			path = NULL;
+	if (!path)
+		path = first_present(usual_partitions);
+	if (!path)
+		return 0;
+	partitions_free(&config->partitions);
+	if (text_open(text, path, CONFIG_MAX_BYTES) || partitions_parse(&config->partitions, text))
+		return -EINVAL;
+	text_close(text);
+	return 0;
+}
+
+struct config *config_load(struct config_source *source, char error[TEXT_ERROR_SIZE])
+{
+	struct config *config = config_new();
+	struct text text = { 0 };
+
+	if (load_settings(config, source, &text) || load_partitions(config, &text) ||
+	    (config->root_guid_file &&
+	     (text_open(&text, config->root_guid_file, CONFIG_MAX_BYTES) ||
+	      config_parse_roots(&config->routing, &text)))) {
+		memcpy(error, text.error, TEXT_ERROR_SIZE);
+		config_free(config);
+		config = NULL;
+	}
+	text_close(&text);
+	return config;
+}

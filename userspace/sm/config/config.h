@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The settings: OpenSM's opensm.conf, the files that it names, and the command line over both. */
+#ifndef TUSSAH_SM_CONFIG_CONFIG_H
+#define TUSSAH_SM_CONFIG_CONFIG_H
+
+#include <stdio.h>
+
+#include "userspace/sm/config/partitions.h"
+#include "userspace/sm/routing/routes.h"
+
+#define CONFIG_MAX_BYTES (64u << 20)
+#define ARBITRATION_ENTRIES 64
+#define UNSET UINT64_MAX
+
+enum qos_scope {
+	QOS_ANY,
+	QOS_ADAPTER,
+	QOS_SWITCH_PORT0,
+	QOS_SWITCH_EXTERNAL,
+	QOS_ROUTER,
+	QOS_SCOPES
+};
+
+struct byte_list {
+	u8 bytes[2 * ARBITRATION_ENTRIES];
+	u32 length; /* 0 if unset */
+};
+
+struct qos_settings {
+	u64 max_vls, high_limit;			    /* or UNSET */
+	struct byte_list arbitration_high, arbitration_low; /* VL and weight, in pairs */
+	struct byte_list sl_to_vl;
+};
+
+/* Fields are named for their keys. */
+struct config {
+	u64 guid, sm_priority, sm_key, sa_key, sm_sl, subnet_prefix, lmc;
+	u64 m_key, m_key_lease_period, m_key_protection_level;
+	u64 sweep_interval, sminfo_polling_timeout, polling_retry_number, perfmgr_sweep_time_s;
+	u64 max_wire_smps, max_smps_per_switch, transaction_timeout, transaction_retries;
+	u64 max_op_vls, subnet_timeout, packet_life_time;
+	u64 vl_stall_count, leaf_vl_stall_count, head_of_queue_lifetime,
+		leaf_head_of_queue_lifetime;
+	u64 local_phy_errors_threshold, overrun_errors_threshold;
+	u64 part_enforce; /* enum smp_enforcement */
+	bool reassign_lids, ignore_other_sm, sweep_on_trap, force_heavy_sweep, no_clients_rereg;
+	bool no_partition_enforcement, allow_both_pkeys, disable_multicast, qos, daemon;
+	char *partition_config_file, *root_guid_file, *log_file, *metrics_file;
+	struct qos_settings qos_by_scope[QOS_SCOPES];
+	struct routing_options routing;
+	struct partitions partitions;
+};
+
+struct config_source {
+	const char *path; /* NULL: the first of the usual places, if any */
+	struct config_override {
+		const char *flag, *key, *value;
+	} * overrides;
+	u32 override_count;
+	bool allow_unsupported;
+	struct key_map warned; /* keys, so that a reload does not warn again */
+};
+
+/* The defaults, without reading any file. */
+struct config *config_new(void);
+void config_free(struct config *config);
+
+/* Reads every file. On failure, returns NULL with a message in `error`. */
+struct config *config_load(struct config_source *source, char error[TEXT_ERROR_SIZE]);
+
+/* These return 0, or -EINVAL with the text's error set. */
+int config_parse(struct config *config, struct text *text, struct config_source *source);
+int config_parse_roots(struct routing_options *routing, struct text *text);
+
+/* Sets one key that we support. Returns NULL, or what the value should have been. */
+const char *config_set(struct config *config, const char *key, const char *value);
+
+/* Writes every key that we support, in a form that config_parse() reads. */
+void config_write(const struct config *config, FILE *stream);
+
+#endif

@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/sm/config/keys.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+#include "userspace/lib/memory.h"
+#include "userspace/sm/log.h"
+
+#define LIST_SEPARATORS ", \t"
+
+struct key {
+	const char *name;
+	size_t offset;
+	const struct key_type *type;
+	const char *initial; /* NULL: unset */
+	u64 min, max;
+};
+
+struct key_type {
+	/* A NULL value unsets. Returns NULL, or what was expected. */
+	const char *(*read)(const struct key *key, char *value, void *field);
+	void (*write)(const struct key *key, const void *field, FILE *stream);
+};
+
+static const char *read_number(const struct key *key, char *value, void *field)
+{
+	static char expected[64];
+	u64 number = UNSET;
+
+	/* OpenSM writes an unset limit as -1, and unset VLs as 0. */
+	if (!key->initial && value && !strcmp(value, key->min ? "0" : "-1"))
+		value = NULL;
+	if (!value || (text_number(value, key->max, &number) && number >= key->min)) {
+		*(u64 *)field = number;
+		return NULL;
+	}
+	snprintf(expected, sizeof(expected), "a number from %" PRIu64 " to %" PRIu64, key->min,
+		 key->max);
+	return key->max == UINT64_MAX ? "a 64-bit number, with 0x if it is hexadecimal" : expected;
+}
+
+static void write_number(const struct key *key, const void *field, FILE *stream)
+{
+	u64 number = *(const u64 *)field;
+
+	if (!key->initial && number == UNSET)
+		fputs("(null)", stream);
+	else
+		fprintf(stream, key->max == UINT64_MAX ? "0x%016" PRIx64 : "%" PRIu64, number);
+}
+
+static int find_word(const char *const *words, size_t count, const char *word)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!strcasecmp(words[i], word))
+			return (int)i;
+	return -1;
+}
+
+static const char *read_flag(const struct key *key, char *value, void *field)
+{
+	static const char *const words[] = { "false", "true", "no", "yes", "off", "on", "0", "1" };
+	int found = find_word(words, ARRAY_SIZE(words), value);
+
+	(void)key;
+	*(bool *)field = found % 2 == 1;
+	return found < 0 ? "TRUE or FALSE" : NULL;
+}
+
+static void write_flag(const struct key *key, const void *field, FILE *stream)
+{
+	(void)key;
+	fputs(*(const bool *)field ? "TRUE" : "FALSE", stream);
+}
+
+static const char *const enforcement_words[] = { "off", "out", "in", "both" };
+
+static const char *read_enforcement(const struct key *key, char *value, void *field)
+{
+	int found = find_word(enforcement_words, ARRAY_SIZE(enforcement_words), value);
+
+	(void)key;
+	*(u64 *)field = found & 3;
+	return found < 0 ? "both, in, out or off" : NULL;
+}
+
+static void write_enforcement(const struct key *key, const void *field, FILE *stream)
+{
+	(void)key;
+	fputs(enforcement_words[*(const u64 *)field], stream);
+}
+
+static const char *read_path(const struct key *key, char *value, void *field)
+{
+	(void)key;
+	free(*(char **)field);
+	*(char **)field = value ? duplicate(value, strlen(value) + 1) : NULL;
+	return NULL;
+}
+
+static void write_path(const struct key *key, const void *field, FILE *stream)
+{
+	const char *path = *(char *const *)field;
+
+	(void)key;
+	fputs(path ? path : "(null)", stream);
+}
+
+static const char *read_engines(const struct key *key, char *value, void *field)
+{
+	static const char *const others[] = { "dnup",	    "file",	"lash",	     "dor",
+					      "torus-2QoS", "nue",	"dfsssp",    "sssp",
+					      "ar_updn",    "ar_ftree", "ar_minhop", "ar_dor",
+					      "ar_torus",   "dfp",	"dfp2",	     "kdor-hc",
+					      "pqft",	    "chain" };
+	u8 *engines = field;
+	u32 count = 0;
+	char *state;
+
+	(void)key;
+	memset(engines, ENGINE_AUTO, MAX_ENGINES);
+	for (char *name = strtok_r(value, LIST_SEPARATORS, &state); name;
+	     name = strtok_r(NULL, LIST_SEPARATORS, &state)) {
+		int engine = find_word(engine_names, ENGINES, name);
+
+		if (engine >= 0 && !memchr(engines, engine, count))
+			engines[count++] = engine;
+		else if (find_word(others, ARRAY_SIZE(others), name) >= 0)
+			log_rarely(0,
+				   "There is no %s engine here; the default one routes any fabric.",
+				   name);
+		else if (engine < 0 && strcasecmp(name, "no_fallback") != 0)
+			return "a list of auto, minhop, updn and ftree";
+	}
+	return NULL;
+}
+
+static void write_engines(const struct key *key, const void *field, FILE *stream)
+{
+	const u8 *engines = field;
+
+	(void)key;
+	for (u32 i = 0; i < MAX_ENGINES && (!i || engines[i] != ENGINE_AUTO); i++)
+		fprintf(stream, "%s%s", i ? "," : "", engine_names[engines[i]]);
+}
+
+/* `min` is the numbers in an item, and `max` the most items. */
+static const char *read_list(const struct key *key, char *value, void *field)
+{
+	const char *expected = key->min == 1 ?
+				       "up to 16 VLs from 0 to 15, as in 0,1,15" :
+				       "up to 64 pairs of a VL and a weight, as in 0:64,1:255";
+	struct byte_list *list = field;
+	char *state;
+
+	list->length = 0;
+	for (char *item = value ? strtok_r(value, LIST_SEPARATORS, &state) : NULL; item;
+	     item = strtok_r(NULL, LIST_SEPARATORS, &state)) {
+		for (u32 part = 0; part < key->min; part++) {
+			const char *word = strsep(&item, ":");
+			u64 number;
+
+			if (!word || list->length == key->min * key->max ||
+			    !text_number(word, part ? 255 : 15, &number))
+				return expected;
+			list->bytes[list->length++] = number;
+		}
+		if (item)
+			return expected;
+	}
+	return NULL;
+}
+
+static void write_list(const struct key *key, const void *field, FILE *stream)
+{
+	const struct byte_list *list = field;
+
+	if (!list->length)
+		fputs("(null)", stream);
+	for (u32 i = 0; i < list->length; i++)
+		fprintf(stream, "%s%u", !i ? "" : i % key->min ? ":" : ",", list->bytes[i]);
+}
+
+static const struct key_type number_type = { read_number, write_number };
+static const struct key_type flag_type = { read_flag, write_flag };
+static const struct key_type enforcement_type = { read_enforcement, write_enforcement };
+static const struct key_type path_type = { read_path, write_path };
+static const struct key_type engines_type = { read_engines, write_engines };
+static const struct key_type list_type = { read_list, write_list };
+
+/* clang-format off */
+#define KEY(name, field, type, initial, min, max) \
+	{ name, offsetof(struct config, field), &type##_type, initial, min, max }
+#define NUMBER(name, initial, min, max) KEY(#name, name, number, initial, min, max)
+#define FLAG(name, initial) KEY(#name, name, flag, initial, 0, 0)
+#define PATH(name) KEY(#name, name, path, NULL, 0, 0)
+#define QOS(prefix, scope) \
+	KEY(prefix "max_vls", qos_by_scope[scope].max_vls, number, NULL, 1, 15), \
+	KEY(prefix "high_limit", qos_by_scope[scope].high_limit, number, NULL, 0, 255), \
+	KEY(prefix "vlarb_high", qos_by_scope[scope].arbitration_high, list, NULL, 2, 64), \
+	KEY(prefix "vlarb_low", qos_by_scope[scope].arbitration_low, list, NULL, 2, 64), \
+	KEY(prefix "sl2vl", qos_by_scope[scope].sl_to_vl, list, NULL, 1, 16)
+/* clang-format on */
+
+static const struct key keys[] = {
+	NUMBER(guid, "0", 0, UINT64_MAX),
+	NUMBER(sm_priority, "0", 0, 15),
+	NUMBER(sm_key, "1", 0, UINT64_MAX),
+	NUMBER(sa_key, "1", 0, UINT64_MAX),
+	NUMBER(sm_sl, "0", 0, 15),
+	NUMBER(subnet_prefix, "0xfe80000000000000", 1, UINT64_MAX),
+	NUMBER(lmc, "0", 0, 7),
+	FLAG(reassign_lids, "FALSE"),
+	NUMBER(m_key, "0", 0, UINT64_MAX),
+	NUMBER(m_key_lease_period, "0", 0, 65535),
+	NUMBER(m_key_protection_level, "0", 0, 3),
+	KEY("routing_engine", routing.engines, engines, "auto", 0, 0),
+	PATH(root_guid_file),
+	PATH(partition_config_file),
+	KEY("part_enforce", part_enforce, enforcement, "both", 0, 0),
+	FLAG(no_partition_enforcement, "FALSE"),
+	FLAG(allow_both_pkeys, "FALSE"),
+	NUMBER(sweep_interval, "10", 0, 1000000),
+	FLAG(sweep_on_trap, "TRUE"),
+	FLAG(force_heavy_sweep, "FALSE"),
+	FLAG(ignore_other_sm, "FALSE"),
+	NUMBER(sminfo_polling_timeout, "10000", 10, 3600000),
+	NUMBER(polling_retry_number, "4", 1, 1000),
+	NUMBER(max_wire_smps, "128", 0, INT32_MAX),
+	NUMBER(max_smps_per_switch, "4", 1, 64),
+	NUMBER(transaction_timeout, "200", 1, 60000),
+	NUMBER(transaction_retries, "3", 0, 100),
+	NUMBER(max_op_vls, "5", 1, 15),
+	NUMBER(subnet_timeout, "18", 0, 31),
+	NUMBER(packet_life_time, "18", 0, 31),
+	NUMBER(vl_stall_count, "7", 0, 7),
+	NUMBER(leaf_vl_stall_count, "7", 0, 7),
+	NUMBER(head_of_queue_lifetime, "18", 0, 31),
+	NUMBER(leaf_head_of_queue_lifetime, "16", 0, 31),
+	NUMBER(local_phy_errors_threshold, "8", 0, 15),
+	NUMBER(overrun_errors_threshold, "8", 0, 15),
+	FLAG(no_clients_rereg, "FALSE"),
+	FLAG(disable_multicast, "FALSE"),
+	FLAG(daemon, "FALSE"),
+	PATH(log_file),
+	PATH(metrics_file),
+	NUMBER(perfmgr_sweep_time_s, "60", 1, 1000000),
+	FLAG(qos, "FALSE"),
+	QOS("qos_", QOS_ANY),
+	QOS("qos_ca_", QOS_ADAPTER),
+	QOS("qos_sw0_", QOS_SWITCH_PORT0),
+	QOS("qos_swe_", QOS_SWITCH_EXTERNAL),
+	QOS("qos_rtr_", QOS_ROUTER),
+};
+
+static const struct key *find_key(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (!strcasecmp(keys[i].name, name))
+			return &keys[i];
+	return NULL;
+}
+
+bool keys_has(const char *key)
+{
+	return find_key(key);
+}
+
+const char *config_set(struct config *config, const char *name, const char *value)
+{
+	const struct key *key = find_key(name);
+	const char *expected;
+	char *copy;
+
+	if (!value || !strcasecmp(value, "(null)"))
+		value = key->initial;
+	copy = value ? duplicate(value, strlen(value) + 1) : NULL;
+	expected = key->type->read(key, copy, (char *)config + key->offset);
+	free(copy);
+	return expected;
+}
+
+void keys_set_defaults(struct config *config)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		config_set(config, keys[i].name, NULL);
+}
+
+void keys_free_values(struct config *config)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (keys[i].type == &path_type)
+			config_set(config, keys[i].name, NULL);
+}
+
+void config_write(const struct config *config, FILE *stream)
+{
+	fputs("# Settings of tussah-sm " TUSSAH_VERSION "; see tussah-sm(8). (null) means unset.\n",
+	      stream);
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		fprintf(stream, "%s ", keys[i].name);
+		keys[i].type->write(&keys[i], (const char *)config + keys[i].offset, stream);
+		fputc('\n', stream);
+	}
+}

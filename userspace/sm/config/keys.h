@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The keys that we support: their types, ranges and defaults. */
+#ifndef TUSSAH_SM_CONFIG_KEYS_H
+#define TUSSAH_SM_CONFIG_KEYS_H
+
+#include "userspace/sm/config/config.h"
+
+bool keys_has(const char *key);
+void keys_set_defaults(struct config *config);
+void keys_free_values(struct config *config);
+
+#endif

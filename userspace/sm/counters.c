@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/sm/counters.h"
+
+#include "userspace/lib/memory.h"
+
+static void fill_port(const struct request *request, u8 *data)
+{
+	mad_put(data, PMA_PORT_SELECT, ((struct port_counters *)request->subject)->port->number);
+}
+
+/* The 32-bit traffic counters of a fast link stop within a second, so only the wide ones count. */
+static void was_read(const struct request *request, const struct reply *reply)
+{
+	struct port_counters *counters = request->subject;
+	bool extended = request->attribute == PMA_PORT_COUNTERS_EXTENDED;
+
+	if (!reply->data)
+		return;
+	*(extended ? &counters->has_extended : &counters->read) = true;
+	for (u32 i = 0; i < PMA_COUNTERS; i++)
+		if (extended == (i >= PMA_TRANSMIT_WORDS && i <= PMA_RECEIVE_PACKETS))
+			counters->values[i] = mad_get(
+				reply->data, extended ? pma_extended_field(i - PMA_TRANSMIT_WORDS) :
+							pma_counter_field(i));
+}
+
+static void ask(struct sm *sm, struct counter_poll *poll, struct target *target,
+		const struct port *port)
+{
+	static const u16 attributes[] = { PMA_PORT_COUNTERS, PMA_PORT_COUNTERS_EXTENDED };
+	struct port_counters *counters = &poll->ports[poll->count++];
+
+	counters->port = port;
+	for (size_t i = 0; i < ARRAY_SIZE(attributes); i++)
+		sender_submit(&sm->gmps, &(struct request){
+						 .target = target,
+						 .fill = fill_port,
+						 .done = was_read,
+						 .subject = counters,
+						 .pending = &poll->pending,
+						 .attribute = attributes[i],
+						 .method = MAD_GET,
+					 });
+}
+
+struct counter_poll *counters_start(struct sm *sm)
+{
+	struct counter_poll *poll = allocate(1, sizeof(*poll));
+	struct fabric *fabric = fabric_hold(sm->fabric);
+	u16 pkey_index = 0;
+
+	poll->fabric = fabric;
+	poll->ports = allocate(2 * (size_t)fabric_link_count(fabric), sizeof(*poll->ports));
+	poll->targets = allocate(fabric->end_count, sizeof(*poll->targets));
+	for (u32 i = 0; i < fabric->self->pkey_count; i++)
+		if (fabric->self->pkeys[i] == (PKEY_FULL | PKEY_DEFAULT))
+			pkey_index = i;
+	for (u32 i = 0; i < fabric->end_count; i++) {
+		const struct end_port *end = fabric->ends[i];
+
+		poll->targets[i] = (struct target){ .mgmt_class = MAD_CLASS_PERFORMANCE,
+						    .lid = end->lid,
+						    .qpn = 1,
+						    .sl = sm->config->sm_sl,
+						    .pkey_index = pkey_index };
+		for_each_port(port, end->port->node)
+			if (port->peer && port_agent(port) == end &&
+			    port_state(port) == SMP_PORT_ACTIVE)
+				ask(sm, poll, &poll->targets[i], port);
+	}
+	return poll;
+}
+
+void counters_free(struct counter_poll *poll)
+{
+	if (!poll)
+		return;
+	fabric_release(poll->fabric);
+	free(poll->ports);
+	free(poll->targets);
+	free(poll);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Reads the counters of every linked port, in the background. */
+#ifndef TUSSAH_SM_COUNTERS_H
+#define TUSSAH_SM_COUNTERS_H
+
+#include "core/wire/mad_counters.h"
+#include "userspace/sm/sm.h"
+
+struct port_counters {
+	const struct port *port;
+	u64 values[PMA_COUNTERS];
+	bool read, has_extended;
+};
+
+struct counter_poll {
+	struct fabric *fabric;
+	struct port_counters *ports;
+	struct target *targets;
+	u32 count;
+	u32 pending; /* the poll is over when this is 0 */
+};
+
+struct counter_poll *counters_start(struct sm *sm);
+
+/* Only when it is over, or the manager has been freed. */
+void counters_free(struct counter_poll *poll);
+
+#endif

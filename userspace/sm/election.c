@@ -1,0 +1,320 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/sm/election.h"
+
+#include <inttypes.h>
+
+#include "userspace/sm/log.h"
+
+#define RECHECK_MS 1000
+
+struct exchange {
+	struct sm *sm;
+	enum sm_state claimed;
+	u8 info[SM_INFO_SIZE];
+	bool answered;
+};
+
+void election_own_info(const struct sm *sm, u8 info[SM_INFO_SIZE])
+{
+	mad_put(info, SM_INFO_GUID, sm->port_guid);
+	mad_put(info, SM_INFO_KEY, sm->config->sm_key);
+	mad_put(info, SM_INFO_ACTIVITY, sm->smps.sent + sm->activity);
+	mad_put(info, SM_INFO_PRIORITY, sm->config->sm_priority);
+	mad_put(info, SM_INFO_STATE, sm->state);
+}
+
+static bool outranks(const u8 *info, const u8 *other)
+{
+	u64 priority = mad_get(info, SM_INFO_PRIORITY), against = mad_get(other, SM_INFO_PRIORITY);
+
+	return priority > against ||
+	       (priority == against && mad_get(info, SM_INFO_GUID) < mad_get(other, SM_INFO_GUID));
+}
+
+static bool outranks_us(const struct sm *sm, const u8 *info)
+{
+	u8 own[SM_INFO_SIZE] = { 0 };
+
+	election_own_info(sm, own);
+	return outranks(info, own);
+}
+
+static bool has_our_key(const struct sm *sm, const u8 *info)
+{
+	return !sm->config->sm_key || mad_get(info, SM_INFO_KEY) == sm->config->sm_key;
+}
+
+static void fill_exchange(const struct request *request, u8 *data)
+{
+	const struct exchange *exchange = request->context;
+
+	election_own_info(exchange->sm, data);
+	mad_put(data, SM_INFO_STATE, exchange->claimed);
+}
+
+static void exchange_done(const struct request *request, const struct reply *reply)
+{
+	struct exchange *exchange = request->context;
+
+	exchange->answered = reply->data;
+	if (reply->data)
+		memcpy(exchange->info, reply->data, SM_INFO_SIZE);
+}
+
+/* A Get if `control` is 0. */
+static struct exchange talk_to(struct sm *sm, struct target *target, u32 control,
+			       enum sm_state claimed)
+{
+	struct exchange exchange = { .sm = sm, .claimed = claimed };
+	u32 pending = 0;
+
+	sender_submit(&sm->smps, &(struct request){
+					 .target = target,
+					 .fill = control ? fill_exchange : NULL,
+					 .done = exchange_done,
+					 .context = &exchange,
+					 .pending = &pending,
+					 .modifier = control,
+					 .attribute = SMP_SM_INFO,
+					 .method = control ? MAD_SET : MAD_GET,
+				 });
+	sm_wait(sm, &pending, 0);
+	return exchange;
+}
+
+static void surveyed(const struct request *request, const struct reply *reply)
+{
+	struct end_port *end = request->subject;
+
+	end->has_sm = reply->data;
+	if (reply->data)
+		memcpy(end->sm_info, reply->data, SM_INFO_SIZE);
+	else
+		end->stale = true;
+}
+
+static void survey(struct sm *sm, struct fabric *fabric)
+{
+	u32 pending = 0;
+
+	for_each_end_port(end, fabric)
+		if (end != fabric->self && port_has(end->port, SMP_IS_SM))
+			sender_submit(&sm->smps, &(struct request){
+							 .target = &end->target,
+							 .done = surveyed,
+							 .subject = end,
+							 .pending = &pending,
+							 .attribute = SMP_SM_INFO,
+							 .method = MAD_GET,
+						 });
+	sm_wait(sm, &pending, 0);
+}
+
+/* The highest of the other managers in this state. */
+static struct end_port *highest(const struct sm *sm, const struct fabric *fabric,
+				enum sm_state state)
+{
+	struct end_port *best = NULL;
+
+	for_each_end_port(end, fabric) {
+		if (!end->has_sm || mad_get(end->sm_info, SM_INFO_STATE) != state)
+			continue;
+		if (!has_our_key(sm, end->sm_info)) {
+			log_rarely(
+				sm_now(sm),
+				"The subnet manager on %s has another sm_key, so it gets no handover from us.",
+				port_name(end->port).text);
+			/* But a newcomer never fights a running master. */
+			if (state != SM_MASTER || sm->state == SM_MASTER)
+				continue;
+		}
+		if (!best || outranks(end->sm_info, best->sm_info))
+			best = end;
+	}
+	return best;
+}
+
+static void stand_by(struct sm *sm, const struct end_port *master)
+{
+	sm->master = (struct rival){
+		.target = { .mgmt_class = MAD_CLASS_SM_DIRECTED,
+			    .hops = master->target.hops,
+			    .m_key = master->target.m_key,
+			    .lid = mad_get(master->port->info, PORT_INFO_LID) },
+		.name = port_name(master->port),
+		.guid = master->guid,
+	};
+	memcpy(sm->master.target.path, master->target.path, sizeof(master->target.path));
+	sm_set_state(sm, SM_STANDBY);
+	log_line("Standing by for the subnet manager on %s, which has priority %" PRIu64 ".",
+		 sm->master.name.text, mad_get(master->sm_info, SM_INFO_PRIORITY));
+}
+
+static bool hold_as_newcomer(struct sm *sm, const struct fabric *fabric)
+{
+	const struct end_port *winner = highest(sm, fabric, SM_MASTER);
+
+	for (enum sm_state state = SM_STANDBY; !winner && sm->patience && state >= SM_DISCOVERING;
+	     state--) {
+		winner = highest(sm, fabric, state);
+		if (winner && outranks_us(sm, winner->sm_info))
+			sm->patience--;
+		else
+			winner = NULL;
+	}
+	if (winner)
+		stand_by(sm, winner);
+	return !winner;
+}
+
+static bool hold_as_master(struct sm *sm, const struct fabric *fabric)
+{
+	struct end_port *master = highest(sm, fabric, SM_MASTER),
+			*standby = highest(sm, fabric, SM_STANDBY);
+	struct end_port *heir = master && outranks_us(sm, master->sm_info) ? master : standby;
+	const struct end_port *starting = highest(sm, fabric, SM_DISCOVERING);
+
+	if (heir && outranks_us(sm, heir->sm_info) &&
+	    talk_to(sm, &heir->target, SM_HANDOVER, SM_MASTER).answered) {
+		log_line("Handed the fabric over to %s.", port_name(heir->port).text);
+		stand_by(sm, heir);
+		return false;
+	}
+	if (master && sm->patience) {
+		sm->patience--;
+		log_line("The manager on %s is a master too; waiting for a handover.",
+			 port_name(master->port).text);
+		sm->forget = true; /* it has been writing too */
+		sm_sweep_by(sm, sm_now(sm) + sm->config->sminfo_polling_timeout);
+		return false;
+	}
+	if (starting && outranks_us(sm, starting->sm_info))
+		sm_sweep_by(sm, sm_now(sm) + RECHECK_MS);
+	if (!master)
+		sm->patience = ELECTION_PATIENCE;
+	return true;
+}
+
+bool election_hold(struct sm *sm, struct fabric *fabric)
+{
+	struct end_port *giver = key_map_get(&fabric->ends_by_guid, sm->handed_over_by);
+
+	/* OpenSM takes an acknowledgement only from one that calls itself a standby. */
+	if (sm->handed_over_by && giver)
+		talk_to(sm, &giver->target, SM_ACKNOWLEDGE, SM_STANDBY);
+	sm->handed_over_by = 0;
+	survey(sm, fabric);
+	if (sm->forget)
+		return false; /* another manager has just changed our role */
+	if (sm->state == SM_MASTER)
+		return sm->config->ignore_other_sm || hold_as_master(sm, fabric);
+	if (!sm->config->ignore_other_sm && !hold_as_newcomer(sm, fabric))
+		return false;
+	sm->state = SM_MASTER;
+	sm->patience = ELECTION_PATIENCE;
+	log_line("This is now the master, on %s with priority %" PRIu64 ".",
+		 port_name(fabric->self->port).text, sm->config->sm_priority);
+	return true;
+}
+
+/* Tells the master to look at us again. */
+static void claim_mastership(struct sm *sm)
+{
+	struct mad_header header = {
+		.mgmt_class = MAD_CLASS_SM,
+		.class_version = SMP_CLASS_VERSION,
+		.method = MAD_TRAP,
+		.attribute = MAD_NOTICE,
+		.tid = ++sm->activity,
+	};
+	u8 mad[MAD_SIZE] = { 0 }, *notice = mad + SMP_DATA;
+
+	mad_encode_header(&header, mad);
+	smp_start_notice(notice, NOTICE_INFORMATION, SMP_ADAPTER, NOTICE_LOCAL_CHANGE, sm->own_lid);
+	mad_put(notice, NOTICE_LID, sm->own_lid);
+	mad_put(notice, NOTICE_OTHER_CHANGES, 1);
+	mad_put(notice, NOTICE_PRIORITY_CHANGED, 1);
+	mad_put(notice, NOTICE_CAPABILITIES, sm->own_capabilities);
+	if (sm->own_lid && sm->master.target.lid)
+		sm->transport->send(sm->transport,
+				    &(struct mad_address){ .lid = sm->master.target.lid }, mad,
+				    MAD_SIZE, 0);
+}
+
+void election_poll(struct sm *sm)
+{
+	struct exchange poll = { 0 };
+
+	if (sm->master.target.hops)
+		poll = talk_to(sm, &sm->master.target, 0, SM_STANDBY);
+	if (sm->state != SM_STANDBY)
+		return;
+	sm->master.poll_ms = sm_now(sm) + sm->config->sminfo_polling_timeout;
+	if (poll.answered && mad_get(poll.info, SM_INFO_STATE) == SM_MASTER) {
+		sm->master.misses = 0;
+		sm->patience = ELECTION_PATIENCE;
+		if (!outranks_us(sm, poll.info))
+			claim_mastership(sm);
+	} else if (++sm->master.misses >= sm->config->polling_retry_number) {
+		log_line("The manager on %s no longer answers as the master; looking for another.",
+			 sm->master.name.text);
+		sm_set_state(sm, SM_DISCOVERING);
+	}
+}
+
+static const struct {
+	enum sm_control control;
+	enum sm_state from, to;
+} transitions[] = {
+	{ SM_HANDOVER, SM_STANDBY, SM_MASTER },	    { SM_HANDOVER, SM_MASTER, SM_MASTER },
+	{ SM_HANDOVER, SM_DISCOVERING, SM_MASTER }, { SM_DISABLE, SM_STANDBY, SM_INACTIVE },
+	{ SM_GO_STANDBY, SM_INACTIVE, SM_STANDBY }, { SM_GO_DISCOVER, SM_STANDBY, SM_DISCOVERING },
+};
+
+static u16 obey(struct sm *sm, u32 control, const u8 *info)
+{
+	if (!has_our_key(sm, info))
+		return MAD_BAD_VALUE;
+	if (control == SM_ACKNOWLEDGE)
+		return MAD_OK;
+	for (size_t i = 0; i < ARRAY_SIZE(transitions); i++) {
+		if (transitions[i].control != control || transitions[i].from != sm->state ||
+		    mad_get(info, SM_INFO_STATE) != SM_MASTER)
+			continue;
+		if (control == SM_HANDOVER) {
+			sm->handed_over_by = mad_get(info, SM_INFO_GUID);
+			log_rarely(sm_now(sm),
+				   "This is now the master: the manager with port GUID 0x%" PRIx64
+				   " has handed over.",
+				   sm->handed_over_by);
+		}
+		sm_set_state(sm, transitions[i].to);
+		return MAD_OK;
+	}
+	return MAD_BAD_VALUE;
+}
+
+void election_receive(struct sm *sm, struct incoming *incoming, const struct mad_header *header)
+{
+	const struct config *config = sm->config;
+	bool keyed = !config->m_key || mad_get(incoming->mad, SMP_M_KEY) == config->m_key;
+	u8 *data = incoming->mad + SMP_DATA;
+	u16 status = MAD_OK;
+
+	if (header->method != MAD_GET && header->method != MAD_SET)
+		return;
+	if (!keyed && (header->method == MAD_SET || config->m_key_protection_level > 1))
+		return;
+	if (header->method == MAD_SET)
+		status = obey(sm, header->modifier, data);
+	sm->activity++;
+	memset(data, 0, SMP_DATA_SIZE);
+	election_own_info(sm, data);
+	if (!keyed && config->m_key_protection_level)
+		mad_put(data, SM_INFO_KEY, 0);
+	smp_make_response(incoming->mad, status);
+	if (header->mgmt_class == MAD_CLASS_SM_DIRECTED &&
+	    mad_get(incoming->mad, SMP_DR_DLID) == LID_PERMISSIVE)
+		incoming->from.lid = LID_PERMISSIVE;
+	sm->transport->send(sm->transport, &incoming->from, incoming->mad, MAD_SIZE, 0);
+}

@@ -1,0 +1,394 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/sm/fabric.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "userspace/lib/memory.h"
+
+struct fabric *fabric_new(void)
+{
+	struct fabric *fabric = allocate(1, sizeof(*fabric));
+
+	fabric->ends_by_lid = allocate_pointers(1);
+	return fabric_hold(fabric);
+}
+
+struct fabric *fabric_hold(struct fabric *fabric)
+{
+	fabric->references++;
+	return fabric;
+}
+
+static void free_end(struct port *port)
+{
+	if (port->end)
+		free(port->end->pkeys);
+	free(port->end);
+	port->end = NULL;
+}
+
+static void free_node(struct node *node)
+{
+	for_each_port(port, node)
+		free_end(port);
+	for (u32 block = 0; block < node->mft_blocks; block++)
+		free(node->mft[block]);
+	free(node->mft);
+	free(node);
+}
+
+void fabric_release(struct fabric *fabric)
+{
+	if (!fabric || --fabric->references)
+		return;
+	for_each_node(node, fabric)
+		free_node(node);
+	key_map_clear(&fabric->nodes_by_guid);
+	key_map_clear(&fabric->ends_by_guid);
+	free(fabric->nodes);
+	free(fabric->ends);
+	free(fabric->ends_by_lid);
+	free(fabric);
+}
+
+struct node *fabric_add_node(struct fabric *fabric, const u8 node_info[NODE_INFO_SIZE])
+{
+	u8 port_count = mad_get(node_info, NODE_INFO_PORTS);
+	struct node *node = allocate(1, sizeof(*node) + (port_count + 1) * sizeof(*node->ports));
+
+	node->guid = mad_get(node_info, NODE_INFO_GUID);
+	node->type = mad_get(node_info, NODE_INFO_TYPE);
+	node->port_count = port_count;
+	memcpy(node->info, node_info, NODE_INFO_SIZE);
+	for_each_port(port, node) {
+		port->node = node;
+		port->number = port - node->ports;
+	}
+	*APPEND(fabric->nodes, fabric->node_count) = node;
+	key_map_put(&fabric->nodes_by_guid, node->guid, node);
+	return node;
+}
+
+struct end_port *fabric_add_end(struct fabric *fabric, struct port *port, u64 guid)
+{
+	port->end = allocate(1, sizeof(*port->end));
+	port->end->port = port;
+	port->end->guid = guid;
+	port->end->target.mgmt_class = MAD_CLASS_SM_DIRECTED;
+	key_map_put(&fabric->ends_by_guid, guid, port->end);
+	return port->end;
+}
+
+void node_keep_tables(struct node *node, const struct node *old)
+{
+	node->tables_known = old->tables_known;
+	node->mft_doubtful = old->mft_doubtful;
+	for (u32 block = 0; block < old->mft_blocks; block++)
+		*APPEND(node->mft, node->mft_blocks) =
+			old->mft[block] ? duplicate(old->mft[block], node_mft_size(node)) : NULL;
+}
+
+static void cut_off_failed(struct node *node)
+{
+	for_each_port(port, node) {
+		if (port->peer && port_agent(port->peer)->failed) {
+			port->peer = NULL;
+			port->trouble = PORT_MUTE;
+		}
+	}
+}
+
+/* Returns whether the node has an end port left. */
+static bool drop_failed_ends(struct fabric *fabric, struct node *node)
+{
+	bool alive = false;
+
+	for_each_port(port, node) {
+		if (port->end && port->end->failed) {
+			key_map_remove(&fabric->ends_by_guid, port->end->guid);
+			free_end(port);
+			port->peer = NULL;
+		}
+		alive |= port->end != NULL;
+	}
+	return alive;
+}
+
+static int compare_nodes(const void *a, const void *b)
+{
+	const struct node *x = *(struct node *const *)a, *y = *(struct node *const *)b;
+
+	if (is_switch(x) != is_switch(y))
+		return is_switch(x) ? -1 : 1;
+	return x->guid < y->guid ? -1 : x->guid > y->guid;
+}
+
+static void list_ends(struct fabric *fabric)
+{
+	fabric->ends = allocate_pointers(fabric->ends_by_guid.count);
+	for_each_node(node, fabric) {
+		if (is_switch(node)) {
+			node->index = fabric->switch_count++;
+			fabric->ends[fabric->end_count++] = node->ports[0].end;
+			continue;
+		}
+		for_each_port(port, node)
+			if (port->end && !(port->peer && is_switch(port->peer->node)))
+				fabric->ends[fabric->end_count++] = port->end;
+	}
+	for (u32 s = 0; s < fabric->switch_count; s++)
+		for_each_port(port, fabric->nodes[s])
+			if (port->peer && port->peer->end)
+				fabric->ends[fabric->end_count++] = port->peer->end;
+}
+
+void fabric_finish(struct fabric *fabric)
+{
+	u32 kept = 0;
+
+	for_each_node(node, fabric)
+		cut_off_failed(node);
+	for_each_node(node, fabric) {
+		if (drop_failed_ends(fabric, node)) {
+			fabric->nodes[kept++] = node;
+		} else {
+			key_map_remove(&fabric->nodes_by_guid, node->guid);
+			free_node(node);
+		}
+	}
+	fabric->node_count = kept;
+	qsort(fabric->nodes, kept, sizeof(void *), compare_nodes);
+	list_ends(fabric);
+}
+
+void fabric_index_lids(struct fabric *fabric)
+{
+	for_each_end_port(end, fabric)
+		if (end->lid && end->lid + (1u << end->lmc) - 1 > fabric->top_lid)
+			fabric->top_lid = end->lid + (1u << end->lmc) - 1;
+	free(fabric->ends_by_lid);
+	fabric->ends_by_lid = allocate_pointers(fabric->top_lid + 1);
+	for_each_end_port(end, fabric)
+		for (u32 i = 0; end->lid && i < 1u << end->lmc; i++)
+			fabric->ends_by_lid[end->lid + i] = end;
+}
+
+static u32 find_island(u32 *islands, u32 s)
+{
+	while (islands[s] != s)
+		s = islands[s] = islands[islands[s]];
+	return s;
+}
+
+static void join_islands(struct fabric *fabric, u32 *islands, bool by_avoided_links)
+{
+	for (u32 s = 0; s < fabric->switch_count; s++) {
+		for_each_port(port, fabric->nodes[s]) {
+			u32 here, there;
+
+			if (!port->peer || !is_switch(port->peer->node) ||
+			    port->avoided != by_avoided_links)
+				continue;
+			here = find_island(islands, s);
+			there = find_island(islands, port->peer->node->index);
+			islands[here] = there;
+			if (here != there)
+				port->avoided = port->peer->avoided = false;
+		}
+	}
+}
+
+void fabric_graph(struct fabric *fabric, struct graph *graph)
+{
+	u32 *islands = allocate(fabric->switch_count, sizeof(*islands));
+
+	for (u32 s = 0; s < fabric->switch_count; s++)
+		islands[s] = s;
+	join_islands(fabric, islands, false);
+	join_islands(fabric, islands, true);
+	free(islands);
+	*graph = (struct graph){ 0 };
+	for (u32 s = 0; s < fabric->switch_count; s++) {
+		graph_add_switch(graph, fabric->nodes[s]->guid);
+		for_each_port(port, fabric->nodes[s]) {
+			const struct port *peer = port->peer;
+			const struct end_port *end = peer ? peer->end : port->end;
+
+			if (end)
+				graph_add_end_port(graph, port->number, end->lid, 1u << end->lmc);
+			else if (peer && peer->node != port->node && !port->avoided)
+				graph_add_channel(graph, port->number, peer->node->index,
+						  peer->number, smp_mode_mbps(port_mode(port)));
+		}
+	}
+	graph_finish(graph);
+}
+
+struct port *fabric_same_port(const struct fabric *fabric, const struct port *port)
+{
+	struct node *node = fabric ? key_map_get(&fabric->nodes_by_guid, port->node->guid) : NULL;
+
+	if (!node || node->type != port->node->type || node->port_count != port->node->port_count)
+		return NULL;
+	return &node->ports[port->number];
+}
+
+u32 fabric_link_count(const struct fabric *fabric)
+{
+	u32 count = 0;
+
+	for_each_node(node, fabric)
+		for_each_port(port, node)
+			count += port_leads_link(port);
+	return count;
+}
+
+bool port_leads_link(const struct port *port)
+{
+	const struct port *peer = port->peer;
+
+	if (!peer)
+		return false;
+	if (peer->node == port->node)
+		return port->number < peer->number;
+	return compare_nodes(&port->node, &peer->node) < 0;
+}
+
+bool end_is_live(const struct end_port *end)
+{
+	if (end->port->number)
+		return port_state(end->port) == SMP_PORT_ACTIVE;
+	for_each_port(port, end->port->node)
+		if (port->number && port_state(port) == SMP_PORT_ACTIVE)
+			return true;
+	return false;
+}
+
+u32 port_mtu(const struct port *port)
+{
+	u32 mtu = mad_get(port->info, PORT_INFO_MTU_CAP);
+
+	if (port->peer)
+		mtu = min_u32(mtu, mad_get(port->peer->info, PORT_INFO_MTU_CAP));
+	return mtu ? min_u32(mtu, SMP_MTU_4096) : 1;
+}
+
+struct link_mode port_mode(const struct port *port)
+{
+	return smp_best_mode(mad_get(port->info, PORT_INFO_WIDTH_ACTIVE),
+			     mad_get(port->info, PORT_INFO_SPEED_ACTIVE),
+			     port_has(port, SMP_HAS_EXTENDED_SPEEDS) ?
+				     mad_get(port->info, PORT_INFO_EXT_SPEED_ACTIVE) :
+				     0);
+}
+
+static u32 allowed(const struct port *port, u32 supported, u32 enabled)
+{
+	return mad_get(port->info, supported) & mad_get(port->info, enabled) &
+	       mad_get(port->peer->info, supported) & mad_get(port->peer->info, enabled);
+}
+
+struct link_mode port_best_mode(const struct port *port)
+{
+	bool extended = port_has(port, SMP_HAS_EXTENDED_SPEEDS) &&
+			port_has(port->peer, SMP_HAS_EXTENDED_SPEEDS);
+
+	return smp_best_mode(allowed(port, PORT_INFO_WIDTH_SUPPORTED, PORT_INFO_WIDTH_ENABLED),
+			     allowed(port, PORT_INFO_SPEED_SUPPORTED, PORT_INFO_SPEED_ENABLED),
+			     extended ? allowed(port, PORT_INFO_EXT_SPEED_SUPPORTED,
+						PORT_INFO_EXT_SPEED_ENABLED) :
+					0);
+}
+
+u16 end_pkey(const struct end_port *end, u16 pkey)
+{
+	u16 found = 0;
+
+	for (u32 i = 0; i < end->pkey_count; i++)
+		if (smp_pkeys_match(end->pkeys[i], pkey | PKEY_FULL))
+			found |= end->pkeys[i];
+	return found;
+}
+
+u16 ends_common_pkey(const struct end_port *a, const struct end_port *b)
+{
+	for (u32 i = 0; i < a->pkey_count; i++)
+		for (u32 j = 0; j < b->pkey_count; j++)
+			if (smp_pkeys_match(a->pkeys[i], b->pkeys[j] | (a == b ? PKEY_FULL : 0)))
+				return a->pkeys[i];
+	return 0;
+}
+
+void end_count_pkeys(struct end_port *end)
+{
+	end->pkey_count = end->pkey_capacity;
+	while (end->pkey_count && !(end->pkeys[end->pkey_count - 1] & PKEY_BASE))
+		end->pkey_count--;
+}
+
+/* The length of the printable UTF-8 character at `at`, or 0. */
+static size_t character_length(const u8 *at)
+{
+	static const struct {
+		u8 first, last, second_low, second_high, length;
+	} forms[] = {
+		{ 0xc2, 0xc2, 0xa0, 0xbf, 2 }, { 0xc3, 0xdf, 0x80, 0xbf, 2 },
+		{ 0xe0, 0xe0, 0xa0, 0xbf, 3 }, { 0xed, 0xed, 0x80, 0x9f, 3 },
+		{ 0xe1, 0xef, 0x80, 0xbf, 3 }, { 0xf0, 0xf0, 0x90, 0xbf, 4 },
+		{ 0xf1, 0xf3, 0x80, 0xbf, 4 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+		if (*at < forms[i].first || *at > forms[i].last)
+			continue;
+		if (at[1] < forms[i].second_low || at[1] > forms[i].second_high)
+			return 0;
+		for (size_t more = 2; more < forms[i].length; more++)
+			if ((at[more] & 0xc0) != 0x80)
+				return 0;
+		return forms[i].length;
+	}
+	return *at >= ' ' && *at <= '~';
+}
+
+struct name node_description(const struct node *node)
+{
+	struct name name = { "" };
+
+	memcpy(name.text, node->description, SMP_DATA_SIZE);
+	for (char *at = name.text; *at;) {
+		size_t length = character_length((u8 *)at);
+
+		if (!length)
+			*at++ = '?';
+		at += length;
+	}
+	return name;
+}
+
+struct name node_name(const struct node *node)
+{
+	struct name name;
+
+	snprintf(name.text, sizeof(name.text), "\"%.64s\" (0x%" PRIx64 ")",
+		 node_description(node).text, node->guid);
+	return name;
+}
+
+struct name port_name(const struct port *port)
+{
+	struct name name;
+
+	snprintf(name.text, sizeof(name.text), "port %u of %.100s", port->number,
+		 node_name(port->node).text);
+	return name;
+}
+
+struct name mode_name(struct link_mode mode)
+{
+	struct name name;
+
+	snprintf(name.text, sizeof(name.text), "%ux %s", mode.lanes, smp_speed_name(mode.speed));
+	return name;
+}

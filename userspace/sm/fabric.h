@@ -1,0 +1,194 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * The fabric as one sweep found it. Each sweep builds a new one beside the old, which goes on
+ * answering queries. Once a fabric is published, its nodes, links, LIDs and routes never change.
+ */
+#ifndef TUSSAH_SM_FABRIC_H
+#define TUSSAH_SM_FABRIC_H
+
+#include "userspace/lib/key_map.h"
+#include "userspace/sm/routing/routes.h"
+#include "userspace/sm/sender.h"
+
+struct port {
+	struct node *node;
+	struct port *peer;
+	struct end_port
+		*end; /* NULL on a switch's external ports, and on those that we did not reach */
+	u8 info[SMP_DATA_SIZE]; /* PortInfo */
+	u8 number;
+	enum {
+		PORT_FINE,
+		PORT_MUTE,
+		PORT_DUPLICATE
+	} trouble;	  /* why a port with a link has no peer */
+	bool avoided;	  /* it flaps */
+	bool was_running; /* Active when read. Otherwise it may have bounced unseen before we armed
+			     it. */
+
+	/* What has been written since the link came up. */
+	struct port_history {
+		u64 settings, pkeys, qos; /* digests */
+	} written;
+};
+
+/* A port with a LID: an adapter's or a router's, or port 0 of a switch. */
+struct end_port {
+	struct port *port;
+	u64 guid;
+	u16 lid; /* as assigned; 0 if there was none to give */
+	u8 lmc;
+	bool stale; /* the next sweep must read it again */
+	bool fresh; /* new, or its link went down since the last sweep */
+	bool reregistered;
+	bool has_sm;
+	u8 sm_info[SM_INFO_SIZE];
+	u16 *pkeys;
+	u32 pkey_capacity, pkey_count; /* entries past the count are empty */
+	u32 pkeys_version;	       /* of the configuration that they match */
+	struct target target;
+
+	/* While it is being discovered. */
+	u32 unread;
+	bool failed, copied;
+};
+
+struct node {
+	u64 guid;
+	u8 type, port_count;
+	u8 info[NODE_INFO_SIZE];
+	u8 description[SMP_DATA_SIZE];
+
+	/* A switch's. */
+	u8 switch_info[SWITCH_INFO_SIZE];
+	u32 index;	   /* in the graph */
+	bool tables_known; /* its LFT is that of the published routes */
+	u8 **mft;	   /* by block: each position's 64 bytes, or NULL if unknown */
+	u32 mft_blocks;
+	bool mft_doubtful, mft_rewrite; /* a write failed; so this pass writes all again */
+
+	struct port ports[];
+};
+
+struct fabric {
+	u32 references;
+	struct node **nodes; /* switches first, each kind in GUID order */
+	u32 node_count, switch_count;
+	struct end_port *
+		*ends; /* switches, then hosts in the order of the switch ports that they are on */
+	u32 end_count;
+	struct end_port *self;
+	struct key_map nodes_by_guid, ends_by_guid;
+	struct end_port **ends_by_lid;
+	u32 top_lid;
+};
+
+#define for_each_node(each, fabric)                                                       \
+	for (struct node **each##_at = (fabric)->nodes, *each;                            \
+	     each##_at < (fabric)->nodes + (fabric)->node_count && ((each) = *each##_at); \
+	     each##_at++)
+#define for_each_end_port(each, fabric)                                                 \
+	for (struct end_port **each##_at = (fabric)->ends, *each;                       \
+	     each##_at < (fabric)->ends + (fabric)->end_count && ((each) = *each##_at); \
+	     each##_at++)
+#define for_each_port(each, node)                                                             \
+	for (struct port *each = (node)->ports; (each) <= (node)->ports + (node)->port_count; \
+	     (each)++)
+
+struct fabric *fabric_new(void);
+struct fabric *fabric_hold(struct fabric *fabric);
+void fabric_release(struct fabric *fabric);
+
+struct node *fabric_add_node(struct fabric *fabric, const u8 node_info[NODE_INFO_SIZE]);
+struct end_port *fabric_add_end(struct fabric *fabric, struct port *port, u64 guid);
+
+/* Carries over what we know of a switch's tables. */
+void node_keep_tables(struct node *node, const struct node *old);
+
+/* Drops the end ports that failed, and nodes left with none, and puts the rest in order. */
+void fabric_finish(struct fabric *fabric);
+
+/* Call when the LIDs have been assigned. */
+void fabric_index_lids(struct fabric *fabric);
+
+/* Leaves out avoided links, unless that would split the fabric. */
+void fabric_graph(struct fabric *fabric, struct graph *graph);
+
+/* The same port in another fabric, which may be NULL; or NULL. */
+struct port *fabric_same_port(const struct fabric *fabric, const struct port *port);
+
+u32 fabric_link_count(const struct fabric *fabric);
+
+static inline struct end_port *fabric_end_by_lid(const struct fabric *fabric, u32 lid)
+{
+	return lid <= fabric->top_lid ? fabric->ends_by_lid[lid] : NULL;
+}
+
+static inline bool is_switch(const struct node *node)
+{
+	return node->type == SMP_SWITCH;
+}
+
+/* The bytes in one block of its multicast table. */
+static inline size_t node_mft_size(const struct node *node)
+{
+	return (node->port_count / 16 + 1) * (size_t)SMP_DATA_SIZE;
+}
+
+/* The end port whose agent manages `port`. */
+static inline struct end_port *port_agent(const struct port *port)
+{
+	return is_switch(port->node) ? port->node->ports[0].end : port->end;
+}
+
+static inline u32 port_state(const struct port *port)
+{
+	return mad_get(port->info, PORT_INFO_STATE);
+}
+
+static inline bool port_has(const struct port *port, enum smp_capability capability)
+{
+	return mad_get(port_agent(port)->port->info, PORT_INFO_CAPABILITIES) & capability;
+}
+
+/* Parts 1 and 2 are the low-priority table's blocks, and 3 and 4 the high-priority one's. */
+static inline bool port_has_arbitration_part(const struct port *port, u32 part)
+{
+	return mad_get(port->info, part >= SMP_ARBITRATION_HIGH ? PORT_INFO_ARBITRATION_HIGH_CAP :
+								  PORT_INFO_ARBITRATION_LOW_CAP) >
+	       (part - 1) % 2 * VL_ARBITRATION_BLOCK;
+}
+
+/* True at exactly one end of each link, and at the switch's if the other is a host's. */
+bool port_leads_link(const struct port *port);
+
+/* Whether it carried traffic when it was read. */
+bool end_is_live(const struct end_port *end);
+
+/* The largest MTU code that both ends of the link take. */
+u32 port_mtu(const struct port *port);
+struct link_mode port_mode(const struct port *port);
+
+/* The best mode that both ends of the link support and have enabled. */
+struct link_mode port_best_mode(const struct port *port);
+
+/* Its entry for a partition, the full one if it has both; or 0. */
+u16 end_pkey(const struct end_port *end, u16 pkey);
+
+/* An entry of `a` by which the two may talk, or 0. */
+u16 ends_common_pkey(const struct end_port *a, const struct end_port *b);
+void end_count_pkeys(struct end_port *end);
+
+struct name {
+	char text[128];
+};
+
+/* Valid UTF-8 with no control characters, whatever the node sent. */
+struct name node_description(const struct node *node);
+
+/* For sentences: `"spine1" (0x…)`, and `port 3 of "spine1" (0x…)`. */
+struct name node_name(const struct node *node);
+struct name port_name(const struct port *port);
+struct name mode_name(struct link_mode mode);
+
+#endif

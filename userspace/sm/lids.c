@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/sm/lids.h"
+
+#include <inttypes.h>
+
+#include "userspace/lib/memory.h"
+
+#define VERSION_LINE "# tussah-sm guid2lid version "
+#define VERSION "1"
+
+struct booking {
+	u64 guid;
+	u16 first, last;
+};
+
+enum use {
+	FREE,
+	BOOKED,
+	TAKEN
+};
+
+struct assignment {
+	struct lid_book *book;
+	u32 limit; /* the first LID that some switch cannot forward */
+	u8 use[LID_FIRST_MULTICAST];
+};
+
+static void book_lids(struct lid_book *book, u64 guid, u16 first, u16 last)
+{
+	struct booking *booking = key_map_get(&book->by_guid, guid);
+
+	if (!booking) {
+		booking = allocate(1, sizeof(*booking));
+		key_map_put(&book->by_guid, guid, booking);
+	}
+	book->changed |= booking->first != first || booking->last != last;
+	*booking = (struct booking){ guid, first, last };
+}
+
+int lid_book_parse(struct lid_book *book, struct text *text)
+{
+	for (char *line; (line = text_line(text));) {
+		u64 values[3];
+		char *state, *word;
+		u32 count = 0;
+
+		if (!strncmp(line, VERSION_LINE, strlen(VERSION_LINE)) &&
+		    strcmp(line, VERSION_LINE VERSION) != 0)
+			return text_fail(text, "a newer tussah-sm wrote this file");
+		line[strcspn(line, "#")] = 0;
+		for (word = strtok_r(line, " \t", &state); word;
+		     word = strtok_r(NULL, " \t", &state), count++)
+			if (count == 3 ||
+			    !text_number(word, count ? LID_FIRST_MULTICAST - 1 : UINT64_MAX,
+					 &values[count]))
+				break;
+		if (!count && !word)
+			continue;
+		if (word || count < 3 || !values[1] || values[1] > values[2] ||
+		    values[2] - values[1] > 127)
+			return text_fail(text,
+					 "a line is a port GUID, its first LID and its last LID");
+		book_lids(book, values[0], values[1], values[2]);
+	}
+	return 0;
+}
+
+static int compare_bookings(const void *a, const void *b)
+{
+	return ((const struct booking *)a)->first - ((const struct booking *)b)->first;
+}
+
+/* A copy, which the caller frees. */
+static struct booking *list_bookings(const struct lid_book *book)
+{
+	struct booking *list = allocate(book->by_guid.count, sizeof(*list));
+	size_t cursor = 0;
+
+	for (size_t i = 0; i < book->by_guid.count; i++)
+		list[i] = *(struct booking *)key_map_next(&book->by_guid, &cursor);
+	return list;
+}
+
+void lid_book_write(const struct lid_book *book, FILE *stream)
+{
+	struct booking *list = list_bookings(book);
+
+	qsort(list, book->by_guid.count, sizeof(*list), compare_bookings);
+	fputs(VERSION_LINE VERSION "\n\n", stream);
+	/* OpenSM wants a blank line after each entry. */
+	for (size_t i = 0; i < book->by_guid.count; i++)
+		fprintf(stream, "0x%016" PRIx64 " 0x%04x 0x%04x\n\n", list[i].guid, list[i].first,
+			list[i].last);
+	free(list);
+}
+
+void lid_book_free(struct lid_book *book)
+{
+	key_map_free_values(&book->by_guid);
+}
+
+/* Takes the LIDs from `lid` on, unless one is in more use than `tolerated`. */
+static bool take(struct assignment *assignment, struct end_port *end, u32 lid, enum use tolerated)
+{
+	u32 count = 1u << end->lmc;
+
+	if (end->lid || !lid || lid % count || lid + count > assignment->limit)
+		return false;
+	for (u32 i = 0; i < count; i++)
+		if (assignment->use[lid + i] > tolerated)
+			return false;
+	memset(assignment->use + lid, TAKEN, count);
+	end->lid = lid;
+	return true;
+}
+
+static u32 present_lid(const struct end_port *end)
+{
+	return mad_get(end->port->info, PORT_INFO_LID);
+}
+
+static u32 booked_lid(const struct assignment *assignment, const struct end_port *end)
+{
+	const struct booking *booking = key_map_get(&assignment->book->by_guid, end->guid);
+
+	return booking ? booking->first : 0;
+}
+
+static void keep_lids(struct assignment *assignment, struct fabric *fabric)
+{
+	const struct booking *booking;
+
+	for (size_t cursor = 0; (booking = key_map_next(&assignment->book->by_guid, &cursor));)
+		memset(assignment->use + booking->first, BOOKED,
+		       booking->last - booking->first + 1);
+	/* When two fabrics merge, two live ports may hold one LID. The one that we knew keeps it.
+	 */
+	for_each_end_port(end, fabric)
+		if (end_is_live(end) && present_lid(end) == booked_lid(assignment, end))
+			take(assignment, end, present_lid(end), BOOKED);
+	for_each_end_port(end, fabric)
+		if (!end->lid && end_is_live(end))
+			take(assignment, end, present_lid(end), BOOKED);
+	for_each_end_port(end, fabric)
+		if (!end->lid)
+			take(assignment, end, booked_lid(assignment, end), BOOKED);
+	for_each_end_port(end, fabric)
+		take(assignment, end, present_lid(end), FREE);
+}
+
+static u32 give_lids(struct assignment *assignment, struct fabric *fabric, enum use tolerated)
+{
+	u32 next[2] = { 0, 0 }, wanting = 0; /* for ports with one LID, and with several */
+
+	for_each_end_port(end, fabric) {
+		u32 *lid = &next[end->lmc != 0];
+
+		while (!end->lid && *lid < assignment->limit &&
+		       !take(assignment, end, *lid, tolerated))
+			*lid += 1u << end->lmc;
+		wanting += !end->lid;
+	}
+	return wanting;
+}
+
+static void update_book(struct assignment *assignment, const struct fabric *fabric)
+{
+	struct lid_book *book = assignment->book;
+	struct booking *list = list_bookings(book);
+
+	for (size_t i = 0, count = book->by_guid.count; i < count; i++) {
+		const struct end_port *owner = key_map_get(&fabric->ends_by_guid, list[i].guid);
+
+		if ((owner && owner->lid) || !memchr(assignment->use + list[i].first, TAKEN,
+						     list[i].last - list[i].first + 1))
+			continue;
+		free(key_map_get(&book->by_guid, list[i].guid));
+		key_map_remove(&book->by_guid, list[i].guid);
+		book->changed = true;
+	}
+	free(list);
+	for_each_end_port(end, fabric)
+		if (end->lid)
+			book_lids(book, end->guid, end->lid, end->lid + (1u << end->lmc) - 1);
+}
+
+u32 lids_assign(struct lid_book *book, struct fabric *fabric, u32 lmc, bool afresh)
+{
+	struct assignment *assignment = allocate(1, sizeof(*assignment));
+	u32 wanting;
+
+	assignment->book = book;
+	assignment->limit = LID_FIRST_MULTICAST;
+	for_each_end_port(end, fabric) {
+		const struct node *node = end->port->node;
+		u32 capacity = mad_get(node->switch_info, SWITCH_INFO_LINEAR_CAP);
+
+		end->lmc = is_switch(node) ? 0 : lmc;
+		if (capacity)
+			assignment->limit = min_u32(assignment->limit, capacity);
+	}
+	if (!afresh)
+		keep_lids(assignment, fabric);
+	wanting = give_lids(assignment, fabric, FREE);
+	if (wanting)
+		wanting = give_lids(assignment, fabric, BOOKED);
+	update_book(assignment, fabric);
+	fabric_index_lids(fabric);
+	free(assignment);
+	return wanting;
+}

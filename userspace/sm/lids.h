@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Which port gets which LIDs, and the record of that in OpenSM's guid2lid format. */
+#ifndef TUSSAH_SM_LIDS_H
+#define TUSSAH_SM_LIDS_H
+
+#include <stdio.h>
+
+#include "userspace/lib/text.h"
+#include "userspace/sm/fabric.h"
+
+/* Every port that has had a LID, present or not. A zeroed struct is an empty book. */
+struct lid_book {
+	struct key_map by_guid;
+	bool changed;
+};
+
+/* Returns 0, or -EINVAL with the text's error set. */
+int lid_book_parse(struct lid_book *book, struct text *text);
+void lid_book_write(const struct lid_book *book, FILE *stream);
+void lid_book_free(struct lid_book *book);
+
+/*
+ * A port that carries traffic keeps its LID; next comes the book; and a new port takes an absent
+ * one's LID only when no other is free. `afresh` ignores all that. Returns how many got none.
+ */
+u32 lids_assign(struct lid_book *book, struct fabric *fabric, u32 lmc, bool afresh);
+
+#endif

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/sm/log.h"
+
+#include <stdarg.h>
+#include <time.h>
+
+#include "userspace/lib/key_map.h"
+
+#define LINE_SIZE 1024
+#define HOUR_MS 3600000
+#define MINUTE_MS 60000
+#define RARE_LINES_A_MINUTE 200
+
+static struct {
+	FILE *stream;
+	bool timestamps, verbose;
+	struct key_map said; /* this hour */
+	u64 hour, minute;
+	u32 lines_this_minute;
+} state;
+
+void log_to(FILE *stream, bool timestamps, bool verbose)
+{
+	state.stream = stream;
+	state.timestamps = timestamps;
+	state.verbose = verbose;
+	state.lines_this_minute = 0;
+	key_map_clear(&state.said);
+}
+
+static void write_line(const char *line)
+{
+	FILE *stream = state.stream ? state.stream : stderr;
+	time_t now = time(NULL);
+	char stamp[32] = "";
+	struct tm parts;
+
+	if (state.timestamps)
+		strftime(stamp, sizeof(stamp), "%F %T ", localtime_r(&now, &parts));
+	fprintf(stream, "%s%s\n", stamp, line);
+	fflush(stream);
+}
+
+#define FORMAT_LINE(line, format)                                 \
+	do {                                                      \
+		va_list arguments;                                \
+		va_start(arguments, format);                      \
+		vsnprintf(line, sizeof(line), format, arguments); \
+		va_end(arguments);                                \
+	} while (0)
+
+void log_line(const char *format, ...)
+{
+	char line[LINE_SIZE];
+
+	FORMAT_LINE(line, format);
+	write_line(line);
+}
+
+void log_detail(const char *format, ...)
+{
+	char line[LINE_SIZE];
+
+	if (!state.verbose)
+		return;
+	FORMAT_LINE(line, format);
+	write_line(line);
+}
+
+void log_rarely(u64 now_ms, const char *format, ...)
+{
+	char line[LINE_SIZE];
+	u64 key;
+
+	if (now_ms / HOUR_MS != state.hour)
+		key_map_clear(&state.said);
+	if (now_ms / MINUTE_MS != state.minute)
+		state.lines_this_minute = 0;
+	state.hour = now_ms / HOUR_MS;
+	state.minute = now_ms / MINUTE_MS;
+	if (state.lines_this_minute > RARE_LINES_A_MINUTE)
+		return;
+	FORMAT_LINE(line, format);
+	key = key_of_bytes(line, strlen(line));
+	if (key_map_get(&state.said, key))
+		return;
+	if (state.lines_this_minute++ == RARE_LINES_A_MINUTE) {
+		write_line(
+			"Too much is happening to log it all; the rest of this minute is left out.");
+		return;
+	}
+	key_map_put(&state.said, key, &state);
+	write_line(line);
+}

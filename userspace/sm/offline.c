@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/sm/offline.h"
+
+#include "userspace/lib/memory.h"
+#include "userspace/sm/clock.h"
+#include "userspace/sm/lids.h"
+
+/* Numbers each switch's island from 1, and returns that with the most hosts, or 0 if none. */
+static u32 find_mainland(const struct topology *topology, const struct offline *before, u32 *island)
+{
+	const struct topology_node **queue = allocate_pointers(topology->count);
+	u32 best = 0;
+	u64 best_size = 0;
+
+	for (u32 first = 0; first < topology->count; first++) {
+		const struct topology_node *start = topology->nodes[first];
+		u64 size = 1;
+
+		if (start->type != SMP_SWITCH || island[first] ||
+		    (before && !key_map_get(&before->fabric->nodes_by_guid, start->guid)))
+			continue;
+		queue[0] = start;
+		island[first] = first + 1;
+		for (u32 i = 0, count = 1; i < count; i++) {
+			for (u32 number = 1; number <= queue[i]->port_count; number++) {
+				const struct topology_node *peer = queue[i]->ports[number].peer;
+
+				if (peer && peer->type != SMP_SWITCH) {
+					size += TOPOLOGY_MAX_NODES;
+				} else if (peer && !island[peer->index]) {
+					island[peer->index] = first + 1;
+					queue[count++] = peer;
+					size++;
+				}
+			}
+		}
+		if (size > best_size) {
+			best_size = size;
+			best = first + 1;
+		}
+	}
+	free(queue);
+	return best;
+}
+
+static void describe_port(struct port *port, const struct topology_port *source)
+{
+	mad_put(port->info, PORT_INFO_STATE, SMP_PORT_ACTIVE);
+	mad_put(port->info, PORT_INFO_CAPABILITIES, SMP_HAS_EXTENDED_SPEEDS);
+	mad_put(port->info, PORT_INFO_LID, source->lid);
+	mad_put(port->info, PORT_INFO_WIDTH_ACTIVE, smp_width_bit(source->mode.lanes));
+	mad_put(port->info, PORT_INFO_SPEED_ACTIVE, smp_speed_bit(source->mode.speed));
+	mad_put(port->info, PORT_INFO_EXT_SPEED_ACTIVE, smp_extended_speed_bit(source->mode.speed));
+}
+
+static struct port *add_port(struct fabric *fabric, const struct topology_node *source, u32 number)
+{
+	struct node *node = key_map_get(&fabric->nodes_by_guid, source->guid);
+	u64 guid = source->ports[number].guid;
+	u8 info[NODE_INFO_SIZE] = { 0 };
+
+	if (!node) {
+		mad_put(info, NODE_INFO_TYPE, source->type);
+		mad_put(info, NODE_INFO_PORTS, source->port_count);
+		mad_put(info, NODE_INFO_GUID, source->guid);
+		node = fabric_add_node(fabric, info);
+		memcpy(node->description, source->description, SMP_DATA_SIZE);
+	}
+	describe_port(&node->ports[number], &source->ports[number]);
+	/* A file that gives no port GUIDs may make two the same; here they only tell ports apart.
+	 */
+	if (!node->ports[number].end && is_switch(node) == !number) {
+		while (key_map_get(&fabric->ends_by_guid, guid))
+			guid += 1ull << 48;
+		fabric_add_end(fabric, &node->ports[number], guid);
+	}
+	return &node->ports[number];
+}
+
+/* Returns the highest LMC in the file. */
+static u32 build_fabric(struct offline *offline, const struct topology *topology,
+			const struct offline *before)
+{
+	u32 *island = allocate(topology->count, sizeof(*island));
+	u32 mainland = find_mainland(topology, before, island), lmc = 0;
+
+	offline->fabric = fabric_new();
+	for (u32 i = 0; i < topology->count && mainland; i++) {
+		const struct topology_node *node = topology->nodes[i];
+
+		if (island[i] != mainland)
+			continue;
+		add_port(offline->fabric, node, 0);
+		for (u32 number = 1; number <= node->port_count; number++) {
+			const struct topology_port *source = &node->ports[number];
+			struct port *port, *peer;
+
+			if (!source->peer)
+				continue;
+			port = add_port(offline->fabric, node, number);
+			peer = add_port(offline->fabric, source->peer, source->peer_port);
+			port->peer = peer;
+			peer->peer = port;
+			if (source->peer->ports[source->peer_port].lmc > lmc)
+				lmc = source->peer->ports[source->peer_port].lmc;
+		}
+	}
+	fabric_finish(offline->fabric);
+	offline->nodes_left_out = topology->count - offline->fabric->node_count;
+	free(island);
+	return lmc;
+}
+
+int offline_route(struct offline *offline, const struct topology *topology, int lmc,
+		  const struct routing_options *options, const struct offline *before)
+{
+	struct lid_book book = { 0 };
+	struct graph graph;
+	u32 file_lmc, wanting = 0;
+	u64 started_ms;
+
+	*offline = (struct offline){ 0 };
+	file_lmc = build_fabric(offline, topology, before);
+	if (before) {
+		for_each_end_port(end, offline->fabric) {
+			end->lid = fabric_same_port(before->fabric, end->port)->end->lid;
+			end->lmc = fabric_same_port(before->fabric, end->port)->end->lmc;
+		}
+	} else {
+		wanting = lids_assign(&book, offline->fabric,
+				      lmc == OFFLINE_FILE_LMC ? file_lmc : (u32)lmc, false);
+		lid_book_free(&book);
+	}
+	if (wanting)
+		return -ENOSPC;
+	started_ms = monotonic_ms();
+	fabric_graph(offline->fabric, &graph);
+	offline->routes = routes_compute(&graph, options, before ? before->routes : NULL);
+	offline->routing_ms = monotonic_ms() - started_ms;
+	return 0;
+}
+
+void offline_free(struct offline *offline)
+{
+	fabric_release(offline->fabric);
+	routes_free(offline->routes);
+}

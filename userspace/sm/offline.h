@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Routes a topology file as the manager would route that fabric. */
+#ifndef TUSSAH_SM_OFFLINE_H
+#define TUSSAH_SM_OFFLINE_H
+
+#include "userspace/lib/topology.h"
+#include "userspace/sm/fabric.h"
+
+struct offline {
+	struct fabric *fabric; /* the largest connected part */
+	struct routes *routes;
+	u32 nodes_left_out;
+	u64 routing_ms;
+};
+
+#define OFFLINE_FILE_LMC (-1)
+
+/*
+ * Ports keep the file's LIDs where those are valid. With `before`, this is that fabric after a
+ * failure. Returns 0, or -ENOSPC if the LIDs run out; free it either way.
+ */
+int offline_route(struct offline *offline, const struct topology *topology, int lmc,
+		  const struct routing_options *options, const struct offline *before);
+void offline_free(struct offline *offline);
+
+#endif

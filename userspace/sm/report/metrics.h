@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Sweep figures and port counters, in Prometheus's text format. */
+#ifndef TUSSAH_SM_REPORT_METRICS_H
+#define TUSSAH_SM_REPORT_METRICS_H
+
+#include "userspace/sm/counters.h"
+
+/* `poll` is a finished one, or NULL. */
+void metrics_write(FILE *stream, const struct sm *sm, const struct counter_poll *poll);
+
+#endif

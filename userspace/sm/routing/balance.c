@@ -1,0 +1,352 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * First each LID gets a trunk: a path outward from its switch over the least used links, which
+ * other switches join if they can. On a whole fat tree that is already the best there is, and it
+ * costs one step a switch. Then, while it helps, single table entries move to wherever they lower
+ * the sum of a steep power of the loads, which stands in for the highest one.
+ */
+#include "userspace/sm/routing/balance.h"
+
+#include "userspace/lib/memory.h"
+#include "userspace/sm/routing/choices.h"
+
+#define REFINING_EFFORT 120000000ull
+#define MIN_PASSES 2
+#define MAX_PASSES 40
+#define IDLE_PASSES 4
+#define FIRST_SQUARINGS 2 /* the power is 4 at first, and at last 32 */
+#define LAST_SQUARINGS 5
+
+struct balancer {
+	struct routes *routes;
+	const struct graph *graph;
+	const bool *wanted;
+	struct choices choices;
+	float *slowness;
+	u32 *load;
+	u32 *visits; /* by switch: LIDs whose routes pass through it */
+
+	/* By switch, for the LID in hand. */
+	u32 *next, *flow, *queue;
+	struct choice *joined; /* the way to the trunk; port 0 if none */
+	double *cost;
+
+	double *weight; /* by channel: what one more switch's hosts would add to the sum */
+	double scale;
+	u32 squarings, lump;
+};
+
+u64 balance_pass_effort(const struct graph *graph)
+{
+	return (u64)graph->host_lid_count * (graph->channel_count / 2 + 4 * graph->switch_count) +
+	       1;
+}
+
+float *balance_slowness(const struct graph *graph)
+{
+	float *slowness = allocate(graph->channel_count, sizeof(*slowness));
+	u32 usual = 0, votes = 0;
+
+	/* Boyer and Moore's majority vote. */
+	for (u32 c = 0; c < graph->channel_count; c++) {
+		if (!votes)
+			usual = graph->channels[c].mbps;
+		votes += graph->channels[c].mbps == usual ? 1 : -1;
+	}
+	for (u32 c = 0; c < graph->channel_count; c++)
+		slowness[c] = (float)usual / (float)graph->channels[c].mbps;
+	return slowness;
+}
+
+static u32 far_end(const struct balancer *b, u32 c)
+{
+	return b->choices.steps[c].to;
+}
+
+static u32 lay_trunk(struct balancer *b, u32 s)
+{
+	for (u32 length = 0;;) {
+		const struct choice *ins = b->choices.in_list + b->choices.ins[s].first,
+				    *best = ins;
+
+		b->queue[length++] = s;
+		if (!b->choices.ins[s].count)
+			return length;
+		for (const struct choice *in = ins + 1; in < ins + b->choices.ins[s].count; in++) {
+			u32 load = b->load[in->channel], least = b->load[best->channel];
+
+			if (load < least ||
+			    (load == least && b->visits[in->other] < b->visits[best->other]))
+				best = in;
+		}
+		b->joined[best->other] = (struct choice){ best->channel, s, best->port };
+		s = best->other;
+	}
+}
+
+static void join_trunk(struct balancer *b, u32 count)
+{
+	for (u32 i = 0; i < count; i++) {
+		u32 s = b->queue[i];
+		const struct choice *in = b->choices.in_list + b->choices.ins[s].first;
+
+		for (const struct choice *end = in + b->choices.ins[s].count; in < end; in++) {
+			struct choice *taken = &b->joined[in->other];
+
+			if (!taken->port)
+				b->queue[count++] = in->other;
+			else if (taken->other != s ||
+				 b->load[in->channel] >= b->load[taken->channel])
+				continue;
+			*taken = (struct choice){ in->channel, s, in->port };
+		}
+	}
+}
+
+static struct choice choose_alone(const struct balancer *b, u32 s, u32 lid)
+{
+	const struct choice *outs = b->choices.out_list + b->choices.outs[s].first;
+	u32 count = b->choices.outs[s].count, best = lid % count;
+
+	for (u32 i = 0; b->flow[s] && i < count; i++)
+		if (b->load[outs[i].channel] < b->load[outs[best].channel])
+			best = i;
+	return outs[best];
+}
+
+static void start_flows(struct balancer *b)
+{
+	for (u32 s = 0; s < b->graph->switch_count; s++)
+		b->flow[s] = b->graph->switches[s].hosts;
+}
+
+static void seed(struct balancer *b, const struct destination *destination)
+{
+	u8 *row = routes_row(b->routes, destination->lid);
+
+	memset(b->joined, 0, b->graph->switch_count * sizeof(*b->joined));
+	join_trunk(b, lay_trunk(b, destination->at));
+	start_flows(b);
+	for (u32 i = b->graph->switch_count; i-- > 1;) {
+		u32 s = b->choices.order[i];
+		struct choice next =
+			b->joined[s].port ? b->joined[s] : choose_alone(b, s, destination->lid);
+
+		row[s] = next.port;
+		if (b->flow[s]) {
+			b->load[next.channel] += b->flow[s];
+			b->flow[next.other] += b->flow[s];
+			b->visits[s]++;
+		}
+	}
+	row[destination->at] = destination->port;
+}
+
+static double strain(const struct balancer *b, u32 c, u32 load)
+{
+	double value = b->scale * b->slowness[c] * load;
+
+	for (u32 i = 0; i < b->squarings; i++)
+		value *= value;
+	return value;
+}
+
+static void reweigh(struct balancer *b, u32 c)
+{
+	b->weight[c] = strain(b, c, b->load[c] + b->lump) - strain(b, c, b->load[c]);
+}
+
+/* Both paths are equally long, so they can be followed in step until they meet. */
+static bool move_helps(const struct balancer *b, u32 flow, u32 old, u32 new)
+{
+	double saved = 0, added = 0;
+
+	for (; old != new; old = b->next[far_end(b, old)], new = b->next[far_end(b, new)]) {
+		saved += strain(b, old, b->load[old]) - strain(b, old, b->load[old] - flow);
+		added += strain(b, new, b->load[new] + flow) - strain(b, new, b->load[new]);
+	}
+	return added < saved * (1 - 1e-9);
+}
+
+static void move_flow(struct balancer *b, u32 flow, u32 old, u32 new)
+{
+	for (; old != new; old = b->next[far_end(b, old)], new = b->next[far_end(b, new)]) {
+		b->load[old] -= flow;
+		b->load[new] += flow;
+		b->flow[far_end(b, old)] -= flow;
+		b->flow[far_end(b, new)] += flow;
+		reweigh(b, old);
+		reweigh(b, new);
+	}
+}
+
+/* Brings the costs along a path up to date. */
+static void refresh_costs(struct balancer *b, u32 s)
+{
+	u32 depth = 0;
+
+	for (; b->next[s] != NONE; s = far_end(b, b->next[s]))
+		b->queue[depth++] = s;
+	while (depth--) {
+		u32 c = b->next[b->queue[depth]];
+
+		b->cost[b->queue[depth]] = b->weight[c] + b->cost[far_end(b, c)];
+	}
+}
+
+static void improve_switch(struct balancer *b, u32 s)
+{
+	const struct choice *outs = b->choices.out_list + b->choices.outs[s].first;
+	u32 old = b->next[s], best = old, count = b->choices.outs[s].count;
+	double old_cost = b->weight[old] + b->cost[far_end(b, old)], least = old_cost;
+
+	for (u32 i = 0; i < count; i++) {
+		double cost = b->weight[outs[i].channel] + b->cost[outs[i].other];
+
+		if (cost < least) {
+			least = cost;
+			best = outs[i].channel;
+		}
+	}
+	if (!b->flow[s]) {
+		b->next[s] = best;
+		b->cost[s] = least;
+	} else if (best != old && move_helps(b, b->flow[s], old, best)) {
+		move_flow(b, b->flow[s], old, best);
+		b->next[s] = best;
+		refresh_costs(b, far_end(b, old));
+		refresh_costs(b, s);
+	} else {
+		b->cost[s] = old_cost;
+	}
+}
+
+static void refine(struct balancer *b, const struct destination *destination)
+{
+	u8 *row = routes_row(b->routes, destination->lid);
+	u32 count = b->graph->switch_count;
+
+	start_flows(b);
+	for (u32 i = count; i-- > 1;) {
+		u32 s = b->choices.order[i];
+
+		b->next[s] = graph_channel(b->graph, s, row[s]);
+		b->flow[far_end(b, b->next[s])] += b->flow[s];
+	}
+	b->next[destination->at] = NONE;
+	b->cost[destination->at] = 0;
+	for (u32 i = 1; i < count; i++) {
+		u32 s = b->choices.order[i];
+
+		if (!b->choices.fed[s])
+			continue;
+		improve_switch(b, s);
+		row[s] = b->choices.steps[b->next[s]].port;
+	}
+}
+
+static void each_host_lid(struct balancer *b,
+			  void (*visit)(struct balancer *, const struct destination *))
+{
+	for (u32 s = 0; s < b->graph->switch_count; s++) {
+		bool listed = false;
+
+		for_each_destination(d, b->graph, s) {
+			if (!d->port || (b->wanted && !b->wanted[d->lid]))
+				continue;
+			if (!listed)
+				choices_list(&b->choices, s, b->routes->engine == ENGINE_MINHOP);
+			listed = true;
+			visit(b, d);
+		}
+	}
+}
+
+static double highest_load(const struct balancer *b)
+{
+	double highest = 0;
+
+	for (u32 c = 0; c < b->graph->channel_count; c++)
+		if ((double)b->slowness[c] * b->load[c] > highest)
+			highest = (double)b->slowness[c] * b->load[c];
+	return highest;
+}
+
+static double refine_all(struct balancer *b, u32 max_passes)
+{
+	u64 passes = min_u64(min_u32(max_passes, MAX_PASSES),
+			     MIN_PASSES + REFINING_EFFORT / balance_pass_effort(b->graph));
+	double highest = highest_load(b), best = highest, bound = graph_load_bound(b->graph);
+
+	/* Loads move in lumps of a switch's hosts, so within one lump of the bound is the best. */
+	for (u32 pass = 0, idle = 0;
+	     pass < passes && idle < IDLE_PASSES && highest >= bound + b->lump; pass++) {
+		b->scale = 1 / highest;
+		b->squarings = min_u32(LAST_SQUARINGS, FIRST_SQUARINGS + pass / 2);
+		for (u32 c = 0; c < b->graph->channel_count; c++)
+			reweigh(b, c);
+		each_host_lid(b, refine);
+		highest = highest_load(b);
+		idle = highest < best || b->squarings < LAST_SQUARINGS ? 0 : idle + 1;
+		if (highest < best)
+			best = highest;
+	}
+	return highest;
+}
+
+double balance_hosts(struct routes *routes, const bool *wanted, u32 max_passes)
+{
+	const struct graph *graph = &routes->graph;
+	struct balancer b = {
+		.routes = routes,
+		.graph = graph,
+		.wanted = wanted,
+		.slowness = balance_slowness(graph),
+		.load = routes->load,
+		.visits = allocate(graph->switch_count, sizeof(u32)),
+		.next = allocate(graph->switch_count, sizeof(u32)),
+		.flow = allocate(graph->switch_count, sizeof(u32)),
+		.queue = allocate(graph->switch_count, sizeof(u32)),
+		.joined = allocate(graph->switch_count, sizeof(struct choice)),
+		.cost = allocate(graph->switch_count, sizeof(double)),
+		.weight = allocate(graph->channel_count, sizeof(double)),
+	};
+	u32 leaves = 0;
+	double highest;
+
+	for (u32 s = 0; s < graph->switch_count; s++)
+		leaves += graph->switches[s].hosts != 0;
+	b.lump = leaves ? (graph->host_count + leaves - 1) / leaves : 1;
+	choices_init(&b.choices, routes);
+	each_host_lid(&b, seed);
+	highest = refine_all(&b, max_passes);
+	choices_free(&b.choices);
+	free(b.slowness);
+	free(b.visits);
+	free(b.next);
+	free(b.flow);
+	free(b.queue);
+	free(b.joined);
+	free(b.cost);
+	free(b.weight);
+	return highest;
+}
+
+void balance_switches(struct routes *routes, const bool *wanted)
+{
+	const struct graph *graph = &routes->graph;
+	struct choices choices;
+
+	choices_init(&choices, routes);
+	for (u32 d = 0; d < graph->destination_count; d++) {
+		const struct destination *destination = &graph->destinations[d];
+		u8 *row = routes_row(routes, destination->lid);
+
+		if (destination->port || (wanted && !wanted[destination->lid]))
+			continue;
+		choices_search(&choices, destination->at);
+		for (u32 s = 0; s < graph->switch_count; s++)
+			row[s] = s == destination->at ? 0 : graph->channels[choices.hop[s]].port;
+	}
+	choices_free(&choices);
+}

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * The proof. It reads only the tables, and knows nothing of the order that made them. Every switch
+ * must reach every LID, and the graph of which channel waits for which must have no cycle.
+ */
+#include "userspace/lib/memory.h"
+#include "userspace/sm/routing/routes.h"
+
+/* For each channel, a bit for each port by which its packets leave the next switch. */
+struct waits {
+	const struct graph *graph;
+	u64 *bits;
+	size_t words;
+};
+
+static void add_wait(struct waits *waits, u32 c, u32 port)
+{
+	waits->bits[c * waits->words + port / 64] |= 1ull << port % 64;
+}
+
+static void check_destination(struct routes *routes, struct walk *walk, struct waits *waits,
+			      const struct destination *destination)
+{
+	const struct graph *graph = &routes->graph;
+	const u8 *row = routes_row(routes, destination->lid);
+	struct route_quality *quality = &routes->quality;
+
+	walk_follow(walk, graph, row, destination);
+	quality->unreachable += graph->switch_count - walk->count;
+	for (u32 s = 0; s < graph->switch_count; s++) {
+		u32 hops = walk->hops[s], c = walk->channel[s];
+
+		if (hops == NONE)
+			continue;
+		if (hops > 1)
+			add_wait(waits, c, row[graph->channels[c].to]);
+		if (hops + 2 > quality->max_hops && destination->port && graph->switches[s].hosts)
+			quality->max_hops = hops + 2;
+	}
+	if (destination->port)
+		walk_add_load(walk, graph, routes->load);
+}
+
+static bool in_tree(const struct graph *graph, const u32 *tree, u32 c)
+{
+	return tree[graph->channels[c].from] == c ||
+	       tree[graph->channels[c].to] == graph->channels[c].reverse;
+}
+
+/* A multicast packet leaves by every other branch of its tree. */
+static void add_tree(struct waits *waits, const u32 *tree)
+{
+	const struct graph *graph = waits->graph;
+
+	for (u32 c = 0; c < graph->channel_count; c++) {
+		if (!in_tree(graph, tree, c))
+			continue;
+		for_each_channel(next, graph, graph->channels[c].to)
+			if (next != graph->channels[c].reverse && in_tree(graph, tree, next))
+				add_wait(waits, c, graph->channels[next].port);
+	}
+}
+
+/* The next channel that `c` waits for, from port `*port` on, or NONE. */
+static u32 next_wait(const struct waits *waits, u32 c, u16 *port)
+{
+	while (*port <= waits->graph->top_port) {
+		u32 at = (*port)++;
+
+		if (waits->bits[c * waits->words + at / 64] >> at % 64 & 1)
+			return graph_channel(waits->graph, waits->graph->channels[c].to, at);
+	}
+	return NONE;
+}
+
+static u32 find_cycle(const struct waits *waits)
+{
+	enum {
+		NEW,
+		OPEN,
+		DONE
+	};
+	u32 count = waits->graph->channel_count, found = NONE;
+	u32 *stack = allocate(count, sizeof(*stack));
+	u16 *port = allocate(count, sizeof(*port));
+	u8 *state = allocate(count, 1);
+
+	for (u32 start = 0; start < count && found == NONE; start++) {
+		u32 depth = 0;
+
+		if (state[start] == NEW)
+			stack[depth++] = start;
+		while (depth && found == NONE) {
+			u32 c = stack[depth - 1], next = next_wait(waits, c, &port[c]);
+
+			state[c] = next == NONE ? DONE : OPEN;
+			if (next == NONE)
+				depth--;
+			else if (state[next] == OPEN)
+				found = next;
+			else if (state[next] == NEW)
+				stack[depth++] = next;
+		}
+	}
+	free(stack);
+	free(port);
+	free(state);
+	return found;
+}
+
+void routes_check(struct routes *routes)
+{
+	const struct graph *graph = &routes->graph;
+	struct waits waits = { .graph = graph, .words = graph->top_port / 64 + 1 };
+	struct route_quality *quality = &routes->quality;
+	struct walk walk;
+
+	*quality = (struct route_quality){ .load_bound = graph_load_bound(graph),
+					   .busiest_channel = NONE };
+	memset(routes->load, 0, graph->channel_count * sizeof(*routes->load));
+	waits.bits = allocate(graph->channel_count * waits.words, sizeof(u64));
+	walk_init(&walk, graph);
+	for (u32 d = 0; d < graph->destination_count; d++)
+		check_destination(routes, &walk, &waits, &graph->destinations[d]);
+	for (u32 i = 0; i < MULTICAST_TREES; i++)
+		add_tree(&waits, routes->trees[i]);
+	quality->loop_channel = find_cycle(&waits);
+	for (u32 c = 0; c < graph->channel_count; c++) {
+		if (routes->load[c] > quality->max_load) {
+			quality->max_load = routes->load[c];
+			quality->busiest_channel = c;
+		}
+	}
+	walk_free(&walk);
+	free(waits.bits);
+}

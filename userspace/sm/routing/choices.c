@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/sm/routing/choices.h"
+
+#include "userspace/lib/memory.h"
+
+/* How a switch's shortest legal paths start. */
+enum way {
+	CAN_CLIMB = 1,
+	CAN_DESCEND = 2,
+	EITHER_WAY = 3
+};
+
+void choices_init(struct choices *choices, const struct routes *routes)
+{
+	u32 switches = routes->graph.switch_count, channels = routes->graph.channel_count;
+
+	*choices = (struct choices){
+		.routes = routes,
+		.order = allocate(switches, sizeof(u32)),
+		.hop = allocate(switches, sizeof(u32)),
+		.outs = allocate(switches, sizeof(struct span)),
+		.ins = allocate(switches, sizeof(struct span)),
+		.out_list = allocate(channels, sizeof(struct choice)),
+		.in_list = allocate(channels, sizeof(struct choice)),
+		.fed = allocate(switches, sizeof(bool)),
+		.steps = allocate(channels, sizeof(struct step)),
+		.distance = allocate(switches, sizeof(u32)),
+		.ways = allocate(switches, 1),
+	};
+	for (u32 c = 0; c < channels; c++)
+		choices->steps[c] =
+			(struct step){ routes->graph.channels[c].to, !routes_climbs(routes, c),
+				       routes->graph.channels[c].port };
+}
+
+void choices_free(struct choices *choices)
+{
+	free(choices->order);
+	free(choices->hop);
+	free(choices->outs);
+	free(choices->ins);
+	free(choices->out_list);
+	free(choices->in_list);
+	free(choices->fed);
+	free(choices->steps);
+	free(choices->distance);
+	free(choices->ways);
+}
+
+static void search(struct choices *choices, u32 target, bool any_turn)
+{
+	const struct graph *graph = &choices->routes->graph;
+	u32 *restrict distance = choices->distance, *restrict order = choices->order, count = 1;
+	const struct step *steps = choices->steps;
+	u8 *restrict ways = choices->ways;
+
+	memset(distance, 0xff, graph->switch_count * sizeof(*distance));
+	memset(ways, 0, graph->switch_count);
+	order[0] = target;
+	distance[target] = 0;
+	ways[target] = CAN_DESCEND;
+	for (u32 i = 0; i < count; i++) {
+		u32 s = order[i], next = distance[s] + 1;
+		bool open_from_above = ways[s] & CAN_DESCEND;
+
+		/* Nothing is farther than the last level. */
+		if (count == graph->switch_count && next > distance[order[count - 1]])
+			break;
+		for_each_channel(c, graph, s) {
+			u32 from = steps[c].to;
+			u8 way = steps[c].descends && !any_turn ? CAN_CLIMB : CAN_DESCEND;
+
+			if (distance[from] < next || ways[from] & way ||
+			    (way == CAN_DESCEND && !open_from_above))
+				continue;
+			if (!ways[from])
+				order[count++] = from;
+			if (!ways[from] || way == CAN_DESCEND)
+				choices->hop[from] = graph->channels[c].reverse;
+			distance[from] = next;
+			ways[from] |= way;
+		}
+	}
+}
+
+void choices_search(struct choices *choices, u32 target)
+{
+	search(choices, target, false);
+}
+
+/*
+ * A switch that is entered from above must go on down. So where it could go either way, a switch
+ * above it leaves it alone, unless that one has no other choice.
+ */
+static u32 list_outs(struct choices *choices, u32 s, bool any_turn, u32 *outs)
+{
+	u32 count = 0, doubtful = 0, narrowing[LFT_NO_PORT], nearer = choices->distance[s] - 1;
+	bool may_climb = choices->ways[s] & CAN_CLIMB;
+
+	for_each_channel(c, &choices->routes->graph, s) {
+		struct step step = choices->steps[c];
+
+		if (choices->distance[step.to] != nearer)
+			continue;
+		if (any_turn || (step.descends ? choices->ways[step.to] == CAN_DESCEND : may_climb))
+			outs[count++] = c;
+		else if (step.descends && choices->ways[step.to] == EITHER_WAY)
+			narrowing[doubtful++] = c;
+	}
+	if (count)
+		return count;
+	for (u32 i = 0; i < doubtful; i++) {
+		outs[i] = narrowing[i];
+		choices->ways[choices->steps[outs[i]].to] = CAN_DESCEND;
+	}
+	return doubtful;
+}
+
+void choices_list(struct choices *choices, u32 target, bool any_turn)
+{
+	const struct graph *graph = &choices->routes->graph;
+	u32 used = 0;
+
+	search(choices, target, any_turn);
+	for (u32 s = 0; s < graph->switch_count; s++) {
+		choices->ins[s] = (struct span){ graph->switches[s].first_channel, 0 };
+		choices->fed[s] = graph->switches[s].hosts;
+	}
+	for (u32 i = graph->switch_count; i-- > 1;) {
+		u32 s = choices->order[i], outs[LFT_NO_PORT];
+		u32 count = list_outs(choices, s, any_turn, outs);
+
+		choices->outs[s] = (struct span){ used, count };
+		for (u32 out = 0; out < count; out++) {
+			struct step step = choices->steps[outs[out]];
+			struct span *ins = &choices->ins[step.to];
+
+			choices->out_list[used++] =
+				(struct choice){ outs[out], step.to, step.port };
+			if (!choices->fed[s])
+				continue;
+			choices->in_list[ins->first + ins->count++] =
+				(struct choice){ outs[out], s, step.port };
+			choices->fed[step.to] = true;
+		}
+	}
+}

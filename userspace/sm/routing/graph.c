@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/sm/routing/graph.h"
+
+#include "userspace/lib/memory.h"
+
+#define ON_STACK (NONE - 1)
+#define UNSEEN (NONE - 2)
+
+void graph_add_switch(struct graph *graph, u64 guid)
+{
+	*APPEND(graph->switches, graph->switch_count) =
+		(struct graph_switch){ guid, graph->channel_count, graph->destination_count, 0 };
+}
+
+void graph_add_channel(struct graph *graph, u8 port, u32 to, u8 to_port, u32 mbps)
+{
+	/* `reverse` holds a port until every channel has its number. */
+	*APPEND(graph->channels, graph->channel_count) =
+		(struct channel){ graph->switch_count - 1, to, to_port, mbps, port };
+	if (port > graph->top_port)
+		graph->top_port = port;
+}
+
+void graph_add_end_port(struct graph *graph, u8 port, u16 lid, u32 lid_count)
+{
+	if (!lid)
+		return;
+	for (u32 i = 0; i < lid_count; i++)
+		*APPEND(graph->destinations, graph->destination_count) =
+			(struct destination){ graph->switch_count - 1, lid + i, port };
+	if (lid + lid_count - 1 > graph->top_lid)
+		graph->top_lid = lid + lid_count - 1;
+	if (port) {
+		graph->switches[graph->switch_count - 1].hosts++;
+		graph->host_count++;
+		graph->host_lid_count += lid_count;
+	}
+}
+
+void graph_finish(struct graph *graph)
+{
+	size_t stride = graph->top_port + 1, size = graph->switch_count * stride;
+
+	graph_add_switch(graph, 0);
+	graph->switch_count--;
+	graph->channel_by_port = allocate(size, sizeof(u32));
+	memset(graph->channel_by_port, 0xff, size * sizeof(u32));
+	for (u32 c = 0; c < graph->channel_count; c++)
+		graph->channel_by_port[graph->channels[c].from * stride + graph->channels[c].port] =
+			c;
+	for (u32 c = 0; c < graph->channel_count; c++)
+		graph->channels[c].reverse =
+			graph_channel(graph, graph->channels[c].to, graph->channels[c].reverse);
+}
+
+void graph_free(struct graph *graph)
+{
+	free(graph->switches);
+	free(graph->channels);
+	free(graph->destinations);
+	free(graph->channel_by_port);
+	*graph = (struct graph){ 0 };
+}
+
+bool graph_equal(const struct graph *a, const struct graph *b)
+{
+	bool same = a->switch_count == b->switch_count && a->channel_count == b->channel_count &&
+		    a->destination_count == b->destination_count;
+
+	for (u32 s = 0; same && s < a->switch_count; s++)
+		same = a->switches[s].guid == b->switches[s].guid;
+	for (u32 c = 0; same && c < a->channel_count; c++) {
+		const struct channel *x = &a->channels[c], *y = &b->channels[c];
+
+		same = x->to == y->to && x->reverse == y->reverse && x->port == y->port &&
+		       x->mbps == y->mbps;
+	}
+	for (u32 d = 0; same && d < a->destination_count; d++) {
+		const struct destination *x = &a->destinations[d], *y = &b->destinations[d];
+
+		same = x->at == y->at && x->lid == y->lid && x->port == y->port;
+	}
+	return same;
+}
+
+u32 graph_find(const struct graph *graph, u64 guid)
+{
+	u32 low = 0, high = graph->switch_count;
+
+	while (low < high) {
+		u32 middle = (low + high) / 2;
+
+		if (graph->switches[middle].guid == guid)
+			return middle;
+		if (graph->switches[middle].guid < guid)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return NONE;
+}
+
+u32 graph_load_bound(const struct graph *graph)
+{
+	u32 bound = 0;
+
+	for (u32 s = 0; s < graph->switch_count; s++) {
+		u32 remote = graph->host_lid_count, links = graph_degree(graph, s), share;
+
+		for_each_destination(d, graph, s)
+			remote -= d->port != 0;
+		share = links ? (graph->switches[s].hosts * remote + links - 1) / links : 0;
+		if (share > bound)
+			bound = share;
+	}
+	return bound;
+}
+
+void graph_distances(const struct graph *graph, u32 *queue, u32 count, u32 *distance)
+{
+	memset(distance, 0xff, graph->switch_count * sizeof(*distance));
+	for (u32 i = 0; i < count; i++)
+		distance[queue[i]] = 0;
+	for (u32 i = 0; i < count; i++) {
+		for_each_channel(c, graph, queue[i]) {
+			u32 to = graph->channels[c].to;
+
+			if (distance[to] == NONE) {
+				distance[to] = distance[queue[i]] + 1;
+				queue[count++] = to;
+			}
+		}
+	}
+}
+
+u32 *graph_heights(const struct graph *graph)
+{
+	u32 *queue = allocate(graph->switch_count, sizeof(u32)), count = 0;
+	u32 *height = allocate(graph->switch_count, sizeof(u32));
+
+	for (u32 s = 0; s < graph->switch_count; s++)
+		if (graph->switches[s].hosts)
+			queue[count++] = s;
+	if (count)
+		graph_distances(graph, queue, count, height);
+	free(queue);
+	return height;
+}
+
+void walk_init(struct walk *walk, const struct graph *graph)
+{
+	size_t count = graph->switch_count;
+	u32 *all = allocate(5 * count, sizeof(u32));
+
+	*walk = (struct walk){ all, all + count, all + 2 * count, all + 3 * count, all + 4 * count,
+			       0 };
+}
+
+void walk_free(struct walk *walk)
+{
+	free(walk->channel);
+}
+
+void walk_follow(struct walk *walk, const struct graph *graph, const u8 *row,
+		 const struct destination *destination)
+{
+	u32 *restrict channel = walk->channel, *restrict hops = walk->hops;
+	u32 *restrict order = walk->order, *restrict stack = walk->stack;
+	u32 count = 0, switches = graph->switch_count;
+
+	for (u32 s = 0; s < switches; s++) {
+		channel[s] = graph_channel(graph, s, row[s]);
+		hops[s] = channel[s] == NONE ? NONE : UNSEEN;
+	}
+	channel[destination->at] = NONE;
+	hops[destination->at] = NONE;
+	if (row[destination->at] == destination->port) {
+		hops[destination->at] = 0;
+		order[count++] = destination->at;
+	}
+	for (u32 start = 0; start < switches; start++) {
+		u32 depth = 0, s = start, distance;
+
+		for (; hops[s] == UNSEEN; s = graph->channels[channel[s]].to) {
+			hops[s] = ON_STACK;
+			stack[depth++] = s;
+		}
+		distance = hops[s] == ON_STACK ? NONE : hops[s];
+		while (depth--) {
+			if (distance != NONE) {
+				distance++;
+				order[count++] = stack[depth];
+			}
+			hops[stack[depth]] = distance;
+		}
+	}
+	walk->count = count;
+}
+
+void walk_add_load(struct walk *walk, const struct graph *graph, u32 *load)
+{
+	for (u32 s = 0; s < graph->switch_count; s++)
+		walk->flow[s] = graph->switches[s].hosts;
+	for (u32 i = walk->count; i-- > 1;) {
+		u32 s = walk->order[i], flow = walk->flow[s];
+
+		if (flow) {
+			load[walk->channel[s]] += flow;
+			walk->flow[graph->channels[walk->channel[s]].to] += flow;
+		}
+	}
+}

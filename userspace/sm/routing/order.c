@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * An order is built from the bottom. Making a switch the lowest of those that remain forbids the
+ * turns through it between the others, so take the one whose turns carry least, among those that
+ * leave the rest connected. On a fat tree that peels off the leaves, keeps one to join the planes,
+ * and loses nothing, however the tree is damaged and wherever its hosts are.
+ */
+#include "userspace/sm/routing/order.h"
+
+#include "userspace/lib/memory.h"
+
+#define SAMPLING_EFFORT 200000000ull
+#define MIN_SAMPLES 16
+
+enum standing {
+	CANDIDATE,
+	NEEDED,
+	RANKED
+};
+
+struct peeling {
+	const struct graph *graph;
+	float *turns; /* by switch, a square: what passes between two of its channels */
+	size_t *first_turn;
+	u64 *cost;     /* by switch: its turns between unranked neighbours */
+	u64 *priority; /* by switch: the lowest goes first among equal costs */
+	u8 *standing;
+	u32 *queue, *seen, *wanted, search;
+};
+
+static void peeling_init(struct peeling *peeling, const struct graph *graph)
+{
+	u32 count = graph->switch_count;
+
+	*peeling = (struct peeling){
+		.graph = graph,
+		.first_turn = allocate(count + 1, sizeof(size_t)),
+		.cost = allocate(count, sizeof(u64)),
+		.priority = allocate(count, sizeof(u64)),
+		.standing = allocate(count, 1),
+		.queue = allocate(count, sizeof(u32)),
+		.seen = allocate(count, sizeof(u32)),
+		.wanted = allocate(count, sizeof(u32)),
+	};
+	for (u32 s = 0; s < count; s++)
+		peeling->first_turn[s + 1] =
+			peeling->first_turn[s] + graph_degree(graph, s) * graph_degree(graph, s);
+	peeling->turns = allocate(peeling->first_turn[count], sizeof(float));
+}
+
+static void peeling_free(struct peeling *peeling)
+{
+	free(peeling->turns);
+	free(peeling->first_turn);
+	free(peeling->cost);
+	free(peeling->priority);
+	free(peeling->standing);
+	free(peeling->queue);
+	free(peeling->seen);
+	free(peeling->wanted);
+}
+
+/* `a` and `b` are channels out of `s`. */
+static float *turn(const struct peeling *peeling, u32 s, u32 a, u32 b)
+{
+	u32 first = peeling->graph->switches[s].first_channel;
+
+	return &peeling->turns[peeling->first_turn[s] +
+			       (a - first) * graph_degree(peeling->graph, s) + (b - first)];
+}
+
+/* In whole numbers, so that a cost comes back to exactly zero. */
+static u64 turn_cost(const struct peeling *peeling, u32 s, u32 a, u32 b)
+{
+	float both = *turn(peeling, s, a, b) + *turn(peeling, s, b, a);
+
+	return both > 0 ? (u64)(256 * both) + 1 : 0;
+}
+
+static bool remains(const struct peeling *peeling, u32 c)
+{
+	return peeling->standing[peeling->graph->channels[c].to] != RANKED;
+}
+
+/* Whether the unranked neighbours of `s` reach each other without it. */
+static bool can_spare(struct peeling *peeling, u32 s)
+{
+	const struct graph *graph = peeling->graph;
+	u32 search = ++peeling->search, missing = 0, count = 1;
+
+	for_each_channel(c, graph, s) {
+		u32 to = graph->channels[c].to;
+
+		if (remains(peeling, c) && peeling->wanted[to] != search) {
+			peeling->wanted[to] = search;
+			peeling->queue[0] = to;
+			missing++;
+		}
+	}
+	if (missing-- <= 1)
+		return true;
+	peeling->seen[s] = peeling->seen[peeling->queue[0]] = search;
+	for (u32 i = 0; i < count && missing; i++) {
+		for_each_channel(c, graph, peeling->queue[i]) {
+			u32 to = graph->channels[c].to;
+
+			if (!remains(peeling, c) || peeling->seen[to] == search)
+				continue;
+			peeling->seen[to] = search;
+			peeling->queue[count++] = to;
+			missing -= peeling->wanted[to] == search;
+		}
+	}
+	return !missing;
+}
+
+static u32 cheapest(const struct peeling *peeling)
+{
+	u32 best = NONE;
+
+	for (u32 s = 0; s < peeling->graph->switch_count; s++) {
+		if (peeling->standing[s] != CANDIDATE)
+			continue;
+		if (best == NONE || peeling->cost[s] < peeling->cost[best] ||
+		    (peeling->cost[s] == peeling->cost[best] &&
+		     peeling->priority[s] < peeling->priority[best]))
+			best = s;
+	}
+	return best;
+}
+
+static void take_out(struct peeling *peeling, u32 s)
+{
+	const struct graph *graph = peeling->graph;
+
+	peeling->standing[s] = RANKED;
+	for_each_channel(c, graph, s) {
+		u32 neighbour = graph->channels[c].to;
+
+		if (!remains(peeling, c))
+			continue;
+		peeling->standing[neighbour] = CANDIDATE;
+		for_each_channel(other, graph, neighbour)
+			if (remains(peeling, other))
+				peeling->cost[neighbour] -= turn_cost(
+					peeling, neighbour, graph->channels[c].reverse, other);
+	}
+}
+
+/* Frees `peeling`, and returns the weight of the turns that the order forbids. */
+static u64 peel(struct peeling *peeling, u32 *rank)
+{
+	const struct graph *graph = peeling->graph;
+	u64 lost = 0;
+
+	for (u32 s = 0; s < graph->switch_count; s++)
+		for_each_channel(a, graph, s)
+			for (u32 b = a + 1; b < a_end; b++)
+				if (graph->channels[a].to != graph->channels[b].to)
+					peeling->cost[s] += turn_cost(peeling, s, a, b);
+	for (u32 next = 0; next < graph->switch_count;) {
+		u32 s = cheapest(peeling);
+
+		if (!can_spare(peeling, s)) {
+			peeling->standing[s] = NEEDED;
+			continue;
+		}
+		lost += peeling->cost[s];
+		rank[s] = next++;
+		take_out(peeling, s);
+	}
+	peeling_free(peeling);
+	return lost;
+}
+
+/* Spreads all hosts' traffic to one switch evenly over the shortest paths. */
+static void add_traffic(struct peeling *peeling, u32 target, u32 *distance, float *share)
+{
+	const struct graph *graph = peeling->graph;
+	u32 outs[LFT_NO_PORT];
+
+	peeling->queue[0] = target;
+	graph_distances(graph, peeling->queue, 1, distance);
+	for (u32 i = graph->switch_count; i-- > 1;) {
+		u32 s = peeling->queue[i], count = 0;
+
+		for_each_channel(c, graph, s)
+			if (distance[graph->channels[c].to] < distance[s])
+				outs[count++] = c;
+		share[s] = (float)(graph->switches[s].hosts * graph->switches[target].hosts) /
+			   (float)count;
+		for_each_channel(c, graph, s) {
+			u32 from = graph->channels[c].to;
+			float part;
+
+			if (distance[from] <= distance[s] || share[from] == 0)
+				continue;
+			part = share[from] / (float)count;
+			share[s] += part;
+			for (u32 out = 0; out < count; out++)
+				*turn(peeling, s, c, outs[out]) += part;
+		}
+	}
+}
+
+bool order_by_traffic(const struct graph *graph, u32 *rank)
+{
+	u32 *distance = graph_heights(graph), targets = 0, seen = 0;
+	float *share = allocate(graph->switch_count, sizeof(*share));
+	struct peeling peeling;
+	u64 samples;
+
+	peeling_init(&peeling, graph);
+	for (u32 s = 0; s < graph->switch_count; s++) {
+		/* The leaf that stays to the last should be one that has all its links. */
+		peeling.priority[s] = (u64)distance[s] << 8 | graph_degree(graph, s);
+		targets += graph->switches[s].hosts != 0;
+	}
+	samples = MIN_SAMPLES + SAMPLING_EFFORT / (peeling.first_turn[graph->switch_count] + 1);
+	for (u32 s = 0; s < graph->switch_count && targets; s++)
+		if (graph->switches[s].hosts && seen++ * samples % targets < samples)
+			add_traffic(&peeling, s, distance, share);
+	free(distance);
+	free(share);
+	return !peel(&peeling, rank);
+}
+
+void order_from_switch(const struct graph *graph, u32 root, u32 *rank)
+{
+	u32 *queue = allocate(graph->switch_count, sizeof(*queue));
+
+	queue[0] = root;
+	graph_distances(graph, queue, 1, rank);
+	for (u32 i = 0; i < graph->switch_count; i++)
+		rank[queue[i]] = graph->switch_count - 1 - i;
+	free(queue);
+}
+
+bool order_from_roots(const struct graph *graph, const u64 *roots, u32 count, u32 *rank)
+{
+	u32 *depth = rank, found = 0;
+	struct peeling peeling;
+
+	peeling_init(&peeling, graph);
+	memset(depth, 0xff, graph->switch_count * sizeof(*depth));
+	for (u32 i = 0; i < count; i++) {
+		u32 s = graph_find(graph, roots[i]);
+
+		if (s != NONE && depth[s]) {
+			depth[s] = 0;
+			peeling.queue[found++] = s;
+		}
+	}
+	if (!found) {
+		peeling_free(&peeling);
+		return false;
+	}
+	graph_distances(graph, peeling.queue, found, depth);
+	for (u32 s = 0; s < graph->switch_count; s++) {
+		peeling.priority[s] = (u64)(NONE - depth[s]) << 8 | graph_degree(graph, s);
+		for_each_channel(a, graph, s)
+			for_each_channel(b, graph, s)
+				*turn(&peeling, s, a, b) = depth[graph->channels[a].to] > depth[s];
+	}
+	peel(&peeling, rank);
+	return true;
+}
+
+void order_mend(struct routes *routes)
+{
+	const struct graph *graph = &routes->graph;
+	u32 *load = allocate(graph->channel_count, sizeof(*load));
+	struct peeling peeling;
+	struct walk walk;
+
+	peeling_init(&peeling, graph);
+	walk_init(&walk, graph);
+	for (u32 s = 0; s < graph->switch_count; s++)
+		peeling.priority[s] = routes->rank[s];
+	for (u32 d = 0; d < graph->destination_count; d++) {
+		const struct destination *destination = &graph->destinations[d];
+
+		if (!destination->port)
+			continue;
+		walk_follow(&walk, graph, routes_row(routes, destination->lid), destination);
+		walk_add_load(&walk, graph, load);
+		for (u32 i = 1; i < walk.count; i++) {
+			const struct channel *in = &graph->channels[walk.channel[walk.order[i]]];
+
+			if (in->to != destination->at)
+				*turn(&peeling, in->to, in->reverse, walk.channel[in->to]) +=
+					(float)walk.flow[in->from];
+		}
+	}
+	walk_free(&walk);
+	free(load);
+	peel(&peeling, routes->rank);
+}

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * No switch has more than one branch that climbs, so no path in a tree climbs after descending:
+ * multicast obeys the same order as unicast, and the two cannot deadlock each other.
+ */
+#include "userspace/sm/routing/trees.h"
+
+#include "userspace/lib/memory.h"
+
+static u32 lowest_climb(const struct routes *routes, u32 s)
+{
+	const struct channel *channels = routes->graph.channels;
+	u32 best = NONE;
+
+	for_each_channel(c, &routes->graph, s)
+		if (routes_climbs(routes, c) &&
+		    (best == NONE ||
+		     routes->rank[channels[c].to] < routes->rank[channels[best].to]))
+			best = c;
+	return best;
+}
+
+static void grow(const struct routes *routes, u32 root, u32 *tree, u32 *queue)
+{
+	const struct graph *graph = &routes->graph;
+	u32 count = 1, top = root;
+
+	memset(tree, 0xff, graph->switch_count * sizeof(*tree));
+	queue[0] = root;
+	for (u32 i = 0; i < count; i++) {
+		u32 s = queue[i], climb = s == top ? lowest_climb(routes, s) : NONE;
+
+		for_each_channel(c, graph, s) {
+			u32 to = graph->channels[c].to;
+
+			if (to == root || tree[to] != NONE ||
+			    (routes_climbs(routes, c) && c != climb))
+				continue;
+			tree[to] = graph->channels[c].reverse;
+			queue[count++] = to;
+			if (c == climb)
+				top = to;
+		}
+	}
+}
+
+void trees_grow(struct routes *routes)
+{
+	const struct graph *graph = &routes->graph;
+	u32 *height = graph_heights(graph), *queue = allocate(graph->switch_count, sizeof(u32));
+
+	/* The roots are the switches farthest from the hosts, and then those highest in the order.
+	 */
+	for (u32 i = 0, root = 0; i < MULTICAST_TREES; i++) {
+		for (u32 s = 0; s < graph->switch_count; s++) {
+			if (height[s] == NONE)
+				continue;
+			if (height[root] == NONE || height[s] > height[root] ||
+			    (height[s] == height[root] && routes->rank[s] > routes->rank[root]))
+				root = s;
+		}
+		height[root] = NONE;
+		grow(routes, root, routes->trees[i], queue);
+	}
+	free(height);
+	free(queue);
+}

@@ -1,0 +1,422 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/sm/sa/groups.h"
+
+#include <arpa/inet.h>
+
+#include "core/wire/bytes.h"
+#include "userspace/lib/memory.h"
+#include "userspace/sm/log.h"
+#include "userspace/sm/sa/inform.h"
+#include "userspace/sm/sa/paths.h"
+
+#define LINK_LOCAL 2
+#define SA_ASSIGNED_SIGNATURE 0xa01b
+#define CREATING_STATES (SA_JOIN_FULL | SA_JOIN_SEND_ONLY_FULL)
+
+#define TO_JOIN (SA_BIT(SA_MEMBER_PORT_GID) | SA_BIT(SA_MEMBER_JOIN_STATE))
+#define TO_CREATE                                                                            \
+	(SA_BIT(SA_MEMBER_QKEY) | SA_BIT(SA_MEMBER_TRAFFIC_CLASS) | SA_BIT(SA_MEMBER_PKEY) | \
+	 SA_BIT(SA_MEMBER_SL) | SA_BIT(SA_MEMBER_FLOW_LABEL))
+/* Compared as they are; the P_Key and those with selectors need more care. */
+#define PLAIN                                                                                    \
+	(SA_BIT(SA_MEMBER_MGID) | SA_BIT(SA_MEMBER_QKEY) | SA_BIT(SA_MEMBER_MLID) |              \
+	 SA_BIT(SA_MEMBER_TRAFFIC_CLASS) | SA_BIT(SA_MEMBER_SL) | SA_BIT(SA_MEMBER_FLOW_LABEL) | \
+	 SA_BIT(SA_MEMBER_HOP_LIMIT) | SA_BIT(SA_MEMBER_SCOPE))
+
+static const u8 no_gid[GID_SIZE];
+
+static u64 group_get(const struct group *group, u32 component)
+{
+	return record_get(sa_layout_of(SA_MEMBER_RECORD), group->record, component);
+}
+
+static struct name group_name(const u8 *mgid)
+{
+	struct name name;
+
+	inet_ntop(AF_INET6, mgid, name.text, sizeof(name.text));
+	return name;
+}
+
+struct group *groups_by_mgid(const struct sa *sa, const u8 *mgid)
+{
+	for (u32 i = 0; i < sa->group_top; i++)
+		if (sa->groups[i] && !memcmp(sa->groups[i]->record, mgid, GID_SIZE))
+			return sa->groups[i];
+	return NULL;
+}
+
+bool groups_admit(const struct group *group, const struct end_port *end)
+{
+	return end_pkey(end, group_get(group, SA_MEMBER_PKEY));
+}
+
+static void mark_changed(struct sa *sa, const struct group *group)
+{
+	sa->changed_blocks[(group->mlid - LID_FIRST_MULTICAST) / MFT_BLOCK] = true;
+	sa->groups_changed = true;
+}
+
+/* Gives the record the lowest free MLID, and an MGID if it has none. NULL if none is free. */
+static struct group *add_group(struct sa *sa, const u8 *record)
+{
+	const struct sa_layout *layout = sa_layout_of(SA_MEMBER_RECORD);
+	struct group *group;
+	u32 index = 0;
+
+	while (index < sa->group_limit && sa->groups[index])
+		index++;
+	if (index == sa->group_limit)
+		return NULL;
+	group = allocate(1, sizeof(*group));
+	group->mlid = LID_FIRST_MULTICAST + index;
+	memcpy(group->record, record, SA_MEMBER_SIZE);
+	record_put(layout, group->record, SA_MEMBER_MLID, group->mlid);
+	if (!memcmp(record, no_gid, GID_SIZE)) {
+		u64 scope = group_get(group, SA_MEMBER_SCOPE);
+
+		store_be32(group->record,
+			   (0xff10 | (scope ? scope : LINK_LOCAL)) << 16 | SA_ASSIGNED_SIGNATURE);
+		store_be64(group->record + 4, sa->sm->config->subnet_prefix);
+		for (u32 serial = group->mlid;
+		     store_be32(group->record + 12, serial), groups_by_mgid(sa, group->record);)
+			serial += 0x10000;
+	}
+	record_put(layout, group->record, SA_MEMBER_SCOPE, group->record[1] & 15);
+	sa->groups[index] = group;
+	sa->group_count++;
+	if (index >= sa->group_top)
+		sa->group_top = index + 1;
+	inform_of_group(sa, NOTICE_GROUP_CREATED, group);
+	return group;
+}
+
+static void free_group(struct sa *sa, struct group *group)
+{
+	sa->groups[group->mlid - LID_FIRST_MULTICAST] = NULL;
+	sa->group_count--;
+	key_map_free_values(&group->members);
+	free(group);
+}
+
+/* Members that only listen or only send do not keep a group alive. */
+static void free_if_abandoned(struct sa *sa, struct group *group)
+{
+	const struct member *member;
+
+	if (group->permanent)
+		return;
+	for (size_t cursor = 0; (member = key_map_next(&group->members, &cursor));)
+		if (member->join_state & CREATING_STATES)
+			return;
+	mark_changed(sa, group);
+	inform_of_group(sa, NOTICE_GROUP_DELETED, group);
+	free_group(sa, group);
+}
+
+static void remove_member(struct sa *sa, struct group *group, u64 guid)
+{
+	free(key_map_get(&group->members, guid));
+	key_map_remove(&group->members, guid);
+	mark_changed(sa, group);
+}
+
+static bool fits_request(const struct query *query, const struct group *group)
+{
+	return sa_records_match(query->layout, mad_get(query->incoming.mad, SA_COMPONENTS) & PLAIN,
+				query->wanted, group->record) &&
+	       (!query_has(query, SA_MEMBER_PKEY) ||
+		!((query_get(query, SA_MEMBER_PKEY) ^ group_get(group, SA_MEMBER_PKEY)) &
+		  PKEY_BASE)) &&
+	       query_select(query, SA_MEMBER_MTU, mtu_size, group_get(group, SA_MEMBER_MTU),
+			    false) >= 0 &&
+	       query_select(query, SA_MEMBER_RATE, sa_rate_mbps, group_get(group, SA_MEMBER_RATE),
+			    false) >= 0;
+}
+
+static void offer_member(struct query *query, const struct group *group,
+			 const struct member *member)
+{
+	u8 record[SA_MEMBER_SIZE];
+
+	memcpy(record, group->record, sizeof(record));
+	if (member) {
+		sa_put_gid(query->sa, record + GID_SIZE, member->guid);
+		record_put(query->layout, record, SA_MEMBER_JOIN_STATE, member->join_state);
+		record_put(query->layout, record, SA_MEMBER_PROXY, member->by_proxy);
+	}
+	query_offer(query, record);
+}
+
+static void offer_group(struct query *query, const struct group *group)
+{
+	const struct member *member;
+
+	if (query_has(query, SA_MEMBER_PORT_GID)) {
+		const struct end_port *end =
+			query_find_gid(query, query_bytes(query, SA_MEMBER_PORT_GID));
+
+		member = end && (query->trusted || end == query->asker) ?
+				 key_map_get(&group->members, end->guid) :
+				 NULL;
+		if (member)
+			offer_member(query, group, member);
+	} else if (query->trusted && group->members.count &&
+		   query->header.method == MAD_GET_TABLE) {
+		for (size_t cursor = 0; (member = key_map_next(&group->members, &cursor));)
+			offer_member(query, group, member);
+	} else {
+		offer_member(query, group, NULL);
+	}
+}
+
+void groups_find(struct query *query)
+{
+	query->components &= SA_BIT(SA_MEMBER_JOIN_STATE) | SA_BIT(SA_MEMBER_PROXY);
+	query->effort += query->sa->group_top / 8;
+	for (u32 i = 0; i < query->sa->group_top; i++) {
+		const struct group *group = query->sa->groups[i];
+
+		if (group && fits_request(query, group) &&
+		    (query->trusted || groups_admit(group, query->asker)) &&
+		    query_select(query, SA_MEMBER_LIFE, life_size, group_get(group, SA_MEMBER_LIFE),
+				 false) >= 0)
+			offer_group(query, group);
+	}
+}
+
+/* The port that a join or a leave is for, or NULL with the status set. */
+static const struct end_port *subject_of(struct query *query)
+{
+	const struct end_port *end = query_find_gid(query, query_bytes(query, SA_MEMBER_PORT_GID));
+
+	query->effort += query->sa->group_top / 64;
+	if (query->sa->sm->config->disable_multicast)
+		query->status = MAD_BAD_ATTRIBUTE;
+	else if ((query->components & TO_JOIN) != TO_JOIN)
+		query->status = SA_TOO_FEW_COMPONENTS;
+	else if (!end || !query_may_see(query, end))
+		query->status = SA_INVALID_GID;
+	else if (!query_get(query, SA_MEMBER_JOIN_STATE))
+		query->status = SA_INVALID;
+	query->components = 0;
+	return query->status ? NULL : end;
+}
+
+static u16 refuse(const struct query *query, const struct end_port *end, u16 status,
+		  const char *why)
+{
+	log_rarely(sm_now(query->sa->sm), "Multicast group %s is refused to %s: %s.",
+		   group_name(query->wanted).text, port_name(end->port).text, why);
+	return status;
+}
+
+/* No one port may take more than half of the MLIDs. */
+static bool has_had_its_share(const struct sa *sa, u64 guid)
+{
+	u32 count = 0;
+
+	for (u32 i = 0; i < sa->group_top; i++)
+		count += sa->groups[i] && sa->groups[i]->creator == guid;
+	return count >= (sa->group_limit + 1) / 2;
+}
+
+static u16 create(struct query *query, const struct end_port *end, struct group **group)
+{
+	const struct sa_layout *layout = query->layout;
+	u64 components = mad_get(query->incoming.mad, SA_COMPONENTS);
+	u8 record[SA_MEMBER_SIZE] = { 0 };
+	int mtu, rate, life;
+	u32 most_mtu, mbps;
+
+	/* IPoIB tries to send to groups that do not exist all the time, so this is not logged. */
+	if (!(query_get(query, SA_MEMBER_JOIN_STATE) & CREATING_STATES))
+		return SA_INVALID;
+	if ((components & TO_CREATE) != TO_CREATE)
+		return refuse(
+			query, end, SA_TOO_FEW_COMPONENTS,
+			"there is no such group (for IPoIB, its partition needs the ipoib flag)");
+	sa_copy_components(layout, components & (PLAIN | TO_CREATE), record, query->wanted);
+	if (record[0] != 0xff && memcmp(record, no_gid, GID_SIZE) != 0)
+		return SA_INVALID_GID;
+	if (!end_pkey(end, query_get(query, SA_MEMBER_PKEY)) ||
+	    !end_pkey(query->asker, query_get(query, SA_MEMBER_PKEY)))
+		return refuse(query, end, SA_INVALID, "it is not in the partition");
+	paths_port_limits(end, &most_mtu, &mbps);
+	/* Left to us, the group suits all that a default IPoIB group suits. */
+	mtu = query_select(query, SA_MEMBER_MTU, mtu_size,
+			   query_has(query, SA_MEMBER_MTU) ? most_mtu :
+							     min_u32(most_mtu, USUAL_GROUP_MTU),
+			   true);
+	rate = query_select(query, SA_MEMBER_RATE, sa_rate_mbps,
+			    sa_rate_code(query_has(query, SA_MEMBER_RATE) ?
+						 mbps :
+						 min_u32(mbps, sa_rate_mbps(USUAL_GROUP_RATE))),
+			    true);
+	life = query_select(query, SA_MEMBER_LIFE, life_size, query->sa->sm->config->subnet_timeout,
+			    true);
+	if (mtu < 0 || rate < 0)
+		return refuse(query, end, SA_INVALID, "its link does not allow that MTU or rate");
+	query_put_exactly(layout, record, SA_MEMBER_MTU, mtu);
+	query_put_exactly(layout, record, SA_MEMBER_RATE, rate);
+	query_put_exactly(layout, record, SA_MEMBER_LIFE,
+			  life < 0 ? query_get(query, SA_MEMBER_LIFE) : (u32)life);
+	*group = has_had_its_share(query->sa, query->asker->guid) ? NULL :
+								    add_group(query->sa, record);
+	if (!*group)
+		return refuse(query, end, SA_NO_RESOURCES, "no multicast LID is left for it");
+	(*group)->creator = query->asker->guid;
+	return MAD_OK;
+}
+
+static u16 check_join(const struct query *query, const struct end_port *end,
+		      const struct group *group)
+{
+	u32 mtu, mbps;
+
+	paths_port_limits(end, &mtu, &mbps);
+	if (!groups_admit(group, end) || !groups_admit(group, query->asker))
+		return refuse(query, end, SA_INVALID, "it is not in the partition");
+	if (!fits_request(query, group))
+		return refuse(query, end, SA_INVALID,
+			      "it asks for other settings than the group has");
+	if (mtu < group_get(group, SA_MEMBER_MTU))
+		return refuse(query, end, SA_INVALID, "its link's MTU is below the group's");
+	if (end->port->number && mbps < sa_rate_mbps(group_get(group, SA_MEMBER_RATE)))
+		return refuse(query, end, SA_INVALID, "its link is slower than the group's rate");
+	return MAD_OK;
+}
+
+void groups_join(struct query *query)
+{
+	const struct end_port *end = subject_of(query);
+	struct member *member;
+	struct group *group;
+
+	if (!end)
+		return;
+	group = query_has(query, SA_MEMBER_MGID) ? groups_by_mgid(query->sa, query->wanted) : NULL;
+	query->status = group ? check_join(query, end, group) : create(query, end, &group);
+	if (query->status || !group)
+		return;
+	member = key_map_get(&group->members, end->guid);
+	if (!member) {
+		member = duplicate(&(struct member){ end->guid, 0, true }, sizeof(*member));
+		key_map_put(&group->members, end->guid, member);
+	}
+	if (query_get(query, SA_MEMBER_JOIN_STATE) & ~member->join_state)
+		mark_changed(query->sa, group);
+	member->join_state |= query_get(query, SA_MEMBER_JOIN_STATE);
+	member->by_proxy &= end != query->asker;
+	offer_member(query, group, member);
+}
+
+void groups_leave(struct query *query)
+{
+	const struct end_port *end = subject_of(query);
+	struct group *group = groups_by_mgid(query->sa, query->wanted);
+	struct member *member = end && group ? key_map_get(&group->members, end->guid) : NULL;
+	u8 leaving = query_get(query, SA_MEMBER_JOIN_STATE);
+
+	if (!end)
+		return;
+	/* Another port may undo only what another port did. */
+	if (!member || !(member->join_state & leaving) ||
+	    (end != query->asker && !query->trusted &&
+	     !(member->by_proxy && groups_admit(group, query->asker)))) {
+		query->status = SA_INVALID;
+		return;
+	}
+	offer_member(query, group,
+		     &(struct member){ end->guid, member->join_state & leaving, member->by_proxy });
+	member->join_state &= ~leaving;
+	mark_changed(query->sa, group);
+	if (!member->join_state)
+		remove_member(query->sa, group, end->guid);
+	free_if_abandoned(query->sa, group);
+}
+
+static void configure_group(struct sa *sa, const struct group_settings *settings)
+{
+	const struct sa_layout *layout = sa_layout_of(SA_MEMBER_RECORD);
+	struct group *group = groups_by_mgid(sa, settings->mgid);
+	u8 record[SA_MEMBER_SIZE] = { 0 };
+
+	if (group && group->permanent)
+		return; /* it is in the file twice, and the first counts */
+	memcpy(record, settings->mgid, GID_SIZE);
+	record_put(layout, record, SA_MEMBER_QKEY, settings->qkey);
+	record_put(layout, record, SA_MEMBER_PKEY, settings->pkey);
+	record_put(layout, record, SA_MEMBER_SL, settings->sl);
+	record_put(layout, record, SA_MEMBER_TRAFFIC_CLASS, settings->traffic_class);
+	record_put(layout, record, SA_MEMBER_FLOW_LABEL, settings->flow_label);
+	record_put(layout, record, SA_MEMBER_SCOPE, settings->mgid[1] & 15);
+	record_put(layout, record, SA_MEMBER_MLID, group ? group->mlid : 0);
+	query_put_exactly(layout, record, SA_MEMBER_MTU, settings->mtu);
+	query_put_exactly(layout, record, SA_MEMBER_RATE, settings->rate);
+	query_put_exactly(layout, record, SA_MEMBER_LIFE, sa->sm->config->subnet_timeout);
+	if (!group)
+		group = add_group(sa, record);
+	else if (memcmp(group->record, record, sizeof(record)) != 0)
+		log_line(
+			"Multicast group %s has new settings; its members get them when they next join.",
+			group_name(record).text);
+	if (!group) {
+		log_rarely(sm_now(sa->sm), "The switches have no room for multicast group %s.",
+			   group_name(record).text);
+		return;
+	}
+	record_put(layout, record, SA_MEMBER_MLID, group->mlid);
+	memcpy(group->record, record, sizeof(record));
+	group->permanent = true;
+}
+
+void groups_configure(struct sa *sa)
+{
+	const struct config *config = sa->sm->config;
+
+	if (!sa->sm->fabric)
+		return;
+	for (u32 i = 0; i < sa->group_top; i++)
+		if (sa->groups[i])
+			sa->groups[i]->permanent = false;
+	for (u32 i = 0; i < config->partitions.group_count && !config->disable_multicast; i++)
+		configure_group(sa, &config->partitions.groups[i]);
+	for (u32 i = 0; i < sa->group_top; i++)
+		if (sa->groups[i])
+			free_if_abandoned(sa, sa->groups[i]);
+}
+
+static void drop_members(struct sa *sa, struct group *group,
+			 bool (*has_left)(const struct sa *sa, u64 guid))
+{
+	const struct member *member;
+	u64 *leaving = NULL;
+	u32 count = 0;
+
+	for (size_t cursor = 0; (member = key_map_next(&group->members, &cursor));)
+		if (has_left(sa, member->guid) ||
+		    !groups_admit(group, key_map_get(&sa->sm->fabric->ends_by_guid, member->guid)))
+			*APPEND(leaving, count) = member->guid;
+	for (u32 i = 0; i < count; i++)
+		remove_member(sa, group, leaving[i]);
+	free(leaving);
+	free_if_abandoned(sa, group);
+}
+
+void groups_drop(struct sa *sa, bool (*has_left)(const struct sa *sa, u64 guid))
+{
+	for (u32 i = 0; i < sa->group_top; i++)
+		if (sa->groups[i])
+			drop_members(sa, sa->groups[i], has_left);
+}
+
+void groups_reset(struct sa *sa)
+{
+	for (u32 i = 0; i < sa->group_top; i++)
+		if (sa->groups[i])
+			free_group(sa, sa->groups[i]);
+	memset(sa->changed_blocks, 0, sizeof(sa->changed_blocks));
+	sa->groups_changed = false;
+	sa->group_top = 0;
+}

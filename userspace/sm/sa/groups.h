@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Multicast groups, and MCMemberRecord (IBA 15.2.5.17). */
+#ifndef TUSSAH_SM_SA_GROUPS_H
+#define TUSSAH_SM_SA_GROUPS_H
+
+#include "userspace/sm/sa/query.h"
+
+struct member {
+	u64 guid;
+	u8 join_state;
+	bool by_proxy;
+};
+
+struct group {
+	u8 record[SA_MEMBER_SIZE]; /* with no port and no join state */
+	u16 mlid;
+	bool permanent; /* it is in partitions.conf */
+	u64 creator;
+	struct key_map members; /* by port GUID */
+};
+
+void groups_find(struct query *query);
+void groups_join(struct query *query);
+void groups_leave(struct query *query);
+
+struct group *groups_by_mgid(const struct sa *sa, const u8 *mgid);
+
+/* Whether the port is in the group's partition. */
+bool groups_admit(const struct group *group, const struct end_port *end);
+
+/* Makes the configuration's groups permanent, and no others. */
+void groups_configure(struct sa *sa);
+
+/* Removes the ports that have left, or are no longer in a group's partition. */
+void groups_drop(struct sa *sa, bool (*has_left)(const struct sa *sa, u64 guid));
+void groups_reset(struct sa *sa);
+
+#endif

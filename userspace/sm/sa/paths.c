@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/sm/sa/paths.h"
+
+#include "core/wire/bytes.h"
+#include "userspace/sm/sa/groups.h"
+
+#define EFFORT_PER_PATH 2
+#define MAX_PAIRS 500000
+
+/* These are the asker's to choose, and come back as they were. */
+#define ECHOED                                                                               \
+	(SA_BIT(SA_PATH_SERVICE_HIGH) | SA_BIT(SA_PATH_SERVICE_LOW) | SA_BIT(SA_PATH_DGID) | \
+	 SA_BIT(SA_PATH_SGID) | SA_BIT(SA_PATH_FLOW_LABEL) | SA_BIT(SA_PATH_HOP_LIMIT) |     \
+	 SA_BIT(SA_PATH_TRAFFIC_CLASS) | SA_BIT(SA_PATH_PKEY) | SA_BIT(SA_PATH_QOS_CLASS) |  \
+	 SA_BIT(SA_PATH_SL))
+
+/* One end of the paths asked for. */
+struct side {
+	struct end_port *end; /* NULL for any */
+	u16 lid;	      /* 0 for any of its LIDs */
+};
+
+struct limits {
+	u32 mtu, mbps;
+};
+
+static void cross(struct limits *limits, const struct port *port)
+{
+	limits->mtu = min_u32(limits->mtu, port_mtu(port));
+	limits->mbps = min_u32(limits->mbps, smp_mode_mbps(port_mode(port)));
+}
+
+void paths_port_limits(const struct end_port *end, u32 *mtu, u32 *mbps)
+{
+	*mtu = port_mtu(end->port);
+	*mbps = smp_mode_mbps(port_mode(end->port));
+}
+
+/* Follows the tables, which have been proven to arrive. */
+static void follow(const struct routes *routes, const struct end_port *from, u16 dlid,
+		   const struct end_port *to, struct limits *limits)
+{
+	const struct port *port = from->port;
+
+	if (from == to) {
+		paths_port_limits(from, &limits->mtu, &limits->mbps);
+		return;
+	}
+	/* A switch's port 0 has an MTU, but no link to limit the rate. */
+	limits->mtu = min_u32(limits->mtu, port_mtu(port));
+	if (port->number) {
+		cross(limits, port);
+		port = port->peer;
+	}
+	for (; port_agent(port) != to; port = port->peer) {
+		port = &port->node->ports[routes_row(routes, dlid)[port->node->index]];
+		cross(limits, port);
+	}
+}
+
+static u16 choose_pkey(const struct query *query, const struct end_port *from,
+		       const struct end_port *to)
+{
+	u16 pkey;
+
+	if (!query_has(query, SA_PATH_PKEY))
+		return ends_common_pkey(from, to);
+	pkey = end_pkey(from, query_get(query, SA_PATH_PKEY));
+	return from == to || smp_pkeys_match(pkey, end_pkey(to, pkey)) ? pkey : 0;
+}
+
+static bool offer_path(struct query *query, u8 *record, struct limits limits, u32 life)
+{
+	const struct sa_layout *layout = query->layout;
+	int mtu = query_select(query, SA_PATH_MTU, mtu_size, limits.mtu, true);
+	int rate = query_select(query, SA_PATH_RATE, sa_rate_mbps, sa_rate_code(limits.mbps), true);
+	int lifetime = query_select(query, SA_PATH_LIFE, life_size, life, true);
+
+	query->effort += EFFORT_PER_PATH;
+	if (mtu < 0 || rate < 0 || lifetime < 0)
+		return false;
+	record_put(layout, record, SA_PATH_REVERSIBLE, 1);
+	query_put_exactly(layout, record, SA_PATH_MTU, mtu);
+	query_put_exactly(layout, record, SA_PATH_RATE, rate);
+	query_put_exactly(layout, record, SA_PATH_LIFE, lifetime);
+	return query_offer(query, record);
+}
+
+static void start_record(const struct query *query, u8 *record, const struct end_port *from,
+			 const struct end_port *to, u16 pkey)
+{
+	const struct partition *partition =
+		key_map_get(&query->sa->sm->config->partitions.by_pkey, pkey & PKEY_BASE);
+	const struct sa_layout *layout = query->layout;
+
+	sa_put_gid(query->sa, record + layout->offsets[SA_PATH_DGID] / 8, to->guid);
+	sa_put_gid(query->sa, record + layout->offsets[SA_PATH_SGID] / 8, from->guid);
+	record_put(layout, record, SA_PATH_PKEY, pkey);
+	record_put(layout, record, SA_PATH_SL, partition ? partition->sl : 0);
+	sa_copy_components(layout, mad_get(query->incoming.mad, SA_COMPONENTS) & ECHOED, record,
+			   query->wanted);
+}
+
+static void offer_pair(struct query *query, struct side from, struct side to)
+{
+	u32 sources = from.lid ? 1 : 1u << from.end->lmc, targets = to.lid ? 1 : 1u << to.end->lmc;
+	u32 wanted = query_has(query, SA_PATH_COUNT) && query_get(query, SA_PATH_COUNT) ?
+			     query_get(query, SA_PATH_COUNT) :
+		     sources > targets ? sources :
+					 targets;
+	const struct sm *sm = query->sa->sm;
+	u16 pkey = choose_pkey(query, from.end, to.end);
+	u8 record[SA_PATH_SIZE] = { 0 };
+
+	query->effort++;
+	if (!pkey || !from.end->lid || !to.end->lid || !query_may_see(query, from.end) ||
+	    !query_may_see(query, to.end))
+		return;
+	start_record(query, record, from.end, to.end, pkey);
+	if (query->header.method == MAD_GET)
+		wanted = 1;
+	/* First the pairs that share no LID, and so the fewest links. */
+	for (u32 i = 0; i < sources * targets && wanted && !query->status; i++) {
+		u16 slid =
+			from.lid ? from.lid : from.end->lid + (i % targets + i / targets) % sources;
+		u16 dlid = to.lid ? to.lid : to.end->lid + i % targets;
+		struct limits limits = { SMP_MTU_4096, UINT32_MAX };
+
+		follow(sm->routes, from.end, dlid, to.end, &limits);
+		follow(sm->routes, to.end, slid, from.end, &limits);
+		record_put(query->layout, record, SA_PATH_SLID, slid);
+		record_put(query->layout, record, SA_PATH_DLID, dlid);
+		wanted -= offer_path(query, record, limits,
+				     from.end == to.end ? 0 : sm->config->subnet_timeout);
+	}
+}
+
+/* False if the request names a port that is not there. */
+static bool find_side(struct query *query, u32 gid, u32 lid, struct side *side)
+{
+	*side = (struct side){ 0 };
+	if (query_has(query, lid)) {
+		side->lid = query_get(query, lid);
+		side->end = fabric_end_by_lid(query->fabric, side->lid);
+		if (!side->end)
+			return false;
+	}
+	if (query_has(query, gid)) {
+		struct end_port *end = query_find_gid(query, query_bytes(query, gid));
+		u64 prefix = load_be64(query_bytes(query, gid));
+
+		if (prefix != query->sa->sm->config->subnet_prefix &&
+		    prefix != DEFAULT_SUBNET_PREFIX)
+			query->status = SA_INVALID_GID;
+		if (!end || (side->end && side->end != end))
+			return false;
+		side->end = end;
+	}
+	return true;
+}
+
+static void offer_group(struct query *query, struct side from)
+{
+	static const u8 shared[][2] = {
+		{ SA_PATH_DLID, SA_MEMBER_MLID },
+		{ SA_PATH_PKEY, SA_MEMBER_PKEY },
+		{ SA_PATH_SL, SA_MEMBER_SL },
+		{ SA_PATH_FLOW_LABEL, SA_MEMBER_FLOW_LABEL },
+		{ SA_PATH_HOP_LIMIT, SA_MEMBER_HOP_LIMIT },
+		{ SA_PATH_TRAFFIC_CLASS, SA_MEMBER_TRAFFIC_CLASS },
+	};
+	const struct group *group = groups_by_mgid(query->sa, query_bytes(query, SA_PATH_DGID));
+	const struct sa_layout *members = sa_layout_of(SA_MEMBER_RECORD), *layout = query->layout;
+	const struct end_port *source = from.end ? from.end : query->asker;
+	u8 record[SA_PATH_SIZE] = { 0 };
+
+	if (!group || !groups_admit(group, source) || !query_may_see(query, source))
+		return;
+	memcpy(record + layout->offsets[SA_PATH_DGID] / 8, group->record, GID_SIZE);
+	sa_put_gid(query->sa, record + layout->offsets[SA_PATH_SGID] / 8, source->guid);
+	record_put(layout, record, SA_PATH_SLID, from.lid ? from.lid : source->lid);
+	for (size_t i = 0; i < ARRAY_SIZE(shared); i++)
+		record_put(layout, record, shared[i][0],
+			   record_get(members, group->record, shared[i][1]));
+	offer_path(
+		query, record,
+		(struct limits){ record_get(members, group->record, SA_MEMBER_MTU),
+				 sa_rate_mbps(record_get(members, group->record, SA_MEMBER_RATE)) },
+		record_get(members, group->record, SA_MEMBER_LIFE));
+}
+
+static void offer_from(struct query *query, struct side from, struct side to)
+{
+	if (to.end) {
+		offer_pair(query, from, to);
+		return;
+	}
+	for_each_end_port(end, query->fabric)
+		if (!query->status)
+			offer_pair(query, from, (struct side){ end, 0 });
+}
+
+void paths_find(struct query *query)
+{
+	struct side from, to;
+
+	query->components &= SA_BIT(SA_PATH_RAW);
+	if (!find_side(query, SA_PATH_SGID, SA_PATH_SLID, &from))
+		return;
+	if (query_has(query, SA_PATH_DGID) && *query_bytes(query, SA_PATH_DGID) == 0xff) {
+		offer_group(query, from);
+		return;
+	}
+	if (!find_side(query, SA_PATH_DGID, SA_PATH_DLID, &to))
+		return;
+	if (from.end)
+		offer_from(query, from, to);
+	else if (!to.end && (u64)query->fabric->end_count * query->fabric->end_count > MAX_PAIRS)
+		query->status = SA_NO_RESOURCES;
+	else
+		for_each_end_port(end, query->fabric)
+			offer_from(query, (struct side){ end, 0 }, to);
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* PathRecord. */
+#ifndef TUSSAH_SM_SA_PATHS_H
+#define TUSSAH_SM_SA_PATHS_H
+
+#include "userspace/sm/sa/query.h"
+
+void paths_find(struct query *query);
+
+/* The MTU code and the rate that a port's own link allows. */
+void paths_port_limits(const struct end_port *end, u32 *mtu, u32 *mbps);
+
+#endif

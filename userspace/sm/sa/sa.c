@@ -1,0 +1,368 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/sm/sa/sa.h"
+
+#include "userspace/lib/memory.h"
+#include "userspace/sm/log.h"
+#include "userspace/sm/sa/groups.h"
+#include "userspace/sm/sa/inform.h"
+#include "userspace/sm/sa/paths.h"
+#include "userspace/sm/sa/records.h"
+#include "userspace/sm/sa/services.h"
+
+#define MAX_CLIENT_QUEUE 1024
+/* Once so many wait in all, a client may add only a few. */
+#define BUSY_QUEUE 32768
+#define BUSY_CLIENT_QUEUE 4
+#define MAX_FETCHING 16
+/* One call does about this much, and a client rests a millisecond for as much of its own. */
+#define EFFORT_PER_MS 1024
+#define EFFORT_PER_QUERY 4
+#define RESPONSE_TIME 18 /* 4.096 us << 18: a second */
+
+#define HAS_UD_MULTICAST 0x0200
+#define HAS_CAPABILITY_MATCH 0x2000
+#define HAS_FULL_PORT_INFO 0x0040
+#define HAS_EXTENDED_SPEEDS 0x0080
+#define HAS_CAPABILITY2_MATCH 0x0400
+#define HAS_SEND_ONLY_FULL_MEMBERS 0x1000
+
+struct queued {
+	struct queued *next;
+	struct incoming incoming;
+};
+
+struct client {
+	struct client *next;
+	struct queued *first, *last;
+	u32 count;
+	u64 rested_ms;
+};
+
+/* For InformInfo and ClassPortInfo, which are not records. */
+static const u16 no_offsets[] = { 0 };
+static const struct sa_layout plain_layout = { 0, 72, 0, no_offsets };
+
+static void describe_class(struct query *query)
+{
+	u8 info[SA_DATA_SIZE] = { 0 };
+
+	mad_put(info, CLASS_INFO_BASE_VERSION, MAD_BASE_VERSION);
+	mad_put(info, CLASS_INFO_CLASS_VERSION, SA_CLASS_VERSION);
+	mad_put(info, CLASS_INFO_CAPABILITIES,
+		HAS_CAPABILITY_MATCH |
+			(query->sa->sm->config->disable_multicast ? 0 : HAS_UD_MULTICAST));
+	mad_put(info, CLASS_INFO_CAPABILITIES2,
+		HAS_FULL_PORT_INFO | HAS_EXTENDED_SPEEDS | HAS_CAPABILITY2_MATCH |
+			HAS_SEND_ONLY_FULL_MEMBERS);
+	mad_put(info, CLASS_INFO_RESPONSE_TIME, RESPONSE_TIME);
+	query_offer(query, info);
+}
+
+typedef void handler(struct query *query);
+
+static const struct {
+	u16 attribute;
+	handler *find, *set, *delete;
+} handlers[] = {
+	{ SA_PATH_RECORD, paths_find, NULL, NULL },
+	{ SA_MEMBER_RECORD, groups_find, groups_join, groups_leave },
+	{ SA_SERVICE_RECORD, services_find, services_set, services_delete },
+	{ MAD_CLASS_PORT_INFO, describe_class, NULL, NULL },
+	{ MAD_INFORM_INFO, NULL, inform_set, NULL },
+	{ SA_INFORM_RECORD, inform_find, NULL, NULL },
+	{ SA_NODE_RECORD, records_find, NULL, NULL },
+	{ SA_PORT_INFO_RECORD, records_find, NULL, NULL },
+	{ SA_LINK_RECORD, records_find, NULL, NULL },
+	{ SA_SWITCH_INFO_RECORD, records_find, NULL, NULL },
+	{ SA_LFT_RECORD, records_find, NULL, NULL },
+	{ SA_MFT_RECORD, records_find, NULL, NULL },
+	{ SA_SM_INFO_RECORD, records_find, NULL, NULL },
+	{ SA_PKEY_RECORD, records_find, NULL, NULL },
+	{ SA_SL_TO_VL_RECORD, records_find, NULL, NULL },
+	{ SA_VL_ARBITRATION_RECORD, records_find, NULL, NULL },
+	{ SA_GUID_INFO_RECORD, records_find, NULL, NULL },
+};
+
+struct sa *sa_new(struct sm *sm)
+{
+	struct sa *sa = allocate(1, sizeof(*sa));
+
+	sa->sm = sm;
+	sa->deadline_ms = NEVER;
+	return sa;
+}
+
+void sa_free(struct sa *sa)
+{
+	sa_reset(sa);
+	free(sa);
+}
+
+void sa_reset(struct sa *sa)
+{
+	for (struct client *client = sa->first_waiting; client; client = client->next) {
+		for (struct queued *queued = client->first, *next; queued; queued = next) {
+			next = queued->next;
+			free(queued);
+		}
+	}
+	key_map_free_values(&sa->clients);
+	sa->first_waiting = NULL;
+	sa->waiting_clients = 0;
+	sa->queued = 0;
+	sa->deadline_ms = NEVER;
+	groups_reset(sa);
+	services_reset(sa);
+	inform_reset(sa);
+}
+
+static void wait_in_line(struct sa *sa, struct client *client)
+{
+	client->next = NULL;
+	*(sa->first_waiting ? &sa->last_waiting->next : &sa->first_waiting) = client;
+	sa->last_waiting = client;
+	sa->waiting_clients++;
+	sa->deadline_ms = min_u64(sa->deadline_ms, client->rested_ms);
+}
+
+void sa_accept(struct sa *sa, const struct incoming *incoming, u64 now_ms)
+{
+	const struct end_port *asker =
+		sa->sm->fabric && !sa->sm->forget ?
+			fabric_end_by_lid(sa->sm->fabric, incoming->from.lid) :
+			NULL;
+	struct client *client;
+	struct queued *queued;
+
+	if (!asker)
+		return;
+	client = key_map_get(&sa->clients, asker->lid);
+	if (!client) {
+		client = allocate(1, sizeof(*client));
+		key_map_put(&sa->clients, asker->lid, client);
+	}
+	if (client->count >= (sa->queued < BUSY_QUEUE ? MAX_CLIENT_QUEUE : BUSY_CLIENT_QUEUE)) {
+		if (sa->dropped++ % MAX_CLIENT_QUEUE == 0)
+			log_rarely(now_ms,
+				   "Queries come too fast from %s; some of them are dropped.",
+				   port_name(asker->port).text);
+		return;
+	}
+	queued = duplicate(&(struct queued){ NULL, *incoming }, sizeof(*queued));
+	*(client->first ? &client->last->next : &client->first) = queued;
+	client->last = queued;
+	sa->queued++;
+	if (!client->count++)
+		wait_in_line(sa, client);
+}
+
+static void put_table_header(u8 *mad, size_t length)
+{
+	mad_put(mad, SA_RMPP_VERSION, 1);
+	mad_put(mad, SA_RMPP_TYPE, 1);
+	mad_put(mad, SA_RMPP_FLAGS, SA_RMPP_ACTIVE | SA_RMPP_FIRST | SA_RMPP_LAST);
+	mad_put(mad, SA_RMPP_SEGMENT, 1);
+	mad_put(mad, SA_RMPP_LENGTH, length - MAD_FIELD_BYTE(SA_KEY));
+}
+
+/* Sends the reply, and frees what the query holds. */
+static void respond(struct query *query)
+{
+	struct transport *transport = query->sa->sm->transport;
+	struct mad_header header = query->header;
+	bool table = header.method == MAD_GET_TABLE;
+	size_t length = MAD_SIZE;
+	u8 bare[MAD_SIZE] = { 0 }, *mad;
+
+	header.status = query->status || query->count || table ? query->status : SA_NO_RECORDS;
+	header.method = header.method == MAD_SET ? MAD_GET_RESPONSE : header.method | MAD_RESPONSE;
+	mad = header.status || !query->reply ? bare : query->reply;
+	mad_encode_header(&header, mad);
+	mad_put(mad, SA_COMPONENTS, mad_get(query->incoming.mad, SA_COMPONENTS));
+	if (header.status)
+		memcpy(mad + SA_DATA, query->wanted, SA_DATA_SIZE);
+	else
+		mad_put(mad, SA_RECORD_WORDS, query->layout->size / 8);
+	if (table && !header.status) {
+		length = SA_DATA + (size_t)query->count * query->layout->size;
+		put_table_header(mad, length);
+	}
+	transport->send(transport, &query->incoming.from, mad, length, 0);
+	query->sa->answered++;
+	free(query->reply);
+	free(query->fetches);
+}
+
+struct fetch_job {
+	struct query query;
+	struct fetched {
+		u8 record[8 + SMP_DATA_SIZE];
+		bool present;
+	} * results;
+};
+
+static void fetched(const struct request *request, const struct reply *reply)
+{
+	struct fetch_job *job = request->context;
+	struct query *query = &job->query;
+	const struct fetch *fetch = request->subject;
+	struct fetched *result = &job->results[fetch - query->fetches];
+
+	result->present = reply->data;
+	memcpy(result->record, fetch->identity, sizeof(fetch->identity));
+	if (reply->data)
+		memcpy(result->record + sizeof(fetch->identity), reply->data, SMP_DATA_SIZE);
+	if (query->fetches_pending)
+		return;
+	for (u32 i = 0; i < query->fetch_count; i++)
+		if (job->results[i].present)
+			query_offer(query, job->results[i].record);
+	query->sa->fetching--;
+	respond(query);
+	fabric_release(query->fabric);
+	free(job->results);
+	free(job);
+}
+
+static void start_fetching(const struct query *query)
+{
+	struct fetch_job *job = allocate(1, sizeof(*job));
+
+	job->query = *query;
+	job->query.wanted = job->query.incoming.mad + SA_DATA;
+	job->results = allocate(query->fetch_count, sizeof(*job->results));
+	fabric_hold(query->fabric);
+	query->sa->fetching++;
+	for (struct fetch *fetch = query->fetches; fetch < query->fetches + query->fetch_count;
+	     fetch++)
+		sender_submit(&query->sa->sm->smps, &(struct request){
+							    .target = &fetch->end->target,
+							    .done = fetched,
+							    .context = job,
+							    .subject = fetch,
+							    .pending = &job->query.fetches_pending,
+							    .modifier = fetch->modifier,
+							    .attribute = query->fetched_attribute,
+							    .method = MAD_GET,
+						    });
+}
+
+static u16 run_handler(struct query *query)
+{
+	u64 key = mad_get(query->incoming.mad, SA_KEY);
+	u8 method = query->header.method;
+	handler *run = NULL;
+
+	if (query->header.class_version != SA_CLASS_VERSION)
+		return MAD_BAD_VERSION;
+	if (method != MAD_GET && method != MAD_GET_TABLE && method != MAD_SET &&
+	    method != MAD_DELETE)
+		return MAD_BAD_METHOD;
+	if (key && key != query->sa->sm->config->sa_key)
+		return SA_DENIED;
+	query->trusted = key;
+	for (size_t i = 0; i < ARRAY_SIZE(handlers) && !run; i++)
+		if (handlers[i].attribute == query->header.attribute)
+			run = method == MAD_SET	   ? handlers[i].set :
+			      method == MAD_DELETE ? handlers[i].delete :
+						     handlers[i].find;
+	if (!run)
+		return MAD_BAD_ATTRIBUTE;
+	run(query);
+	return query->fetch_count && query->sa->fetching == MAX_FETCHING ? SA_NO_RESOURCES :
+									   query->status;
+}
+
+/* Returns the effort. */
+static u32 answer(struct sa *sa, const struct incoming *incoming)
+{
+	struct query query = { .sa = sa, .fabric = sa->sm->fabric, .incoming = *incoming };
+
+	query.asker = fabric_end_by_lid(query.fabric, incoming->from.lid);
+	if (!query.asker || mad_decode_header(&query.header, incoming->mad, MAD_SIZE))
+		return EFFORT_PER_QUERY;
+	query.layout = sa_layout_of(query.header.attribute);
+	if (!query.layout)
+		query.layout = &plain_layout;
+	query.components = mad_get(incoming->mad, SA_COMPONENTS);
+	query.wanted = query.incoming.mad + SA_DATA;
+	query.status = run_handler(&query);
+	if (query.fetch_count && !query.status)
+		start_fetching(&query);
+	else
+		respond(&query);
+	return EFFORT_PER_QUERY + query.effort;
+}
+
+static u32 serve_client(struct sa *sa, struct client *client, u64 now_ms)
+{
+	struct queued *queued = client->first;
+	u32 effort = answer(sa, &queued->incoming);
+
+	client->first = queued->next;
+	client->count--;
+	sa->queued--;
+	free(queued);
+	client->rested_ms = effort < EFFORT_PER_MS ? 0 : now_ms + effort / EFFORT_PER_MS;
+	return effort;
+}
+
+void sa_serve(struct sa *sa, u64 now_ms)
+{
+	u32 effort = 0;
+
+	while (now_ms >= sa->deadline_ms && effort < EFFORT_PER_MS) {
+		u32 turns = sa->waiting_clients;
+
+		sa->deadline_ms = NEVER;
+		for (; turns && effort < EFFORT_PER_MS; turns--) {
+			struct client *client = sa->first_waiting;
+
+			sa->first_waiting = client->next;
+			sa->waiting_clients--;
+			if (client->rested_ms <= now_ms)
+				effort += serve_client(sa, client, now_ms);
+			if (client->count)
+				wait_in_line(sa, client);
+		}
+		if (turns)
+			sa->deadline_ms = 0;
+	}
+}
+
+static bool has_left(const struct sa *sa, u64 guid)
+{
+	const struct end_port *end = key_map_get(&sa->sm->fabric->ends_by_guid, guid);
+
+	return !end || end->fresh;
+}
+
+void sa_fabric_changed(struct sa *sa, const struct fabric *old)
+{
+	const struct fabric *fabric = sa->sm->fabric;
+
+	sa->group_limit = MAX_GROUPS;
+	for (u32 s = 0; s < fabric->switch_count; s++) {
+		u32 capacity = mad_get(fabric->nodes[s]->switch_info, SWITCH_INFO_MULTICAST_CAP);
+
+		if (capacity)
+			sa->group_limit = min_u32(sa->group_limit, capacity);
+	}
+	if (!old) {
+		groups_configure(sa);
+		return;
+	}
+	inform_drop(sa, has_left);
+	services_drop(sa, has_left);
+	groups_drop(sa, has_left);
+	for_each_end_port(end, old)
+		if (end_is_live(end) && has_left(sa, end->guid))
+			inform_of_port(sa, NOTICE_PORT_LEFT, end);
+}
+
+void sa_announce_arrivals(struct sa *sa)
+{
+	for_each_end_port(end, sa->sm->fabric)
+		if (end->fresh && end_is_live(end))
+			inform_of_port(sa, NOTICE_PORT_ARRIVED, end);
+}

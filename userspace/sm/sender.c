@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/sm/sender.h"
+
+#include "userspace/lib/memory.h"
+
+#define MIN_WINDOW 4
+/* After so many requests in a row get no answer, the rest of a target's queue fails unsent. */
+#define MAX_SILENCES 2
+/* Answers that a target must give after a timeout before it gets its full window back. */
+#define SLOW_ANSWERS 16
+
+/* The kernel owns a TID's top half, and refuses one that is still in use. */
+#define TID_TRY_SHIFT 8
+#define TID_SERIAL_SHIFT 16
+#define TID_SERIAL_MASK 0xffff
+#define MAX_TRIES 255
+
+void sender_init(struct sender *sender, struct transport *transport)
+{
+	*sender = (struct sender){ .transport = transport, .deadline_ms = NEVER };
+	for (u32 i = 0; i < MAX_WINDOW; i++)
+		sender->free_slots[i] = i;
+}
+
+void sender_set_limits(struct sender *sender, const struct sender_limits *limits)
+{
+	sender->limits = *limits;
+	sender->window = limits->window;
+	sender->likely_m_key = limits->m_keys[0];
+}
+
+bool target_extend(struct target *target, const struct target *from, u8 port)
+{
+	if (from->hops == SMP_MAX_HOPS)
+		return false;
+	memcpy(target->path, from->path, sizeof(target->path));
+	target->hops = from->hops + 1;
+	target->path[target->hops] = port;
+	return true;
+}
+
+static bool has_room(const struct sender *sender, const struct target *target)
+{
+	return target->in_flight < (target->slowed ? 1 : sender->limits.target_window);
+}
+
+static void offer_turn(struct sender *sender, struct target *target)
+{
+	if (target->ready || !target->first || !has_room(sender, target))
+		return;
+	target->ready = true;
+	target->next_ready = NULL;
+	*(sender->first_ready ? &sender->last_ready->next_ready : &sender->first_ready) = target;
+	sender->last_ready = target;
+}
+
+void sender_submit(struct sender *sender, const struct request *request)
+{
+	struct request *copy = duplicate(request, sizeof(*request));
+	struct target *target = request->target;
+
+	copy->next = NULL;
+	if (!target->first && !target->in_flight)
+		target->silences = 0;
+	*(target->first ? &target->last->next : &target->first) = copy;
+	target->last = copy;
+	if (request->pending)
+		++*request->pending;
+	offer_turn(sender, target);
+}
+
+/* `done` may free the target and the counter, so it comes last. */
+static void finish(struct request *request, const struct reply *reply)
+{
+	if (request->pending)
+		--*request->pending;
+	request->done(request, reply);
+	free(request);
+}
+
+static bool is_smp(const struct target *target)
+{
+	return target->mgmt_class == MAD_CLASS_SM_DIRECTED;
+}
+
+static u32 data_offset(const struct target *target)
+{
+	return target->mgmt_class == MAD_CLASS_SA ? SA_DATA : SMP_DATA;
+}
+
+static u64 m_key_for_try(const struct sender *sender, const struct slot *slot)
+{
+	const struct sender_limits *limits = &sender->limits;
+	u32 first = 0;
+
+	if (!slot->tries || !limits->m_key_count)
+		return slot->m_keys[0];
+	while (first < limits->m_key_count && limits->m_keys[first] != slot->m_keys[0])
+		first++;
+	return limits->m_keys[(first + slot->tries) % limits->m_key_count];
+}
+
+static void put_route(u8 *mad, const struct request *request)
+{
+	const struct target *target = request->target;
+
+	memcpy(mad + SMP_INITIAL_PATH, target->path, target->hops + 1);
+	if (request->beyond)
+		mad[SMP_INITIAL_PATH + target->hops + 1] = request->beyond;
+	mad_put(mad, SMP_HOP_COUNT, target->hops + (request->beyond != 0));
+	mad_put(mad, SMP_DR_SLID, LID_PERMISSIVE);
+	mad_put(mad, SMP_DR_DLID, LID_PERMISSIVE);
+}
+
+static void transmit(struct sender *sender, struct slot *slot, u64 now_ms)
+{
+	const struct request *request = slot->request;
+	const struct target *target = request->target;
+	struct mad_address to = { .lid = target->lid,
+				  .qpn = target->qpn,
+				  .sl = target->sl,
+				  .pkey_index = target->pkey_index };
+	struct mad_header header = {
+		.mgmt_class = target->mgmt_class,
+		.class_version = target->mgmt_class == MAD_CLASS_SA ? SA_CLASS_VERSION : 1,
+		.method = request->method,
+		.attribute = request->attribute,
+		.modifier = request->modifier,
+		.tid = slot->serial << TID_SERIAL_SHIFT | slot->tries << TID_TRY_SHIFT |
+		       (u32)(slot - sender->slots),
+	};
+	u8 mad[MAD_SIZE] = { 0 };
+
+	mad_encode_header(&header, mad);
+	if (is_smp(target)) {
+		to.lid = LID_PERMISSIVE;
+		slot->m_keys[1] = m_key_for_try(sender, slot);
+		mad_put(mad, SMP_M_KEY, slot->m_keys[1]);
+		put_route(mad, request);
+	}
+	if (request->fill)
+		request->fill(request, mad + data_offset(target));
+	slot->tries++;
+	slot->deadline_ms = now_ms + sender->limits.timeout_ms;
+	sender->deadline_ms = min_u64(sender->deadline_ms, slot->deadline_ms);
+	sender->sent++;
+	/* A send that fails is a loss like any other. */
+	sender->transport->send(sender->transport, &to, mad, MAD_SIZE, sender->limits.timeout_ms);
+}
+
+static struct request *take_next(struct sender *sender)
+{
+	struct target *target = sender->first_ready;
+	struct request *request = target->first;
+
+	sender->first_ready = target->next_ready;
+	target->ready = false;
+	target->first = request->next;
+	return request;
+}
+
+void sender_flush(struct sender *sender, u64 now_ms)
+{
+	while (sender->first_ready && sender->in_flight < sender->window) {
+		struct request *request = take_next(sender);
+		struct target *target = request->target;
+		struct slot *slot;
+
+		if (target->silences >= MAX_SILENCES) {
+			offer_turn(sender, target);
+			finish(request, &(struct reply){ .status = -ETIMEDOUT });
+			continue;
+		}
+		slot = &sender->slots[sender->free_slots[sender->in_flight++]];
+		*slot = (struct slot){
+			.request = request,
+			.serial = (slot->serial + 1) & TID_SERIAL_MASK,
+			.m_keys = { request->beyond ? sender->likely_m_key : target->m_key },
+		};
+		target->in_flight++;
+		offer_turn(sender, target);
+		transmit(sender, slot, now_ms);
+	}
+}
+
+static void complete(struct sender *sender, struct slot *slot, const struct reply *reply)
+{
+	struct request *request = slot->request;
+
+	slot->request = NULL;
+	sender->free_slots[--sender->in_flight] = slot - sender->slots;
+	request->target->in_flight--;
+	offer_turn(sender, request->target);
+	finish(request, reply);
+}
+
+static void time_out(struct sender *sender, struct slot *slot, u64 now_ms)
+{
+	const struct sender_limits *limits = &sender->limits;
+	struct request *request = slot->request;
+	u32 tries = (limits->retries + 1) * (request->insist ? 2 : 1) *
+		    (limits->m_key_count ? limits->m_key_count : 1);
+
+	sender->timeouts++;
+	/* A request that stays unanswered says that its target is gone, not that we are too fast.
+	 */
+	if (slot->tries == 1 && now_ms >= sender->shrunk_ms + limits->timeout_ms) {
+		sender->shrunk_ms = now_ms;
+		sender->window =
+			min_u32(limits->window,
+				sender->window / 2 > MIN_WINDOW ? sender->window / 2 : MIN_WINDOW);
+	}
+	if (!request->beyond)
+		request->target->slowed = SLOW_ANSWERS;
+	if (slot->tries < min_u32(tries, MAX_TRIES)) {
+		transmit(sender, slot, now_ms);
+		return;
+	}
+	if (!request->beyond && request->target->silences < MAX_SILENCES)
+		request->target->silences++;
+	complete(sender, slot, &(struct reply){ .status = -ETIMEDOUT });
+}
+
+static void note_answer(struct sender *sender, const struct slot *slot)
+{
+	struct target *target = slot->request->target;
+
+	if (sender->window < sender->limits.window && ++sender->credit >= sender->window) {
+		sender->credit = 0;
+		sender->window++;
+	}
+	target->silences = 0;
+	target->slowed -= target->slowed > 0;
+	if (slot->m_keys[1] != slot->m_keys[0])
+		*(slot->request->beyond ? &sender->likely_m_key : &target->m_key) = slot->m_keys[1];
+}
+
+void sender_receive(struct sender *sender, const struct incoming *incoming, u64 now_ms)
+{
+	struct mad_header header;
+	struct reply reply;
+	struct slot *slot;
+
+	if (mad_decode_header(&header, incoming->mad, MAD_SIZE))
+		return;
+	slot = &sender->slots[header.tid % MAX_WINDOW];
+	if (!slot->request || slot->serial != (header.tid >> TID_SERIAL_SHIFT & TID_SERIAL_MASK) ||
+	    header.mgmt_class != slot->request->target->mgmt_class ||
+	    header.attribute != slot->request->attribute)
+		return;
+	if (incoming->undelivered) {
+		if ((u8)(header.tid >> TID_TRY_SHIFT) + 1u == slot->tries)
+			time_out(sender, slot, now_ms);
+		return;
+	}
+	reply = (struct reply){ .status = (int)mad_get(incoming->mad, SMP_STATUS),
+				.m_key = slot->m_keys[1] };
+	if (reply.status & MAD_BUSY)
+		return; /* and it is tried again at its deadline */
+	reply.data = reply.status ? NULL : incoming->mad + data_offset(slot->request->target);
+	note_answer(sender, slot);
+	complete(sender, slot, &reply);
+}
+
+void sender_expire(struct sender *sender, u64 now_ms)
+{
+	if (now_ms < sender->deadline_ms)
+		return;
+	sender->deadline_ms = NEVER;
+	for (struct slot *slot = sender->slots; slot < sender->slots + MAX_WINDOW; slot++) {
+		if (slot->request && slot->deadline_ms <= now_ms)
+			time_out(sender, slot, now_ms);
+		else if (slot->request)
+			sender->deadline_ms = min_u64(sender->deadline_ms, slot->deadline_ms);
+	}
+}
+
+void sender_cancel(struct sender *sender)
+{
+	const struct reply reply = { .status = -ETIMEDOUT };
+
+	for (struct slot *slot = sender->slots; slot < sender->slots + MAX_WINDOW; slot++)
+		if (slot->request)
+			complete(sender, slot, &reply);
+	while (sender->first_ready) {
+		struct request *request = take_next(sender);
+
+		offer_turn(sender, request->target);
+		finish(request, &reply);
+	}
+}

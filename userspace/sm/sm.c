@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/sm/sm.h"
+
+#include "userspace/lib/memory.h"
+#include "userspace/sm/election.h"
+#include "userspace/sm/sa/groups.h"
+#include "userspace/sm/sa/sa.h"
+#include "userspace/sm/sweep/sweep.h"
+#include "userspace/sm/traps.h"
+
+#define RECEIVE_BATCH 256
+#define GMP_WINDOW 32
+#define LONGEST_WAIT_MS 60000
+
+static void apply_limits(struct sm *sm)
+{
+	const struct config *config = sm->config;
+	struct sender_limits old = sm->smps.limits, limits = {
+		.window = GMP_WINDOW,
+		.target_window = config->max_smps_per_switch,
+		.timeout_ms = config->transaction_timeout,
+		.retries = config->transaction_retries,
+	};
+
+	sender_set_limits(&sm->gmps, &limits);
+	limits.window =
+		config->max_wire_smps ? min_u64(config->max_wire_smps, MAX_WINDOW) : MAX_WINDOW;
+	limits.m_keys[limits.m_key_count++] = config->m_key;
+	sender_set_limits(&sm->smps, &limits);
+	for (u32 i = 0; i < old.m_key_count; i++)
+		sm_add_m_key(sm, old.m_keys[i]);
+}
+
+void sm_add_m_key(struct sm *sm, u64 m_key)
+{
+	struct sender_limits *limits = &sm->smps.limits;
+	bool wanted = m_key && limits->m_key_count < MAX_M_KEYS;
+
+	for (u32 i = 0; i < limits->m_key_count; i++)
+		wanted &= limits->m_keys[i] != m_key;
+	if (wanted)
+		limits->m_keys[limits->m_key_count++] = m_key;
+}
+
+struct sm *sm_new(struct transport *transport, u64 port_guid, struct config *config)
+{
+	struct sm *sm = allocate(1, sizeof(*sm));
+
+	sm->transport = transport;
+	sm->port_guid = port_guid;
+	sm->config = config;
+	sm->config_version = 1;
+	sm->state = SM_DISCOVERING;
+	sm->patience = ELECTION_PATIENCE;
+	sender_init(&sm->smps, transport);
+	sender_init(&sm->gmps, transport);
+	apply_limits(sm);
+	sm->sa = sa_new(sm);
+	return sm;
+}
+
+void sm_forget_fabric(struct sm *sm)
+{
+	sa_reset(sm->sa);
+	fabric_release(sm->fabric);
+	routes_free(sm->routes);
+	sm->fabric = NULL;
+	sm->routes = NULL;
+	sm->forget = false;
+}
+
+void sm_free(struct sm *sm)
+{
+	sender_cancel(&sm->smps);
+	sender_cancel(&sm->gmps);
+	sm_forget_fabric(sm);
+	sa_free(sm->sa);
+	lid_book_free(&sm->lids);
+	key_map_free_values(&sm->flaps);
+	key_map_clear(&sm->suspects);
+	config_free(sm->config);
+	free(sm);
+}
+
+void sm_reconfigure(struct sm *sm, struct config *config)
+{
+	config_free(sm->config);
+	sm->config = config;
+	sm->config_version++;
+	apply_limits(sm);
+	groups_configure(sm->sa);
+	sm->want_full = true;
+	sm->want_fresh_routes = true;
+	sm->master.poll_ms = 0;
+	sm->changed = true;
+	sm_sweep_by(sm, 0);
+}
+
+void sm_set_state(struct sm *sm, enum sm_state state)
+{
+	sm->state = state;
+	sm->forget = true;
+	sm->changed = true;
+	sm->report.complete = false;
+	sm_sweep_by(sm, 0);
+}
+
+static void dispatch(struct sm *sm, struct incoming *incoming, u64 now_ms)
+{
+	struct mad_header header;
+	bool is_smp;
+
+	if (mad_decode_header(&header, incoming->mad, MAD_SIZE))
+		return;
+	is_smp = header.mgmt_class == MAD_CLASS_SM || header.mgmt_class == MAD_CLASS_SM_DIRECTED;
+	if (incoming->undelivered && header.method & MAD_RESPONSE)
+		return;
+	if (incoming->undelivered || header.method & MAD_RESPONSE)
+		sender_receive(is_smp ? &sm->smps : &sm->gmps, incoming, now_ms);
+	else if (header.mgmt_class == MAD_CLASS_SA)
+		sa_accept(sm->sa, incoming, now_ms);
+	else if (header.mgmt_class == MAD_CLASS_SM && header.method == MAD_TRAP)
+		traps_receive(sm, incoming, now_ms);
+	else if (is_smp && header.attribute == SMP_SM_INFO)
+		election_receive(sm, incoming, &header);
+}
+
+/* Waits for `until_ms`, or no longer once `*pending` is down to `level`. */
+static void pump(struct sm *sm, u64 until_ms, const u32 *pending, u32 level)
+{
+	u64 now_ms = sm_now(sm);
+	struct incoming incoming;
+	u32 timeout_ms;
+	int result = 0;
+
+	sender_flush(&sm->smps, now_ms);
+	sender_flush(&sm->gmps, now_ms);
+	until_ms = min_u64(min_u64(until_ms, sa_deadline(sm->sa)),
+			   min_u64(sm->smps.deadline_ms, sm->gmps.deadline_ms));
+	timeout_ms = until_ms > now_ms && !(pending && *pending <= level) ?
+			     min_u64(until_ms - now_ms, LONGEST_WAIT_MS) :
+			     0;
+	for (u32 i = 0; i < RECEIVE_BATCH && !sm->error; i++, timeout_ms = 0) {
+		result = sm->transport->receive(sm->transport, &incoming, timeout_ms);
+		now_ms = sm_now(sm);
+		if (result <= 0)
+			break;
+		dispatch(sm, &incoming, now_ms);
+		sender_flush(&sm->smps, now_ms);
+	}
+	if (result < 0)
+		sm->error = result;
+	if (sm->error) {
+		sender_cancel(&sm->smps);
+		sender_cancel(&sm->gmps);
+	}
+	sender_expire(&sm->smps, now_ms);
+	sender_expire(&sm->gmps, now_ms);
+	sa_serve(sm->sa, now_ms);
+}
+
+void sm_pump(struct sm *sm, u64 until_ms)
+{
+	pump(sm, until_ms, NULL, 0);
+}
+
+void sm_wait(struct sm *sm, const u32 *pending, u32 level)
+{
+	while (*pending > level)
+		pump(sm, NEVER, pending, level);
+}
+
+void sm_step(struct sm *sm, u64 until_ms)
+{
+	u64 due_ms = sm->trapped ? min_u64(sm->sweep_ms, sm->quiet_until_ms) : sm->sweep_ms;
+
+	if (sm->forget)
+		sm_forget_fabric(sm);
+	if (sm->state == SM_STANDBY)
+		due_ms = sm->master.poll_ms;
+	else if (sm->state == SM_INACTIVE)
+		due_ms = NEVER;
+
+	if (sm_now(sm) >= due_ms)
+		(sm->state == SM_STANDBY ? election_poll : sweep_run)(sm);
+	else if (sm->fabric && sm->sa->groups_changed)
+		sweep_multicast(sm);
+	else
+		sm_pump(sm, min_u64(until_ms, due_ms));
+}

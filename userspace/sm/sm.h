@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * The subnet manager. One thread runs it all: whatever waits, waits in sm_pump(), which answers
+ * queries and traps meanwhile. Only routing, which shares nothing, runs on a thread of its own.
+ */
+#ifndef TUSSAH_SM_SM_H
+#define TUSSAH_SM_SM_H
+
+#include <time.h>
+
+#include "userspace/sm/config/config.h"
+#include "userspace/sm/fabric.h"
+#include "userspace/sm/lids.h"
+
+struct sweep_report {
+	u64 count, smps, timeouts, lft_blocks;
+	u64 duration_ms, routing_ms;
+	time_t ended;
+	bool complete; /* every port with a link is Active, and every table was written */
+};
+
+/* Another manager, which a standby watches. */
+struct rival {
+	struct target target;
+	struct name name;
+	u64 guid;
+	u32 misses;
+	u64 poll_ms;
+};
+
+struct sm {
+	struct transport *transport;
+	struct config *config;
+	u32 config_version;
+	struct sender smps, gmps; /* apart, so that a dead subscriber cannot slow a sweep */
+	u64 port_guid;
+	u32 own_lid, own_capabilities; /* as last read */
+	int error;		       /* -errno once the port is gone */
+
+	enum sm_state state;
+	u32 activity;
+	struct rival master;
+	u32 patience; /* how many more times to give way to a manager that has not taken over */
+	u64 handed_over_by; /* the GUID of a manager that awaits our acknowledgement */
+
+	/* What the SA answers from; NULL until the master's first sweep. */
+	struct fabric *fabric;
+	struct routes *routes;
+	struct sa *sa;
+
+	struct lid_book lids;
+	struct key_map flaps;
+	u64 sweep_ms, quiet_until_ms, full_sweep_ms; /* when the next may, or must, happen */
+	u32 retry_ms, quiet_ms;
+	bool trapped, want_full, want_fresh_routes, forget, lids_reassigned;
+	struct key_map suspects; /* LIDs that have sent traps since the last sweep began */
+	u64 streak_end_ms;
+	u32 trap_streak,
+		streak_lid; /* which port has sent most of the recent traps, and how many more */
+	struct sweep_report report;
+	bool changed; /* the role or the report; for the caller to clear */
+
+	/* Optional. Called with changed LIDs before any port gets one. */
+	void (*save_lids)(struct sm *sm);
+	struct dry_run *dry_run;
+	void *owner;
+};
+
+/* Takes over `config`. */
+struct sm *sm_new(struct transport *transport, u64 port_guid, struct config *config);
+void sm_free(struct sm *sm);
+
+/* An earlier M_Key, to try where the configured one gets no answer. */
+void sm_add_m_key(struct sm *sm, u64 m_key);
+
+/* Takes over `config`, and starts a sweep that applies it and routes afresh. */
+void sm_reconfigure(struct sm *sm, struct config *config);
+
+/* Does the next thing that is due, which may be a whole sweep, or waits until `until_ms`. */
+void sm_step(struct sm *sm, u64 until_ms);
+
+/* Sends, waits for at most one batch of MADs or until `until_ms`, and handles what came. */
+void sm_pump(struct sm *sm, u64 until_ms);
+
+/* Pumps until the counter of some requests is down to `level`. */
+void sm_wait(struct sm *sm, const u32 *pending, u32 level);
+
+void sm_set_state(struct sm *sm, enum sm_state state);
+
+/* Forgets what the switches hold and what clients have registered. Not within a sweep. */
+void sm_forget_fabric(struct sm *sm);
+
+static inline u64 sm_now(const struct sm *sm)
+{
+	return sm->transport->now_ms(sm->transport);
+}
+
+static inline void sm_sweep_by(struct sm *sm, u64 when_ms)
+{
+	sm->sweep_ms = min_u64(sm->sweep_ms, when_ms);
+}
+
+#endif

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/sm/sweep/changes.h"
+
+#include <inttypes.h>
+
+#include "userspace/lib/memory.h"
+#include "userspace/sm/log.h"
+
+/* A link flaps if it comes up this often, each time within a minute of the last. */
+#define FLAP_COUNT 3
+#define FLAP_MS 60000
+#define MAX_LINKS_LOGGED 50
+
+struct flap {
+	u64 last_ms;
+	u32 count;
+};
+
+struct comparison {
+	struct sm *sm;
+	u64 now_ms;
+	u32 changes;
+	struct key_map flaps; /* those still worth remembering */
+};
+
+static bool same_link(const struct port *port, const struct port *other)
+{
+	return other && other->peer && port->peer && other->peer->number == port->peer->number &&
+	       other->peer->node->guid == port->peer->node->guid;
+}
+
+static u64 flap_key(const struct port *port)
+{
+	u64 identity[] = { port->node->guid, port->number };
+
+	return key_of_bytes(identity, sizeof(identity));
+}
+
+/* Carries a link's record over to this sweep. Returns whether it flaps. */
+static bool track(struct comparison *c, struct port *port, bool came_up)
+{
+	const struct flap *known = key_map_get(&c->sm->flaps, flap_key(port));
+	struct flap flap =
+		known && c->now_ms < known->last_ms + FLAP_MS ? *known : (struct flap){ 0 };
+
+	if (came_up)
+		flap = (struct flap){ c->now_ms, flap.count + 1 };
+	if (flap.count && !key_map_get(&c->flaps, flap_key(port)))
+		key_map_put(&c->flaps, flap_key(port), duplicate(&flap, sizeof(flap)));
+	if (came_up && flap.count == FLAP_COUNT)
+		log_line(
+			"The link between %s and %s is flapping; routes avoid it, where they can, until it has been steady for a minute.",
+			port_name(port).text, port_name(port->peer).text);
+	if (flap.count >= FLAP_COUNT)
+		sm_sweep_by(c->sm, flap.last_ms + FLAP_MS);
+	return flap.count >= FLAP_COUNT;
+}
+
+static void log_link(struct comparison *c, const struct port *port, const char *news)
+{
+	if (c->changes++ < MAX_LINKS_LOGGED)
+		log_line("The link between %s and %s %s.", port_name(port).text,
+			 port_name(port->peer).text, news);
+}
+
+static void log_troubles(const struct comparison *c, const struct port *port,
+			 const struct port *old)
+{
+	struct link_mode mode, best;
+
+	if (port->trouble == PORT_MUTE && !(old && old->trouble == PORT_MUTE))
+		log_rarely(c->now_ms,
+			   "There is a link on %s, but %s does not answer. It is left out.",
+			   port_name(port).text,
+			   old && old->peer ? node_name(old->peer->node).text :
+					      "the node at its other end");
+	if (!port_leads_link(port) || (same_link(port, old) && port_state(port) == SMP_PORT_ACTIVE))
+		return;
+	mode = port_mode(port);
+	best = port_best_mode(port);
+	if (smp_mode_mbps(mode) < smp_mode_mbps(best))
+		log_rarely(c->now_ms,
+			   "The link between %s and %s runs at %s, though both ends allow %s.",
+			   port_name(port).text, port_name(port->peer).text, mode_name(mode).text,
+			   mode_name(best).text);
+}
+
+static void compare_port(struct comparison *c, struct port *port)
+{
+	const struct port *old = fabric_same_port(c->sm->fabric, port);
+	bool came_up = port_leads_link(port) &&
+		       (!same_link(port, old) ||
+			(port_state(port) == SMP_PORT_INIT && port_state(old) > SMP_PORT_INIT));
+	bool flapping;
+
+	log_troubles(c, port, old);
+	if (!c->sm->fabric || (!came_up && !c->sm->flaps.count))
+		return;
+	flapping = track(c, port, came_up);
+	if (flapping && port->peer)
+		port->avoided = port->peer->avoided = true;
+	else if (came_up)
+		log_link(c, port, same_link(port, old) ? "went down and is up again" : "is up");
+}
+
+void changes_log_fabric(struct sm *sm, struct fabric *fabric)
+{
+	struct comparison c = { .sm = sm, .now_ms = sm_now(sm) };
+
+	if (sm->fabric)
+		for_each_node(node, sm->fabric)
+			for_each_port(old, node)
+				if (port_leads_link(old) && !old->avoided &&
+				    !same_link(old, fabric_same_port(fabric, old)))
+					log_link(&c, old, "is gone");
+	for_each_node(node, fabric)
+		for_each_port(port, node)
+			compare_port(&c, port);
+	if (c.changes > MAX_LINKS_LOGGED)
+		log_line("Another %u links changed.", c.changes - MAX_LINKS_LOGGED);
+	key_map_free_values(&sm->flaps);
+	sm->flaps = c.flaps;
+}
+
+bool changes_log_routes(const struct fabric *fabric, const struct routes *routes)
+{
+	const struct route_quality *quality = &routes->quality;
+
+	for (u32 engine = 0; engine < ENGINES; engine++)
+		if (routes->refused_engines & 1 << engine)
+			log_line(
+				"The %s engine's routes could deadlock on this fabric, so %s is used instead.",
+				engine_names[engine], engine_names[routes->engine]);
+	if (quality->loop_channel != NONE) {
+		const struct channel *channel = &routes->graph.channels[quality->loop_channel];
+
+		log_line(
+			"The new routes have a credit loop through %s, and are not sent. Please report this.",
+			port_name(&fabric->nodes[channel->from]->ports[channel->port]).text);
+	}
+	if (quality->unreachable)
+		log_line("The new routes have %" PRIu64
+			 " dead ends, and are not sent. Please report this.",
+			 quality->unreachable);
+	return routes_proven(routes);
+}
+
+void changes_log_sweep(const struct sm *sm, bool notable)
+{
+	const struct sweep_report *report = &sm->report;
+	const struct fabric *fabric = sm->fabric;
+	u32 hosts = fabric->end_count - fabric->switch_count;
+
+	(notable ? log_line : log_detail)(
+		"%s: %u %s and %u host %s, with at most %u routes on a link. The sweep took %" PRIu64
+		" ms and %" PRIu64 " SMPs, and wrote %" PRIu64 " unicast blocks.",
+		report->complete ? "The subnet is up" : "Part of the subnet is not up",
+		fabric->switch_count, plural(fabric->switch_count, "switch", "switches"), hosts,
+		plural(hosts, "port", "ports"), sm->routes->quality.max_load, report->duration_ms,
+		report->smps, report->lft_blocks);
+}

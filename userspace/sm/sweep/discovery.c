@@ -1,0 +1,488 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Every sweep walks outward from our port, so every directed route is new and runs over links that
+ * are up. But a switch whose PortStateChange flag is clear costs one SMP: its ports, its links and
+ * its hosts are copied from the last fabric.
+ */
+#include "userspace/sm/sweep/discovery.h"
+
+#include <inttypes.h>
+
+#include "core/wire/bytes.h"
+#include "userspace/lib/memory.h"
+#include "userspace/sm/log.h"
+
+#define MAX_ATTEMPTS 3
+#define MAX_NODES 65536
+#define MAX_PKEYS 4096
+
+/* A node, as seen from the other end of a link. */
+struct sighting {
+	struct port *from; /* NULL for our own */
+	u8 info[NODE_INFO_SIZE];
+	u64 m_key;
+	bool remembered; /* taken from the last fabric, without an SMP */
+};
+
+struct discovery {
+	struct sm *sm;
+	struct discovery_plan plan;
+	struct fabric *fabric;
+	const struct fabric *old;
+	struct target origin;
+	u32 pending;
+	struct sighting *postponed;
+	u32 postponed_count;
+	bool last_round;
+	bool shaken; /* something was lost or changed under us */
+	bool unsettled;
+};
+
+static void meet(struct discovery *d, const struct sighting *sighting);
+static void end_was_read(struct discovery *d, struct end_port *end);
+
+const char *attribute_name(u16 attribute)
+{
+	static const char *const names[] = {
+		[SMP_SWITCH_INFO] = "switch settings",
+		[SMP_PORT_INFO] = "port settings",
+		[SMP_PKEY_TABLE] = "P_Key table",
+		[SMP_SL_TO_VL] = "SL-to-VL table",
+		[SMP_VL_ARBITRATION] = "VL arbitration table",
+		[SMP_LFT] = "unicast table",
+		[SMP_MFT] = "multicast table",
+	};
+
+	return attribute < ARRAY_SIZE(names) && names[attribute] ? names[attribute] : "attribute";
+}
+
+static struct end_port *old_end(const struct discovery *d, const struct end_port *end)
+{
+	const struct port *port = fabric_same_port(d->old, end->port);
+
+	return port && port->end && port->end->guid == end->guid ? port->end : NULL;
+}
+
+static bool is_trusted(const struct discovery *d, const struct end_port *old)
+{
+	return old && !old->stale && !d->plan.full;
+}
+
+static void probed(const struct request *request, const struct reply *reply)
+{
+	struct discovery *d = request->context;
+	struct sighting sighting = { .from = request->subject, .m_key = reply->m_key };
+	const struct port *old = sighting.from ? fabric_same_port(d->old, sighting.from) : NULL;
+
+	if (reply->data) {
+		memcpy(sighting.info, reply->data, NODE_INFO_SIZE);
+		meet(d, &sighting);
+	} else if (sighting.from) {
+		sighting.from->trouble = PORT_MUTE;
+		d->unsettled |= !old || !old->trouble;
+		d->shaken |= old && old->peer;
+	}
+}
+
+static void probe(struct discovery *d, struct port *from, bool insist)
+{
+	sender_submit(&d->sm->smps, &(struct request){
+					    .target = from ? &port_agent(from)->target : &d->origin,
+					    .done = probed,
+					    .context = d,
+					    .subject = from,
+					    .pending = &d->pending,
+					    .attribute = SMP_NODE_INFO,
+					    .method = MAD_GET,
+					    .beyond = from ? from->number : 0,
+					    .insist = insist,
+				    });
+}
+
+static void remember(struct discovery *d, struct port *from, const struct port *peer)
+{
+	struct sighting sighting = { .from = from,
+				     .m_key = port_agent(peer)->target.m_key,
+				     .remembered = true };
+
+	memcpy(sighting.info, peer->node->info, NODE_INFO_SIZE);
+	mad_put(sighting.info, NODE_INFO_LOCAL_PORT, peer->number);
+	mad_put(sighting.info, NODE_INFO_PORT_GUID, port_agent(peer)->guid);
+	meet(d, &sighting);
+}
+
+/* A link that was and is Active has not been down, so it still leads where it did. */
+static bool is_unchanged(const struct discovery *d, const struct port *port, const struct port *old)
+{
+	return old && old->peer && is_trusted(d, port_agent(old->peer)) && port->was_running &&
+	       (old->was_running || port_agent(port)->copied);
+}
+static void follow_link(struct discovery *d, struct port *port)
+{
+	const struct port *old = fabric_same_port(d->old, port);
+
+	if (port_agent(port)->target.hops == SMP_MAX_HOPS) {
+		log_rarely(sm_now(d->sm),
+			   "What is beyond %s is over %d hops away, and cannot be managed.",
+			   port_name(port).text, SMP_MAX_HOPS);
+		port->trouble = PORT_MUTE;
+	} else if (is_unchanged(d, port, old)) {
+		remember(d, port, old->peer);
+	} else if (old && old->trouble && d->plan.hurried && !d->plan.full &&
+		   port_agent(port)->copied) {
+		port->trouble = old->trouble;
+	} else {
+		probe(d, port, old && !old->trouble);
+	}
+}
+
+static bool was_reset(const struct end_port *end, const struct end_port *old)
+{
+	return mad_get(end->port->info, PORT_INFO_LID) != old->lid ||
+	       mad_get(end->port->node->switch_info, SWITCH_INFO_LINEAR_TOP) !=
+		       mad_get(old->port->node->switch_info, SWITCH_INFO_LINEAR_TOP);
+}
+
+static void keep_history(const struct discovery *d, struct end_port *end)
+{
+	const struct end_port *old = old_end(d, end);
+	struct node *node = end->port->node;
+	bool alone = is_switch(node) && end == d->fabric->self; /* it needs no cable to live */
+
+	end->fresh = !old || was_reset(end, old) || !(alone || end_is_live(end));
+	node->mft_doubtful = end->fresh;
+	if (end->fresh)
+		return;
+	end->reregistered = old->reregistered;
+	if (end->copied)
+		end->pkeys_version = old->pkeys_version;
+	if (!is_switch(node)) {
+		end->port->written = old->port->written;
+		if (!end->copied && !old->port->was_running)
+			end->port->written.qos = 0;
+		return;
+	}
+	for_each_port(port, node)
+		if (!port->number || port->was_running)
+			port->written = old->port->node->ports[port->number].written;
+	node_keep_tables(node, old->port->node);
+}
+
+static void end_was_read(struct discovery *d, struct end_port *end)
+{
+	struct node *node = end->port->node;
+
+	if (end->failed) {
+		d->shaken = true;
+		return;
+	}
+	end_count_pkeys(end);
+	for_each_port(port, node)
+		port->was_running = port_state(port) == SMP_PORT_ACTIVE;
+	keep_history(d, end);
+	for_each_port(port, node)
+		if (port->number && !port->peer && port_state(port) > SMP_PORT_DOWN &&
+		    (is_switch(node) || port == end->port))
+			follow_link(d, port);
+}
+
+static void copy_end(struct discovery *d, struct end_port *end, const struct end_port *old)
+{
+	struct node *node = end->port->node;
+
+	end->copied = true;
+	memcpy(node->description, old->port->node->description, SMP_DATA_SIZE);
+	memcpy(end->pkeys, old->pkeys, 2 * min_u32(end->pkey_capacity, old->pkey_capacity));
+	for_each_port(port, node)
+		if (is_switch(node) || port == end->port)
+			memcpy(port->info, old->port->node->ports[port->number].info,
+			       SMP_DATA_SIZE);
+	end_was_read(d, end);
+}
+
+static void store(struct end_port *end, const struct request *request, const u8 *data)
+{
+	struct node *node = end->port->node;
+	u32 modifier = request->modifier;
+
+	switch (request->attribute) {
+	case SMP_NODE_DESCRIPTION:
+		memcpy(node->description, data, SMP_DATA_SIZE);
+		break;
+	case SMP_PORT_INFO:
+		memcpy(node->ports[modifier].info, data, SMP_DATA_SIZE);
+		if (modifier == end->port->number && mad_get(data, PORT_INFO_M_KEY))
+			end->target.m_key = mad_get(data, PORT_INFO_M_KEY);
+		break;
+	default:
+		for (u32 i = 0; i < PKEY_BLOCK && modifier * PKEY_BLOCK + i < end->pkey_capacity;
+		     i++)
+			end->pkeys[modifier * PKEY_BLOCK + i] = load_be16(data + 2 * i);
+	}
+}
+
+static void was_read(const struct request *request, const struct reply *reply)
+{
+	struct end_port *end = request->subject;
+
+	if (reply->data)
+		store(end, request, reply->data);
+	else if (reply->status < 0 ||
+		 (request->attribute == SMP_PORT_INFO && request->modifier == end->port->number))
+		end->failed = true;
+	if (!--end->unread)
+		end_was_read(request->context, end);
+}
+
+static struct request request_for(struct discovery *d, struct end_port *end, u16 attribute,
+				  void (*done)(const struct request *, const struct reply *))
+{
+	return (struct request){
+		.target = &end->target,
+		.done = done,
+		.context = d,
+		.subject = end,
+		.pending = &d->pending,
+		.attribute = attribute,
+		.method = MAD_GET,
+		.insist = true,
+	};
+}
+
+static void read_attribute(struct discovery *d, struct end_port *end, u16 attribute, u32 modifier)
+{
+	struct request request = request_for(d, end, attribute, was_read);
+
+	request.modifier = modifier;
+	end->unread++;
+	sender_submit(&d->sm->smps, &request);
+}
+
+static void read_end(struct discovery *d, struct end_port *end)
+{
+	struct node *node = end->port->node;
+
+	read_attribute(d, end, SMP_NODE_DESCRIPTION, 0);
+	for_each_port(port, node)
+		if (is_switch(node) || port == end->port)
+			read_attribute(d, end, SMP_PORT_INFO, port->number);
+	for (u32 block = 0; block * PKEY_BLOCK < end->pkey_capacity; block++)
+		read_attribute(d, end, SMP_PKEY_TABLE, block);
+}
+
+/* Writing the flag as 1 clears it. */
+static void fill_as_read(const struct request *request, u8 *data)
+{
+	const struct end_port *end = request->subject;
+
+	memcpy(data, end->port->node->switch_info, SWITCH_INFO_SIZE);
+}
+
+static void flag_cleared(const struct request *request, const struct reply *reply)
+{
+	(void)reply; /* if it stays set, the switch is merely read again next time */
+	read_end(request->context, request->subject);
+}
+
+static void switch_was_read(const struct request *request, const struct reply *reply)
+{
+	struct discovery *d = request->context;
+	struct end_port *end = request->subject;
+	struct request clearing = request_for(d, end, SMP_SWITCH_INFO, flag_cleared);
+	const struct end_port *old = old_end(d, end);
+	bool flagged;
+
+	if (!reply->data) {
+		end->failed = true;
+		end_was_read(d, end);
+		return;
+	}
+	memcpy(end->port->node->switch_info, reply->data, SWITCH_INFO_SIZE);
+	flagged = mad_get(reply->data, SWITCH_INFO_STATE_CHANGE);
+	clearing.method = MAD_SET;
+	clearing.fill = fill_as_read;
+	if (flagged && d->plan.clear_flags)
+		sender_submit(&d->sm->smps, &clearing);
+	else if (!flagged && is_trusted(d, old))
+		copy_end(d, end, old);
+	else
+		read_end(d, end);
+}
+
+static void add_end(struct discovery *d, struct port *port, const struct sighting *sighting)
+{
+	struct node *node = port->node;
+	struct end_port *end = fabric_add_end(d->fabric, is_switch(node) ? node->ports : port,
+					      mad_get(sighting->info, NODE_INFO_PORT_GUID));
+	struct request request = request_for(d, end, SMP_SWITCH_INFO, switch_was_read);
+	const struct end_port *old = old_end(d, end);
+
+	end->pkey_capacity = min_u32(MAX_PKEYS, mad_get(sighting->info, NODE_INFO_PARTITION_CAP));
+	end->pkeys = allocate(end->pkey_capacity, sizeof(*end->pkeys));
+	end->target.m_key = old ? old->target.m_key : sighting->m_key;
+	if (sighting->from) {
+		target_extend(&end->target, &port_agent(sighting->from)->target,
+			      sighting->from->number);
+		sighting->from->peer = port;
+		port->peer = sighting->from;
+	} else {
+		d->fabric->self = end;
+	}
+	if (is_switch(node))
+		sender_submit(&d->sm->smps, &request);
+	else if (sighting->remembered && old)
+		copy_end(d, end, old);
+	else
+		read_end(d, end);
+}
+
+static bool is_sane(const struct sighting *sighting)
+{
+	u64 type = mad_get(sighting->info, NODE_INFO_TYPE),
+	    ports = mad_get(sighting->info, NODE_INFO_PORTS);
+	u64 number = mad_get(sighting->info, NODE_INFO_LOCAL_PORT);
+
+	return type >= SMP_ADAPTER && type <= SMP_ROUTER && ports && ports < LFT_NO_PORT &&
+	       number <= ports && (number || (type == SMP_SWITCH && !sighting->from)) &&
+	       mad_get(sighting->info, NODE_INFO_GUID) &&
+	       mad_get(sighting->info, NODE_INFO_PORT_GUID);
+}
+
+/* Whether we last saw this GUID somewhere else. */
+static bool has_moved(const struct discovery *d, const struct sighting *sighting)
+{
+	const struct port *from = fabric_same_port(d->old, sighting->from);
+	const struct end_port *known =
+		d->old ? key_map_get(&d->old->ends_by_guid,
+				     mad_get(sighting->info, NODE_INFO_PORT_GUID)) :
+			 NULL;
+
+	return known && !(from && from->peer && port_agent(from->peer) == known);
+}
+
+static void report_duplicate(struct discovery *d, struct port *from, const struct port *original)
+{
+	const struct port *old = fabric_same_port(d->old, from);
+
+	from->peer = NULL;
+	from->trouble = PORT_DUPLICATE;
+	/* A cable that moved during the walk looks the same, so make sure first. */
+	d->shaken |= !old || old->trouble != PORT_DUPLICATE;
+	if (d->plan.final || (old && old->trouble == PORT_DUPLICATE))
+		log_rarely(
+			sm_now(d->sm),
+			"Duplicate GUID: the node on %s claims to be %s, which is on %s. It is left out.",
+			port_name(from).text, node_name(original->node).text,
+			original->peer ? port_name(original->peer).text : "another cable");
+}
+
+static void meet(struct discovery *d, const struct sighting *sighting)
+{
+	struct node *node =
+		key_map_get(&d->fabric->nodes_by_guid, mad_get(sighting->info, NODE_INFO_GUID));
+	struct end_port *end =
+		key_map_get(&d->fabric->ends_by_guid, mad_get(sighting->info, NODE_INFO_PORT_GUID));
+	u32 number = mad_get(sighting->info, NODE_INFO_LOCAL_PORT);
+	struct port *from = sighting->from;
+
+	if (!is_sane(sighting) || d->fabric->node_count == MAX_NODES) {
+		if (from)
+			from->trouble = PORT_MUTE;
+	} else if (!end && from && !d->last_round && has_moved(d, sighting)) {
+		/* If two nodes share the GUID, the one that we knew must get here first. */
+		*APPEND(d->postponed, d->postponed_count) = *sighting;
+	} else if (!node && !end) {
+		add_end(d, &fabric_add_node(d->fabric, sighting->info)->ports[number], sighting);
+	} else if (!node || node->type != mad_get(sighting->info, NODE_INFO_TYPE) ||
+		   node->port_count != mad_get(sighting->info, NODE_INFO_PORTS)) {
+		report_duplicate(d, from, node ? node->ports : end->port);
+	} else if (is_switch(node)) {
+		/* It counts once the other end says the same. */
+		if (!from->peer)
+			from->peer = &node->ports[number];
+	} else if (end || node->ports[number].end) {
+		if (node->ports[number].peer != from)
+			report_duplicate(d, from, end ? end->port : &node->ports[number]);
+	} else {
+		add_end(d, &node->ports[number], sighting);
+	}
+}
+
+static void confirm_link(struct discovery *d, struct port *port)
+{
+	struct port *peer = port->peer;
+
+	if (peer->peer == port && peer != port) {
+		port->trouble = PORT_FINE;
+		d->shaken |= port_state(port) < SMP_PORT_INIT;
+	} else if (port_agent(peer)->failed || peer->trouble == PORT_MUTE) {
+		port->peer = NULL;
+		port->trouble = PORT_MUTE;
+	} else {
+		report_duplicate(d, port, peer);
+	}
+}
+
+static void walk(struct discovery *d)
+{
+	d->fabric = fabric_new();
+	d->origin = (struct target){ .mgmt_class = MAD_CLASS_SM_DIRECTED,
+				     .m_key = d->old ? d->old->self->target.m_key :
+						       d->sm->config->m_key };
+	probe(d, NULL, true);
+	sm_wait(d->sm, &d->pending, 0);
+	d->last_round = true;
+	for (u32 i = 0; i < d->postponed_count; i++)
+		meet(d, &d->postponed[i]);
+	sm_wait(d->sm, &d->pending, 0);
+	free(d->postponed);
+	for_each_node(node, d->fabric)
+		for_each_port(port, node)
+			if (port->peer)
+				confirm_link(d, port);
+}
+
+static bool has_link(struct sm *sm, const struct end_port *self)
+{
+	if (!self || self->failed) {
+		log_rarely(sm_now(sm),
+			   "Our own port does not answer; if that lasts, check its M_Key.");
+		return false;
+	}
+	if (!is_switch(self->port->node) && port_state(self->port) < SMP_PORT_INIT) {
+		log_rarely(sm_now(sm), "Waiting for a link on %s.", port_name(self->port).text);
+		return false;
+	}
+	return true;
+}
+
+static void mark_suspects(struct sm *sm)
+{
+	if (sm->fabric)
+		for_each_end_port(end, sm->fabric)
+			end->stale |= key_map_get(&sm->suspects, end->lid) != NULL;
+	key_map_clear(&sm->suspects);
+}
+
+struct fabric *discover(struct sm *sm, const struct discovery_plan *plan, bool *unsettled)
+{
+	mark_suspects(sm);
+	for (u32 attempt = 1;; attempt++) {
+		struct discovery d = { .sm = sm, .plan = *plan, .old = sm->fabric };
+
+		d.plan.full |= attempt > 1;
+		d.plan.final = attempt == MAX_ATTEMPTS;
+		walk(&d);
+		if (!has_link(sm, d.fabric->self)) {
+			fabric_release(d.fabric);
+			return NULL;
+		}
+		/* To act on a picture with a hole in it would cut routes that still work. */
+		if (!d.shaken || d.plan.final) {
+			*unsettled |= d.shaken || d.unsettled;
+			fabric_finish(d.fabric);
+			return d.fabric;
+		}
+		fabric_release(d.fabric);
+	}
+}

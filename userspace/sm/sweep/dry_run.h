@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* A sweep in which every Set becomes a Get, and the difference is noted. */
+#ifndef TUSSAH_SM_SWEEP_DRY_RUN_H
+#define TUSSAH_SM_SWEEP_DRY_RUN_H
+
+#include "userspace/sm/sm.h"
+
+struct planned_change {
+	const struct port *port;
+	char what[32];
+	char from[24], to[24]; /* for a setting */
+	u32 entries;	       /* for a table: how many differ */
+};
+
+struct dry_run {
+	struct planned_change *changes;
+	u32 count;
+	struct key_map tables; /* by port and attribute: 1 more than an index into `changes` */
+};
+
+void dry_run_inspect(struct sm *sm, const struct request *set);
+
+/* Sorts the changes by node and port, as the fabric lists them. */
+void dry_run_finish(struct dry_run *plan);
+void dry_run_free(struct dry_run *plan);
+
+#endif

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * A group's tree is one of the routes' spanning trees, pruned to its members. Joins and leaves only
+ * add and remove its branches. When the trees themselves move, every old branch is removed before
+ * any new one is added, so that no mix of tables ever forms a loop.
+ */
+#include "userspace/sm/sweep/steps.h"
+
+#include "core/wire/bytes.h"
+#include "userspace/lib/memory.h"
+#include "userspace/sm/sa/groups.h"
+
+struct pruning {
+	const struct sweep *sweep;
+	u8 *wanted; /* by switch and position, the block in hand */
+	size_t stride;
+	struct branching {
+		u32 mlid; /* the rest is about this group */
+		u32 children, child_channel;
+		bool has_member;
+	} * switches;
+};
+
+static u8 *entry_of(const struct pruning *p, u32 s, u32 mlid, u32 port)
+{
+	return p->wanted + s * p->stride + port / 16 * SMP_DATA_SIZE + 2 * (mlid % MFT_BLOCK);
+}
+
+static void flip(struct pruning *p, u32 s, u32 mlid, u32 port)
+{
+	u8 *entry = entry_of(p, s, mlid, port);
+
+	store_be16(entry, load_be16(entry) ^ 1 << port % 16);
+}
+
+static void flip_link(struct pruning *p, u32 mlid, u32 c)
+{
+	const struct channel *channels = p->sweep->routes->graph.channels;
+
+	flip(p, channels[c].from, mlid, channels[c].port);
+	flip(p, channels[c].to, mlid, channels[channels[c].reverse].port);
+}
+
+/* Joins `s` to the tree. Returns the root if this is the first branch to reach it, or NONE. */
+static u32 add_branch(struct pruning *p, u32 mlid, u32 s)
+{
+	const struct routes *routes = p->sweep->routes;
+	const u32 *tree = routes->trees[mlid % MULTICAST_TREES];
+	u32 by = NONE;
+
+	for (;; by = tree[s], s = routes->graph.channels[by].to) {
+		struct branching *here = &p->switches[s];
+		bool joined = here->mlid == mlid;
+
+		if (!joined)
+			*here = (struct branching){ .mlid = mlid };
+		here->has_member |= by == NONE;
+		if (by != NONE) {
+			here->children++;
+			here->child_channel = by;
+			flip_link(p, mlid, by);
+		}
+		if (joined || tree[s] == NONE)
+			return joined ? NONE : s;
+	}
+}
+
+static void add_group(struct pruning *p, const struct group *group)
+{
+	const struct member *member;
+	u32 root = NONE;
+
+	for (size_t cursor = 0; (member = key_map_next(&group->members, &cursor));) {
+		const struct end_port *end =
+			key_map_get(&p->sweep->fabric->ends_by_guid, member->guid);
+		const struct port *port = !end		    ? NULL :
+					  end->port->number ? end->port->peer :
+							      end->port;
+
+		if (!port || !is_switch(port->node))
+			continue;
+		if (member->join_state & (SA_JOIN_FULL | SA_JOIN_NON_MEMBER))
+			flip(p, port->node->index, group->mlid, port->number);
+		root = min_u32(root, add_branch(p, group->mlid, port->node->index));
+	}
+	while (root != NONE && !p->switches[root].has_member && p->switches[root].children == 1) {
+		flip_link(p, group->mlid, p->switches[root].child_channel);
+		root = p->sweep->routes->graph.channels[p->switches[root].child_channel].from;
+	}
+}
+
+static void fill_block(const struct request *request, u8 *data)
+{
+	const struct node *node = ((struct port *)request->subject)->node;
+
+	memcpy(data,
+	       node->mft[(u16)request->modifier] +
+		       (request->modifier >> MFT_POSITION_SHIFT) * SMP_DATA_SIZE,
+	       SMP_DATA_SIZE);
+}
+
+static void block_was_set(const struct request *request, const struct reply *reply)
+{
+	if (sweep_failed(request, reply))
+		((struct port *)request->subject)->node->mft_doubtful = true;
+}
+
+/* A block that we have never written is left alone until it has to carry something. */
+static void update_switch(struct sweep *sweep, struct node *node, u32 block, u8 *wanted,
+			  bool only_remove)
+{
+	size_t size = node_mft_size(node);
+	bool known = block < node->mft_blocks && node->mft[block];
+
+	if (block * MFT_BLOCK >= mad_get(node->switch_info, SWITCH_INFO_MULTICAST_CAP))
+		return;
+	if (!known && (only_remove || (!wanted[0] && !memcmp(wanted, wanted + 1, size - 1))))
+		return;
+	while (node->mft_blocks <= block)
+		*APPEND(node->mft, node->mft_blocks) = NULL;
+	if (!known)
+		node->mft[block] = allocate(size, 1);
+	for (size_t i = 0; only_remove && i < size; i++)
+		wanted[i] &= node->mft[block][i];
+	for (size_t at = 0; at < size; at += SMP_DATA_SIZE) {
+		if (known && !node->mft_rewrite &&
+		    !memcmp(node->mft[block] + at, wanted + at, SMP_DATA_SIZE))
+			continue;
+		memcpy(node->mft[block] + at, wanted + at, SMP_DATA_SIZE);
+		sweep_set(sweep, node->ports, SMP_MFT,
+			  (u32)(at / SMP_DATA_SIZE) << MFT_POSITION_SHIFT | block, fill_block,
+			  block_was_set);
+	}
+}
+
+static void update_blocks(struct sweep *sweep, const bool *blocks, bool only_remove)
+{
+	const struct fabric *fabric = sweep->fabric;
+	struct pruning p = { .sweep = sweep,
+			     .switches = allocate(fabric->switch_count, sizeof(*p.switches)) };
+
+	for (u32 s = 0; s < fabric->switch_count; s++)
+		if (node_mft_size(fabric->nodes[s]) > p.stride)
+			p.stride = node_mft_size(fabric->nodes[s]);
+	p.wanted = allocate(fabric->switch_count, p.stride);
+	for (u32 block = 0; block < GROUP_BLOCKS; block++) {
+		if (!blocks[block])
+			continue;
+		memset(p.wanted, 0, fabric->switch_count * p.stride);
+		for (u32 i = block * MFT_BLOCK; i < (block + 1) * MFT_BLOCK; i++)
+			if (sweep->sm->sa->groups[i])
+				add_group(&p, sweep->sm->sa->groups[i]);
+		for (u32 s = 0; s < fabric->switch_count; s++)
+			update_switch(sweep, fabric->nodes[s], block, p.wanted + s * p.stride,
+				      only_remove);
+	}
+	sweep_wait(sweep);
+	free(p.wanted);
+	free(p.switches);
+}
+
+void multicast_program(struct sweep *sweep, bool everything)
+{
+	struct sa *sa = sweep->sm->sa;
+	bool blocks[GROUP_BLOCKS];
+
+	for (u32 s = 0; s < sweep->fabric->switch_count; s++) {
+		struct node *node = sweep->fabric->nodes[s];
+
+		node->mft_rewrite = node->mft_doubtful;
+		node->mft_doubtful = false;
+		everything |= node->mft_rewrite;
+	}
+	for (u32 block = 0; block < GROUP_BLOCKS; block++)
+		blocks[block] = sa->changed_blocks[block] ||
+				(everything && block * MFT_BLOCK < sa->group_top);
+	memset(sa->changed_blocks, 0, sizeof(sa->changed_blocks));
+	sa->groups_changed = false;
+	if (everything)
+		update_blocks(sweep, blocks, true);
+	update_blocks(sweep, blocks, false);
+}

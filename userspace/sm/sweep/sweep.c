@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/sm/sweep/sweep.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "userspace/sm/election.h"
+#include "userspace/sm/log.h"
+#include "userspace/sm/sa/sa.h"
+#include "userspace/sm/sweep/changes.h"
+#include "userspace/sm/sweep/discovery.h"
+#include "userspace/sm/sweep/dry_run.h"
+#include "userspace/sm/sweep/steps.h"
+
+#define FULL_SWEEP_MS 600000
+#define FIRST_RETRY_MS 250
+#define LAST_RETRY_MS 10000
+/* The pause before a trap may start the next sweep. It doubles while sweeps follow closely. */
+#define MIN_QUIET_MS 10
+#define MAX_QUIET_MS 1000
+/* A table with fewer entries is routed faster than a thread can be waited for. */
+#define THREADED_ROUTING_ENTRIES 20000
+#define MAX_QUEUED 16384
+
+void sweep_set(struct sweep *sweep, struct port *port, u16 attribute, u32 modifier,
+	       sweep_fill *fill, sweep_done *done)
+{
+	struct request request = {
+		.target = &port_agent(port)->target,
+		.fill = fill,
+		.done = done,
+		.context = sweep,
+		.subject = port,
+		.pending = &sweep->pending,
+		.modifier = modifier,
+		.attribute = attribute,
+		.method = MAD_SET,
+		.insist = true,
+	};
+
+	if (sweep->sm->dry_run)
+		dry_run_inspect(sweep->sm, &request);
+	else
+		sender_submit(&sweep->sm->smps, &request);
+	if (sweep->pending > MAX_QUEUED)
+		sm_wait(sweep->sm, &sweep->pending, MAX_QUEUED / 2);
+}
+
+bool sweep_failed(const struct request *request, const struct reply *reply)
+{
+	struct sweep *sweep = request->context;
+	const struct port *port = request->subject;
+
+	if (reply->data)
+		return false;
+	sweep->failures++;
+	port_agent(port)->stale = true;
+	if (reply->status < 0)
+		log_rarely(
+			sm_now(sweep->sm),
+			"%s does not answer when it is configured; if that lasts, check its M_Key.",
+			node_name(port->node).text);
+	else
+		log_rarely(sm_now(sweep->sm), "Cannot write the %s of %s: status 0x%x.",
+			   attribute_name(request->attribute), port_name(port).text, reply->status);
+	return true;
+}
+
+void sweep_wait(struct sweep *sweep)
+{
+	sm_wait(sweep->sm, &sweep->pending, 0);
+}
+
+struct routing_job {
+	struct graph graph;
+	const struct routing_options *options;
+	const struct routes *previous;
+	struct routes *result;
+	atomic_bool done;
+};
+
+static void *run_job(void *argument)
+{
+	struct routing_job *job = argument;
+
+	job->result = routes_compute(&job->graph, job->options, job->previous);
+	atomic_store(&job->done, true);
+	return NULL;
+}
+
+static void run_beside_queries(struct sm *sm, struct routing_job *job)
+{
+	pthread_t thread;
+
+	if (sm->transport->simulated_clock ||
+	    (u64)job->graph.switch_count * job->graph.destination_count <
+		    THREADED_ROUTING_ENTRIES ||
+	    pthread_create(&thread, NULL, run_job, job)) {
+		run_job(job);
+		return;
+	}
+	while (!atomic_load(&job->done) && !sm->error)
+		sm_pump(sm, sm_now(sm) + 1);
+	pthread_join(thread, NULL);
+}
+
+static bool route(struct sweep *sweep)
+{
+	struct sm *sm = sweep->sm;
+	struct routing_job job = { .options = &sweep->config->routing,
+				   .previous = sm->want_fresh_routes ? NULL : sm->routes };
+	u64 started_ms = sm_now(sm);
+
+	fabric_graph(sweep->fabric, &job.graph);
+	if (job.previous && graph_equal(&job.graph, &job.previous->graph)) {
+		graph_free(&job.graph);
+		sweep->routes = sm->routes;
+		return true;
+	}
+	run_beside_queries(sm, &job);
+	sm->report.routing_ms = sm_now(sm) - started_ms;
+	if (!changes_log_routes(sweep->fabric, job.result)) {
+		routes_free(job.result);
+		return false;
+	}
+	sm->want_fresh_routes = false;
+	sweep->routes = job.result;
+	return true;
+}
+
+static void assign_lids(struct sweep *sweep)
+{
+	struct sm *sm = sweep->sm;
+	u32 wanting = lids_assign(&sm->lids, sweep->fabric, sweep->config->lmc,
+				  sweep->config->reassign_lids && !sm->lids_reassigned);
+
+	sm->lids_reassigned = true;
+	if (wanting)
+		log_rarely(
+			sm_now(sm),
+			"The switches' tables have no LIDs left for %u ports, which stay down. A lower lmc may help.",
+			wanting);
+	if (sm->lids.changed && sm->save_lids)
+		sm->save_lids(sm);
+}
+
+/* Ports become Active last, when all that their first packet or query needs is in place. */
+static void program(struct sweep *sweep)
+{
+	struct sm *sm = sweep->sm;
+	struct fabric *old = sm->fabric;
+	bool rerouted = sweep->routes != sm->routes;
+
+	pkeys_program_ends(sweep);
+	/* First, so that a switch that resets at any later moment shows it by its LinearFDBTop. */
+	switches_program(sweep);
+	unicast_program(sweep);
+	qos_program(sweep);
+	sweep_wait(sweep);
+	pkeys_program_switches(sweep);
+	sweep_wait(sweep);
+
+	if (rerouted)
+		routes_free(sm->routes);
+	sm->routes = sweep->routes;
+	sm->fabric = fabric_hold(sweep->fabric);
+	sa_fabric_changed(sm->sa, old);
+	fabric_release(old);
+
+	ports_configure(sweep);
+	sweep_wait(sweep);
+	if (sm->dry_run)
+		return;
+	multicast_program(sweep, rerouted);
+	ports_activate(sweep);
+	sweep_wait(sweep);
+	sa_announce_arrivals(sm->sa);
+}
+
+static bool is_complete(const struct sweep *sweep)
+{
+	for_each_node(node, sweep->fabric)
+		for_each_port(port, node)
+			if (port->trouble || (port->peer && port_state(port) != SMP_PORT_ACTIVE))
+				return false;
+	return !sweep->failures;
+}
+
+/* Finds the fabric, and returns whether it is ours to program. */
+static bool survey(struct sweep *sweep, bool *unsettled)
+{
+	struct sm *sm = sweep->sm;
+	u64 now_ms = sm_now(sm);
+	struct discovery_plan plan = {
+		.full = !sm->fabric || sm->want_full || sweep->config->force_heavy_sweep ||
+			now_ms >= sm->full_sweep_ms,
+		.hurried = sm->trapped,
+		/* Until we know that we are the master, the flags of change are another's to clear.
+		 */
+		.clear_flags = sm->fabric,
+	};
+	u64 lease_ms = 500 * sweep->config->m_key_lease_period;
+
+	sm->trapped = false;
+	sm->want_full = true; /* until what the cleared flags told us has been kept */
+	if (plan.full)
+		sm->full_sweep_ms = now_ms + min_u64(FULL_SWEEP_MS, lease_ms ? lease_ms : NEVER);
+	sweep->fabric = discover(sm, &plan, unsettled);
+	if (sweep->fabric) {
+		sm->own_lid = mad_get(sweep->fabric->self->port->info, PORT_INFO_LID);
+		sm->own_capabilities =
+			mad_get(sweep->fabric->self->port->info, PORT_INFO_CAPABILITIES);
+		return sm->dry_run || election_hold(sm, sweep->fabric);
+	}
+	*unsettled = true;
+	/* While we are cut off, another manager may take over. */
+	if (sm->state == SM_MASTER)
+		sm_set_state(sm, SM_DISCOVERING);
+	return false;
+}
+
+static void schedule_next(struct sm *sm, bool unsettled, u64 now_ms)
+{
+	u64 interval_ms = 1000 * sm->config->sweep_interval;
+
+	sm->quiet_until_ms = now_ms + sm->quiet_ms;
+	if (interval_ms)
+		sm_sweep_by(sm, now_ms + interval_ms);
+	sm->retry_ms = !unsettled   ? 0 :
+		       sm->retry_ms ? min_u32(2 * sm->retry_ms, LAST_RETRY_MS) :
+				      FIRST_RETRY_MS;
+	if (unsettled)
+		sm_sweep_by(sm, now_ms + sm->retry_ms);
+}
+
+void sweep_run(struct sm *sm)
+{
+	struct sweep sweep = { .sm = sm, .config = sm->config };
+	u64 started_ms = sm_now(sm), sent = sm->smps.sent, timeouts = sm->smps.timeouts;
+	bool first = !sm->fabric, was_complete = sm->report.complete, unsettled = false, ours;
+	struct sweep_report *report = &sm->report;
+
+	sm->sweep_ms = NEVER;
+	sm->quiet_ms = started_ms > sm->quiet_until_ms + MAX_QUIET_MS ?
+			       MIN_QUIET_MS :
+			       min_u32(MAX_QUIET_MS, 2 * sm->quiet_ms);
+	report->routing_ms = 0;
+	ours = survey(&sweep, &unsettled);
+	if (ours) {
+		changes_log_fabric(sm, sweep.fabric);
+		assign_lids(&sweep);
+	}
+	if (ours && route(&sweep)) {
+		program(&sweep);
+		sm->want_full = false;
+		/* Links may have changed unseen behind flags that were already set. */
+		if (first)
+			sm_sweep_by(sm, 0);
+	}
+	report->complete = sweep.routes && !sm->forget && is_complete(&sweep);
+	report->count++;
+	report->smps = sm->smps.sent - sent;
+	report->timeouts = sm->smps.timeouts - timeouts;
+	report->lft_blocks = sweep.lft_blocks;
+	report->duration_ms = sm_now(sm) - started_ms;
+	report->ended = time(NULL);
+	if (sweep.routes && !sm->dry_run)
+		changes_log_sweep(sm,
+				  first || report->complete != was_complete || sweep.lft_blocks);
+	sm->changed = true;
+	schedule_next(sm, unsettled || sweep.failures, sm_now(sm));
+	fabric_release(sweep.fabric);
+}
+
+void sweep_multicast(struct sm *sm)
+{
+	struct sweep sweep = {
+		.sm = sm, .config = sm->config, .fabric = sm->fabric, .routes = sm->routes
+	};
+
+	multicast_program(&sweep, false);
+	if (sweep.failures)
+		sm_sweep_by(sm, sm_now(sm) + FIRST_RETRY_MS);
+}

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Unicast tables, and SwitchInfo. */
+#include "userspace/sm/sweep/steps.h"
+
+#include "userspace/lib/memory.h"
+
+static void fill_block(const struct request *request, u8 *data)
+{
+	const struct sweep *sweep = request->context;
+	const struct port *port = request->subject;
+
+	routes_lft_block(sweep->routes, port->node->index, request->modifier, data);
+}
+
+static void block_was_set(const struct request *request, const struct reply *reply)
+{
+	const struct port *port = request->subject;
+
+	if (sweep_failed(request, reply))
+		port->node->tables_known = false;
+}
+
+static bool block_differs(const struct sweep *sweep, const struct node *node, u32 old_index,
+			  u32 block)
+{
+	const struct routes *old = sweep->sm->routes;
+	u8 held[LFT_BLOCK], wanted[LFT_BLOCK];
+
+	if (old_index == NONE || block > old->graph.top_lid / LFT_BLOCK)
+		return true;
+	if (old == sweep->routes)
+		return false;
+	routes_lft_block(old, old_index, block, held);
+	routes_lft_block(sweep->routes, node->index, block, wanted);
+	return memcmp(held, wanted, LFT_BLOCK) != 0;
+}
+
+void unicast_program(struct sweep *sweep)
+{
+	const struct fabric *fabric = sweep->fabric;
+	u32 *old_index = allocate(fabric->switch_count, sizeof(*old_index));
+
+	for (u32 s = 0; s < fabric->switch_count; s++) {
+		struct node *node = fabric->nodes[s];
+
+		old_index[s] = node->tables_known ?
+				       graph_find(&sweep->sm->routes->graph, node->guid) :
+				       NONE;
+		node->tables_known = true;
+	}
+	/* Block by block, so that the switches take turns. */
+	for (u32 block = 0; block <= sweep->routes->graph.top_lid / LFT_BLOCK; block++) {
+		for (u32 s = 0; s < fabric->switch_count; s++) {
+			if (!block_differs(sweep, fabric->nodes[s], old_index[s], block))
+				continue;
+			sweep->lft_blocks++;
+			sweep_set(sweep, fabric->nodes[s]->ports, SMP_LFT, block, fill_block,
+				  block_was_set);
+		}
+	}
+	free(old_index);
+}
+
+static void wanted_info(const struct sweep *sweep, const struct node *node, u8 *info)
+{
+	u32 unicast = mad_get(node->switch_info, SWITCH_INFO_LINEAR_CAP);
+	u32 multicast = mad_get(node->switch_info, SWITCH_INFO_MULTICAST_CAP);
+
+	memcpy(info, node->switch_info, SWITCH_INFO_SIZE);
+	/* To the end of the block, so that most new hosts do not change it. */
+	if (unicast)
+		mad_put(info, SWITCH_INFO_LINEAR_TOP,
+			min_u32(sweep->routes->graph.top_lid | (LFT_BLOCK - 1), unicast - 1));
+	mad_put(info, SWITCH_INFO_LIFE_TIME, sweep->config->packet_life_time);
+	/* OpenSM leaves this at its last group, which would cut off any more. */
+	if (multicast && port_has(node->ports, SMP_HAS_MULTICAST_TOP))
+		mad_put(info, SWITCH_INFO_MULTICAST_TOP,
+			min_u32(LID_FIRST_MULTICAST + multicast, LID_PERMISSIVE) - 1);
+}
+
+static void fill_info(const struct request *request, u8 *data)
+{
+	const struct port *port = request->subject;
+
+	wanted_info(request->context, port->node, data);
+	mad_put(data, SWITCH_INFO_STATE_CHANGE, 0); /* which leaves the flag alone */
+}
+
+static void info_was_set(const struct request *request, const struct reply *reply)
+{
+	const struct port *port = request->subject;
+
+	if (!sweep_failed(request, reply))
+		memcpy(port->node->switch_info, reply->data, SWITCH_INFO_SIZE);
+}
+
+void switches_program(struct sweep *sweep)
+{
+	for (u32 s = 0; s < sweep->fabric->switch_count; s++) {
+		struct node *node = sweep->fabric->nodes[s];
+		u8 info[SWITCH_INFO_SIZE];
+
+		wanted_info(sweep, node, info);
+		if (memcmp(info, node->switch_info, sizeof(info)) != 0)
+			sweep_set(sweep, node->ports, SMP_SWITCH_INFO, 0, fill_info, info_was_set);
+	}
+}

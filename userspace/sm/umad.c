@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/sm/umad.h"
+
+#include <endian.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "core/wire/smp.h"
+#include "userspace/lib/memory.h"
+#include "userspace/sm/clock.h"
+#include "userspace/sm/log.h"
+
+/* A signal does not end ibsim's wait, so look up this often. */
+#define LONGEST_WAIT_MS 250
+#define LONG_BITS (CHAR_BIT * sizeof(long))
+#define SA_GET_TRACE_TABLE 0x13
+#define SA_GET_MULTI 0x14
+
+static const struct {
+	u8 mgmt_class, version, rmpp;
+	u8 methods[6]; /* the requests that a manager receives */
+} classes[] = {
+	{ MAD_CLASS_SM_DIRECTED, SMP_CLASS_VERSION, 0, { MAD_GET, MAD_SET } },
+	{ MAD_CLASS_SM, SMP_CLASS_VERSION, 0, { MAD_GET, MAD_SET, MAD_TRAP } },
+	{ MAD_CLASS_SA,
+	  SA_CLASS_VERSION,
+	  1,
+	  { MAD_GET, MAD_SET, MAD_GET_TABLE, MAD_DELETE, SA_GET_TRACE_TABLE, SA_GET_MULTI } },
+	{ MAD_CLASS_PERFORMANCE, 1, 0, { 0 } },
+};
+
+struct umad_transport {
+	struct transport transport;
+	int port, issm;
+	int agents[ARRAY_SIZE(classes)];
+	struct ib_user_mad *buffer;
+};
+
+/* 0 if it will not do; otherwise more is better. */
+static int suitability(const umad_port_t *port, u64 guid)
+{
+	if (!port || (guid && be64toh(port->port_guid) != guid))
+		return 0;
+	if (strcmp(port->link_layer, "InfiniBand") != 0 && strcmp(port->link_layer, "IB") != 0)
+		return 0;
+	return port->state > SMP_PORT_DOWN ? 2 : 1;
+}
+
+int umad_choose(u64 guid, struct umad_choice *choice)
+{
+	struct umad_device_node *devices = umad_init() ? NULL : umad_get_ca_device_list();
+	int best = 0;
+
+	if (devices)
+		umad_sort_ca_device_list(&devices, 0);
+	for (const struct umad_device_node *device = devices; device; device = device->next) {
+		umad_ca_t adapter;
+
+		if (umad_get_ca(device->ca_name, &adapter))
+			continue;
+		for (int number = 0; number < UMAD_CA_MAX_PORTS && number <= adapter.numports;
+		     number++) {
+			if (suitability(adapter.ports[number], guid) <= best)
+				continue;
+			best = suitability(adapter.ports[number], guid);
+			memcpy(choice->device, adapter.ca_name, sizeof(choice->device));
+			choice->port = number;
+			choice->guid = be64toh(adapter.ports[number]->port_guid);
+		}
+		umad_release_ca(&adapter);
+	}
+	umad_free_ca_device_list(devices);
+	if (best)
+		return 0;
+	if (guid)
+		log_line("No InfiniBand port here has GUID 0x%016" PRIx64
+			 "; `ibstat -p` lists them.",
+			 guid);
+	else
+		log_line(
+			"This host has no InfiniBand port. Ethernet (RoCE and iWARP) ports need no subnet manager.");
+	return -ENODEV;
+}
+
+static void set_address(struct ib_user_mad *umad, const struct mad_address *to)
+{
+	memset(umad, 0, sizeof(*umad));
+	umad_set_addr(umad, to->lid, (int)to->qpn, to->sl, to->qpn ? (int)MAD_GSI_QKEY : 0);
+	umad_set_pkey(umad, to->pkey_index);
+	umad->addr.path_bits = to->path_bits;
+	if (!to->global)
+		return;
+	umad->addr.grh_present = 1;
+	umad->addr.gid_index = to->gid_index;
+	umad->addr.hop_limit = 0xff;
+	umad->addr.traffic_class = to->traffic_class;
+	umad->addr.flow_label = htobe32(to->flow_label);
+	memcpy(umad->addr.gid, to->gid, GID_SIZE);
+}
+
+static int send_mad(struct transport *transport, const struct mad_address *to, const u8 *mad,
+		    size_t length, u32 timeout_ms)
+{
+	struct umad_transport *self = container_of(transport, struct umad_transport, transport);
+	struct ib_user_mad *umad =
+		length > MAD_SIZE ? allocate(1, sizeof(*umad) + length) : self->buffer;
+	int error = -EINVAL;
+
+	set_address(umad, to);
+	memcpy(umad_get_mad(umad), mad, length);
+	for (size_t i = 0; i < ARRAY_SIZE(classes); i++)
+		if (classes[i].mgmt_class == mad[MAD_CLASS_BYTE])
+			error = umad_send(self->port, self->agents[i], umad, (int)length,
+					  (int)timeout_ms, 0);
+	if (umad != self->buffer)
+		free(umad);
+	return error;
+}
+
+static void unpack(struct ib_user_mad *umad, int length, struct incoming *incoming)
+{
+	size_t size = min_u32(length, MAD_SIZE);
+
+	memcpy(incoming->mad, umad_get_mad(umad), size);
+	memset(incoming->mad + size, 0, MAD_SIZE - size);
+	incoming->undelivered = umad_status(umad) != 0;
+	incoming->from = (struct mad_address){
+		.qpn = be32toh(umad->addr.qpn),
+		.lid = be16toh(umad->addr.lid),
+		.pkey_index = umad_get_pkey(umad),
+		.sl = umad->addr.sl,
+		.path_bits = umad->addr.path_bits,
+		.global = umad->addr.grh_present,
+		.gid_index = umad->addr.gid_index,
+		.traffic_class = umad->addr.traffic_class,
+		.flow_label = be32toh(umad->addr.flow_label),
+	};
+	memcpy(incoming->from.gid, umad->addr.gid, GID_SIZE);
+}
+
+/* A request of several packets blocks the queue until it is read whole. Its start is enough. */
+static int receive_long(struct umad_transport *self, int length, struct incoming *incoming)
+{
+	struct ib_user_mad *umad = allocate(1, sizeof(*umad) + length);
+	int received = umad_recv(self->port, umad, &length, 0) >= 0;
+
+	if (received)
+		unpack(umad, length, incoming);
+	free(umad);
+	return received;
+}
+
+static int receive_mad(struct transport *transport, struct incoming *incoming, u32 timeout_ms)
+{
+	struct umad_transport *self = container_of(transport, struct umad_transport, transport);
+	int length = MAD_SIZE, result;
+
+	if (timeout_ms && umad_poll(self->port, (int)min_u32(timeout_ms, LONGEST_WAIT_MS)) < 0)
+		return 0;
+	result = umad_recv(self->port, self->buffer, &length, 0);
+	if (result >= 0) {
+		unpack(self->buffer, length, incoming);
+		return 1;
+	}
+	if (result == -ENOSPC)
+		return receive_long(self, length, incoming);
+	return result == -EIO || result == -ENODEV ? result : 0;
+}
+
+static u64 now_ms(struct transport *transport)
+{
+	(void)transport;
+	return monotonic_ms();
+}
+
+static int register_agents(struct umad_transport *self, bool as_manager)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(classes); i++) {
+		unsigned long mask[16 / sizeof(long)] = { 0 };
+
+		for (size_t m = 0; m < sizeof(classes[i].methods) && classes[i].methods[m]; m++)
+			mask[classes[i].methods[m] / LONG_BITS] |=
+				1ul << classes[i].methods[m] % LONG_BITS;
+		self->agents[i] = umad_register(
+			self->port, classes[i].mgmt_class, classes[i].version, classes[i].rmpp,
+			as_manager && classes[i].methods[0] ? (long *)mask : NULL);
+		if (self->agents[i] < 0)
+			return self->agents[i];
+	}
+	return 0;
+}
+
+static int announce(struct umad_transport *self, const struct umad_choice *choice)
+{
+	char path[PATH_MAX];
+	int error = umad_get_issm_path(choice->device, choice->port, path, sizeof(path));
+
+	if (error)
+		return error;
+	self->issm = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	return self->issm < 0 ? -errno : 0;
+}
+
+struct transport *umad_transport_open(const struct umad_choice *choice, bool as_manager)
+{
+	struct umad_transport *self = allocate(1, sizeof(*self));
+
+	self->transport = (struct transport){ send_mad, receive_mad, now_ms, false };
+	self->buffer = allocate(1, sizeof(*self->buffer) + MAD_SIZE);
+	self->issm = -1;
+	self->port = umad_open_port(choice->device, choice->port);
+	if (self->port < 0)
+		log_line("Cannot open port %d of %s. This needs root, and the module ib_umad.",
+			 choice->port, choice->device);
+	else if (register_agents(self, as_manager) || (as_manager && announce(self, choice)))
+		log_line(
+			"Cannot manage from port %d of %s: another subnet manager has it, or it is a virtual function.",
+			choice->port, choice->device);
+	else
+		return &self->transport;
+	umad_transport_close(&self->transport);
+	return NULL;
+}
+
+void umad_transport_close(struct transport *transport)
+{
+	struct umad_transport *self = container_of(transport, struct umad_transport, transport);
+
+	if (self->issm >= 0)
+		close(self->issm);
+	/*
+	 * The port itself stays open until exit, which comes next: ibsim's library crashes if a MAD
+	 * arrives for a closed one.
+	 */
+	free(self->buffer);
+	free(self);
+}

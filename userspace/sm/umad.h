@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The transport on libibumad. Failures are logged. */
+#ifndef TUSSAH_SM_UMAD_H
+#define TUSSAH_SM_UMAD_H
+
+#include <infiniband/umad.h>
+
+#include "userspace/sm/transport.h"
+
+struct umad_choice {
+	char device[UMAD_CA_NAME_LEN];
+	int port;
+	u64 guid;
+};
+
+/* The port with this GUID, or for 0 the first InfiniBand port, preferring one with a link. */
+int umad_choose(u64 guid, struct umad_choice *choice);
+
+/* With `as_manager`, the port announces an SM and receives requests. NULL on failure. */
+struct transport *umad_transport_open(const struct umad_choice *choice, bool as_manager);
+void umad_transport_close(struct transport *transport);
+
+#endif
