@@ -200,6 +200,8 @@ sub check_combination {
 sub announce_ignored {
     my ($options) = @_;
     notice($_) for @{ $options->{ignored} };
+    notice('--skip-repo has no effect: only --build-only makes a repository') if $options->{skip_repo} && !$options->{build_only};
+    notice('--conf-dir has no effect: only -p writes a conf file') if $options->{conf_dir} && !$options->{print_available};
     return;
 }
 

@@ -51,6 +51,11 @@ my ($needs) = $control =~ /^Build-Depends:(.*?)^\S/ms;
 is_deeply [ grep { !/nocheck/ && /\w/ && !grep { $tools{s/-compat\z//r} } /([a-z][\w.+-]+)/g } split /,/, $needs ], [],
     'the build tools cover debian/control';
 
+my %probed = map { $_ => 1 } qw(Carp Exporter strict warnings), split ' ', (read_bytes("$tree/install.sh") =~ /^modules='(.*?)'/ms)[0];
+my @used   = map { read_bytes($_) =~ /^use (?!Tussah)([\w:]+)/mg } glob qq{"$tree/installer/Tussah/{,*/}*.pm"};
+is_deeply [ uniq grep { !$probed{$_} } @used ], [], 'install.sh makes sure of every Perl module that is used';
+ok grep({ $_ eq 'IO::Select' } @used), '... and the modules were found';
+
 my $manual = read_bytes("$tree/docs/install.md");
 is_deeply [ grep { $manual !~ /^\| `\Q$_\E` /m } @all ], [], 'the manual lists every component';
 

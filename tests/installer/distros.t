@@ -71,6 +71,9 @@ SKIP: {
     }
 }
 
+my %rdmacm = (debian12 => 'librdmacm1', debian13 => 'librdmacm1t64', 'ubuntu22.04' => 'librdmacm1', 'ubuntu24.04' => 'librdmacm1t64');
+like names(plan_for('--distro', $_, '--basic')), qr/ $rdmacm{$_} /, "librdmacm on $_" for sort keys %rdmacm;
+
 my $el7 = os_release(ID => 'centos', VERSION_ID => 7);
 is plan_on($el7,                                   '--basic')->{status}, 172, 'a release that is too old';
 is plan_on($el7, '--skip-distro-check',            '--basic')->{status}, 0,   '... unless the check is skipped';
