@@ -23,6 +23,8 @@ sub new {
     my @words   = map { +{%$_} } grep { !$HEAD_ONLY{ $_->{key} } } @{ $options->{words} };
     my $number  = 0;
     $_->{copy} = 'files/' . ++$number . '-' . basename($_->{value}) for grep { $NAMES_FILE{ $_->{key} } } @words;
+    # As on one host, a relative -c or -n may also be beside the installer.
+    $_->{value} = $job->tree . "/$options->{typed}{ $_->{key} }" for grep { $_->{key} =~ /\A(?:config|net)\z/ && !-e $_->{value} } @words;
     return bless { job => $job, words => \@words }, $class;
 }
 

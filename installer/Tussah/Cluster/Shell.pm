@@ -85,7 +85,7 @@ sub script_for {
 # that the login shell, which may be csh, has nothing to interpret.
 sub call {
     my ($self, $nodes, $verb, @arguments) = @_;
-    my $quick = $verb =~ /\A(?:survey|clean)\z/ && $self->{timeout} > $SURVEY_TIMEOUT;
+    my $quick = $verb =~ /\A(?:survey|clean)\z/ && (!$self->{timeout} || $self->{timeout} > $SURVEY_TIMEOUT);
     my $how   = { input => $self->script_for($verb, @arguments) };
     return $self->clush($how, $quick ? $SURVEY_TIMEOUT : $self->{timeout}, $nodes, qw(sh -s));
 }

@@ -113,7 +113,8 @@ has_line() {
 # bats test_tags=all
 @test "hosts: conf files go along, and a changed one makes a new job" {
 	printf 'libibverbs=y\nperftest=y\n' | put head /root/ofed.conf
-	run -0 install --hosts node1 --hosts node7 -c /root/ofed.conf --umad-dev-rw
+	on head cp /root/ofed.conf "$TREE/beside.conf"
+	run -0 install --hosts node1 --hosts node7 -c beside.conf --umad-dev-rw
 	has_line 'changed: +node\[1,7\] \(2\)'
 
 	on node7 rm /etc/udev/rules.d/91-tussah-umad.rules
