@@ -184,8 +184,13 @@ static bool hold_as_master(struct sm *sm, const struct fabric *fabric)
 		sm->patience--;
 		log_line("The manager on %s is a master too; waiting for a handover.",
 			 port_name(master->port).text);
-		sm->forget = true; /* it has been writing too */
+		sm->contested = true;
 		sm_sweep_by(sm, sm_now(sm) + sm->config->sminfo_polling_timeout);
+		return false;
+	}
+	if (sm->contested) {
+		sm_set_state(sm,
+			     SM_MASTER); /* and start over, since the other has been writing too */
 		return false;
 	}
 	if (starting && outranks_us(sm, starting->sm_info))

@@ -10,6 +10,7 @@ struct fabric *fabric_new(void)
 {
 	struct fabric *fabric = allocate(1, sizeof(*fabric));
 
+	fabric->nodes = allocate_pointers(1);
 	fabric->ends_by_lid = allocate_pointers(1);
 	return fabric_hold(fabric);
 }

@@ -148,16 +148,25 @@ static void keep_lids(struct assignment *assignment, struct fabric *fabric)
 		take(assignment, end, present_lid(end), FREE);
 }
 
+/* `next` is where to look on from: for ports with one LID, and for those with several. */
+static void give_lid(struct assignment *assignment, struct end_port *end, enum use tolerated,
+		     u32 next[2])
+{
+	u32 *lid = &next[end->lmc != 0];
+
+	while (!end->lid && *lid < assignment->limit && !take(assignment, end, *lid, tolerated))
+		*lid += 1u << end->lmc;
+}
+
+/* If LIDs run short, the switches and our own port must not be the ones to go without. */
 static u32 give_lids(struct assignment *assignment, struct fabric *fabric, enum use tolerated)
 {
-	u32 next[2] = { 0, 0 }, wanting = 0; /* for ports with one LID, and with several */
+	u32 next[2] = { 0, 0 }, wanting = 0;
 
 	for_each_end_port(end, fabric) {
-		u32 *lid = &next[end->lmc != 0];
-
-		while (!end->lid && *lid < assignment->limit &&
-		       !take(assignment, end, *lid, tolerated))
-			*lid += 1u << end->lmc;
+		if (end->port->number && fabric->self)
+			give_lid(assignment, fabric->self, tolerated, next);
+		give_lid(assignment, end, tolerated, next);
 		wanting += !end->lid;
 	}
 	return wanting;

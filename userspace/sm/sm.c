@@ -99,6 +99,7 @@ void sm_reconfigure(struct sm *sm, struct config *config)
 void sm_set_state(struct sm *sm, enum sm_state state)
 {
 	sm->state = state;
+	sm->contested = false;
 	sm->forget = true;
 	sm->changed = true;
 	sm->report.complete = false;

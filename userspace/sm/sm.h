@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
  * The subnet manager. One thread runs it all: whatever waits, waits in sm_pump(), which answers
- * queries and traps meanwhile. Only routing, which shares nothing, runs on a thread of its own.
+ * queries and traps meanwhile. Only routing, which shares nothing, runs on other threads.
  */
 #ifndef TUSSAH_SM_SM_H
 #define TUSSAH_SM_SM_H
@@ -40,7 +40,8 @@ struct sm {
 	enum sm_state state;
 	u32 activity;
 	struct rival master;
-	u32 patience; /* how many more times to give way to a manager that has not taken over */
+	u32 patience;	/* how many more times to give way to a manager that has not taken over */
+	bool contested; /* there has been a second master */
 	u64 handed_over_by; /* the GUID of a manager that awaits our acknowledgement */
 
 	/* What the SA answers from; NULL until the master's first sweep. */

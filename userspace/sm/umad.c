@@ -14,6 +14,7 @@
 
 /* A signal does not end ibsim's wait, so look up this often. */
 #define LONGEST_WAIT_MS 250
+#define SEGMENT_RETRIES 3 /* the kernel's, for the packets of a long table */
 #define LONG_BITS (CHAR_BIT * sizeof(long))
 #define SA_GET_TRACE_TABLE 0x13
 #define SA_GET_MULTI 0x14
@@ -113,7 +114,7 @@ static int send_mad(struct transport *transport, const struct mad_address *to, c
 	for (size_t i = 0; i < ARRAY_SIZE(classes); i++)
 		if (classes[i].mgmt_class == mad[MAD_CLASS_BYTE])
 			error = umad_send(self->port, self->agents[i], umad, (int)length,
-					  (int)timeout_ms, 0);
+					  (int)timeout_ms, length > MAD_SIZE ? SEGMENT_RETRIES : 0);
 	if (umad != self->buffer)
 		free(umad);
 	return error;

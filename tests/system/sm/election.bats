@@ -10,15 +10,8 @@ setup() {
 	printf 'sminfo_polling_timeout 300\npolling_retry_number 4\nsweep_interval 1\ntransaction_timeout 500\n' >empty.conf
 }
 
-# The second outranks the first, takes over, dies, and is replaced; no LID ever changes.
-hand_over_and_fail_back() {
-	start H0 "$1" -p 2
-	eventually master_is H0
-	eventually routes_are_sound
-	lids >first
-	# So that the second cannot know the LIDs but from the fabric.
-	mkdir other
-	OSM_CACHE_DIR=$PWD/other start H20 "$2" -p 9
+# The manager on H20 takes over from that on H0, dies, and is replaced; no LID ever changes.
+wins_and_dies() {
 	eventually master_is H20
 	eventually role_is H0 STANDBY
 	lids | diff first -
@@ -29,12 +22,36 @@ hand_over_and_fail_back() {
 	lids | diff first -
 }
 
+hand_over_and_fail_back() {
+	start H0 "$1" -p 2
+	eventually master_is H0
+	eventually routes_are_sound
+	lids >first
+	# So that the second cannot know the LIDs but from the fabric.
+	mkdir other
+	OSM_CACHE_DIR=$PWD/other start H20 "$2" -p 9
+	wins_and_dies
+}
+
 @test "tussah-sm hands over to tussah-sm, and takes back" {
 	hand_over_and_fail_back tussah-sm tussah-sm
 }
 
 @test "tussah-sm hands over to OpenSM, and takes back" {
-	hand_over_and_fail_back tussah-sm opensm
+	# A standby OpenSM that outranks its master sends a trap, and waits for a TrapRepress that
+	# ibsim drops and never times out. So it starts lower, and we step down between its polls.
+	echo 'sminfo_polling_timeout 600000' >opensm.conf
+	echo 'sm_priority 9' >>empty.conf
+	manage
+	local ours=$started
+	lids >first
+	start H20 opensm -F opensm.conf -p 5
+	eventually role_is H20 STANDBY
+	eventually grep -q 'Entering STANDBY' H20.out
+	sleep 1
+	echo 'sm_priority 2' >>empty.conf
+	kill -HUP "$ours"
+	wins_and_dies
 }
 
 @test "OpenSM hands over to tussah-sm, and takes back" {

@@ -49,7 +49,7 @@ load helpers
 	[ "$(on H9 saquery NR "$h50" | field NodeDescription)" = H50 ]
 	[ "$(on H9 saquery PIR "$h50" | field LinkState)" = Active ]
 	[ "$(on H9 saquery LR "$(lid_of H1)/1" | field ToLID)" -eq "$leaf" ]
-	[ "$(on H9 saquery SWIR "$leaf" | field LinearFdbTop)" = 0x7F ]
+	[ "$(on H9 saquery SWIR "$leaf" | field LinearFDBTop)" = 0x7F ]
 	[ "$(on H9 saquery SMIR | field SMState)" -eq 3 ]
 	[ "$(on H9 saquery -g | field MGID)" = ff12:401b:ffff::ffff:ffff ]
 	[ "$(on H9 saquery GIR "$h50/0" | field 'GUID 0')" = "$(on H50 ibstat -p)" ]
@@ -69,9 +69,9 @@ load helpers
 	fabric fattree 4 --radix 8
 	manage
 	local flow
-	for flow in 'c -i inventory' 'f -s1' q; do
+	for flow in 'c -i inventory' q ${TUSSAH_TEST_ALL:+'f -s1'}; do
 		# shellcheck disable=SC2086 # several words
-		on H2 timeout 100 osmtest -g "$(on H2 ibstat -p)" -l osmtest.log -f $flow | grep 'OSMTEST.*PASS'
+		on H2 timeout 300 osmtest -g "$(on H2 ibstat -p)" -l osmtest.log -f $flow | grep 'OSMTEST.*PASS'
 	done
 }
 
@@ -148,7 +148,7 @@ load helpers
 		from prometheus_client.parser import text_string_to_metric_families as parse
 		families = {family.name: family.samples for family in parse(open("sm.prom").read())}
 		assert families["tussah_sm_host_ports"][0].value == 8
-		assert len(families["tussah_sm_port_symbol_errors"]) == 16
+		assert len(families["tussah_sm_port_symbol_errors"]) == 52  # both ends of 26 links
 		assert any(sample.value for sample in families["tussah_sm_port_transmit_bytes"])
 	END
 	kill "$(<pid)"

@@ -43,7 +43,9 @@ on() {
 # start NODE PROGRAM ARGUMENT...: in the background, logging to NODE.log. Sets $started.
 start() {
 	: >"$1.log"
-	become "$1" "$2" "${isolated[@]}" -f "$1.log" "${@:3}" </dev/null >"$1.out" 2>&1 3>&- &
+	local own=("${isolated[@]}")
+	[[ " $* " != *" -F "* ]] || own=("${own[@]:2}") # OpenSM would read both
+	become "$1" "$2" "${own[@]}" -f "$1.log" "${@:3}" </dev/null >"$1.out" 2>&1 3>&- &
 	# shellcheck disable=SC2034 # for the caller
 	started=$!
 }

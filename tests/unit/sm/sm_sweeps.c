@@ -114,11 +114,12 @@ static void too_few_lids_leave_the_rest_working(void **state)
 	struct lab *lab = lab_fat_tree(10, 16);
 
 	(void)state;
+	lab->sm_node = 8;
 	lab_start(lab, "lmc 7", NULL);
 	lab_run(lab, SETTLE_MS);
 	assert_int_equal(lab_logged(lab, "no LIDs left for 3 ports"), 1);
 	assert_false(lab->sm->report.complete);
-	assert_true(lab_send(lab, 0, 1, lab_lid(lab, "H6") + 127, 0xffff, 256));
+	assert_true(lab_send(lab, 0, 1, lab_lid(lab, "H8") + 127, 0xffff, 256));
 	assert_int_equal(info(lab, "H9", 1, PORT_INFO_STATE), SMP_PORT_INIT);
 	lab_free(lab);
 }

@@ -3,8 +3,13 @@
  * The proof. It reads only the tables, and knows nothing of the order that made them. Every switch
  * must reach every LID, and the graph of which channel waits for which must have no cycle.
  */
+#include <pthread.h>
+
 #include "userspace/lib/memory.h"
 #include "userspace/sm/routing/routes.h"
+
+/* Tables with fewer entries are not worth a second thread. */
+#define THREADED_ENTRIES 1000000
 
 /* For each channel, a bit for each port by which its packets leave the next switch. */
 struct waits {
@@ -18,12 +23,21 @@ static void add_wait(struct waits *waits, u32 c, u32 port)
 	waits->bits[c * waits->words + port / 64] |= 1ull << port % 64;
 }
 
-static void check_destination(struct routes *routes, struct walk *walk, struct waits *waits,
+/* What some of the destinations add up to. */
+struct share {
+	const struct routes *routes;
+	u32 first, end;
+	struct waits waits;
+	struct route_quality quality;
+	u32 *load;
+};
+
+static void check_destination(struct share *share, struct walk *walk,
 			      const struct destination *destination)
 {
-	const struct graph *graph = &routes->graph;
-	const u8 *row = routes_row(routes, destination->lid);
-	struct route_quality *quality = &routes->quality;
+	const struct graph *graph = &share->routes->graph;
+	const u8 *row = routes_row(share->routes, destination->lid);
+	struct route_quality *quality = &share->quality;
 
 	walk_follow(walk, graph, row, destination);
 	quality->unreachable += graph->switch_count - walk->count;
@@ -33,12 +47,55 @@ static void check_destination(struct routes *routes, struct walk *walk, struct w
 		if (hops == NONE)
 			continue;
 		if (hops > 1)
-			add_wait(waits, c, row[graph->channels[c].to]);
+			add_wait(&share->waits, c, row[graph->channels[c].to]);
 		if (hops + 2 > quality->max_hops && destination->port && graph->switches[s].hosts)
 			quality->max_hops = hops + 2;
 	}
 	if (destination->port)
-		walk_add_load(walk, graph, routes->load);
+		walk_add_load(walk, graph, share->load);
+}
+
+static void *check_share(void *argument)
+{
+	struct share *share = argument;
+	const struct graph *graph = &share->routes->graph;
+	struct walk walk;
+
+	share->waits = (struct waits){ .graph = graph, .words = graph->top_port / 64 + 1 };
+	share->waits.bits = allocate(graph->channel_count * share->waits.words, sizeof(u64));
+	share->load = allocate(graph->channel_count, sizeof(*share->load));
+	walk_init(&walk, graph);
+	for (u32 d = share->first; d < share->end; d++)
+		check_destination(share, &walk, &graph->destinations[d]);
+	walk_free(&walk);
+	return NULL;
+}
+
+/* Follows every table entry, in two halves. */
+static struct share check_tables(const struct routes *routes)
+{
+	const struct graph *graph = &routes->graph;
+	struct share all = { .routes = routes, .end = graph->destination_count / 2 };
+	struct share rest = { .routes = routes, .first = all.end, .end = graph->destination_count };
+	pthread_t thread;
+	bool threaded = (u64)graph->switch_count * graph->destination_count >= THREADED_ENTRIES &&
+			!pthread_create(&thread, NULL, check_share, &rest);
+
+	check_share(&all);
+	if (threaded)
+		pthread_join(thread, NULL);
+	else
+		check_share(&rest);
+	for (size_t i = 0; i < graph->channel_count * all.waits.words; i++)
+		all.waits.bits[i] |= rest.waits.bits[i];
+	for (u32 c = 0; c < graph->channel_count; c++)
+		all.load[c] += rest.load[c];
+	all.quality.unreachable += rest.quality.unreachable;
+	if (rest.quality.max_hops > all.quality.max_hops)
+		all.quality.max_hops = rest.quality.max_hops;
+	free(rest.waits.bits);
+	free(rest.load);
+	return all;
 }
 
 static bool in_tree(const struct graph *graph, const u32 *tree, u32 c)
@@ -111,26 +168,18 @@ static u32 find_cycle(const struct waits *waits)
 void routes_check(struct routes *routes)
 {
 	const struct graph *graph = &routes->graph;
-	struct waits waits = { .graph = graph, .words = graph->top_port / 64 + 1 };
 	struct route_quality *quality = &routes->quality;
-	struct walk walk;
+	struct share found = check_tables(routes);
 
-	*quality = (struct route_quality){ .load_bound = graph_load_bound(graph),
-					   .busiest_channel = NONE };
-	memset(routes->load, 0, graph->channel_count * sizeof(*routes->load));
-	waits.bits = allocate(graph->channel_count * waits.words, sizeof(u64));
-	walk_init(&walk, graph);
-	for (u32 d = 0; d < graph->destination_count; d++)
-		check_destination(routes, &walk, &waits, &graph->destinations[d]);
+	*quality = found.quality;
+	quality->load_bound = graph_load_bound(graph);
+	free(routes->load);
+	routes->load = found.load;
 	for (u32 i = 0; i < MULTICAST_TREES; i++)
-		add_tree(&waits, routes->trees[i]);
-	quality->loop_channel = find_cycle(&waits);
-	for (u32 c = 0; c < graph->channel_count; c++) {
-		if (routes->load[c] > quality->max_load) {
+		add_tree(&found.waits, routes->trees[i]);
+	quality->loop_channel = find_cycle(&found.waits);
+	for (u32 c = 0; c < graph->channel_count; c++)
+		if (routes->load[c] > quality->max_load)
 			quality->max_load = routes->load[c];
-			quality->busiest_channel = c;
-		}
-	}
-	walk_free(&walk);
-	free(waits.bits);
+	free(found.waits.bits);
 }

@@ -43,6 +43,8 @@ void graph_finish(struct graph *graph)
 
 	graph_add_switch(graph, 0);
 	graph->switch_count--;
+	if (!graph->destinations)
+		graph->destinations = allocate(1, sizeof(*graph->destinations));
 	graph->channel_by_port = allocate(size, sizeof(u32));
 	memset(graph->channel_by_port, 0xff, size * sizeof(u32));
 	for (u32 c = 0; c < graph->channel_count; c++)

@@ -34,7 +34,7 @@ struct routing_options {
 struct route_quality {
 	u64 unreachable;  /* pairs of a switch and a LID */
 	u32 loop_channel; /* one that is part of a credit loop, or NONE */
-	u32 max_load, load_bound, busiest_channel;
+	u32 max_load, load_bound;
 	u32 max_hops; /* links from host to host */
 };
 

@@ -75,8 +75,9 @@ void inform_set(struct query *query)
 	record_put(layout, asked.record, SA_INFORM_QPN, query->incoming.from.qpn);
 	joining = record_get(layout, asked.record, SA_INFORM_SUBSCRIBE);
 	query->effort += sa->subscription_count / 32;
-	for (struct subscription *each = sa->subscriptions;
-	     each < sa->subscriptions + sa->subscription_count; each++) {
+	for (u32 i = 0; i < sa->subscription_count; i++) {
+		struct subscription *each = &sa->subscriptions[i];
+
 		if (each->guid != asked.guid)
 			continue;
 		numbers |= 1ull << record_get(layout, each->record, SA_INFORM_NUMBER);

@@ -64,11 +64,13 @@ void services_find(struct query *query)
 
 	expire(query);
 	query->components = 0;
-	for (const struct service *service = query->sa->services;
-	     service < query->sa->services + query->sa->service_count; service++)
+	for (u32 i = 0; i < query->sa->service_count; i++) {
+		const struct service *service = &query->sa->services[i];
+
 		if (sa_records_match(query->layout, components, query->wanted, service->record) &&
 		    may_use(query, service->record))
 			offer_service(query, service);
+	}
 }
 
 /* Finds the service that a Set or a Delete names. False, with the status set, if it may not. */
