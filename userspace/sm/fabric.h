@@ -83,6 +83,7 @@ struct fabric {
 	u32 top_lid;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare */
 #define for_each_node(each, fabric)                                                       \
 	for (struct node **each##_at = (fabric)->nodes, *each;                            \
 	     each##_at < (fabric)->nodes + (fabric)->node_count && ((each) = *each##_at); \
@@ -94,6 +95,7 @@ struct fabric {
 #define for_each_port(each, node)                                                             \
 	for (struct port *each = (node)->ports; (each) <= (node)->ports + (node)->port_count; \
 	     (each)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct fabric *fabric_new(void);
 struct fabric *fabric_hold(struct fabric *fabric);

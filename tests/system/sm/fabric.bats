@@ -69,7 +69,7 @@ load helpers
 	fabric fattree 4 --radix 8
 	manage
 	local flow
-	for flow in 'c -i inventory' q ${TUSSAH_TEST_ALL:+'f -s1'}; do
+	for flow in c q ${TUSSAH_TEST_ALL:+'f -s1'}; do
 		# shellcheck disable=SC2086 # several words
 		on H2 timeout 300 osmtest -g "$(on H2 ibstat -p)" -l osmtest.log -f $flow | grep 'OSMTEST.*PASS'
 	done

@@ -38,6 +38,7 @@ struct graph {
 	u32 *channel_by_port;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare */
 #define for_each_channel(c, graph, s)                                \
 	for (u32 c = (graph)->switches[s].first_channel,             \
 		 c##_end = (graph)->switches[(s) + 1].first_channel; \
@@ -46,6 +47,7 @@ struct graph {
 	for (const struct destination *d =                                           \
 		     (graph)->destinations + (graph)->switches[s].first_destination; \
 	     d < (graph)->destinations + (graph)->switches[(s) + 1].first_destination; d++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* To build one: start from zero, add each switch followed by its links and ports, then finish. */
 void graph_add_switch(struct graph *graph, u64 guid);
