@@ -101,7 +101,7 @@ sub query {
 }
 
 # { NAME => [the installed packages that it needs] }. Where several packages could meet a need,
-# all of them count. Needs for files are followed only into the packages named.
+# all of them may count. The graph is only good for questions about the packages named.
 sub dependency_graph {
     my ($self, @of_interest) = @_;
     my $inventory = $self->inventory;

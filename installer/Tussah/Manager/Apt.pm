@@ -6,7 +6,8 @@ use strict;
 use warnings;
 use parent 'Tussah::Manager';
 use File::Basename qw(basename dirname);
-use Tussah::Command qw(find_program);
+use List::Util qw(any);
+use Tussah::Command qw(find_program try_run);
 use Tussah::Error qw(attempt fail_errno);
 use Tussah::File qw(list_dir make_dir read_bytes remove_dir write_atomic);
 use Tussah::State;
@@ -68,14 +69,33 @@ sub leftovers {
 }
 
 sub requirements {
-    my ($self) = @_;
+    my ($self, @of_interest) = @_;
+    my @rows   = $self->rows(qw(Pre-Depends Depends Essential Protected Version));
+    my %others = map { $_->[0] => $_->[6] } grep { $_->[1] =~ /\A.i/ } @rows;
+    my %named  = map { $_ => 1 } @of_interest;
+    delete @others{@of_interest};
     my %needs;
-    for my $row ($self->rows(qw(Pre-Depends Depends Essential Protected))) {
+    for my $row (@rows) {
         my ($arch) = $row->[0] =~ /(:.+)/;
-        push @{ $needs{ $row->[0] } }, map { ($_, $arch ? "$_$arch" : ()) } @{ names_in("$row->[2],$row->[3]") };
-        push @{ $needs{dpkg} },        $row->[0] if grep { $_ eq 'yes' } @$row[ 4, 5 ];
+        for my $choice (split /,/, "$row->[2],$row->[3]") {
+            my @names = @{ names_in($choice) };
+            next if @names > 1 && !$arch && (any { $named{$_} } @names) && is_met($choice, \%others);
+            push @{ $needs{ $row->[0] } }, map { ($_, $arch ? "$_$arch" : ()) } @names;
+        }
+        push @{ $needs{dpkg} }, $row->[0] if any { $_ eq 'yes' } @$row[ 4, 5 ];
     }
     return \%needs, {};
+}
+
+# Whether one of the alternatives in "a (>= 1) | b" is among these { NAME => VERSION }.
+sub is_met {
+    my ($choice, $installed) = @_;
+    for my $alternative (split /\|/, $choice) {
+        my ($name, $relation, $version) = $alternative =~ /([\w.+-]+)\S*(?: \((\S+) (\S+)\))?/;
+        next     if !$installed->{$name};
+        return 1 if !$relation || !try_run(qw(dpkg --compare-versions), $installed->{$name}, $relation, $version)->{status};
+    }
+    return 0;
 }
 
 sub files_of {

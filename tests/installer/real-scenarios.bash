@@ -1,0 +1,136 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# The parts of real.bats that run inside a root, in the source tree.
+
+as_user() {
+	setpriv --reuid=4321 --regid=4321 --clear-groups env HOME=/tmp/home "$@"
+}
+
+ends_with() {
+	[[ $("${@:2}" | tee -a /dev/stderr | tail -n 1) == "$1" ]]
+}
+
+# In a root there is no adapter, so this is tussah0.
+moves_traffic() {
+	as_user "$1" check | tee -a /dev/stderr | grep -q '^ok .*tussah0'
+}
+
+package_names() {
+	if command -v dpkg-query >/dev/null; then
+		dpkg-query -W -f '${Package}\n'
+	else
+		rpm -qa --qf '%{NAME}\n' | sort
+	fi
+}
+
+first_install() {
+	package_names >/root/before
+	ends_with 'Done: changed.' ./install.sh "$@"
+	moves_traffic /usr/bin/tussah
+	touch /root/mark
+	ends_with 'Done: nothing changed.' ./install.sh "$@"
+	[[ -z $(find /etc /usr /var/lib/{dpkg,tussah} /var/cache/tussah -newer /root/mark 2>/dev/null) ]]
+}
+
+fresh_debian() {
+	[[ ! -e /usr/bin/gcc && -z $(find /usr/share -path "*/perl/*" -name FindBin.pm) && ! -w . ]]
+	as_user ./install.sh --typical --dry-run
+	first_install --typical
+	unshare --net bash -ec "$(declare -f as_user perftest_as_user); perftest_as_user"
+}
+
+perftest_as_user() {
+	ip link set lo up
+	as_user timeout 120 tussah run -- ib_write_bw -n 50 &
+	until [[ -n $(ss -Hltn) ]]; do
+		kill -0 $!
+		sleep 0.1
+	done
+	as_user timeout 120 tussah run -- ib_write_bw -n 50 127.0.0.1
+	wait $!
+}
+
+no_service_is_on() {
+	local unit
+	for unit; do
+		[[ -e /lib/systemd/system/$unit.service ]]
+		[[ -z $(find /etc/systemd/system /etc/rc?.d -name "$unit.service" -o -name "S??$unit") ]]
+	done
+}
+
+more_components() {
+	./install.sh --with-opensm --with-ofed-compat
+	no_service_is_on opensm tussah-sm
+	[[ $(ofed_info -s) == "OFED-tussah-$(<VERSION):" ]]
+}
+
+# The installed copy of the installer does it, so the source may be gone.
+uninstall_by() {
+	(cd / && "$@")
+	package_names | diff /root/before -
+	[[ -z $(find /etc /opt /run /tmp /usr /var -xdev -iname '*tussah*') ]]
+}
+
+prefix_without_root() {
+	local prefix='/tmp/home/my tools'
+	install -d -o 4321 /tmp/home "$prefix" "$prefix/bin"
+	echo mine >"$prefix/bin/other"
+	ends_with 'Done: changed.' as_user ./install.sh --prefix "$prefix"
+	ends_with 'Done: nothing changed.' as_user ./install.sh --prefix "$prefix"
+	[[ -x $prefix/sbin/tussah-sm && -z $(find "$prefix" -name 'ofed_*' -o -name 'openibd*') ]]
+	mv "$prefix" /tmp/home/moved
+	moves_traffic /tmp/home/moved/bin/tussah
+	as_user /tmp/home/moved/share/tussah/uninstall.sh
+	[[ $(find /tmp/home/moved -mindepth 1 -printf '%P ') == 'bin bin/other ' ]]
+	rm -r /tmp/home
+}
+
+prefix_without_tools() {
+	local status=0
+	as_user ./install.sh --prefix /tmp/tools 2>/tmp/said || status=$?
+	((status == 172))
+	grep 'run as root: apt-get install build-essential cmake' /tmp/said
+	[[ ! -e /tmp/tools ]]
+}
+
+from_bundle() {
+	cd /share || return
+	first_install --typical
+	[[ ! -e /usr/bin/gcc ]]
+	uninstall_by /usr/share/tussah/uninstall.sh
+}
+
+every_set() {
+	first_install --all --with-opensm
+	no_service_is_on opensm srp_daemon rpcbind iscsid targetclid tussah-sm
+	command -v mpicc ucx_info fi_info mstflint nvme
+}
+
+posing_as_rpm_distro() {
+	sed -i 's/^enabled=0/enabled=1/' /etc/yum.repos.d/crb.repo 2>/dev/null || :
+	first_install --hpc --with-ofed-compat
+	rpm --verify tussah tussah-verbs tussah-sm tussah-ofed-compat
+	(cd / && ofed_uninstall.sh --force)
+	package_names | diff /root/before -
+	[[ ! -e /var/lib/tussah && ! -e /usr/share/tussah ]]
+}
+
+# into_image IMAGE ARGUMENT...
+into_image() {
+	local image=$1
+	mkdir -p "$image/lib/modules/5.0.0-1/kernel"
+	printf '%s.ko:\n' ib_core ib_uverbs ib_umad rdma_ucm >"$image/lib/modules/5.0.0-1/modules.dep"
+	echo 'nameserver 192.0.2.1' >"$image/etc/resolv.conf"
+	./install.sh --root "$image" "${@:2}" --json | tee -a /dev/stderr |
+		jq -e '.changed and .target.kernel == "5.0.0-1" and .self_test == null and (.notices | any(test("no ib_ipoib")))'
+	[[ $(chroot "$image" tussah --version) == "tussah $(<VERSION)" ]]
+	[[ ! -e $image/usr/bin/gcc && ! -e /usr/bin/tussah && $(<"$image/etc/resolv.conf") == *192.0.2.1 ]]
+	[[ $(</proc/mounts) != *"$image"* ]]
+	ends_with 'Done: nothing changed.' ./install.sh --root "$image" "${@:2}"
+}
+
+built_twice() {
+	./install.sh --build-only --skip-repo --output /srv/first
+	rm -r /var/cache/tussah
+	(umask 077 && TZ=Asia/Tokyo ./install.sh --build-only --skip-repo --output /srv/second --builddir /srv/elsewhere)
+	diff -r /srv/first /srv/second
+}
