@@ -85,7 +85,8 @@ setup() {
 
 @test "rpm: rpmlint finds no error but the missing signature" {
 	echo 'Filters = ["no-signature"]' >rpmlint.toml
-	run -0 as_builder rpmlint --config rpmlint.toml rhel/*.rpm
+	install -m 644 "$TUSSAH_SOURCE/SPECS/tussah.rpmlintrc" .
+	run -0 as_builder rpmlint --config rpmlint.toml --rpmlintrc tussah.rpmlintrc rhel/*.rpm
 	[[ $output == *' 0 errors,'* ]]
 }
 
