@@ -29,7 +29,7 @@ static void spoil(struct lab *lab, u8 *mad)
 
 static void ask_for_every_table(struct lab *lab)
 {
-	for (u16 attribute = SA_NODE_RECORD; attribute <= SA_MEMBER_RECORD; attribute++) {
+	for (u32 attribute = SA_NODE_RECORD; attribute <= SA_MEMBER_RECORD; attribute++) {
 		u8 mad[MAD_SIZE] = { 0 };
 
 		mad_encode_header(&(struct mad_header){ MAD_CLASS_SA, SA_CLASS_VERSION,

@@ -129,7 +129,7 @@ static void directed_routes_go_out_and_back(void **state)
 
 	(void)state;
 	prepare(MAD_CLASS_SM_DIRECTED, MAD_GET, SMP_NODE_INFO, 0);
-	memcpy(mad + SMP_INITIAL_PATH, "\0\2\17", 3);
+	memcpy(mad + SMP_INITIAL_PATH, (u8[]){ 0, 2, 15 }, 3);
 	mad_put(mad, SMP_HOP_COUNT, 2);
 	store_be32(mad + 32, UINT32_MAX);
 	assert_int_equal(directed_step(host, 2, false, mad), 2);

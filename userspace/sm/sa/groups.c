@@ -236,7 +236,8 @@ static u16 create(struct query *query, const struct end_port *end, struct group 
 		return refuse(
 			query, end, SA_TOO_FEW_COMPONENTS,
 			"there is no such group (for IPoIB, its partition needs the ipoib flag)");
-	sa_copy_components(layout, components & (PLAIN | TO_CREATE), record, query->wanted);
+	sa_copy_components(layout, components & (PLAIN | SA_BIT(SA_MEMBER_PKEY)), record,
+			   query->wanted);
 	if (record[0] != 0xff && memcmp(record, no_gid, GID_SIZE) != 0)
 		return SA_INVALID_GID;
 	if (!end_pkey(end, query_get(query, SA_MEMBER_PKEY)) ||
