@@ -51,8 +51,10 @@ static void start_timers(struct qp *qp, u64 now)
 	requester->retry_at = now + pacing_ack_timeout(qp);
 	if (!qp->attributes.retry_count)
 		return;
-	requester->probe_interval = (u32)min_u64(
-		(u64)requester->round_trip * 3 + qp->tuning.min_probe, MAX_PROBE_INTERVAL);
+	/* One that has backed off stays so until a round trip has been measured again (Karn). */
+	if (!requester->probe_interval)
+		requester->probe_interval = (u32)min_u64(
+			(u64)requester->round_trip * 3 + qp->tuning.min_probe, MAX_PROBE_INTERVAL);
 	requester->probe_at = now + requester->probe_interval;
 }
 
@@ -81,7 +83,12 @@ static void measure(struct requester *requester, u64 now)
 	if (!requester->timed_at || !psn_before(requester->timed_psn, requester->unacked_psn))
 		return;
 	sample = (u32)min_u64(now - requester->timed_at, MAX_PROBE_INTERVAL);
-	requester->round_trip = requester->round_trip - requester->round_trip / 8 + sample / 8;
+	/* It rises faster than it falls: a needless probe costs more than a late one. */
+	if (sample > requester->round_trip)
+		requester->round_trip += (sample - requester->round_trip) / 2;
+	else
+		requester->round_trip -= (requester->round_trip - sample) / 8;
+	requester->probe_interval = 0;
 	requester->timed_at = 0;
 }
 

@@ -12,7 +12,8 @@
 #include "core/wire/packet.h"
 
 #define QP_NEVER (~(u64)0)
-#define QP_MAX_ANSWERS 16
+/* As many as rxe has: perftest gives each end the other's figure. */
+#define QP_MAX_ANSWERS 128
 #define QP_RNR_FOREVER 7
 
 enum qp_state {
@@ -129,12 +130,13 @@ struct answer {
 };
 
 struct responder {
-	struct answer *answers; /* QP_MAX_ANSWERS of them; needed once max_answers is set */
+	struct answer *answers; /* at least attributes.max_answers of them */
 	u32 expected_psn;
 	u32 msn;
 	u8 next_answer;
 	u8 pending_answers;
-	u8 syndrome; /* of the ACK or NAK to send */
+	u8 unanswered; /* those among them that have never been sent whole */
+	u8 syndrome;   /* of the ACK or NAK to send */
 	u8 failure_event;
 	bool reply_due;
 	bool nak_sent;

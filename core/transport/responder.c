@@ -21,13 +21,19 @@ static const struct {
 	[VERDICT_BAD_RECEIVE] = { NAK_OPERATION, 0 },
 };
 
+void responder_forget_answers(struct qp *qp)
+{
+	struct responder *responder = &qp->responder;
+
+	responder->next_answer = responder->pending_answers = responder->unanswered = 0;
+	if (qp->attributes.max_answers)
+		memset(responder->answers, 0, qp->attributes.max_answers * sizeof(struct answer));
+}
+
 void responder_start(struct qp *qp, u32 psn)
 {
-	struct answer *answers = qp->responder.answers;
-
-	qp->responder = (struct responder){ .answers = answers, .expected_psn = psn };
-	if (answers)
-		memset(answers, 0, QP_MAX_ANSWERS * sizeof(*answers));
+	qp->responder = (struct responder){ .answers = qp->responder.answers, .expected_psn = psn };
+	responder_forget_answers(qp);
 }
 
 static void reply(struct responder *responder, u8 syndrome)
@@ -54,15 +60,6 @@ static bool wants_answer(const struct packet *packet)
 	return packet->operation != PACKET_SEND && packet->operation != PACKET_WRITE;
 }
 
-static u32 unanswered(const struct responder *responder)
-{
-	u32 count = 0, i;
-
-	for (i = 0; responder->pending_answers && i < QP_MAX_ANSWERS; i++)
-		count += responder->answers[i].pending && !responder->answers[i].answered;
-	return count;
-}
-
 static enum verdict queue_answer(struct qp *qp, const struct packet *request)
 {
 	struct responder *responder = &qp->responder;
@@ -73,7 +70,7 @@ static enum verdict queue_answer(struct qp *qp, const struct packet *request)
 	};
 	enum verdict verdict;
 
-	if (unanswered(responder) >= qp->attributes.max_answers) {
+	if (responder->unanswered >= qp->attributes.max_answers) {
 		host_note(qp, NOTE_TOO_MANY_READS, qp->attributes.max_answers);
 		return VERDICT_INVALID;
 	}
@@ -84,7 +81,8 @@ static enum verdict queue_answer(struct qp *qp, const struct packet *request)
 	set_pending(responder, slot, false);
 	*slot = answer;
 	set_pending(responder, slot, true);
-	responder->next_answer = (responder->next_answer + 1) % QP_MAX_ANSWERS;
+	responder->next_answer = (responder->next_answer + 1) % qp->attributes.max_answers;
+	responder->unanswered++;
 	return VERDICT_DONE;
 }
 
@@ -94,7 +92,7 @@ static void repeat_answer(struct qp *qp, const struct packet *request, u32 psn)
 	struct responder *responder = &qp->responder;
 	u32 i;
 
-	for (i = 0; responder->answers && i < QP_MAX_ANSWERS; i++) {
+	for (i = 0; i < qp->attributes.max_answers; i++) {
 		struct answer *answer = &responder->answers[i];
 
 		if (answer->operation != request->operation ||
@@ -224,17 +222,14 @@ static struct outgoing response(const struct qp *qp, u8 operation, u32 psn)
 }
 
 /* The region went away under a read. A repeat may well be stale, so only a first try is fatal. */
-static void abandon_answer(struct responder *responder, struct answer *answer, u32 psn)
+static void abandon_answer(struct qp *qp, struct answer *answer, u32 psn)
 {
-	u32 i;
-
-	set_pending(responder, answer, false);
+	set_pending(&qp->responder, answer, false);
 	if (answer->answered)
 		return;
-	for (i = 0; i < QP_MAX_ANSWERS; i++)
-		set_pending(responder, &responder->answers[i], false);
-	responder->expected_psn = psn;
-	fail(responder, VERDICT_FORBIDDEN);
+	responder_forget_answers(qp);
+	qp->responder.expected_psn = psn;
+	fail(&qp->responder, VERDICT_FORBIDDEN);
 }
 
 static int send_answer(struct qp *qp, struct answer *answer)
@@ -258,11 +253,12 @@ static int send_answer(struct qp *qp, struct answer *answer)
 	}
 	error = host_transmit(qp, &out);
 	if (error == -EFAULT)
-		abandon_answer(&qp->responder, answer, out.packet.psn);
+		abandon_answer(qp, answer, out.packet.psn);
 	if (error)
 		return error;
 	answer->offset += length;
 	answer->restarted = false;
+	qp->responder.unanswered -= last && !answer->answered;
 	answer->answered |= last;
 	set_pending(&qp->responder, answer, !last);
 	return 0;
@@ -292,12 +288,16 @@ static int send_reply(struct qp *qp)
 	return 0;
 }
 
-static struct answer *oldest_pending(const struct responder *responder)
+/* Unless some are being repeated, the pending ones are the newest. */
+static struct answer *oldest_pending(const struct qp *qp)
 {
-	u32 index = responder->next_answer;
+	const struct responder *responder = &qp->responder;
+	u32 size = qp->attributes.max_answers, index = responder->next_answer;
 
+	if (responder->pending_answers == responder->unanswered)
+		index = (index + size - responder->unanswered) % size;
 	while (!responder->answers[index].pending)
-		index = (index + 1) % QP_MAX_ANSWERS;
+		index = (index + 1) % size;
 	return &responder->answers[index];
 }
 
@@ -310,7 +310,7 @@ enum qp_outcome responder_progress(struct qp *qp, u32 *budget)
 
 		if (!*budget)
 			return QP_BUSY;
-		error = responder->pending_answers ? send_answer(qp, oldest_pending(responder)) :
+		error = responder->pending_answers ? send_answer(qp, oldest_pending(qp)) :
 						     send_reply(qp);
 		if (error == -EAGAIN)
 			return QP_BLOCKED;

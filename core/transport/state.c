@@ -145,6 +145,8 @@ void qp_modify(struct qp *qp, const struct qp_attributes *wanted, u32 mask)
 		if (mask & fields[i].bit)
 			memcpy((u8 *)&qp->attributes + fields[i].offset,
 			       (const u8 *)wanted + fields[i].offset, fields[i].size);
+	if (mask & QP_SET_MAX_ANSWERS)
+		responder_forget_answers(qp);
 	if (mask & QP_SET_RECEIVE_PSN)
 		responder_start(qp, wanted->receive_psn);
 	if (mask & QP_SET_SEND_PSN)

@@ -27,7 +27,7 @@ written_in() {
 @test "clang-tidy" {
 	local dir=$TUSSAH_WORK/tidy
 	cmake -S . -B "$dir" -G Ninja -DCMAKE_C_COMPILER=clang -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
-		-DTUSSAH_TESTS=ON -DTUSSAH_FUZZ=ON -DCMAKE_BUILD_TYPE=Debug >/dev/null
+		-DTUSSAH_TESTS=ON -DTUSSAH_CONFORMANCE=ON -DTUSSAH_FUZZ=ON -DCMAKE_BUILD_TYPE=Debug >/dev/null
 	jq -r '.[].file' "$dir/compile_commands.json" | sort -u | grep -E "${TUSSAH_TIDY_ONLY:-.}" |
 		xargs -d '\n' -P "$(nproc)" -n 1 clang-tidy --quiet -p "$dir" 2>/dev/null
 }

@@ -10,7 +10,7 @@
 #include "userspace/lib/list.h"
 #include "userspace/lib/soft/broker_protocol.h"
 #include "userspace/lib/soft/rendezvous.h"
-#include "userspace/lib/soft/table.h"
+#include "userspace/lib/key_map.h"
 
 struct source {
 	int fd;
@@ -23,7 +23,7 @@ struct client {
 	u32 slot;
 	struct list backlog; /* of frames that `deliveries` had no room for */
 	u32 backlog_length;
-	struct table claims, wills; /* by ID */
+	struct key_map claims, wills; /* by ID */
 	char *scratch;
 };
 
@@ -47,7 +47,7 @@ void addresses_take_back(const struct client *client);
 int claim_make(struct client *client, u32 id, struct port_claim *claim);
 void claim_release(struct client *client, u32 id);
 void claims_release_all(struct client *client);
-struct client *claim_listener(u64 service_id, const u8 gid[GID_SIZE], u32 *id);
+struct client *claim_holder(u64 service_id, const u8 gid[GID_SIZE], u32 *id);
 
 /* router.c */
 void route_inward(const struct cm_frame *frame);

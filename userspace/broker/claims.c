@@ -16,7 +16,7 @@ struct claim {
 };
 
 /* By service ID, which is the port space and then the port. */
-static struct table ports;
+static struct key_map ports;
 
 static u64 service_of(const struct port_claim *terms)
 {
@@ -32,7 +32,7 @@ static bool covers(const struct port_claim *terms, const u8 gid[GID_SIZE])
 
 static bool conflicts(const struct port_claim *wanted, const struct claim *self)
 {
-	for (const struct claim *other = table_find(&ports, service_of(wanted)); other;
+	for (const struct claim *other = key_map_get(&ports, service_of(wanted)); other;
 	     other = other->next) {
 		const struct port_claim *held = &other->terms;
 
@@ -51,7 +51,7 @@ static int pick_port(struct port_claim *terms)
 
 	for (u32 tries = 0; tries < EPHEMERAL_COUNT; tries++) {
 		terms->port = FIRST_EPHEMERAL + turn++ % EPHEMERAL_COUNT;
-		if (!table_find(&ports, service_of(terms)))
+		if (!key_map_get(&ports, service_of(terms)))
 			return 0;
 	}
 	return -EADDRNOTAVAIL;
@@ -60,24 +60,24 @@ static int pick_port(struct port_claim *terms)
 static void unlink_claim(struct claim *claim)
 {
 	u64 service = service_of(&claim->terms);
-	struct claim *first = table_find(&ports, service), **at = &first;
+	struct claim *first = key_map_get(&ports, service), **at = &first;
 
 	while (*at && *at != claim)
 		at = &(*at)->next;
 	if (*at)
 		*at = claim->next;
 	if (first)
-		table_put(&ports, service, first);
+		key_map_try_put(&ports, service, first);
 	else
-		table_remove(&ports, service);
+		key_map_remove(&ports, service);
 	free(claim);
 }
 
 void claim_release(struct client *client, u32 id)
 {
-	struct claim *claim = table_find(&client->claims, id);
+	struct claim *claim = key_map_get(&client->claims, id);
 
-	table_remove(&client->claims, id);
+	key_map_remove(&client->claims, id);
 	if (claim)
 		unlink_claim(claim);
 }
@@ -86,9 +86,9 @@ void claims_release_all(struct client *client)
 {
 	struct claim *claim;
 
-	for (u32 at = 0; (claim = table_next(&client->claims, &at));)
+	for (size_t at = 0; (claim = key_map_next(&client->claims, &at));)
 		unlink_claim(claim);
-	table_clear(&client->claims);
+	key_map_clear(&client->claims);
 }
 
 int claim_make(struct client *client, u32 id, struct port_claim *terms)
@@ -97,24 +97,27 @@ int claim_make(struct client *client, u32 id, struct port_claim *terms)
 
 	if (!terms->port && pick_port(terms))
 		return -EADDRNOTAVAIL;
-	if (conflicts(terms, table_find(&client->claims, id)))
+	if (conflicts(terms, key_map_get(&client->claims, id)))
 		return -EADDRINUSE;
 	claim_release(client, id);
 	claim = malloc(sizeof(*claim));
 	if (!claim)
 		return -ENOMEM;
-	*claim = (struct claim){ table_find(&ports, service_of(terms)), client, id, *terms };
-	if (table_put(&ports, service_of(terms), claim) || table_put(&client->claims, id, claim)) {
+	*claim = (struct claim){ key_map_get(&ports, service_of(terms)), client, id, *terms };
+	if (key_map_try_put(&ports, service_of(terms), claim) ||
+	    key_map_try_put(&client->claims, id, claim)) {
 		unlink_claim(claim);
 		return -ENOMEM;
 	}
 	return 0;
 }
 
-struct client *claim_listener(u64 service_id, const u8 gid[GID_SIZE], u32 *id)
+/* A listener shares its address with no other claim, so the first that fits is the only one. */
+struct client *claim_holder(u64 service_id, const u8 gid[GID_SIZE], u32 *id)
 {
-	for (const struct claim *claim = table_find(&ports, service_id); claim; claim = claim->next) {
-		if (claim->terms.listening && covers(&claim->terms, gid)) {
+	for (const struct claim *claim = key_map_get(&ports, service_id); claim;
+	     claim = claim->next) {
+		if (covers(&claim->terms, gid)) {
 			*id = claim->id;
 			return claim->client;
 		}

@@ -71,10 +71,10 @@ static void bury(struct client *client)
 	if (client->slot)
 		clients_by_slot[client->slot] = NULL;
 	claims_release_all(client);
-	for (u32 at = 0; (will = table_next(&client->wills, &at)); free(will))
+	for (size_t at = 0; (will = key_map_next(&client->wills, &at)); free(will))
 		for (u32 copy = 0; copy < (will->local ? 1 : WILL_COPIES); copy++)
 			route_outward(will);
-	table_clear(&client->wills);
+	key_map_clear(&client->wills);
 	addresses_take_back(client);
 	scratch_remove(client);
 	while (client->backlog_length)
@@ -110,12 +110,12 @@ static void set_will(struct client *client, u32 id, const struct cm_frame *frame
 {
 	struct cm_frame *will = frame ? malloc(sizeof(*will)) : NULL;
 
-	free(table_find(&client->wills, id));
-	table_remove(&client->wills, id);
+	free(key_map_get(&client->wills, id));
+	key_map_remove(&client->wills, id);
 	if (!will)
 		return;
 	*will = *frame;
-	if (table_put(&client->wills, id, will))
+	if (key_map_try_put(&client->wills, id, will))
 		free(will);
 }
 
@@ -153,7 +153,8 @@ static bool serve_one(struct client *client)
 	else if (message.request == BROKER_FRAME)
 		route_inward(&message.frame);
 	else
-		set_will(client, message.id, message.request == BROKER_WILL ? &message.frame : NULL);
+		set_will(client, message.id,
+			 message.request == BROKER_WILL ? &message.frame : NULL);
 	if (passed >= 0)
 		close(passed);
 	return true;

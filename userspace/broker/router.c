@@ -16,8 +16,8 @@ static bool deliver(const struct cm_frame *frame, const struct cm_message *messa
 	struct client *client = NULL;
 
 	if (message->type == CM_REQ || message->type == CM_SIDR_REQ) {
-		client = claim_listener(message->service_id, frame->path.destination,
-					&addressed.listener);
+		client = claim_holder(message->service_id, frame->path.destination,
+				      &addressed.listener);
 	} else if (message->type == CM_REJ && !message->receiver_id) {
 		/* Its sender gave up before it learnt who had taken its request. */
 		for (slot = SLOT_FIRST; slot < SLOT_LIMIT; slot++)

@@ -22,7 +22,10 @@ static int by_number(const void *a, const void *b)
 static void put_report(json_object *process, struct process_report *report)
 {
 	json_object *counters = put_object(process, "counters"), *qps = put_array(process, "qps");
+	json_object *ports = put_array(process, "listening");
 
+	for (u32 i = 0; i < REPORT_MAX_PORTS && report->listening[i]; i++)
+		json_object_array_add(ports, json_object_new_int(report->listening[i]));
 	report->netdev[sizeof(report->netdev) - 1] = '\0';
 	put_text(process, "netdev", report->netdev);
 	for (u32 i = 0; i < COUNTERS; i++)
@@ -161,6 +164,8 @@ static void print(json_object *processes)
 				counters.of[i] = get_number(get_field(process, "counters"),
 							    counter_names[i]);
 		counters_print(stdout, "   ", &counters);
+		for_each_item(port, get_field(process, "listening"))
+			printf("    listening on rdma_cm port %d\n", json_object_get_int(port));
 		print_qps(get_field(process, "qps"));
 	}
 }

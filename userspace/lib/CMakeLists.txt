@@ -33,8 +33,8 @@ target_link_libraries(tussah_topology PUBLIC tussah_core tussah_memory tussah_te
 
 # What the verbs library, its broker and the commands around them share.
 add_library(tussah_soft STATIC
-  soft/datagram.c soft/port.c soft/rendezvous.c soft/report.c soft/settings.c soft/table.c)
-target_link_libraries(tussah_soft PUBLIC tussah_core)
+  soft/datagram.c soft/port.c soft/rendezvous.c soft/report.c soft/settings.c)
+target_link_libraries(tussah_soft PUBLIC tussah_core tussah_memory)
 
 add_library(tussah_html STATIC html.c drawing.c)
 target_link_libraries(tussah_html PUBLIC tussah_memory m)

@@ -3,6 +3,10 @@
 
 #include "userspace/lib/memory.h"
 
+#include <err.h>
+#include <errno.h>
+#include <stdbool.h>
+
 static size_t home_of(const struct key_map *map, uint64_t key)
 {
 	key = (key ^ key >> 32) * 0x9e3779b97f4a7c15ull;
@@ -23,27 +27,37 @@ void *key_map_get(const struct key_map *map, uint64_t key)
 	return map->size ? find(map, key)->value : NULL;
 }
 
-static void enlarge(struct key_map *map)
+static bool enlarge(struct key_map *map)
 {
-	struct key_map old = *map;
+	struct key_map larger = { .size = map->size ? 2 * map->size : 8, .count = map->count };
 
-	map->size = old.size ? 2 * old.size : 8;
-	map->slots = allocate(map->size, sizeof(*map->slots));
-	for (size_t i = 0; i < old.size; i++)
-		if (old.slots[i].value)
-			*find(map, old.slots[i].key) = old.slots[i];
-	free(old.slots);
+	larger.slots = calloc(larger.size, sizeof(*larger.slots));
+	if (!larger.slots)
+		return false;
+	for (size_t i = 0; i < map->size; i++)
+		if (map->slots[i].value)
+			*find(&larger, map->slots[i].key) = map->slots[i];
+	free(map->slots);
+	*map = larger;
+	return true;
+}
+
+int key_map_try_put(struct key_map *map, uint64_t key, void *value)
+{
+	struct key_map_slot *slot;
+
+	if (2 * map->count >= map->size && !key_map_get(map, key) && !enlarge(map))
+		return -ENOMEM;
+	slot = find(map, key);
+	map->count += !slot->value;
+	*slot = (struct key_map_slot){ key, value };
+	return 0;
 }
 
 void key_map_put(struct key_map *map, uint64_t key, void *value)
 {
-	struct key_map_slot *slot;
-
-	if (2 * map->count >= map->size)
-		enlarge(map);
-	slot = find(map, key);
-	map->count += !slot->value;
-	*slot = (struct key_map_slot){ key, value };
+	if (key_map_try_put(map, key, value))
+		errx(1, "out of memory");
 }
 
 void key_map_remove(struct key_map *map, uint64_t key)

@@ -18,6 +18,8 @@ void *key_map_get(const struct key_map *map, uint64_t key);
 
 /* Adds or replaces. `value` is not NULL. */
 void key_map_put(struct key_map *map, uint64_t key, void *value);
+/* The same where running out of memory must not end the program. Returns 0 or -ENOMEM. */
+int key_map_try_put(struct key_map *map, uint64_t key, void *value);
 void key_map_remove(struct key_map *map, uint64_t key);
 
 /* The next value, or NULL. `*cursor` starts at 0; the map must not change meanwhile. */

@@ -6,11 +6,13 @@ add_library(tussah_device OBJECT
   device/address.c device/channel.c device/context.c device/cq.c device/cq_ex.c
   device/diagnosis.c device/domain.c device/memory.c device/multicast.c device/pages.c
   device/port_events.c device/post_send.c device/qp.c device/qp_modify.c device/query.c
-  device/receive_queue.c device/srq.c device/status.c device/transport.c device/work_builder.c
+  device/receive_queue.c device/srq.c device/transport.c device/work_builder.c
+  device/xrc_relay.c
   engine/broker.c engine/capture.c engine/engine.c engine/event_queue.c engine/explain.c
-  engine/faults.c engine/link.c engine/peers.c engine/schedule.c engine/setup.c engine/udp.c)
+  engine/faults.c engine/link.c engine/peers.c engine/schedule.c engine/setup.c engine/udp.c
+  status.c)
 target_include_directories(tussah_device PUBLIC ${VERBS_INCLUDE_DIRS})
-target_compile_options(tussah_device PUBLIC -fvisibility=hidden -Wno-missing-field-initializers)
+target_compile_options(tussah_device PUBLIC -fvisibility=hidden)
 target_link_libraries(tussah_device PUBLIC tussah_soft tussah_paths Threads::Threads)
 
 # It is not linked to libibverbs: it stands in front of whichever one the program loads.
@@ -28,8 +30,8 @@ set_source_files_properties(interpose/next.c PROPERTIES COMPILE_OPTIONS
 set_source_files_properties(interpose/files.c interpose/verbs.c PROPERTIES COMPILE_OPTIONS -fno-lto)
 
 add_library(tussah-front SHARED interpose/front.c)
-target_link_libraries(tussah-front PRIVATE
-  -Wl,--push-state,--no-as-needed tussah-verbs PkgConfig::VERBS c -Wl,--pop-state)
+target_link_options(tussah-front PRIVATE LINKER:--no-as-needed)
+target_link_libraries(tussah-front PRIVATE tussah-verbs PkgConfig::VERBS)
 set_target_properties(tussah-front PROPERTIES INSTALL_RPATH "$ORIGIN")
 
 install(TARGETS tussah-verbs tussah-front DESTINATION ${TUSSAH_LIBRARY_DIR})

@@ -36,8 +36,11 @@ struct endpoint *endpoint_new(u8 service, u32 number)
 		.receives = true,
 		.domain = end,
 		.tuning = { .window = 64, .min_probe = 1000000 },
-		.sq = { (u8 *)end->slots, sizeof(union request), ENDPOINT_QUEUE - 1, ENDPOINT_SGES,
-			ENDPOINT_INLINE },
+		.sq = { .slots = (u8 *)end->slots,
+			.slot_size = sizeof(union request),
+			.slot_mask = ENDPOINT_QUEUE - 1,
+			.max_sges = ENDPOINT_SGES,
+			.max_inline = ENDPOINT_INLINE },
 		.responder.answers = end->answers,
 	};
 	for (u32 i = 1; i < KEY_SLOTS; i++)

@@ -54,6 +54,8 @@ struct greeting {
 	u32 capture_id;
 };
 
+#define REPORT_MAX_PORTS 256
+
 struct qp_report {
 	u32 number, peer_number;
 	u8 service, state;
@@ -65,6 +67,7 @@ struct qp_report {
 struct process_report {
 	char netdev[IF_NAMESIZE];
 	struct counters counters;
+	u16 listening[REPORT_MAX_PORTS]; /* rdma_cm ports, up to the first 0 */
 	u32 qp_count;
 	struct qp_report qps[];
 };

@@ -43,7 +43,8 @@ static void choose_soft(struct cm_id *id, const u8 source[GID_SIZE])
 static void choose_kernel(struct cm_id *id)
 {
 	if (id->claim.port)
-		broker_tell(&(struct broker_message){ .request = BROKER_RELEASE, .id = id->handle });
+		broker_tell(
+			&(struct broker_message){ .request = BROKER_RELEASE, .id = id->handle });
 	id->claim.port = 0;
 	id->sides = SIDE_KERNEL;
 }
@@ -75,7 +76,8 @@ static int bind_softly(struct cm_id *id, const union ip_address *address, bool t
 /* The kernel binds neither a wildcard nor loopback to a device, so those stay on both sides. */
 static int bind_both(struct cm_id *id, const struct command *command, union ip_address address)
 {
-	int port = kernel_forward(id->kernel_handle, command, ID_OFFSET(bind)) ?: kernel_bound_port(id);
+	int port = kernel_forward(id->kernel_handle, command, ID_OFFSET(bind)) ?:
+			   kernel_bound_port(id);
 
 	if (port < 0)
 		return port;
@@ -100,8 +102,11 @@ int binding_bind(struct cm_id *id, struct command *command)
 	if (id->stage != ID_IDLE)
 		return -refuse(EINVAL, "rdma_bind_addr: the id is bound already");
 	gid_from_address(gid, address);
-	if (!has_kernel || is_netdev_address(gid))
-		return bind_softly(id, address, !gid_is_wildcard(gid));
+	if (is_netdev_address(gid))
+		return bind_softly(id, address, true);
+	/* With --netdev, libfabric must not take loopback for the device's address. */
+	if (!has_kernel)
+		return bind_softly(id, address, !gid_is_wildcard(gid) && !*engine.port.netdev);
 	if (gid_is_wildcard(gid) || gid_is_loopback(gid))
 		return bind_both(id, command, *address);
 	error = kernel_forward(id->kernel_handle, command, ID_OFFSET(bind));
@@ -145,7 +150,7 @@ static bool find_ends(const struct cm_id *id, u8 source[GID_SIZE], u8 destinatio
 	gid_from_address(source, &id->source);
 	if (gid_is_wildcard(destination))
 		memcpy(destination,
-		       !gid_is_wildcard(source)  ? source :
+		       !gid_is_wildcard(source)	 ? source :
 		       roce_is_ipv4(destination) ? gid_loopback :
 						   in6addr_loopback.s6_addr,
 		       GID_SIZE);
@@ -200,12 +205,14 @@ int binding_resolve(struct cm_id *id, struct command *command)
 	if (id->stage > ID_BOUND)
 		return -refuse(EINVAL, "rdma_resolve_addr: the id is resolved already, or listens");
 	if (id->stage == ID_IDLE)
-		id->source = is_ip_address(from) ? *from :
-						   (union ip_address){ .any.sa_family = to->any.sa_family };
+		id->source = is_ip_address(from) ?
+				     *from :
+				     (union ip_address){ .any.sa_family = to->any.sa_family };
 	if (id->source.any.sa_family != to->any.sa_family)
 		return -refuse(EINVAL, "rdma_resolve_addr: src_addr and dst_addr differ in family");
 	id->destination = *to;
-	if (id->sides & SIDE_KERNEL && !(find_ends(id, source, destination) && is_netdev_address(source)) &&
+	if (id->sides & SIDE_KERNEL &&
+	    !(find_ends(id, source, destination) && is_netdev_address(source)) &&
 	    !kernel_expect_events() &&
 	    !kernel_forward(id->kernel_handle, command, ID_OFFSET(resolve_addr))) {
 		choose_kernel(id);

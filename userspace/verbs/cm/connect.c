@@ -12,7 +12,7 @@
 #define MAX_RETRY 7
 
 /* These also hold IDs that the program has destroyed, until their timewait ends. */
-static struct table by_connection, by_request;
+static struct key_map by_connection, by_request;
 
 static void send_message(const struct route *route, const struct cm_message *message)
 {
@@ -43,8 +43,8 @@ static void update_will(struct cm_id *id)
 
 static void free_id(struct cm_id *id)
 {
-	table_remove(&by_connection, id->connection.id);
-	table_remove(&by_request, id->request_key);
+	key_map_remove(&by_connection, id->connection.id);
+	key_map_remove(&by_request, id->request_key);
 	task_destroy(&id->timer);
 	free(id);
 }
@@ -154,10 +154,10 @@ static int number_connection(struct cm_id *id)
 {
 	do
 		id->connection.id = engine.slot << 24 | (engine_random() & PACKET_24_BITS);
-	while (table_find(&by_connection, id->connection.id));
+	while (key_map_get(&by_connection, id->connection.id));
 	id->connection.guid = be64toh(soft_guid());
 	id->stage = ID_IN_USE;
-	return table_put(&by_connection, id->connection.id, id);
+	return key_map_try_put(&by_connection, id->connection.id, id);
 }
 
 static int put_private_data(struct cm_message *offer, u32 type, u32 skip, const u8 *bytes,
@@ -178,8 +178,9 @@ static struct cm_message offer_from(struct cm_id *id, const struct rdma_ucm_conn
 	if (param->qkey)
 		id->qkey = param->qkey;
 	return (struct cm_message){
-		.service_id = (u64)id->claim.space << 16 |
-			      ntohs((id->request_key ? &id->source : &id->destination)->v4.sin_port),
+		.service_id =
+			(u64)id->claim.space << 16 |
+			ntohs((id->request_key ? &id->source : &id->destination)->v4.sin_port),
 		.qpn = receives_xrc ? 0 : param->qp_num,
 		.xrc_qpn = receives_xrc ? param->qp_num : 0,
 		.qkey = id_is_datagram(id) ? id->qkey : 0,
@@ -209,10 +210,9 @@ int connect_request(struct cm_id *id, struct command *command)
 	int error;
 
 	if (id->stage != ID_ROUTED || roce_is_multicast(id->route.gid))
-		return -refuse(EINVAL, "rdma_connect: the id has no resolved route, or is connected");
-	error = put_private_data(&offer, id_is_datagram(id) ? CM_SIDR_REQ : CM_REQ,
-				 CM_IP_HEADER_SIZE, param->private_data, param->private_data_len,
-				 "rdma_connect") ?:
+		return -refuse(EINVAL,
+			       "rdma_connect: the id has no resolved route, or is connected");
+	error = put_private_data(&offer, id_is_datagram(id) ? CM_SIDR_REQ : CM_REQ, CM_IP_HEADER_SIZE, param->private_data, param->private_data_len, "rdma_connect") ?:
 			number_connection(id);
 	if (error)
 		return error;
@@ -247,7 +247,9 @@ int connect_accept(struct cm_id *id, struct command *command)
 			     param->private_data, param->private_data_len, "rdma_accept"))
 		return -EINVAL;
 	if (cm_accept(&id->connection, &offer, engine.now, &outcome))
-		return -refuse(EINVAL, "rdma_accept: the id has no request waiting; its peer may have given up");
+		return -refuse(
+			EINVAL,
+			"rdma_accept: the id has no request waiting; its peer may have given up");
 	if (param->valid) {
 		id->uid = command->accept.uid;
 		id->responder_resources = param->responder_resources;
@@ -361,7 +363,7 @@ static void admit(struct cm_id *listener, const struct cm_frame *frame,
 		return;
 	id->request_key = key;
 	if (route_back(&id->route, frame, header->source) && !number_connection(id) &&
-	    !table_put(&by_request, key, id))
+	    !key_map_try_put(&by_request, key, id))
 		event = id_raise(listener, EVENT_CONNECT_REQUEST, 0);
 	if (!event) {
 		id_destroy(id);
@@ -387,6 +389,14 @@ static void receive_request(const struct cm_frame *frame, const struct cm_messag
 	u32 reason = judge(listener, frame, request);
 	struct cm_ip_header header;
 
+	/*
+	 * Programs tell their peer a port and only then listen on it. An adapter's latency lets
+	 * them; our peer may well run first. So its first try is passed over, and not refused.
+	 */
+	if (listener && listener->stage == ID_BOUND && !listener->was_asked_early) {
+		listener->was_asked_early = true;
+		return;
+	}
 	if (reason || cm_ip_decode(&header, request->private_data))
 		turn_away(frame, request, reason ? reason : CM_REJECT_CONSUMER);
 	/* Beyond the backlog it is ignored, and its sender tries again. */
@@ -419,8 +429,8 @@ static void receive(const struct cm_frame *frame)
 	/* A disconnection must not overtake the last data, or its ACK. */
 	engine_catch_up();
 	key = (u64)(host_crc32(0, frame->path.source, GID_SIZE) | 1) << 32 | message.sender_id;
-	id = message.receiver_id ? table_find(&by_connection, message.receiver_id) :
-				   table_find(&by_request, key);
+	id = message.receiver_id ? key_map_get(&by_connection, message.receiver_id) :
+				   key_map_get(&by_request, key);
 	if (id && is_from_peer(id, frame)) {
 		cm_receive(&id->connection, &message, engine.now, &outcome);
 		report(id, outcome.event, &message);
@@ -432,18 +442,14 @@ static void receive(const struct cm_frame *frame)
 	}
 }
 
-static void restore_claim(struct cm_id *id)
-{
-	if (id->claim.port && binding_claim(id) && id->stage == ID_LISTENING)
-		id_raise(id, EVENT_DEVICE_REMOVAL, 0);
-}
-
 static void restore(void)
 {
 	struct cm_id *id;
 
-	id_for_each(restore_claim);
-	for (u32 at = 0; (id = table_next(&by_connection, &at));)
+	for (size_t at = 0; (id = id_next(&at));)
+		if (id->claim.port && binding_claim(id) && id->stage == ID_LISTENING)
+			id_raise(id, EVENT_DEVICE_REMOVAL, 0);
+	for (size_t at = 0; (id = key_map_next(&by_connection, &at));)
 		update_will(id);
 }
 
@@ -451,10 +457,10 @@ static void forget_all(void)
 {
 	struct cm_id *id;
 
-	for (u32 at = 0; (id = table_next(&by_connection, &at));)
+	for (size_t at = 0; (id = key_map_next(&by_connection, &at));)
 		task_cancel(&id->timer);
-	table_clear(&by_connection);
-	table_clear(&by_request);
+	key_map_clear(&by_connection);
+	key_map_clear(&by_request);
 }
 
 void connect_start(void)

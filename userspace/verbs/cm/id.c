@@ -2,12 +2,12 @@
 /* The life of an ID: its handle, its events and its multicast groups. */
 #include "userspace/verbs/cm/id.h"
 
-#include "userspace/lib/soft/table.h"
+#include "userspace/lib/key_map.h"
 #include "userspace/verbs/engine/broker.h"
 
 #include <stdlib.h>
 
-static struct table ids, members;
+static struct key_map ids, members;
 /* librdmacm keeps an array by handle, so we reuse the low ones. None below this is free. */
 static u32 lowest_free;
 static u32 next_member;
@@ -17,13 +17,13 @@ static void forget_all(void)
 {
 	struct cm_id *id;
 
-	for (u32 at = 0; (id = table_next(&ids, &at));) {
+	for (size_t at = 0; (id = key_map_next(&ids, &at));) {
 		lowest_free = id->handle >= lowest_free ? id->handle + 1 : lowest_free;
 		list_remove(&id->link);
 		task_destroy(&id->timer);
 	}
-	table_clear(&ids);
-	table_clear(&members);
+	key_map_clear(&ids);
+	key_map_clear(&members);
 }
 
 struct cm_id *id_new(struct channel *channel, u16 space, u8 qp_type)
@@ -35,10 +35,10 @@ struct cm_id *id_new(struct channel *channel, u16 space, u8 qp_type)
 		free(id);
 		return NULL;
 	}
-	while (table_find(&ids, lowest_free))
+	while (key_map_get(&ids, lowest_free))
 		lowest_free++;
 	id->handle = lowest_free;
-	if (table_put(&ids, id->handle, id)) {
+	if (key_map_try_put(&ids, id->handle, id)) {
 		task_destroy(&id->timer);
 		free(id);
 		return NULL;
@@ -61,15 +61,12 @@ struct cm_id *id_new(struct channel *channel, u16 space, u8 qp_type)
 
 struct cm_id *id_find(u32 handle)
 {
-	return table_find(&ids, handle);
+	return key_map_get(&ids, handle);
 }
 
-void id_for_each(void (*visit)(struct cm_id *id))
+struct cm_id *id_next(size_t *position)
 {
-	struct cm_id *id;
-
-	for (u32 at = 0; (id = table_next(&ids, &at));)
-		visit(id);
+	return key_map_next(&ids, position);
 }
 
 struct id_event *id_raise(struct cm_id *id, enum id_event_type type, int status)
@@ -117,8 +114,9 @@ static void retire(struct cm_id *id)
 {
 	kernel_destroy(id);
 	if (id->claim.port)
-		broker_tell(&(struct broker_message){ .request = BROKER_RELEASE, .id = id->handle });
-	table_remove(&ids, id->handle);
+		broker_tell(
+			&(struct broker_message){ .request = BROKER_RELEASE, .id = id->handle });
+	key_map_remove(&ids, id->handle);
 	lowest_free = min_u32(lowest_free, id->handle);
 	list_remove(&id->link);
 	id->channel = NULL;
@@ -140,7 +138,7 @@ static void drop_events(struct cm_id *id, const struct group_member *member)
 static void drop_member(struct group_member *member)
 {
 	drop_events(member->id, member);
-	table_remove(&members, member->handle);
+	key_map_remove(&members, member->handle);
 	list_remove(&member->link);
 	free(member);
 }
@@ -161,7 +159,8 @@ static int join_softly(struct group_member *member, const union ip_address *addr
 	struct id_event *event;
 
 	if (!id_is_datagram(id) || !id->on_device)
-		return -refuse(EINVAL, "rdma_join_multicast: the id is not UDP, or has no device yet");
+		return -refuse(EINVAL,
+			       "rdma_join_multicast: the id is not UDP, or has no device yet");
 	gid_from_address(route.gid, address);
 	if (!is_ip_address(address) || !roce_is_multicast(route.gid))
 		return -refuse(EINVAL, "rdma_join_multicast: addr is not an IP multicast address");
@@ -183,14 +182,17 @@ int id_join(struct cm_id *id, struct command *command)
 	struct group_member *member = calloc(1, sizeof(*member));
 	int error;
 
-	if (!member || table_put(&members, next_member, member)) {
+	if (!member || key_map_try_put(&members, next_member, member)) {
 		free(member);
 		return -ENOMEM;
 	}
-	*member = (struct group_member){ .id = id, .uid = command->join.uid, .handle = next_member++ };
+	*member = (struct group_member){ .id = id,
+					 .uid = command->join.uid,
+					 .handle = next_member++ };
 	list_append(&id->groups, &member->link);
-	error = id->sides & SIDE_SOFT ? join_softly(member, (union ip_address *)&command->join.addr) :
-					kernel_join(member, command);
+	error = id->sides & SIDE_SOFT ?
+			join_softly(member, (union ip_address *)&command->join.addr) :
+			kernel_join(member, command);
 	if (error) {
 		drop_member(member);
 		return error;
@@ -200,7 +202,7 @@ int id_join(struct cm_id *id, struct command *command)
 
 int id_leave(struct command *command)
 {
-	struct group_member *member = table_find(&members, command->destroy.id);
+	struct group_member *member = key_map_get(&members, command->destroy.id);
 
 	if (!member)
 		return -ENOENT;

@@ -51,14 +51,21 @@ enum side {
 struct cm_id {
 	struct list link;
 	struct channel *channel; /* NULL before the program has it, and after */
-	u64 uid; /* librdmacm's pointer; 0 until a request is accepted */
+	u64 uid;		 /* librdmacm's pointer; 0 until a request is accepted */
 	u32 handle, kernel_handle;
 	u32 events_reported;
 	u8 sides;
 	u8 qp_type;
-	enum { ID_IDLE, ID_BOUND, ID_LISTENING, ID_RESOLVED, ID_ROUTED, ID_IN_USE } stage;
+	enum {
+		ID_IDLE,
+		ID_BOUND,
+		ID_LISTENING,
+		ID_RESOLVED,
+		ID_ROUTED,
+		ID_IN_USE
+	} stage;
 	bool on_device, has_will, destroyed;
-	bool resolving_in_kernel;
+	bool resolving_in_kernel, was_asked_early;
 
 	struct port_claim claim; /* `port` is 0 while it holds none */
 	union ip_address source, destination;
@@ -129,7 +136,8 @@ void id_destroy(struct cm_id *id);
 void id_migrate(struct cm_id *id, struct channel *channel);
 /* Returns the queued event, for more to be filled in; or NULL if nobody would get it. */
 struct id_event *id_raise(struct cm_id *id, enum id_event_type type, int status);
-void id_for_each(void (*visit)(struct cm_id *id));
+/* The ID after *position, which starts at 0, or NULL. */
+struct cm_id *id_next(size_t *position);
 int id_join(struct cm_id *id, struct command *command);
 int id_leave(struct command *command);
 

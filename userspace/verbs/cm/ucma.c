@@ -2,7 +2,7 @@
 /* Event channels, and the table of commands. */
 #include "userspace/verbs/cm/ucma.h"
 
-#include "userspace/lib/soft/table.h"
+#include "userspace/lib/key_map.h"
 #include "userspace/verbs/cm/id.h"
 
 #include <stdatomic.h>
@@ -14,7 +14,7 @@
 #define CMD_RESOLVE_IB_SERVICE 23
 #define CMD_WRITE_CM_EVENT 24
 
-static struct table channels;
+static struct key_map channels;
 static _Atomic bool is_channel[MAX_FD];
 /* A child of vfork() shares our memory, but its close() is not ours. */
 static _Atomic pid_t owner;
@@ -38,7 +38,7 @@ static int open_channel(struct channel *channel)
 
 	if (error)
 		return error;
-	if (fd >= MAX_FD || table_put(&channels, fd, channel)) {
+	if (fd >= MAX_FD || key_map_try_put(&channels, fd, channel)) {
 		event_queue_close(&channel->events);
 		return -EMFILE;
 	}
@@ -64,12 +64,12 @@ int ucma_open(void)
 void ucma_close(int fd)
 {
 	ENGINE_LOCKED;
-	struct channel *channel = table_find(&channels, fd);
+	struct channel *channel = key_map_get(&channels, fd);
 
 	if (!channel)
 		return;
 	is_channel[fd] = false;
-	table_remove(&channels, fd);
+	key_map_remove(&channels, fd);
 	while (!list_is_empty(&channel->ids))
 		id_destroy(container_of(channel->ids.next, struct cm_id, link));
 	event_queue_close(&channel->events);
@@ -135,26 +135,32 @@ static int get_event(struct channel *channel, const struct command *command)
 static const struct handler {
 	int (*soft)(struct cm_id *id, struct command *command);
 	u16 id_offset;
-	bool known;
-	bool own; /* the handler sees to the kernel's side too */
+	/* For an ID on a kernel device; 0 in a row that is not there. */
+	enum {
+		PASSED_ON = 1,
+		HANDLED_HERE
+	} route;
 } handlers[] = {
-	[RDMA_USER_CM_CMD_DESTROY_ID] = { destroy_id, ID_OFFSET(destroy_id), true, true },
-	[RDMA_USER_CM_CMD_BIND] = { binding_bind, ID_OFFSET(bind), true, true },
-	[RDMA_USER_CM_CMD_RESOLVE_ADDR] = { binding_resolve, ID_OFFSET(resolve_addr), true, true },
-	[RDMA_USER_CM_CMD_LISTEN] = { binding_listen, ID_OFFSET(listen), true, true },
-	[RDMA_USER_CM_CMD_SET_OPTION] = { binding_set_option, ID_OFFSET(set_option), true, true },
-	[RDMA_USER_CM_CMD_JOIN_MCAST] = { id_join, ID_OFFSET(join_mcast), true, true },
-	[RDMA_USER_CM_CMD_ACCEPT] = { connect_accept, ID_OFFSET(accept), true, true },
-	[RDMA_USER_CM_CMD_MIGRATE_ID] = { NULL, ID_OFFSET(migrate_id), true, true },
-	[RDMA_USER_CM_CMD_RESOLVE_ROUTE] = { binding_resolve_route, ID_OFFSET(resolve_route), true },
-	[RDMA_USER_CM_CMD_QUERY] = { query_id, ID_OFFSET(query), true },
-	[RDMA_USER_CM_CMD_INIT_QP_ATTR] = { query_qp_attributes, ID_OFFSET(init_qp_attr), true },
-	[RDMA_USER_CM_CMD_CONNECT] = { connect_request, ID_OFFSET(connect), true },
-	[RDMA_USER_CM_CMD_REJECT] = { connect_reject, ID_OFFSET(reject), true },
-	[RDMA_USER_CM_CMD_DISCONNECT] = { connect_disconnect, ID_OFFSET(disconnect), true },
-	[RDMA_USER_CM_CMD_NOTIFY] = { connect_notify, ID_OFFSET(notify), true },
-	[CMD_RESOLVE_IB_SERVICE] = { NULL, 0, true },
-	[CMD_WRITE_CM_EVENT] = { NULL, 0, true },
+	[RDMA_USER_CM_CMD_DESTROY_ID] = { destroy_id, ID_OFFSET(destroy_id), HANDLED_HERE },
+	[RDMA_USER_CM_CMD_BIND] = { binding_bind, ID_OFFSET(bind), HANDLED_HERE },
+	[RDMA_USER_CM_CMD_RESOLVE_ADDR] = { binding_resolve, ID_OFFSET(resolve_addr),
+					    HANDLED_HERE },
+	[RDMA_USER_CM_CMD_LISTEN] = { binding_listen, ID_OFFSET(listen), HANDLED_HERE },
+	[RDMA_USER_CM_CMD_SET_OPTION] = { binding_set_option, ID_OFFSET(set_option), HANDLED_HERE },
+	[RDMA_USER_CM_CMD_JOIN_MCAST] = { id_join, ID_OFFSET(join_mcast), HANDLED_HERE },
+	[RDMA_USER_CM_CMD_ACCEPT] = { connect_accept, ID_OFFSET(accept), HANDLED_HERE },
+	[RDMA_USER_CM_CMD_MIGRATE_ID] = { NULL, ID_OFFSET(migrate_id), HANDLED_HERE },
+	[RDMA_USER_CM_CMD_RESOLVE_ROUTE] = { binding_resolve_route, ID_OFFSET(resolve_route),
+					     PASSED_ON },
+	[RDMA_USER_CM_CMD_QUERY] = { query_id, ID_OFFSET(query), PASSED_ON },
+	[RDMA_USER_CM_CMD_INIT_QP_ATTR] = { query_qp_attributes, ID_OFFSET(init_qp_attr),
+					    PASSED_ON },
+	[RDMA_USER_CM_CMD_CONNECT] = { connect_request, ID_OFFSET(connect), PASSED_ON },
+	[RDMA_USER_CM_CMD_REJECT] = { connect_reject, ID_OFFSET(reject), PASSED_ON },
+	[RDMA_USER_CM_CMD_DISCONNECT] = { connect_disconnect, ID_OFFSET(disconnect), PASSED_ON },
+	[RDMA_USER_CM_CMD_NOTIFY] = { connect_notify, ID_OFFSET(notify), PASSED_ON },
+	[CMD_RESOLVE_IB_SERVICE] = { NULL, 0, PASSED_ON },
+	[CMD_WRITE_CM_EVENT] = { NULL, 0, PASSED_ON },
 };
 
 static int run_on_id(struct channel *channel, struct command *command)
@@ -163,7 +169,7 @@ static int run_on_id(struct channel *channel, struct command *command)
 	const struct handler *handler;
 	struct cm_id *id;
 
-	if (number >= ARRAY_SIZE(handlers) || !handlers[number].known)
+	if (number >= ARRAY_SIZE(handlers) || !handlers[number].route)
 		return -refuse(ENOSYS, "rdma_cm: command %u is not supported", number);
 	handler = &handlers[number];
 	memcpy(&handle, command->bytes + handler->id_offset, sizeof(handle));
@@ -175,7 +181,7 @@ static int run_on_id(struct channel *channel, struct command *command)
 		return command_respond(command, command->migrate.response, &id->events_reported,
 				       sizeof(u32));
 	}
-	if (!handler->own && !(id->sides & SIDE_SOFT))
+	if (handler->route == PASSED_ON && !(id->sides & SIDE_SOFT))
 		return kernel_forward(id->kernel_handle, command, handler->id_offset);
 	return handler->soft ? handler->soft(id, command) :
 			       -refuse(ENOSYS, "rdma_cm: command %u is not supported", number);
@@ -184,7 +190,7 @@ static int run_on_id(struct channel *channel, struct command *command)
 static int run(int fd, struct command *command)
 {
 	ENGINE_LOCKED;
-	struct channel *channel = table_find(&channels, fd);
+	struct channel *channel = key_map_get(&channels, fd);
 
 	if (!channel)
 		return -EBADF;

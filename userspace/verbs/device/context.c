@@ -68,10 +68,14 @@ static const struct {
 	const char *name;
 	u32 limit;
 } kinds[OBJECT_KINDS] = {
-	[OBJECT_QP] = { "max_qp", MAX_QPS },	  [OBJECT_SRQ] = { "max_srq", MAX_QPS },
-	[OBJECT_WINDOW] = { "max_mw", MAX_KEYS }, [OBJECT_REGION] = { "max_mr", MAX_KEYS },
-	[OBJECT_AH] = { "max_ah", MAX_OBJECTS },  [OBJECT_CQ] = { "max_cq", MAX_OBJECTS },
-	[OBJECT_XRCD] = { "XRC domains", MAX_OBJECTS }, [OBJECT_PD] = { "max_pd", MAX_OBJECTS },
+	[OBJECT_QP] = { "max_qp", MAX_QPS },
+	[OBJECT_SRQ] = { "max_srq", MAX_QPS },
+	[OBJECT_WINDOW] = { "max_mw", MAX_KEYS },
+	[OBJECT_REGION] = { "max_mr", MAX_KEYS },
+	[OBJECT_AH] = { "max_ah", MAX_OBJECTS },
+	[OBJECT_CQ] = { "max_cq", MAX_OBJECTS },
+	[OBJECT_XRCD] = { "XRC domains", MAX_OBJECTS },
+	[OBJECT_PD] = { "max_pd", MAX_OBJECTS },
 	[OBJECT_TD] = { "thread domains", MAX_OBJECTS },
 };
 
@@ -127,8 +131,8 @@ void *object_new(struct ibv_context *context, enum object_kind kind, size_t size
 	u8 *whole;
 
 	if (object_counts[kind] == kinds[kind].limit)
-		return refuse_null(ENOMEM, "the limit of %s (%u) has been reached", kinds[kind].name,
-				   kinds[kind].limit);
+		return refuse_null(ENOMEM, "the limit of %s (%u) has been reached",
+				   kinds[kind].name, kinds[kind].limit);
 	whole = calloc(1, size);
 	if (!whole)
 		return NULL;
@@ -158,7 +162,7 @@ int object_destroy(struct object *object, const char *call)
 }
 
 /* From a random start and in turn, so that a late packet seldom finds a stranger. */
-u32 object_number(struct table *table, void *value)
+u32 object_number(struct key_map *table, void *value)
 {
 	static u32 turn;
 	u32 number;
@@ -167,8 +171,8 @@ u32 object_number(struct table *table, void *value)
 		turn = engine_random();
 	do
 		number = engine.slot << 16 | (++turn & 0xffff);
-	while (table_find(table, number));
-	return table_put(table, number, value) ? 0 : number;
+	while (key_map_get(table, number));
+	return key_map_try_put(table, number, value) ? 0 : number;
 }
 
 void async_raise(struct ibv_context *context, enum ibv_event_type type, void *subject, u32 *counter)

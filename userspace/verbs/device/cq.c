@@ -51,11 +51,14 @@ bool cq_push(struct soft_cq *cq, const struct cq_entry *entry, bool solicited)
 	return true;
 }
 
-void cq_forget_sender(struct soft_cq *cq, const struct soft_qp *qp)
+void cq_remove_qp(struct soft_cq *cq, u32 number)
 {
+	u32 kept = cq->head;
+
 	for (u32 i = cq->head; i != cq->tail; i++)
-		if (entry_at(cq, i)->sender == qp)
-			entry_at(cq, i)->sender = NULL;
+		if (entry_at(cq, i)->wc.qp_num != number)
+			*entry_at(cq, kept++) = *entry_at(cq, i);
+	cq->tail = kept;
 }
 
 static const struct cq_entry *pop(struct soft_cq *cq)
@@ -124,7 +127,8 @@ static int check_attributes(struct ibv_context *context, const struct ibv_cq_ini
 	    (!attr->parent_domain || attr->parent_domain->context != context))
 		return refuse(EINVAL, "ibv_create_cq_ex: parent_domain is not of this context");
 	if (attr->comp_vector >= COMPLETION_VECTORS)
-		return refuse(EINVAL, "ibv_create_cq: comp_vector %d is not below num_comp_vectors (%d)",
+		return refuse(EINVAL,
+			      "ibv_create_cq: comp_vector %d is not below num_comp_vectors (%d)",
 			      (int)attr->comp_vector, COMPLETION_VECTORS);
 	if (attr->channel && attr->channel->context != context)
 		return refuse(EINVAL, "ibv_create_cq: channel is not of this context");

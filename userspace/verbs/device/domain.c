@@ -2,6 +2,7 @@
 /* Protection, parent, thread and XRC domains. */
 #include "userspace/verbs/device/objects.h"
 #include "userspace/verbs/device/verbs.h"
+#include "userspace/verbs/device/xrc_relay.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -55,7 +56,8 @@ struct ibv_pd *soft_alloc_parent_domain(struct ibv_context *context,
 	if (attr->comp_mask & ~known)
 		return refuse_null(EINVAL, "ibv_alloc_parent_domain: comp_mask has unknown bits");
 	if (!attr->pd || attr->pd->context != context || (attr->td && attr->td->context != context))
-		return refuse_null(EINVAL, "ibv_alloc_parent_domain: pd or td is not of this context");
+		return refuse_null(EINVAL,
+				   "ibv_alloc_parent_domain: pd or td is not of this context");
 	pd = new_pd(context);
 	if (!pd)
 		return NULL;
@@ -96,7 +98,8 @@ void buffer_free(struct buffer *buffer)
 	struct soft_pd *pd = buffer->supplier;
 
 	if (pd && buffer->bytes)
-		pd->parent.free(&pd->pd, pd->parent.pd_context, buffer->bytes, BUFFER_RESOURCE_TYPE);
+		pd->parent.free(&pd->pd, pd->parent.pd_context, buffer->bytes,
+				BUFFER_RESOURCE_TYPE);
 	else
 		free(buffer->bytes);
 	buffer->bytes = NULL;
@@ -130,6 +133,7 @@ static void put_domain(struct xrc_domain *domain)
 {
 	if (--domain->handles)
 		return;
+	xrc_relay_close_domain(domain);
 	if (domain->file >= 0)
 		close(domain->file);
 	list_remove(&domain->link);
@@ -152,8 +156,9 @@ static struct xrc_domain *get_domain(int fd, int flags)
 		domain->handles++;
 		return domain;
 	}
-	if (!(flags & O_CREAT))
-		return refuse_null(EAGAIN, "ibv_open_xrcd: no such domain, and oflags lacks O_CREAT");
+	/* Whether another process has made a file's domain, we cannot know. */
+	if (fd == -1 && !(flags & O_CREAT))
+		return refuse_null(EINVAL, "ibv_open_xrcd: fd is -1, but oflags lacks O_CREAT");
 	domain = malloc(sizeof(*domain));
 	if (!domain)
 		return NULL;

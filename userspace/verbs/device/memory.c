@@ -10,17 +10,17 @@
 #define KNOWN_ACCESS \
 	(CORE_ACCESS | IBV_ACCESS_ON_DEMAND | IBV_ACCESS_HUGETLB | IBV_ACCESS_OPTIONAL_RANGE)
 
-struct table soft_keys;
+struct key_map soft_keys;
 
 /* Every bit is random, so that one key tells nothing about another. */
 static int add_key(struct memory_key *key, enum key_kind kind, struct ibv_pd *pd)
 {
 	do
 		key->key = engine_random();
-	while (!KEY_INDEX(key->key) || table_find(&soft_keys, KEY_INDEX(key->key)));
+	while (!KEY_INDEX(key->key) || key_map_get(&soft_keys, KEY_INDEX(key->key)));
 	key->kind = kind;
 	key->domain = TO(pd, pd)->protection;
-	if (table_put(&soft_keys, KEY_INDEX(key->key), key))
+	if (key_map_try_put(&soft_keys, KEY_INDEX(key->key), key))
 		return errno = ENOMEM;
 	TO(pd, pd)->object.users++;
 	return 0;
@@ -28,7 +28,7 @@ static int add_key(struct memory_key *key, enum key_kind kind, struct ibv_pd *pd
 
 static void remove_key(struct memory_key *key, struct ibv_pd *pd)
 {
-	table_remove(&soft_keys, KEY_INDEX(key->key));
+	key_map_remove(&soft_keys, KEY_INDEX(key->key));
 	TO(pd, pd)->object.users--;
 }
 
@@ -37,12 +37,15 @@ static int check_region(const char *call, void *address, size_t length, u64 iova
 	bool on_demand = access & IBV_ACCESS_ON_DEMAND;
 
 	if (access & ~KNOWN_ACCESS)
-		return refuse(EINVAL, "%s: access has unknown bits %#x", call, access & ~KNOWN_ACCESS);
+		return refuse(EINVAL, "%s: access has unknown bits %#x", call,
+			      access & ~KNOWN_ACCESS);
 	if (access & (ACCESS_REMOTE_WRITE | ACCESS_REMOTE_ATOMIC) && !(access & ACCESS_LOCAL_WRITE))
-		return refuse(EINVAL, "%s: access has REMOTE_WRITE or REMOTE_ATOMIC without LOCAL_WRITE",
+		return refuse(EINVAL,
+			      "%s: access has REMOTE_WRITE or REMOTE_ATOMIC without LOCAL_WRITE",
 			      call);
 	if (access & IBV_ACCESS_HUGETLB && (!on_demand || length == SIZE_MAX))
-		return refuse(EINVAL, "%s: access has HUGETLB, which is for explicit ON_DEMAND regions",
+		return refuse(EINVAL,
+			      "%s: access has HUGETLB, which is for explicit ON_DEMAND regions",
 			      call);
 	if (!length || (uintptr_t)address + length < length || iova + length < length)
 		return refuse(EINVAL, "%s: length %zu is 0, or passes the end of the address space",
@@ -149,7 +152,7 @@ int soft_dereg_mr(struct ibv_mr *public)
 
 static int check_advised(struct soft_pd *pd, const struct ibv_sge *sge, bool writing)
 {
-	struct memory_key *key = table_find(&soft_keys, KEY_INDEX(sge->lkey));
+	struct memory_key *key = key_map_get(&soft_keys, KEY_INDEX(sge->lkey));
 	const struct soft_mr *mr;
 
 	if (!key || key->key != sge->lkey || key->kind != KEY_REGION)
@@ -206,7 +209,9 @@ struct ibv_mw *soft_alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type)
 		free(mw);
 		return NULL;
 	}
-	mw->mw = (struct ibv_mw){ .context = pd->context, .pd = pd, .rkey = mw->key.key, .type = type };
+	mw->mw = (struct ibv_mw){
+		.context = pd->context, .pd = pd, .rkey = mw->key.key, .type = type
+	};
 	return &mw->mw;
 }
 

@@ -10,7 +10,7 @@
 struct group {
 	struct list link;
 	u8 gid[GID_SIZE];
-	struct table members;
+	struct key_map members;
 };
 
 static struct list groups = LIST_EMPTY(groups);
@@ -33,7 +33,7 @@ void multicast_deliver(const u8 gid[GID_SIZE], void (*deliver)(struct soft_qp *q
 	const struct group *group = find(gid);
 	struct soft_qp *qp;
 
-	for (u32 at = 0; group && (qp = table_next(&group->members, &at));)
+	for (size_t at = 0; group && (qp = key_map_next(&group->members, &at));)
 		deliver(qp, context);
 }
 
@@ -69,7 +69,7 @@ static void leave_if_empty(struct group *group)
 		return;
 	udp_leave(group->gid);
 	list_remove(&group->link);
-	table_clear(&group->members);
+	key_map_clear(&group->members);
 	free(group);
 	group_count--;
 }
@@ -87,10 +87,10 @@ int soft_attach_mcast(struct ibv_qp *public, const union ibv_gid *gid)
 			      gid_format(gid->raw).text);
 	if (!group && !(group = join(gid->raw)))
 		return errno;
-	if (table_find(&group->members, qp->core.number))
+	if (key_map_get(&group->members, qp->core.number))
 		return 0;
 	if (group->members.count == MAX_GROUP_MEMBERS ||
-	    table_put(&group->members, qp->core.number, qp)) {
+	    key_map_try_put(&group->members, qp->core.number, qp)) {
 		leave_if_empty(group);
 		return refuse(ENOMEM, "ibv_attach_mcast: max_mcast_qp_attach (%d) has been reached",
 			      MAX_GROUP_MEMBERS);
@@ -101,9 +101,9 @@ int soft_attach_mcast(struct ibv_qp *public, const union ibv_gid *gid)
 
 static bool detach(struct group *group, struct soft_qp *qp)
 {
-	if (!group || table_find(&group->members, qp->core.number) != qp)
+	if (!group || key_map_get(&group->members, qp->core.number) != qp)
 		return false;
-	table_remove(&group->members, qp->core.number);
+	key_map_remove(&group->members, qp->core.number);
 	qp->groups--;
 	leave_if_empty(group);
 	return true;

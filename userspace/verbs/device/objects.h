@@ -5,7 +5,7 @@
 
 #include "core/transport/host.h"
 #include "userspace/lib/soft/rendezvous.h"
-#include "userspace/lib/soft/table.h"
+#include "userspace/lib/key_map.h"
 #include "userspace/verbs/engine/event_queue.h"
 #include "userspace/verbs/engine/explain.h"
 #include "userspace/verbs/engine/link.h"
@@ -114,10 +114,14 @@ struct soft_cq {
 	struct buffer buffer;
 	struct soft_pd *parent_domain;
 	u32 mask, head, tail;
-	enum { CQ_UNARMED, CQ_ARMED_SOLICITED, CQ_ARMED } armed;
+	enum {
+		CQ_UNARMED,
+		CQ_ARMED_SOLICITED,
+		CQ_ARMED
+	} armed;
 	bool stamps_time, ignores_overrun, overrun;
 	u32 completion_events, async_events; /* given to the program, which must acknowledge them */
-	pthread_mutex_t batch; /* from ibv_start_poll() to ibv_end_poll() */
+	pthread_mutex_t batch;		     /* from ibv_start_poll() to ibv_end_poll() */
 	struct cq_entry current;
 };
 
@@ -182,6 +186,7 @@ struct soft_qp {
 	struct soft_cq *send_cq, *receive_cq;
 	struct soft_srq *srq;
 	struct xrc_domain *xrc_domain;
+	struct xrc_relay *relay;
 	struct receive_queue receives;
 	struct buffer sends;
 	struct work_builder *builder; /* for ibv_wr_*() */
@@ -194,7 +199,7 @@ struct soft_qp {
 	bool inherited; /* from before a fork(), and so not ours to use */
 };
 
-extern struct table soft_qps, soft_xrc_srqs, soft_keys;
+extern struct key_map soft_qps, soft_xrc_srqs, soft_keys;
 
 #define TO(type, pointer) ((struct soft_##type *)(pointer))
 
@@ -206,6 +211,12 @@ static inline struct soft_context *context_of(struct ibv_context *context)
 static inline struct soft_qp *qp_of(struct ibv_qp *qp)
 {
 	return ((struct qp_handle *)qp)->qp;
+}
+
+/* It acts here for an XRC receiver of another process; see xrc_relay.c. */
+static inline bool qp_is_stand_in(const struct soft_qp *qp)
+{
+	return list_is_empty(&qp->handles);
 }
 
 static inline u32 round_up_to_power_of_two(u32 value)
@@ -242,7 +253,7 @@ void object_remove(struct object *object);
 /* Takes the lock. Releases an object, or returns EBUSY if others need it. */
 int object_destroy(struct object *object, const char *call);
 /* Gives `value` an unused number in this process's slot. Returns 0 if there is no memory. */
-u32 object_number(struct table *table, void *value);
+u32 object_number(struct key_map *table, void *value);
 
 /* `counter` is the subject's count of events that the program has taken, or NULL. */
 void async_raise(struct ibv_context *context, enum ibv_event_type type, void *subject,
@@ -258,7 +269,7 @@ void buffer_free(struct buffer *buffer);
 
 /* cq.c. Returns false on an overrun. */
 bool cq_push(struct soft_cq *cq, const struct cq_entry *entry, bool solicited);
-void cq_forget_sender(struct soft_cq *cq, const struct soft_qp *qp);
+void cq_remove_qp(struct soft_cq *cq, u32 number);
 /* Takes the lock. Returns 1, 0 if there is nothing, or -errno. */
 int cq_poll_one(struct soft_cq *cq, struct cq_entry *entry);
 /* cq_ex.c */
@@ -283,11 +294,15 @@ void multicast_deliver(const u8 gid[GID_SIZE], void (*deliver)(struct soft_qp *q
 		       void *context);
 void multicast_detach_all(struct soft_qp *qp);
 
+/* qp.c. Drops its receives and, as adapters do, the completions that are not polled yet. */
+void qp_empty_queues(struct soft_qp *qp);
+
 /* transport.c */
 void qp_run(struct task *task);
 /* Before a QP stops: the program may have seen a message that is not acknowledged yet. */
 void qp_send_last_ack(struct soft_qp *qp);
-void qp_raise(struct soft_qp *qp, enum ibv_event_type type);
+/* Moves a QP that is at work to the error state, and tells the program. */
+void qp_stop(struct soft_qp *qp, enum ibv_event_type type);
 
 /* post_send.c. These return 0 or an errno value. */
 int send_check_room(struct soft_qp *qp, u32 extra, const char *call);

@@ -3,15 +3,16 @@
 #include "core/transport/inbound.h"
 #include "userspace/verbs/device/objects.h"
 #include "userspace/verbs/device/verbs.h"
+#include "userspace/verbs/device/xrc_relay.h"
 
 #include <stdlib.h>
 
-#define KNOWN_FIELDS \
+#define KNOWN_FIELDS                                                                   \
 	(IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_XRCD | IBV_QP_INIT_ATTR_CREATE_FLAGS | \
 	 IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
 #define OPEN_FIELDS (IBV_QP_OPEN_ATTR_NUM | IBV_QP_OPEN_ATTR_XRCD | IBV_QP_OPEN_ATTR_TYPE)
 
-struct table soft_qps;
+struct key_map soft_qps;
 
 static const struct qp_kind {
 	enum ibv_qp_type type;
@@ -36,8 +37,8 @@ static const struct qp_kind *kind_of(enum ibv_qp_type type)
 static int check_limit(const char *field, u32 value, u32 limit)
 {
 	if (value > limit)
-		return refuse(EINVAL, "ibv_create_qp: cap.%s %u is more than the device's %u", field,
-			      value, limit);
+		return refuse(EINVAL, "ibv_create_qp: cap.%s %u is more than the device's %u",
+			      field, value, limit);
 	return 0;
 }
 
@@ -45,7 +46,8 @@ static int check_owner(const char *field, struct ibv_context *const *owner,
 		       const struct ibv_context *context)
 {
 	if (!owner || *owner != context)
-		return refuse(EINVAL, "ibv_create_qp: %s is missing, or not of this context", field);
+		return refuse(EINVAL, "ibv_create_qp: %s is missing, or not of this context",
+			      field);
 	return 0;
 }
 
@@ -62,7 +64,8 @@ static int check_sending(const struct ibv_context *context, const struct ibv_qp_
 	       check_limit("max_inline_data", attr->cap.max_inline_data, MAX_INLINE);
 }
 
-static int check_receiving(const struct ibv_context *context, const struct ibv_qp_init_attr_ex *attr)
+static int check_receiving(const struct ibv_context *context,
+			   const struct ibv_qp_init_attr_ex *attr)
 {
 	if (attr->qp_type == IBV_QPT_XRC_RECV)
 		return CHECK_OWNER(xrcd, attr->comp_mask & IBV_QP_INIT_ATTR_XRCD);
@@ -88,7 +91,8 @@ static const struct qp_kind *check_attributes(const struct ibv_context *context,
 		return refuse_null(EOPNOTSUPP, "ibv_create_qp_ex: comp_mask %#x is not supported",
 				   attr->comp_mask & ~KNOWN_FIELDS);
 	if (attr->comp_mask & IBV_QP_INIT_ATTR_CREATE_FLAGS && attr->create_flags)
-		return refuse_null(EOPNOTSUPP, "ibv_create_qp_ex: create_flags %#x is not supported",
+		return refuse_null(EOPNOTSUPP,
+				   "ibv_create_qp_ex: create_flags %#x is not supported",
 				   attr->create_flags);
 	if ((kind->sends && check_sending(context, attr)) ||
 	    (kind->receives && check_receiving(context, attr)))
@@ -106,8 +110,9 @@ static struct ibv_qp_cap settle_sizes(const struct qp_kind *kind,
 		cap.max_send_wr =
 			attr->cap.max_send_wr ? round_up_to_power_of_two(attr->cap.max_send_wr) : 0;
 		cap.max_send_sge = attr->cap.max_send_sge + !attr->cap.max_send_sge;
-		cap.max_inline_data = qp_send_slot_size(cap.max_send_sge, attr->cap.max_inline_data) -
-				      sizeof(struct send_work);
+		cap.max_inline_data =
+			qp_send_slot_size(cap.max_send_sge, attr->cap.max_inline_data) -
+			sizeof(struct send_work);
 	}
 	if (kind->service != SERVICE_XRC && !attr->srq) {
 		cap.max_recv_wr =
@@ -145,7 +150,11 @@ static struct soft_qp *new_qp(const struct qp_kind *kind, const struct ibv_qp_in
 		.shares_receives = has_receives && attr->srq,
 		.signal_all = attr->sq_sig_all,
 		.domain = pd ? pd->protection : NULL,
-		.sq = { qp->sends.bytes, slot_size, slots - 1, cap.max_send_sge, cap.max_inline_data },
+		.sq = { .slots = qp->sends.bytes,
+			.slot_size = slot_size,
+			.slot_mask = slots - 1,
+			.max_sges = cap.max_send_sge,
+			.max_inline = cap.max_inline_data },
 	};
 	qp->max_sends = cap.max_send_wr;
 	qp->receives = (struct receive_queue){
@@ -177,6 +186,16 @@ static void count_users(struct qp_handle *handle, int change)
 			used[i]->users += change;
 }
 
+void qp_empty_queues(struct soft_qp *qp)
+{
+	xrc_relay_end(qp);
+	receive_queue_clear(&qp->receives);
+	if (qp->send_cq)
+		cq_remove_qp(qp->send_cq, qp->core.number);
+	if (qp->receive_cq && qp->receive_cq != qp->send_cq)
+		cq_remove_qp(qp->receive_cq, qp->core.number);
+}
+
 static void withdraw(struct soft_qp *qp)
 {
 	task_cancel(&qp->task);
@@ -196,13 +215,11 @@ static struct soft_qp *detach(struct qp_handle *handle)
 		return NULL;
 	if (!qp->inherited) {
 		qp_send_last_ack(qp);
-		table_remove(&soft_qps, qp->core.number);
+		key_map_remove(&soft_qps, qp->core.number);
 	}
 	withdraw(qp);
 	task_destroy(&qp->task);
-	receive_queue_clear(&qp->receives);
-	if (qp->send_cq)
-		cq_forget_sender(qp->send_cq, qp);
+	qp_empty_queues(qp);
 	return qp;
 }
 
@@ -250,11 +267,11 @@ static void disown_all(void)
 {
 	struct soft_qp *qp;
 
-	for (u32 at = 0; (qp = table_next(&soft_qps, &at));) {
+	for (size_t at = 0; (qp = key_map_next(&soft_qps, &at));) {
 		withdraw(qp);
 		qp->inherited = true;
 	}
-	table_clear(&soft_qps);
+	key_map_clear(&soft_qps);
 }
 
 static struct qp_handle *enlist(struct ibv_context *context, struct soft_qp *qp,
@@ -272,7 +289,7 @@ static struct qp_handle *enlist(struct ibv_context *context, struct soft_qp *qp,
 	if (qp->core.number)
 		handle = add_handle(context, qp, attr);
 	if (!handle) {
-		table_remove(&soft_qps, qp->core.number);
+		key_map_remove(&soft_qps, qp->core.number);
 		task_destroy(&qp->task);
 	}
 	return handle;
@@ -319,17 +336,19 @@ struct ibv_qp *soft_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr)
 struct ibv_qp *soft_open_qp(struct ibv_context *context, struct ibv_qp_open_attr *attr)
 {
 	ENGINE_LOCKED;
-	struct soft_qp *qp = table_find(&soft_qps, attr->qp_num);
+	struct soft_qp *qp = key_map_get(&soft_qps, attr->qp_num);
 	struct ibv_qp_init_attr_ex as_created = { .qp_type = attr->qp_type, .xrcd = attr->xrcd };
 
 	if ((attr->comp_mask & ~IBV_QP_OPEN_ATTR_CONTEXT) != OPEN_FIELDS ||
 	    attr->qp_type != IBV_QPT_XRC_RECV || !attr->xrcd || attr->xrcd->context != context)
-		return refuse_null(EINVAL, "ibv_open_qp: it needs qp_num, xrcd and qp_type XRC_RECV");
-	if (!qp && SLOT_OF_QPN(attr->qp_num) != engine.slot)
+		return refuse_null(EINVAL,
+				   "ibv_open_qp: it needs qp_num, xrcd and qp_type XRC_RECV");
+	if (SLOT_OF_QPN(attr->qp_num) != engine.slot)
 		return refuse_null(EOPNOTSUPP, "ibv_open_qp: qp_num %#x belongs to another process",
 				   attr->qp_num);
 	if (!qp || qp->xrc_domain != TO(xrcd, attr->xrcd)->domain)
-		return refuse_null(EINVAL, "ibv_open_qp: qp_num %#x is no XRC receiver of this xrcd",
+		return refuse_null(EINVAL,
+				   "ibv_open_qp: qp_num %#x is no XRC receiver of this xrcd",
 				   attr->qp_num);
 	if (attr->comp_mask & IBV_QP_OPEN_ATTR_CONTEXT)
 		as_created.qp_context = attr->qp_context;

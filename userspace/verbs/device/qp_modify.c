@@ -10,10 +10,28 @@
 #define QP_ACCESS (ACCESS_LOCAL_WRITE | ACCESS_REMOTE | ACCESS_BIND)
 
 static const char *const attribute_names[] = {
-	"STATE", "CUR_STATE", "EN_SQD_ASYNC_NOTIFY", "ACCESS_FLAGS", "PKEY_INDEX", "PORT", "QKEY",
-	"AV", "PATH_MTU", "TIMEOUT", "RETRY_CNT", "RNR_RETRY", "RQ_PSN", "MAX_QP_RD_ATOMIC",
-	"ALT_PATH", "MIN_RNR_TIMER", "SQ_PSN", "MAX_DEST_RD_ATOMIC", "PATH_MIG_STATE", "CAP",
-	"DEST_QPN", [25] = "RATE_LIMIT",
+	"STATE",
+	"CUR_STATE",
+	"EN_SQD_ASYNC_NOTIFY",
+	"ACCESS_FLAGS",
+	"PKEY_INDEX",
+	"PORT",
+	"QKEY",
+	"AV",
+	"PATH_MTU",
+	"TIMEOUT",
+	"RETRY_CNT",
+	"RNR_RETRY",
+	"RQ_PSN",
+	"MAX_QP_RD_ATOMIC",
+	"ALT_PATH",
+	"MIN_RNR_TIMER",
+	"SQ_PSN",
+	"MAX_DEST_RD_ATOMIC",
+	"PATH_MIG_STATE",
+	"CAP",
+	"DEST_QPN",
+	[25] = "RATE_LIMIT",
 };
 
 static int blame(const struct soft_qp *qp, u8 to, u32 mask, const char *why, int error)
@@ -30,7 +48,8 @@ static int blame(const struct soft_qp *qp, u8 to, u32 mask, const char *why, int
 	}
 	return refuse(error, "ibv_modify_qp: %s QP %#x from %s to %s: %s%s",
 		      report_service_name(qp->core.service), qp->core.number,
-		      report_state_name(qp->core.attributes.state), report_state_name(to), why, names);
+		      report_state_name(qp->core.attributes.state), report_state_name(to), why,
+		      names);
 }
 
 /* The program need not have set the fields that the mask leaves out, so none of those is read. */
@@ -76,7 +95,8 @@ static int check(struct soft_qp *qp, const struct ibv_qp_attr *attr,
 	struct qp_misuse misuse;
 
 	if (qp->inherited)
-		return blame(qp, wanted->state, 0, "it belongs to the parent of this process", EINVAL);
+		return blame(qp, wanted->state, 0, "it belongs to the parent of this process",
+			     EINVAL);
 	if (mask & UNSUPPORTED)
 		return blame(qp, wanted->state, mask & UNSUPPORTED, "not supported:", EOPNOTSUPP);
 	qp_check_modify(&qp->core, wanted, mask, &misuse);
@@ -86,7 +106,8 @@ static int check(struct soft_qp *qp, const struct ibv_qp_attr *attr,
 	if (misuse.missing)
 		return blame(qp, wanted->state, misuse.missing, "attr_mask lacks", EINVAL);
 	if (misuse.forbidden)
-		return blame(qp, wanted->state, misuse.forbidden, "attr_mask must not have", EINVAL);
+		return blame(qp, wanted->state, misuse.forbidden, "attr_mask must not have",
+			     EINVAL);
 	if (misuse.out_of_range)
 		return blame(qp, wanted->state, misuse.out_of_range, "out of range:", EINVAL);
 	if (mask & IBV_QP_AV && route_from_attributes(route, &attr->ah_attr, "ibv_modify_qp"))
@@ -94,19 +115,18 @@ static int check(struct soft_qp *qp, const struct ibv_qp_attr *attr,
 	if (mask & IBV_QP_AV && roce_is_multicast(route->gid))
 		return blame(qp, wanted->state, IBV_QP_AV, "a multicast dgid is in", EINVAL);
 	if (wanted->mtu > engine.port.mtu && !route->local)
-		return blame(qp, wanted->state, IBV_QP_PATH_MTU, "above the port's active_mtu:", EINVAL);
+		return blame(qp, wanted->state, IBV_QP_PATH_MTU,
+			     "above the port's active_mtu:", EINVAL);
 	return 0;
 }
 
-static void empty_queues(struct soft_qp *qp)
+static void start_afresh(struct soft_qp *qp)
 {
 	task_cancel(&qp->task);
 	qp->sends_posted = qp->sends_freed = 0;
 	qp->overran = false;
 	qp->route = (struct route){ 0 };
-	receive_queue_clear(&qp->receives);
-	if (qp->send_cq)
-		cq_forget_sender(qp->send_cq, qp);
+	qp_empty_queues(qp);
 }
 
 int soft_modify_qp(struct ibv_qp *public, struct ibv_qp_attr *attr, int mask)
@@ -119,10 +139,13 @@ int soft_modify_qp(struct ibv_qp *public, struct ibv_qp_attr *attr, int mask)
 
 	if (check(qp, attr, &wanted, mask, &route))
 		return errno;
-	if (wanted.max_answers && !responder->answers) {
-		responder->answers = calloc(QP_MAX_ANSWERS, sizeof(*responder->answers));
-		if (!responder->answers)
+	if (wanted.max_answers > qp->core.attributes.max_answers) {
+		struct answer *more =
+			reallocarray(responder->answers, wanted.max_answers, sizeof(*more));
+
+		if (!more)
 			return ENOMEM;
+		responder->answers = more;
 	}
 	qp_send_last_ack(qp);
 	qp->route = route;
@@ -135,7 +158,7 @@ int soft_modify_qp(struct ibv_qp *public, struct ibv_qp_attr *attr, int mask)
 	qp_modify(&qp->core, &wanted, mask);
 	public->state = qp->core.attributes.state;
 	if (public->state == IBV_QPS_RESET) {
-		empty_queues(qp);
+		start_afresh(qp);
 	} else if (public->state != IBV_QPS_INIT) {
 		qp->core.tuning = link_tuning(&route, qp->core.attributes.mtu ?: engine.port.mtu);
 		engine_tick();

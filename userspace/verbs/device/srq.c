@@ -7,7 +7,7 @@
 
 #define XRC_FIELDS (IBV_SRQ_INIT_ATTR_XRCD | IBV_SRQ_INIT_ATTR_CQ)
 
-struct table soft_xrc_srqs;
+struct key_map soft_xrc_srqs;
 
 struct receive_work *srq_take(struct soft_srq *srq)
 {
@@ -40,7 +40,8 @@ static int check_attributes(struct ibv_context *context, const struct ibv_srq_in
 	if (type == IBV_SRQT_XRC &&
 	    ((attr->comp_mask & XRC_FIELDS) != XRC_FIELDS || !attr->xrcd || !attr->cq ||
 	     attr->xrcd->context != context || attr->cq->context != context))
-		return refuse(EINVAL, "ibv_create_srq_ex: XRC needs an xrcd and a cq of this context");
+		return refuse(EINVAL,
+			      "ibv_create_srq_ex: XRC needs an xrcd and a cq of this context");
 	if (attr->attr.max_sge > MAX_SGES)
 		return refuse(EINVAL, "ibv_create_srq: max_sge %u is more than max_srq_sge (%d)",
 			      attr->attr.max_sge, MAX_SGES);
@@ -52,10 +53,12 @@ static void interrupt_receivers(struct soft_srq *srq)
 {
 	struct soft_qp *qp;
 
-	for (u32 at = 0; srq->queue.used != srq->queue.waiting && (qp = table_next(&soft_qps, &at));) {
+	for (size_t at = 0;
+	     srq->queue.used != srq->queue.waiting && (qp = key_map_next(&soft_qps, &at));) {
 		struct receive_work *receive = qp->core.inbound.receive;
 
-		if (receive && container_of(receive, struct receive_slot, work)->queue == &srq->queue) {
+		if (receive &&
+		    container_of(receive, struct receive_slot, work)->queue == &srq->queue) {
 			qp_fail(&qp->core);
 			qp_run(&qp->task);
 		}
@@ -66,7 +69,7 @@ static void detach(struct soft_srq *srq)
 {
 	if (srq->xrcd) {
 		interrupt_receivers(srq);
-		table_remove(&soft_xrc_srqs, srq->number);
+		key_map_remove(&soft_xrc_srqs, srq->number);
 		srq->xrcd->object.users--;
 		srq->cq->object.users--;
 	}
@@ -155,8 +158,10 @@ int soft_modify_srq(struct ibv_srq *public, struct ibv_srq_attr *attr, int mask)
 	if (check_size(size, "ibv_modify_srq"))
 		return EINVAL;
 	if (size < srq->queue.used || size < limit)
-		return refuse(EINVAL, "ibv_modify_srq: max_wr %u is less than srq_limit (%u) or the %u posted",
-			      size, limit, srq->queue.used);
+		return refuse(
+			EINVAL,
+			"ibv_modify_srq: max_wr %u is less than srq_limit (%u) or the %u posted",
+			size, limit, srq->queue.used);
 	srq->queue.max_receives = size;
 	srq->limit = limit;
 	return 0;

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The device as the core's host: packets to QPs, and what comes of them to the program. */
 #include "userspace/verbs/device/diagnosis.h"
+#include "userspace/verbs/device/xrc_relay.h"
 
 #include <endian.h>
 
 #define TURN_BUDGET 64
+/* RoCE has no SL. Adapters put the header's type there, and UCX drops datagrams without it. */
+#define SL_FOR_IPV6 1
+#define SL_FOR_IPV4 2
 #define SOFT(of) container_of(of, struct soft_qp, core)
 
 #define SAME(ours, theirs) static_assert((int)(ours) == (int)(theirs), #ours)
@@ -19,21 +23,15 @@ SAME(QP_EVENT_LAST_RECEIVE, IBV_EVENT_QP_LAST_WQE_REACHED);
 SAME(QP_SET_DEST_QPN, IBV_QP_DEST_QPN);
 
 static const u8 completion_opcodes[] = {
-	[WORK_WRITE] = IBV_WC_RDMA_WRITE,
-	[WORK_WRITE_IMMEDIATE] = IBV_WC_RDMA_WRITE,
-	[WORK_SEND] = IBV_WC_SEND,
-	[WORK_SEND_IMMEDIATE] = IBV_WC_SEND,
-	[WORK_READ] = IBV_WC_RDMA_READ,
-	[WORK_COMPARE_SWAP] = IBV_WC_COMP_SWAP,
-	[WORK_FETCH_ADD] = IBV_WC_FETCH_ADD,
-	[WORK_INVALIDATE] = IBV_WC_LOCAL_INV,
-	[WORK_BIND] = IBV_WC_BIND_MW,
-	[WORK_SEND_INVALIDATE] = IBV_WC_SEND,
-	[WORK_RECEIVE] = IBV_WC_RECV,
-	[WORK_RECEIVE_WRITE] = IBV_WC_RECV_RDMA_WITH_IMM,
+	[WORK_WRITE] = IBV_WC_RDMA_WRITE,    [WORK_WRITE_IMMEDIATE] = IBV_WC_RDMA_WRITE,
+	[WORK_SEND] = IBV_WC_SEND,	     [WORK_SEND_IMMEDIATE] = IBV_WC_SEND,
+	[WORK_READ] = IBV_WC_RDMA_READ,	     [WORK_COMPARE_SWAP] = IBV_WC_COMP_SWAP,
+	[WORK_FETCH_ADD] = IBV_WC_FETCH_ADD, [WORK_INVALIDATE] = IBV_WC_LOCAL_INV,
+	[WORK_BIND] = IBV_WC_BIND_MW,	     [WORK_SEND_INVALIDATE] = IBV_WC_SEND,
+	[WORK_RECEIVE] = IBV_WC_RECV,	     [WORK_RECEIVE_WRITE] = IBV_WC_RECV_RDMA_WITH_IMM,
 };
 
-void qp_raise(struct soft_qp *qp, enum ibv_event_type type)
+static void raise_event(struct soft_qp *qp, enum ibv_event_type type)
 {
 	list_for_each(link, &qp->handles) {
 		struct qp_handle *handle = container_of(link, struct qp_handle, link);
@@ -42,12 +40,12 @@ void qp_raise(struct soft_qp *qp, enum ibv_event_type type)
 	}
 }
 
-static void stop(struct soft_qp *qp)
+void qp_stop(struct soft_qp *qp, enum ibv_event_type type)
 {
 	if (qp->core.attributes.state == QP_ERROR || qp->core.attributes.state == QP_RESET)
 		return;
 	qp_fail(&qp->core);
-	qp_raise(qp, IBV_EVENT_QP_FATAL);
+	raise_event(qp, type);
 	task_wake(&qp->task);
 }
 
@@ -61,8 +59,10 @@ void qp_run(struct task *task)
 	else if (outcome == QP_BLOCKED)
 		task_block(task);
 	task_wake_by(task, qp_deadline(&qp->core));
+	if (qp->relay)
+		xrc_relay_run(qp);
 	if (qp->overran)
-		stop(qp);
+		qp_stop(qp, IBV_EVENT_QP_FATAL);
 }
 
 void qp_send_last_ack(struct soft_qp *qp)
@@ -76,17 +76,18 @@ void device_fail(void)
 	struct soft_qp *qp;
 
 	async_raise_everywhere(IBV_EVENT_DEVICE_FATAL);
-	for (u32 at = 0; (qp = table_next(&soft_qps, &at));)
+	for (size_t at = 0; (qp = key_map_next(&soft_qps, &at));)
 		if (!qp->route.local && *engine.port.netdev)
-			stop(qp);
+			qp_stop(qp, IBV_EVENT_QP_FATAL);
 }
 
 static void hand_to(struct soft_qp *qp, void *context)
 {
 	const struct incoming *in = context;
 
-	count(COUNT_BYTES_RECEIVED, in->packet.payload_length);
-	qp_receive(&qp->core, in, engine.now);
+	count(COUNT_BYTES_RECEIVED, link_data_length(&in->packet));
+	if (!qp->xrc_domain || !xrc_relay_takes(qp, in))
+		qp_receive(&qp->core, in, engine.now);
 	task_wake(&qp->task);
 }
 
@@ -95,26 +96,30 @@ static bool is_from_peer(const struct soft_qp *qp, const struct arrival *arrival
 {
 	if (qp->core.attributes.state < QP_RTR || qp->core.service == SERVICE_UD)
 		return true;
+	/* Any process of an XRC domain may answer. */
 	if (arrival->local)
-		return qp->route.local && arrival->slot == SLOT_OF_QPN(qp->core.attributes.dest_qpn);
+		return qp->route.local &&
+		       (arrival->slot == SLOT_OF_QPN(qp->core.attributes.dest_qpn) ||
+			!qp->core.receives);
 	return !qp->route.local && !memcmp(arrival->path->source, qp->route.gid, GID_SIZE);
 }
 
 void device_deliver(const struct arrival *arrival, struct incoming *in)
 {
 	const struct packet *packet = &in->packet;
-	struct soft_qp *qp = table_find(&soft_qps, packet->dest_qpn);
+	struct soft_qp *qp = key_map_get(&soft_qps, packet->dest_qpn);
 	u8 grh[PACKET_GRH_SIZE];
 
 	if (packet->service == SERVICE_UD) {
-		roce_grh(arrival->path, arrival->length + (arrival->sealed ? 0 : ROCE_ICRC_SIZE), grh);
+		roce_grh(arrival->path, arrival->length + (arrival->sealed ? 0 : ROCE_ICRC_SIZE),
+			 grh);
 		in->grh = grh;
 	} else if (packet->operation != PACKET_SEND && !packet_is_response(packet)) {
 		engine_saw_one_sided();
 	}
 	if (in->grh && packet->dest_qpn == PACKET_MULTICAST_QPN) {
 		multicast_deliver(arrival->path->destination, hand_to, in);
-	} else if (!qp) {
+	} else if (!qp || qp_is_stand_in(qp)) {
 		count(COUNT_UNKNOWN_QP, 1);
 	} else if (!is_from_peer(qp, arrival)) {
 		count(COUNT_WRONG_SOURCE, 1);
@@ -135,7 +140,7 @@ bool host_pull_send(struct qp *core, struct send_work *slot)
 
 static struct soft_srq *xrc_srq(const struct soft_qp *qp, u32 number)
 {
-	struct soft_srq *srq = table_find(&soft_xrc_srqs, number);
+	struct soft_srq *srq = key_map_get(&soft_xrc_srqs, number);
 
 	return srq && srq->xrcd->domain == qp->xrc_domain ? srq : NULL;
 }
@@ -188,6 +193,8 @@ void host_complete(struct qp *core, const struct work_completion *done)
 		.sends_done = core->sq.retired,
 	};
 
+	if (done->flags & COMPLETION_GRH)
+		entry.wc.sl = done->cause->grh[0] ? SL_FOR_IPV6 : SL_FOR_IPV4;
 	if (done->status && explaining)
 		diagnose_completion(qp, done);
 	if (done->receive)
@@ -198,7 +205,7 @@ void host_complete(struct qp *core, const struct work_completion *done)
 
 void host_event(struct qp *core, enum qp_event event)
 {
-	qp_raise(SOFT(core), (enum ibv_event_type)event);
+	raise_event(SOFT(core), (enum ibv_event_type)event);
 }
 
 void host_note(struct qp *core, enum qp_note note, u32 detail)
@@ -235,5 +242,5 @@ void host_unlock_keys(struct qp *core, bool exclusive)
 struct memory_key *host_find_key(struct qp *core, u32 key)
 {
 	(void)core;
-	return table_find(&soft_keys, KEY_INDEX(key));
+	return key_map_get(&soft_keys, KEY_INDEX(key));
 }

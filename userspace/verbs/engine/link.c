@@ -114,7 +114,9 @@ void link_put(const struct envelope *envelope, const u8 *frame, u32 length)
 	} else if (envelope->local && envelope->slot == SLOT_BROKER && length == CM_FRAME_SIZE) {
 		struct broker_message message = {
 			.request = BROKER_FRAME,
-			.frame = { envelope->path, true, capture_id },
+			.frame = { .path = envelope->path,
+				   .local = true,
+				   .capture_id = capture_id },
 		};
 
 		memcpy(message.frame.bytes, frame, length);
@@ -150,7 +152,7 @@ static u32 build(const struct envelope *envelope, struct qp *qp, const struct ou
 	end += length;
 	for (u32 padding = packet_padding(&out->packet); padding; padding--)
 		*end++ = 0;
-	count(COUNT_BYTES_SENT, length);
+	count(COUNT_BYTES_SENT, link_data_length(&out->packet));
 	if (!envelope->sealed)
 		return end - frame;
 	roce_seal(&envelope->path, 0, frame, end - frame + ROCE_ICRC_SIZE);
@@ -208,15 +210,17 @@ bool link_admit(const struct arrival *arrival)
 	int ip_id = 0;
 
 	if (arrival->sealed)
-		ip_id = arrival->path ? roce_verify(arrival->path, arrival->frame, arrival->length) :
-					-EBADMSG;
+		ip_id = arrival->path ?
+				roce_verify(arrival->path, arrival->frame, arrival->length) :
+				-EBADMSG;
 	count(ip_id < 0 ? COUNT_BAD_ICRC : COUNT_PACKETS_RECEIVED, 1);
 	if (!capture_id || capture_id == arrival->capture_id)
 		return ip_id >= 0;
 	if (!arrival->sealed)
 		capture_bare(arrival);
 	else if (arrival->path)
-		capture_frame(arrival->path, ip_id < 0 ? 0 : ip_id, arrival->frame, arrival->length);
+		capture_frame(arrival->path, ip_id < 0 ? 0 : ip_id, arrival->frame,
+			      arrival->length);
 	return ip_id >= 0;
 }
 

@@ -48,8 +48,18 @@ void link_put(const struct envelope *envelope, const u8 *frame, u32 length);
 bool link_admit(const struct arrival *arrival);
 void link_receive(const struct arrival *arrival);
 
+/* What the byte counters count: the payload, or an atomic's word. */
+static inline u32 link_data_length(const struct packet *packet)
+{
+	bool is_atomic =
+		packet->operation == PACKET_COMPARE_SWAP || packet->operation == PACKET_FETCH_ADD;
+
+	return is_atomic ? sizeof(u64) : packet->payload_length;
+}
+
 /* The device above defines these. */
 void device_deliver(const struct arrival *arrival, struct incoming *in);
+void device_deliver_aside(u32 slot, const u8 *bytes, u32 length);
 void device_write_report(int fd);
 void device_fail(void);
 

@@ -19,6 +19,7 @@
 enum record_flag {
 	RECORD_HAS_PATH = 1 << 0,
 	RECORD_SEALED = 1 << 1,
+	RECORD_ASIDE = 1 << 2,
 };
 
 struct peer {
@@ -66,6 +67,10 @@ static void deliver(const struct peer *peer, const struct record *record, u32 le
 		.length = length,
 	};
 
+	if (flags & RECORD_ASIDE) {
+		device_deliver_aside(peer->slot, record->body, length);
+		return;
+	}
 	if (flags & RECORD_HAS_PATH && length >= sizeof(*arrival.path)) {
 		arrival.path = (const struct roce_path *)record->body;
 		arrival.frame += sizeof(*arrival.path);
@@ -121,7 +126,8 @@ static bool share(struct peer *peer, int memory, u32 slot, bool connected)
 static bool hear_greeting(struct peer *peer)
 {
 	struct greeting greeting;
-	int memory, error = rendezvous_receive(peer->socket.fd, &greeting, sizeof(greeting), &memory);
+	int memory,
+		error = rendezvous_receive(peer->socket.fd, &greeting, sizeof(greeting), &memory);
 	uid_t caller;
 
 	if (error || memory < 0)
@@ -256,6 +262,22 @@ void peers_commit(const struct envelope *envelope, u32 length)
 		list_append(&unflushed, &peer->unflushed);
 }
 
+int peers_send_aside(u32 slot, const void *head, u32 head_length, const void *rest, u32 rest_length)
+{
+	struct envelope envelope = { .slot = slot };
+	u8 *body;
+	int error = peers_reserve(&envelope, head_length + rest_length, &body);
+
+	if (error)
+		return error;
+	container_of(body, struct record, body)->flags = RECORD_ASIDE;
+	memcpy(body, head, head_length);
+	if (rest_length)
+		memcpy(body + head_length, rest, rest_length);
+	peers_commit(&envelope, head_length + rest_length);
+	return 0;
+}
+
 /*
  * The writer publishes and then reads `awake`; the reader clears `awake` and then looks for a
  * record. With a fence between each pair, at least one of them sees the other.
@@ -271,7 +293,8 @@ void peers_flush(void)
 		struct peer *peer = container_of(link, struct peer, unflushed);
 		_Atomic u32 *awake = &peer->out.ring->awake;
 
-		if (!atomic_load_explicit(awake, memory_order_relaxed) && !atomic_exchange(awake, 1))
+		if (!atomic_load_explicit(awake, memory_order_relaxed) &&
+		    !atomic_exchange(awake, 1))
 			rendezvous_send(peer->socket.fd, "", 1, -1);
 	}
 }

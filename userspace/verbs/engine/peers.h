@@ -18,6 +18,9 @@ void peers_close(void);
  */
 int peers_reserve(const struct envelope *envelope, u32 length, u8 **frame);
 void peers_commit(const struct envelope *envelope, u32 length);
+/* A message for device_deliver_aside(), in two parts. Returns as peers_reserve() does. */
+int peers_send_aside(u32 slot, const void *head, u32 head_length, const void *rest,
+		     u32 rest_length);
 void peers_flush(void);
 
 /* Connects to every process, as multicast needs. Calls `visit`, if any, with each one's slot. */

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* rdma_cm, with both ends in this process. */
+#include "tests/conformance/cm_fixture.h"
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <rdma/rdma_verbs.h>
+
+#define NO_SERVICE 8
+#define CONSUMER_REJECT 28
+
+static struct rdma_event_channel *passive, *active;
+static struct rdma_cm_id *listener, *client, *server;
+
+static int set_up(void **state)
+{
+	(void)state;
+	passive = REQUIRE(rdma_create_event_channel());
+	active = REQUIRE(rdma_create_event_channel());
+	listener = cm_listen(passive, 0);
+	client = cm_prepare(active, cm_port(listener));
+	server = NULL;
+	return 0;
+}
+
+static int tear_down(void **state)
+{
+	struct rdma_cm_id *ids[] = { server, client, listener };
+
+	(void)state;
+	for (int i = 0; i < 3; i++)
+		if (ids[i])
+			cm_destroy(ids[i]);
+	rdma_destroy_event_channel(passive);
+	rdma_destroy_event_channel(active);
+	return 0;
+}
+
+static struct rdma_conn_param with_data(const char *text)
+{
+	return (struct rdma_conn_param){
+		.private_data = text,
+		.private_data_len = strlen(text),
+		.responder_resources = 2,
+		.initiator_depth = 3,
+		.retry_count = 7,
+	};
+}
+
+static struct seen ask(void)
+{
+	struct rdma_conn_param param = with_data("hello");
+	struct seen seen;
+
+	OK(rdma_connect(client, &param));
+	seen = expect_event(passive, RDMA_CM_EVENT_CONNECT_REQUEST);
+	server = seen.event.id;
+	return seen;
+}
+
+static void answer(void)
+{
+	struct rdma_conn_param param = with_data("welcome");
+
+	cm_add_qp(server);
+	OK(rdma_accept(server, &param));
+	assert_string_equal((char *)expect_event(active, RDMA_CM_EVENT_ESTABLISHED).data,
+			    "welcome");
+	expect_event(server->channel, RDMA_CM_EVENT_ESTABLISHED);
+}
+
+static void send_a_byte(void)
+{
+	static char byte;
+	struct ibv_mr *mr = REQUIRE(rdma_reg_msgs(server, &byte, 1));
+
+	OK(rdma_post_recv(server, NULL, &byte, 1, mr));
+	OK(rdma_post_send(client, NULL, "x", 1, NULL, IBV_SEND_INLINE));
+	expect(server->recv_cq, IBV_WC_SUCCESS);
+	assert_int_equal(byte, 'x');
+	OK(rdma_dereg_mr(mr));
+}
+
+TEST(a_connection_carries_its_terms_and_ends_in_timewait)
+{
+	struct seen request = ask();
+
+	assert_string_equal((char *)request.data, "hello");
+	assert_ptr_equal(request.event.listen_id, listener);
+	assert_int_equal(request.event.param.conn.private_data_len, 56);
+	assert_int_equal(request.event.param.conn.responder_resources, 3);
+	assert_int_equal(request.event.param.conn.initiator_depth, 2);
+	assert_memory_equal(rdma_get_peer_addr(server), rdma_get_local_addr(client),
+			    sizeof(struct sockaddr_in));
+	answer();
+	send_a_byte();
+	OK(rdma_disconnect(client));
+	expect_event(passive, RDMA_CM_EVENT_DISCONNECTED);
+	OK(rdma_disconnect(server));
+	expect_event(active, RDMA_CM_EVENT_DISCONNECTED);
+	expect_event(active, RDMA_CM_EVENT_TIMEWAIT_EXIT);
+}
+
+TEST(a_rejection_carries_private_data)
+{
+	struct seen seen;
+
+	ask();
+	OK(rdma_reject(server, "go away", 8));
+	seen = expect_event(active, RDMA_CM_EVENT_REJECTED);
+	assert_int_equal(seen.event.status, CONSUMER_REJECT);
+	assert_string_equal((char *)seen.data, "go away");
+}
+
+TEST(nobody_listening_is_a_rejection)
+{
+	cm_destroy(listener);
+	listener = NULL;
+	OK(rdma_connect(client, NULL));
+	assert_int_equal(expect_event(active, RDMA_CM_EVENT_REJECTED).event.status, NO_SERVICE);
+}
+
+TEST(destroying_a_listener_rejects_its_waiting_requests)
+{
+	OK(rdma_connect(client, NULL));
+	assert_true(is_readable(passive->fd, PATIENCE_MS));
+	cm_destroy(listener);
+	listener = NULL;
+	assert_false(is_readable(passive->fd, 0));
+	expect_event(active, RDMA_CM_EVENT_REJECTED);
+}
+
+TEST(destroying_one_end_disconnects_the_other)
+{
+	ask();
+	answer();
+	cm_destroy(server);
+	server = NULL;
+	expect_event(active, RDMA_CM_EVENT_DISCONNECTED);
+}
+
+TEST(a_slow_program_gets_a_repeated_request_only_once)
+{
+	ask();
+	assert_false(is_readable(passive->fd, 1300));
+	answer();
+}
+
+TEST(an_id_takes_its_events_to_another_channel)
+{
+	struct rdma_cm_event *event;
+
+	OK(rdma_connect(client, NULL));
+	assert_true(is_readable(passive->fd, PATIENCE_MS));
+	OK(rdma_migrate_id(listener, active));
+	OK(fcntl(passive->fd, F_SETFL, O_NONBLOCK));
+	assert_int_equal(rdma_get_cm_event(passive, &event), -1);
+	assert_int_equal(errno, EAGAIN);
+	server = expect_event(active, RDMA_CM_EVENT_CONNECT_REQUEST).event.id;
+}
+
+TEST(a_port_has_one_holder_and_private_data_a_limit)
+{
+	struct sockaddr_in address = device_address(cm_port(listener));
+	struct rdma_conn_param param = { .private_data = (char[57]){ 0 }, .private_data_len = 57 };
+
+	assert_int_equal(rdma_connect(client, &param), -1);
+	assert_int_equal(errno, EINVAL);
+	OK(rdma_create_id(passive, &server, NULL, RDMA_PS_TCP));
+	assert_int_equal(rdma_bind_addr(server, (struct sockaddr *)&address), -1);
+	assert_int_equal(errno, EADDRINUSE);
+	cm_destroy(listener);
+	listener = NULL;
+	OK(rdma_bind_addr(server, (struct sockaddr *)&address));
+}
+
+TEST(an_address_with_no_route_is_an_error_event)
+{
+	struct sockaddr_in nowhere = device_address(1);
+
+	inet_pton(AF_INET, "203.0.113.9", &nowhere.sin_addr);
+	OK(rdma_create_id(passive, &server, NULL, RDMA_PS_TCP));
+	OK(rdma_resolve_addr(server, NULL, (struct sockaddr *)&nowhere, 1000));
+	expect_event(passive, RDMA_CM_EVENT_ADDR_ERROR);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_setup_teardown(a_connection_carries_its_terms_and_ends_in_timewait,
+						set_up, tear_down),
+		cmocka_unit_test_setup_teardown(a_rejection_carries_private_data, set_up,
+						tear_down),
+		cmocka_unit_test_setup_teardown(nobody_listening_is_a_rejection, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(destroying_a_listener_rejects_its_waiting_requests,
+						set_up, tear_down),
+		cmocka_unit_test_setup_teardown(destroying_one_end_disconnects_the_other, set_up,
+						tear_down),
+		cmocka_unit_test_setup_teardown(a_slow_program_gets_a_repeated_request_only_once,
+						set_up, tear_down),
+		cmocka_unit_test_setup_teardown(an_id_takes_its_events_to_another_channel, set_up,
+						tear_down),
+		cmocka_unit_test_setup_teardown(a_port_has_one_holder_and_private_data_a_limit,
+						set_up, tear_down),
+		cmocka_unit_test_setup_teardown(an_address_with_no_route_is_an_error_event, set_up,
+						tear_down),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Several processes: ones that sleep, fork and die. The broker dies too. */
+#include "tests/conformance/cm_fixture.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#define PORT 7471
+
+static void sleeping_target(int socket)
+{
+	struct end end;
+	char done;
+
+	meet(&end, socket);
+	hear(socket, &done, 1);
+}
+
+static void round_trip(struct card peer, uint64_t seed)
+{
+	static uint8_t wanted[300000];
+
+	random_fill(seed, wanted, sizeof(wanted));
+	memcpy(a.bytes, wanted, sizeof(wanted));
+	OK(post(a.qp, request_for(&a, peer, IBV_WR_RDMA_WRITE, 0, sizeof(wanted))));
+	expect(a.cq, IBV_WC_SUCCESS);
+	memset(a.bytes, 0, sizeof(wanted));
+	OK(post(a.qp, request_for(&a, peer, IBV_WR_RDMA_READ, 0, sizeof(wanted))));
+	expect(a.cq, IBV_WC_SUCCESS);
+	assert_true(!memcmp(a.bytes, wanted, sizeof(wanted)));
+}
+
+TEST(one_sided_operations_complete_while_the_target_sleeps)
+{
+	struct child target = child_start(sleeping_target);
+	struct card peer = meet(&a, target.socket);
+
+	round_trip(peer, 1);
+	OK(post(a.qp, request_for(&a, peer, IBV_WR_ATOMIC_FETCH_AND_ADD, 0, 8)));
+	expect(a.cq, IBV_WC_SUCCESS);
+	tell(target.socket, "", 1);
+	child_finish(target);
+}
+
+/* It calls nothing: it waits for each write's last byte, and then all the rest must be there. */
+static void spinning_target(int socket)
+{
+	struct end end;
+
+	meet(&end, socket);
+	for (uint8_t round = 1; round <= 20; round++) {
+		while (__atomic_load_n(&end.bytes[BUFFER_SIZE - 1], __ATOMIC_ACQUIRE) != round)
+			;
+		for (int i = BUFFER_SIZE - 1; i >= 0; i--)
+			if (end.bytes[i] != round)
+				abort();
+		tell(socket, "", 1);
+	}
+	hear(socket, end.bytes, 1);
+}
+
+TEST(the_last_byte_of_a_write_lands_last)
+{
+	struct child target = child_start(spinning_target);
+	struct card peer = meet(&a, target.socket);
+
+	for (int round = 1; round <= 20; round++) {
+		memset(a.bytes, round, BUFFER_SIZE);
+		OK(post(a.qp, request_for(&a, peer, IBV_WR_RDMA_WRITE, 0, BUFFER_SIZE)));
+		expect(a.cq, IBV_WC_SUCCESS);
+		hear(target.socket, a.bytes, 1);
+	}
+	tell(target.socket, "", 1);
+	child_finish(target);
+}
+
+TEST(a_killed_or_stopped_peer_is_a_retry_error)
+{
+	for (int stopped = 0; stopped < 2; stopped++) {
+		struct child target = child_start(sleeping_target);
+		struct card peer = meet(&a, target.socket);
+
+		round_trip(peer, 1);
+		OK(kill(target.pid, stopped ? SIGSTOP : SIGKILL));
+		OK(waitid(P_PID, target.pid, &(siginfo_t){ 0 }, WEXITED | WSTOPPED | WNOWAIT));
+		OK(post(a.qp, request_for(&a, peer, IBV_WR_RDMA_WRITE, 0, BUFFER_SIZE)));
+		expect(a.cq, IBV_WC_RETRY_EXC_ERR);
+		child_kill(target);
+		end_close(&a);
+	}
+}
+
+static void forked_child(int socket)
+{
+	struct end fresh;
+	struct card peer;
+
+	assert_int_equal(post(a.qp, request_for(&a, card_of(&a, a.qp), IBV_WR_SEND, 0, 8)), EINVAL);
+	end_close(&a);
+	peer = meet(&fresh, socket);
+	memset(fresh.bytes, 'c', 8);
+	OK(post(fresh.qp, request_for(&fresh, peer, IBV_WR_RDMA_WRITE, 0, 8)));
+	expect(fresh.cq, IBV_WC_SUCCESS);
+}
+
+TEST(a_parent_keeps_its_connection_and_a_child_starts_afresh)
+{
+	struct child target = child_start(sleeping_target), forked;
+	struct card peer = meet(&a, target.socket);
+
+	round_trip(peer, 1);
+	OK(system("true"));
+	forked = child_start(forked_child);
+	meet(&b, forked.socket);
+	child_finish(forked);
+	assert_memory_equal(b.bytes, "cccccccc", 8);
+	round_trip(peer, 2);
+	child_kill(target);
+}
+
+static void cm_client(int socket)
+{
+	struct rdma_event_channel *channel = REQUIRE(rdma_create_event_channel());
+
+	OK(rdma_connect(cm_prepare(channel, PORT), NULL));
+	expect_event(channel, RDMA_CM_EVENT_ESTABLISHED);
+	hear(socket, &channel, 1);
+}
+
+static struct rdma_cm_id *accept_one(struct rdma_event_channel *channel)
+{
+	struct rdma_cm_id *id = expect_event(channel, RDMA_CM_EVENT_CONNECT_REQUEST).event.id;
+
+	cm_add_qp(id);
+	OK(rdma_accept(id, NULL));
+	expect_event(channel, RDMA_CM_EVENT_ESTABLISHED);
+	return id;
+}
+
+/* The test runs in a PID namespace of its own, so there is only our broker to find. */
+static pid_t find_broker(void)
+{
+	FILE *found = REQUIRE(popen("pgrep -x -r S,R tussah-broker", "r"));
+	char line[32] = "0";
+
+	if (!fgets(line, sizeof(line), found))
+		line[0] = '0';
+	pclose(found);
+	return (pid_t)strtol(line, NULL, 10);
+}
+
+static void replace_broker(void)
+{
+	pid_t old = find_broker(), found;
+
+	assert_true(old > 1);
+	OK(kill(old, SIGKILL));
+	for (uint64_t deadline = now_ms() + PATIENCE_MS; !(found = find_broker()) || found == old;)
+		assert_true(now_ms() < deadline);
+}
+
+TEST(traffic_and_listeners_outlive_the_broker_and_a_dead_peer_is_disconnected)
+{
+	struct child target = child_start(sleeping_target), client;
+	struct card peer = meet(&a, target.socket);
+	struct rdma_event_channel *channel = REQUIRE(rdma_create_event_channel());
+	struct rdma_cm_id *listener = cm_listen(channel, PORT), *server;
+
+	for (int round = 0; round < 2; round++) {
+		client = child_start(cm_client);
+		server = accept_one(channel);
+		replace_broker();
+		round_trip(peer, round);
+		/* The client has left the new broker its last words once it answers again. */
+		OK(system("tussah status >/dev/null"));
+		child_kill(client);
+		expect_event(channel, RDMA_CM_EVENT_DISCONNECTED);
+		cm_destroy(server);
+	}
+	cm_destroy(listener);
+	rdma_destroy_event_channel(channel);
+	child_kill(target);
+}
+
+TEST(a_signal_that_the_program_blocks_late_is_not_taken_by_our_thread)
+{
+	sigset_t one;
+
+	connect_both(IBV_QPT_RC);
+	sigemptyset(&one);
+	sigaddset(&one, SIGUSR2);
+	OK(sigprocmask(SIG_BLOCK, &one, NULL));
+	OK(kill(getpid(), SIGUSR2));
+	usleep(20000);
+	assert_int_equal(sigwaitinfo(&one, NULL), SIGUSR2);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_teardown(one_sided_operations_complete_while_the_target_sleeps,
+					  close_both),
+		cmocka_unit_test_teardown(the_last_byte_of_a_write_lands_last, close_both),
+		cmocka_unit_test_teardown(a_killed_or_stopped_peer_is_a_retry_error, close_both),
+		cmocka_unit_test_teardown(a_parent_keeps_its_connection_and_a_child_starts_afresh,
+					  close_both),
+		cmocka_unit_test_teardown(
+			traffic_and_listeners_outlive_the_broker_and_a_dead_peer_is_disconnected,
+			close_both),
+		cmocka_unit_test_teardown(
+			a_signal_that_the_program_blocks_late_is_not_taken_by_our_thread,
+			close_both),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The text that the software device reads: a list of faults, and a line of /proc/net/unix. */
+#include "userspace/lib/soft/rendezvous.h"
+#include "userspace/lib/soft/settings.h"
+
+#include <stdlib.h>
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	char *text = strndup((const char *)data, size);
+	struct faults faults;
+	const char *where;
+	uid_t user;
+	u32 slot;
+
+	if (!text)
+		return 0;
+	if (!faults_parse(text, &faults, &where))
+		for (u32 kind = 0; kind < FAULT_KINDS; kind++)
+			if (faults.chance[kind] > FAULT_CERTAIN)
+				abort();
+	if (rendezvous_parse(text, &user, &slot) && slot >= SLOT_LIMIT)
+		abort();
+	free(text);
+	return 0;
+}

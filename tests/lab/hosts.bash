@@ -1,0 +1,135 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# Test hosts for bats: network namespaces, each with a sysfs of its own, joined by one cable.
+# Programs run on them as an ordinary user, and all end with the test.
+
+declare -gA ADDRESS=([a]=198.51.100.1 [b]=198.51.100.2) ADDRESS6=([a]=fd00:7::1 [b]=fd00:7::2)
+declare -gA HOST_PID=()
+STARTED=()
+
+# wait_until COMMAND...: for up to WAIT seconds.
+wait_until() {
+	local deadline=$((SECONDS + ${WAIT:-30}))
+	until "$@"; do
+		((SECONDS < deadline)) || { echo "gave up waiting for: $*" >&2 && return 1; }
+		sleep 0.05
+	done
+}
+
+# Each host is held by the first process of a PID namespace, whose end is the end of all in it.
+add_host() {
+	local ready=$BATS_TEST_TMPDIR/host-$1
+	# shellcheck disable=SC2016 # for the inner shell
+	unshare --net --mount --uts --pid --mount-proc --kill-child bash -c '
+		mount -t sysfs sysfs /sys && mount -t tmpfs -o size=64m shm /dev/shm &&
+			ip link set lo up && hostname "$1" && : >"$2" && while :; do sleep 3600 & wait; done
+	' host "$1" "$ready" </dev/null >/dev/null 3>&- &
+	STARTED+=($!)
+	wait_until test -e "$ready"
+	read -r "HOST_PID[$1]" <"/proc/$!/task/$!/children" || :
+}
+
+one_host() {
+	SHARED=$(mktemp -d /tmp/tussah-test.XXXXXX)
+	chmod 1777 "$SHARED"
+	add_host a
+	SERVER=a CLIENT=a SERVER_ADDRESS=127.0.0.1 RUN=()
+}
+
+# two_hosts [MTU]
+two_hosts() {
+	local host
+	one_host
+	add_host b
+	ip link add eth0 netns "${HOST_PID[a]}" type veth peer eth0 netns "${HOST_PID[b]}"
+	for host in a b; do
+		on "$host" sysctl -q net.ipv6.conf.eth0.accept_dad=0
+		on "$host" ip address add "${ADDRESS[$host]}/24" dev eth0
+		on "$host" ip address add "${ADDRESS6[$host]}/64" dev eth0
+		on "$host" ip link set eth0 mtu "${1:-1500}" up
+	done
+	wait_until has_link_local a
+	wait_until has_link_local b
+	CLIENT=b SERVER_ADDRESS=${ADDRESS[a]} RUN=(--netdev eth0)
+}
+
+has_link_local() {
+	[[ -n $(on "$1" ip -6 address show dev eth0 scope link) ]]
+}
+
+remove_hosts() {
+	((${#STARTED[@]})) || return 0
+	kill -KILL "${STARTED[@]}" 2>/dev/null || :
+	wait "${STARTED[@]}" 2>/dev/null || :
+	rm -rf "$SHARED"
+	STARTED=() HOST_PID=()
+	rm -f "$BATS_TEST_TMPDIR"/host-*
+}
+
+# on HOST COMMAND...: as root.
+on() {
+	nsenter -t "${HOST_PID[$1]}" --net --mount --uts --pid --wd="$SHARED" "${@:2}" 3>&-
+}
+
+# as_user HOST COMMAND...: as TEST_USER, with no capabilities and no HOME, for up to LIMIT seconds.
+as_user() {
+	on "$1" setpriv --reuid="${TEST_USER:-nobody}" --regid=nogroup --clear-groups --no-new-privs \
+		--bounding-set=-all env -i "PATH=$PATH" "${PROGRAM_ENV[@]}" \
+		timeout -k 2 "${LIMIT:-120}" "${@:2}"
+}
+
+# soft HOST PROGRAM...: under `tussah run`, with the options in RUN.
+soft() {
+	as_user "$1" tussah run "${RUN[@]}" "${@:2}"
+}
+
+soft_status() {
+	on "$1" tussah status --json | jq "${@:3}" ".software_processes | $2"
+}
+
+# Whether anything on the host waits for a TCP or an rdma_cm connection.
+is_listening() {
+	[[ -n $(on "$1" ss -Hltn) ]] || soft_status "$1" 'any(.listening | length > 0)' -e >/dev/null
+}
+
+start_server() {
+	soft "$SERVER" "$@" >"$SHARED/server.log" 2>&1 &
+	SERVER_JOB=$!
+	wait_until is_listening "$SERVER" || { cat "$SHARED/server.log"; return 1; }
+}
+
+finish_server() {
+	local status=0
+	wait "$SERVER_JOB" || status=$?
+	cat "$SHARED/server.log"
+	return "$status"
+}
+
+# The client must move at least TRAFFIC bytes through tussah0.
+run_client() {
+	echo "+ $*"
+	soft "$CLIENT" --explain --stats "--require-traffic=${TRAFFIC:-1}" "$@" \
+		>"$SHARED/client.log" 2>&1 || { tail -n 40 "$SHARED"/*.log; return 1; }
+	cat "$SHARED/client.log"
+}
+
+# pair PROGRAM...: for those whose client takes the same arguments and then the server's address.
+pair() {
+	start_server "$@"
+	run_client "$@" "$SERVER_ADDRESS"
+	finish_server
+}
+
+# counter NAME [FILE]: from the line that --stats wrote.
+counter() {
+	sed -nE "s/^tussah run:.* $1=([0-9]+).*/\1/p" "${2:-$SHARED/client.log}" | grep . || echo 0
+}
+
+# pid_of HOST NAME: as the host numbers it.
+pid_of() {
+	on "$1" pgrep -x "$2"
+}
+
+# share FILE: copies a file from beside the test to where any user can read it, and prints its path.
+share() {
+	cp "$BATS_TEST_DIRNAME/$1" "$SHARED" && echo "$SHARED/$1"
+}

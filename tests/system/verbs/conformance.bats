@@ -1,0 +1,96 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# Runs the programs of tests/conformance, with the library itself built under a sanitizer.
+
+# stage VARIANT SANITIZERS: builds just the device, and lays it out as if installed.
+stage() {
+	local built=$TUSSAH_WORK/$1 to=$TUSSAH_WORK/$1-prefix
+	build_variant "$1" device-and-conformance -DTUSSAH_CONFORMANCE=ON "-DTUSSAH_SANITIZE=$2" \
+		-DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -g'
+	install -D -t "$to/lib/tussah" "$built"/userspace/verbs/*.so
+	install -D -t "$to/libexec/tussah" "$built"/userspace/{broker/tussah-broker,cli/run/tussah-run}
+}
+
+setup_file() {
+	load ../../lab/setup
+	stage asan address,undefined
+	stage tsan thread
+	build_variant release conformance -DTUSSAH_CONFORMANCE=ON
+}
+
+setup() {
+	load ../../lab/hosts
+	PROGRAM_ENV=(CMOCKA_MESSAGE_OUTPUT=TAP)
+	two_hosts
+	RUN=()
+}
+
+teardown() {
+	remove_hosts
+}
+
+use_udp() {
+	RUN=(--netdev eth0 --link udp)
+	PROGRAM_ENV+=("ADDRESS=${ADDRESS[a]}")
+}
+
+# conform VARIANT PROGRAM...
+conform() {
+	local program launcher=$TUSSAH_WORK/$1-prefix/libexec/tussah/tussah-run
+	[[ $1 != release ]] || launcher=$TUSSAH_PREFIX/libexec/tussah/tussah-run
+	for program in "${@:2}"; do
+		# TSan cannot live with the widest address randomisation of newer kernels.
+		LIMIT=300 as_user a setarch -R "$launcher" --explain --require-traffic "${RUN[@]}" -- \
+			"$TUSSAH_WORK/$1/conformance/$program"
+	done
+}
+
+@test "operations, queues and refusals conform in shared memory, under ASan" {
+	conform asan operations queues refusals
+}
+
+@test "operations, queues and refusals conform on UDP, under ASan" {
+	use_udp
+	conform asan operations queues refusals
+}
+
+@test "rdma_cm conforms within a host, under ASan" {
+	conform asan cm
+}
+
+# bats test_tags=all
+@test "rdma_cm conforms on UDP, under ASan" {
+	use_udp
+	conform asan cm
+}
+
+@test "processes may sleep, fork and die" {
+	conform release processes xrc
+}
+
+@test "processes may sleep, fork and die on UDP" {
+	use_udp
+	conform release processes xrc
+}
+
+@test "operations conform with faults and a capture" {
+	RUN=(--fault 'duplicate=3%,reorder=3%,seed=3' --capture "$SHARED/capture.pcap")
+	conform asan operations
+	conform release xrc
+}
+
+@test "every call is clean under TSan" {
+	conform tsan threads
+	use_udp
+	conform tsan threads
+}
+
+@test "64 processes, 10,000 QPs and 1,000 connections leak nothing" {
+	conform release scale
+}
+
+# bats test_tags=all
+@test "the same on UDP" {
+	use_udp
+	conform release scale
+}

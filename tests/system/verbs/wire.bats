@@ -1,0 +1,89 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# What goes on the cable is RoCEv2, as other people's decoders see it.
+bats_require_minimum_version 1.5.0
+
+setup() {
+	load ../../lab/hosts
+}
+
+teardown() {
+	remove_hosts
+}
+
+# tshark would take any payload for one of the protocols that run over RDMA.
+decode() {
+	tshark -r "$1" --disable-protocol rpcordma --disable-protocol smc --disable-protocol nvme-rdma \
+		--disable-heuristic mellanox_eoib --disable-heuristic eth_over_ib "${@:2}" 2>/dev/null
+}
+
+judge_capture() {
+	decode "$1" -Y udp -T fields -e infiniband.bth.opcode -e infiniband.mad.attributeid \
+		-e _ws.malformed -e _ws.expert.severity | sort -u >"$SHARED/seen"
+	cat "$SHARED/seen"
+	# Every line has an opcode, and none a complaint.
+	run ! grep -vE $'^[0-9]+\t(0x[0-9a-f]+)?\t\t$' "$SHARED/seen"
+	for wanted in 4 6 7 8 12 13 14 15 17 $'100\t0x001'{0,3,4,5}; do
+		grep -q "^$wanted"$'\t' "$SHARED/seen"
+	done
+	python3 "$BATS_TEST_DIRNAME/check_capture.py" "$1" "$2"
+}
+
+ping_with_rdma() {
+	start_server rping -s -V -C 3 -S 30001
+	run_client "$@" rping -c -V -C 3 -S 30001 -a "$SERVER_ADDRESS"
+	finish_server
+}
+
+has_disconnect() {
+	[[ -n $(decode "$SHARED/cable.pcap" -Y 'infiniband.mad.attributeid == 0x15') ]]
+}
+
+# on_the_cable INTERFACE_MTU PATH_MTU
+on_the_cable() {
+	two_hosts "$1"
+	[[ $(soft a ibv_devinfo) =~ active_mtu:[[:space:]]*$2\  ]]
+	# Without offloads the capture shows packets as a real cable would carry them.
+	on a ethtool -K eth0 tx off gso off tx-udp-segmentation off >/dev/null
+	on b ethtool -K eth0 tx off gso off tx-udp-segmentation off >/dev/null
+	on a dumpcap -q -P -i eth0 -f 'udp port 4791' -w - >"$SHARED/cable.pcap" 2>"$SHARED/dumpcap" &
+	wait_until grep -q '^File:' "$SHARED/dumpcap"
+	ping_with_rdma
+	wait_until has_disconnect
+	on a kill "$(pid_of a dumpcap)"
+	wait $! || :
+	judge_capture "$SHARED/cable.pcap" "$2"
+}
+
+@test "an MTU of 1500 gives full packets of 1024 that tshark and scapy accept" {
+	on_the_cable 1500 1024
+}
+
+@test "an MTU of 9000 gives full packets of 4096" {
+	on_the_cable 9000 4096
+}
+
+@test "--capture shows traffic within a host as RoCEv2, without root" {
+	one_host
+	ping_with_rdma --capture "$SHARED/own.pcap"
+	judge_capture "$SHARED/own.pcap" 4096
+}
+
+@test "each kind of bad packet is dropped or NAKed, and counted" {
+	local psn
+	two_hosts
+	start_server stdbuf -oL ib_write_bw -F
+	# The real client connects, but nothing that it sends arrives. Stopped, it cannot quit.
+	soft b --fault drop=100% ib_write_bw -F -u 0 "${ADDRESS[a]}" >/dev/null 2>&1 &
+	wait_until grep -q 'remote address' "$SHARED/server.log"
+	wait_until soft_status a '.[0].qps[0].state | . == "RTR" or . == "RTS"' -e
+	on b kill -STOP "$(pid_of b ib_write_bw)"
+	psn=$(sed -n 's/.*remote address.*PSN \(0x[0-9a-f]*\).*/\1/p' "$SHARED/server.log")
+	on b python3 "$BATS_TEST_DIRNAME/bad_packets.py" "${ADDRESS[b]}" "${ADDRESS[a]}" \
+		"$(soft_status a '.[0].qps[0].qpn')" "$psn"
+	wait_until soft_status a '.[0].qps[0].state == "ERR"' -e
+	on a tussah status
+	soft_status a '.[0].counters | .dropped_malformed == 2 and .naks_sent >= 1 and
+		([.dropped_icrc, .dropped_unknown_qp, .dropped_pkey, .dropped_wrong_source,
+			.dropped_qp_type, .dropped_out_of_sequence, .refused_key_unknown] | all(. == 1))' -e
+}

@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+unit_test(cm_connection tussah_core tussah_crc)
+unit_test(soft_device tussah_soft tussah_crc)

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The small parts under the verbs library. */
+#include "tests/unit/random.h"
+#include "tests/unit/unit.h"
+#include "userspace/lib/soft/rendezvous.h"
+#include "userspace/lib/soft/settings.h"
+#include "userspace/verbs/engine/ring.h"
+
+TEST(a_list_of_faults_is_read_as_people_write_it)
+{
+	struct faults faults;
+	const char *where;
+
+	assert_null(
+		faults_parse(" Drop=1%, corrupt=.05%,,reorder=100%\tseed=7\r\n", &faults, &where));
+	assert_int_equal(faults.chance[FAULT_DROP], FAULT_CERTAIN / 100);
+	assert_int_equal(faults.chance[FAULT_CORRUPT], FAULT_CERTAIN / 2000);
+	assert_int_equal(faults.chance[FAULT_REORDER], FAULT_CERTAIN);
+	assert_int_equal(faults.chance[FAULT_DUPLICATE], 0);
+	assert_int_equal(faults.seed, 7);
+}
+
+TEST(a_doubtful_fault_is_refused_and_pointed_at)
+{
+	static const char *const lists[] = {
+		"seed=1,drop=1",	   "seed=1,drop=0,5%", "seed=1,drop=100.1%",
+		"seed=1,drop=%",	   "seed=1,drop=-1%",  "seed=1,lose=1%",
+		"seed=1,drop=0.00001%",	   "seed=1,seed=-1",   "seed=1,drop=1%x",
+		"seed=1,drop=4294967297%",
+	};
+	struct faults faults;
+	const char *where;
+
+	for (u32 i = 0; i < ARRAY_SIZE(lists); i++) {
+		assert_non_null(faults_parse(lists[i], &faults, &where));
+		assert_ptr_equal(where, lists[i] + strlen("seed=1,"));
+	}
+}
+
+TEST(only_our_listening_sockets_are_found)
+{
+	uid_t user;
+	u32 slot;
+
+	assert_true(
+		rendezvous_parse("0: 02 00 00010000 0005 01 77 @tussah/1/1000/3\n", &user, &slot));
+	assert_true(user == 1000 && slot == 3);
+	assert_false(
+		rendezvous_parse("0: 02 00 00000000 0005 03 77 @tussah/1/1000/3\n", &user, &slot));
+	assert_false(rendezvous_parse("0: 02 00 00010000 0005 01 77 @tussah/1/1000/300\n", &user,
+				      &slot));
+}
+
+TEST(a_ring_gives_back_each_record_once_across_its_end)
+{
+	static struct ring ring;
+	static u8 wanted[5000];
+	struct ring_writer writer = { &ring, 0, 0 };
+	struct ring_reader reader = { &ring, 0 };
+	u32 written = 0, taken = 0, length;
+	u64 random = 1;
+
+	while (taken < 3000) {
+		const struct record *oldest;
+		struct record *newest;
+
+		for (u32 burst = random_below(&random, 200); burst; burst--, written++) {
+			length = 1 + written * 977 % sizeof(wanted);
+			newest = ring_reserve(&writer, length + written % 100);
+			if (!newest)
+				break;
+			random_fill(written, newest->body, length);
+			ring_commit(&writer, length);
+		}
+		for (u32 burst = random_below(&random, 200); burst; burst--, taken++) {
+			oldest = ring_peek(&reader, &length);
+			assert_int_equal(!oldest, taken == written);
+			if (!oldest)
+				break;
+			assert_int_equal(length, 1 + taken * 977 % sizeof(wanted));
+			random_fill(taken, wanted, length);
+			assert_true(!memcmp(oldest->body, wanted, length));
+			ring_consume(&reader, length);
+		}
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_list_of_faults_is_read_as_people_write_it),
+		cmocka_unit_test(a_doubtful_fault_is_refused_and_pointed_at),
+		cmocka_unit_test(only_our_listening_sockets_are_found),
+		cmocka_unit_test(a_ring_gives_back_each_record_once_across_its_end),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
