@@ -3,7 +3,8 @@ pkg_check_modules(VERBS REQUIRED IMPORTED_TARGET libibverbs)
 
 add_library(tussah_device OBJECT
   cm/binding.c cm/connect.c cm/id.c cm/kernel.c cm/queries.c cm/ucma.c
-  device/address.c device/channel.c device/context.c device/cq.c device/cq_ex.c
+  device/address.c device/buffers.c
+  device/channel.c device/context.c device/cq.c device/cq_ex.c
   device/diagnosis.c device/domain.c device/memory.c device/multicast.c device/pages.c
   device/port_events.c device/post_send.c device/qp.c device/qp_modify.c device/query.c
   device/receive_queue.c device/srq.c device/transport.c device/work_builder.c

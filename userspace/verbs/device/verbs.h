@@ -56,6 +56,12 @@ int soft_advise_mr(struct ibv_pd *pd, enum ibv_advise_mr_advice advice, uint32_t
 struct ibv_mw *soft_alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type);
 int soft_dealloc_mw(struct ibv_mw *mw);
 
+/* buffers.c */
+void *soft_alloc_buf(size_t size, void **handle);
+bool soft_owns_buf(const void *handle);
+void soft_free_buf(void *handle);
+struct ibv_mr *soft_reg_mr_ex(struct ibv_pd *pd, const void *attr);
+
 /* cq.c and channel.c */
 struct ibv_cq_ex *soft_create_cq_ex(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr);
 struct ibv_cq *soft_create_cq(struct ibv_context *context, int size, void *cq_context,

@@ -14,9 +14,9 @@
 #define REAL(name) NEXT(next_in_verbs, our_##name, #name)
 
 /* `context` says whose the object is, and `soft` is what to return if it is ours. */
-#define VERB(result, name, parameters, arguments, context, soft) \
-	EXPORT(result, name, parameters) \
-	{ \
+#define VERB(result, name, parameters, arguments, context, soft)                       \
+	EXPORT(result, name, parameters)                                               \
+	{                                                                              \
 		return (context)->device == soft_device ? soft : REAL(name) arguments; \
 	}
 
@@ -49,7 +49,7 @@ EXPORT(struct ibv_device **, ibv_get_device_list, (int *count))
 	return list->devices;
 }
 
-EXPORT(void, ibv_free_device_list, (struct ibv_device **devices))
+EXPORT(void, ibv_free_device_list, (struct ibv_device * *devices))
 {
 	struct device_list *list;
 
@@ -61,19 +61,32 @@ EXPORT(void, ibv_free_device_list, (struct ibv_device **devices))
 	free(list);
 }
 
-EXPORT(__be64, ibv_get_device_guid, (struct ibv_device *device))
+EXPORT(__be64, ibv_get_device_guid, (struct ibv_device * device))
 {
 	return device == soft_device ? soft_guid() : REAL(ibv_get_device_guid)(device);
 }
 
-EXPORT(int, ibv_get_device_index, (struct ibv_device *device))
+EXPORT(int, ibv_get_device_index, (struct ibv_device * device))
 {
 	return device == soft_device ? -1 : REAL(ibv_get_device_index)(device);
 }
 
-EXPORT(struct ibv_context *, ibv_open_device, (struct ibv_device *device))
+EXPORT(struct ibv_context *, ibv_open_device, (struct ibv_device * device))
 {
 	return device == soft_device ? soft_open_device() : REAL(ibv_open_device)(device);
+}
+
+EXPORT(void, ibv_free_buf, (void *buffer))
+{
+	(soft_owns_buf(buffer) ? soft_free_buf : REAL(ibv_free_buf))(buffer);
+}
+
+EXPORT(int, ibv_export_buf_dmabuf_fd, (void *buffer))
+{
+	if (!soft_owns_buf(buffer))
+		return REAL(ibv_export_buf_dmabuf_fd)(buffer);
+	LACKING(ibv_export_buf_dmabuf_fd);
+	return -1;
 }
 
 /* clang-format off */
@@ -203,16 +216,17 @@ VERB(void *, ibv_reg_dmabuf_mr,
      (struct ibv_pd *pd, u64 offset, size_t length, u64 iova, int fd, int access),
      (pd, offset, length, iova, fd, access), pd->context, LACKING_NULL(ibv_reg_dmabuf_mr))
 VERB(void *, ibv_reg_mr_ex, (struct ibv_pd *pd, void *attr),
-     (pd, attr), pd->context, LACKING_NULL(ibv_reg_mr_ex))
+     (pd, attr), pd->context, (void *)soft_reg_mr_ex(pd, attr))
 VERB(void *, ibv_alloc_dmah, (struct ibv_context *context, void *attr),
      (context, attr), context, LACKING_NULL(ibv_alloc_dmah))
 VERB(int, ibv_query_port_speed, (struct ibv_context *context, u32 port, u64 *speed),
      (context, port, speed), context, LACKING(ibv_query_port_speed))
 VERB(void *, ibv_alloc_buf, (struct ibv_pd *pd, size_t size, void *buffer),
-     (pd, size, buffer), pd->context, LACKING_NULL(ibv_alloc_buf))
+     (pd, size, buffer), pd->context, soft_alloc_buf(size, buffer))
 VERB(void *, ibv_reg_buf_mr,
      (struct ibv_pd *pd, void *buffer, void *address, size_t length, int access),
-     (pd, buffer, address, length, access), pd->context, LACKING_NULL(ibv_reg_buf_mr))
+     (pd, buffer, address, length, access), pd->context,
+     (void *)soft_reg_mr(pd, address, length, (uintptr_t)address, access))
 VERB(int, _ibv_query_comp_cntr_caps, (struct ibv_context *context, void *caps, size_t size),
      (context, caps, size), context, LACKING(_ibv_query_comp_cntr_caps))
 VERB(void *, ibv_create_comp_cntr, (struct ibv_context *context, void *attr),
