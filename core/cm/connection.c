@@ -3,7 +3,7 @@
 
 /* Times are 4.096 us * 2^n. */
 #define RESPONSE_TIME 18 /* 1 s */
-#define SERVICE_TIME 24 /* 69 s: what an MRA asks for, while the program makes up its mind */
+#define SERVICE_TIME 24	 /* 69 s: what an MRA asks for, while the program makes up its mind */
 #define TIMEWAIT_TIME 20 /* 4 s */
 #define MAX_RETRIES 15
 
@@ -74,7 +74,8 @@ int cm_connect(struct cm_connection *connection, const struct cm_message *offer,
 	request->guid = connection->guid;
 	request->sender_timeout = request->receiver_timeout = RESPONSE_TIME;
 	request->max_retries = MAX_RETRIES;
-	return proceed(connection, offer->type == CM_REQ ? CM_REQ_SENT : CM_SIDR_SENT, now, outcome);
+	return proceed(connection, offer->type == CM_REQ ? CM_REQ_SENT : CM_SIDR_SENT, now,
+		       outcome);
 }
 
 int cm_accept(struct cm_connection *connection, const struct cm_message *offer, u64 now,
@@ -92,7 +93,8 @@ int cm_accept(struct cm_connection *connection, const struct cm_message *offer, 
 	*answer = *offer;
 	answer->guid = connection->guid;
 	address(connection, answer, connection->state == CM_REQ_RECEIVED ? CM_REP : CM_SIDR_REP);
-	return proceed(connection, answer->type == CM_REP ? CM_REP_SENT : CM_TIMEWAIT, now, outcome);
+	return proceed(connection, answer->type == CM_REP ? CM_REP_SENT : CM_TIMEWAIT, now,
+		       outcome);
 }
 
 bool cm_farewell(const struct cm_connection *connection, struct cm_message *message)
@@ -205,8 +207,7 @@ bool cm_answer_stray(const struct cm_message *stray, struct cm_message *answer)
 }
 
 #define IN(state) (1u << (state))
-#define SETTING_UP \
-	(IN(CM_REQ_SENT) | IN(CM_REQ_RECEIVED) | IN(CM_REP_SENT) | IN(CM_REP_RECEIVED))
+#define SETTING_UP (IN(CM_REQ_SENT) | IN(CM_REQ_RECEIVED) | IN(CM_REP_SENT) | IN(CM_REP_RECEIVED))
 
 static const struct step {
 	u32 type, from;
@@ -269,7 +270,8 @@ void cm_receive(struct cm_connection *connection, const struct cm_message *messa
 	u32 i;
 
 	clear(outcome);
-	if (connection->peer_id && message->sender_id && message->sender_id != connection->peer_id) {
+	if (connection->peer_id && message->sender_id &&
+	    message->sender_id != connection->peer_id) {
 		outcome->sends = cm_answer_stray(message, &outcome->message);
 		return;
 	}

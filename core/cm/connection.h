@@ -45,7 +45,7 @@ struct cm_connection {
 	bool was_connected;
 	u32 peer_id, peer_qpn;
 	u64 tid;
-	u64 deadline; /* 0 for none */
+	u64 deadline;		/* 0 for none */
 	struct cm_message last; /* to be sent again on a timeout, or when the peer repeats itself */
 };
 

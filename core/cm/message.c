@@ -15,8 +15,11 @@ struct field {
 };
 
 /* A member, and where it lies after the MAD's header: byte, bit within it, and width. */
-#define AT(name, byte, bit, width) \
-	{ MAD_FIELD((byte) * 8 + (bit), width), offsetof(struct cm_message, name), (width) == 64 }
+#define AT(name, byte, bit, width)                                                     \
+	{                                                                              \
+		MAD_FIELD((byte)*8 + (bit), width), offsetof(struct cm_message, name), \
+			(width) == 64                                                  \
+	}
 #define BOTH_IDS AT(sender_id, 0, 0, 32), AT(receiver_id, 4, 0, 32)
 
 static const struct field req_fields[] = {
@@ -80,7 +83,10 @@ static const struct field sidr_rep_fields[] = {
 	AT(service_id, 12, 0, 64), AT(qkey, 20, 0, 32),
 };
 
-#define LAYOUT(fields, private_size) { fields, ARRAY_SIZE(fields), private_size }
+#define LAYOUT(fields, private_size)                     \
+	{                                                \
+		fields, ARRAY_SIZE(fields), private_size \
+	}
 
 /* From CM_REQ on. Private data fills the end of the MAD. */
 static const struct layout {

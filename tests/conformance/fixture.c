@@ -15,7 +15,8 @@ static struct ibv_context *open_device(void)
 
 	while (name && *device && strcmp(ibv_get_device_name(*device), name) != 0)
 		device++;
-	context = REQUIRE(ibv_open_device(REQUIRE(*device)));
+	assert_non_null(*device);
+	context = REQUIRE(ibv_open_device(*device));
 	ibv_free_device_list(list);
 	return context;
 }

@@ -9,12 +9,17 @@ struct list {
 	struct list *next, *previous;
 };
 
-#define LIST_EMPTY(head) { &(head), &(head) }
+#define LIST_EMPTY(head)         \
+	{                        \
+		&(head), &(head) \
+	}
 
 /* The body may remove `link`, but no other item. */
-#define list_for_each(link, head) \
+// NOLINTBEGIN(bugprone-macro-parentheses): `link` is a name being declared
+#define list_for_each(link, head)                                                          \
 	for (struct list *link = (head)->next, *link##_after = link->next; link != (head); \
 	     link = link##_after, link##_after = link->next)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline void list_init(struct list *list)
 {

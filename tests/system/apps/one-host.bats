@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# shellcheck disable=SC2034 # hosts.bash reads these variables, within one test
 bats_require_minimum_version 1.5.0
 
 setup() {

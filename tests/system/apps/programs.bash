@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# shellcheck disable=SC2034 # hosts.bash reads these variables, within one test
 # Programs that we did not write. Each function runs on one host or across two.
 
 pingpongs() {

@@ -12,7 +12,8 @@ teardown() {
 
 # Minimal images leave /usr/share/doc out, so the tests come from the package file.
 fetch_suite() {
-	local cache=$TUSSAH_CACHE/pyverbs-$(dpkg-query -W -f '${Version}' python3-pyverbs) partial
+	local cache partial
+	cache=$TUSSAH_CACHE/pyverbs-$(dpkg-query -W -f '${Version}' python3-pyverbs)
 	if [[ ! -d $cache ]]; then
 		partial=$(mktemp -d "$cache.XXXXXX")
 		(cd "$partial" && apt-get -qq -o APT::Sandbox::User=root download python3-pyverbs &&

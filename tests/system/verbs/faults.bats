@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# shellcheck disable=SC2030,SC2031 # hosts.bash reads these variables, within one test
 # Verified transfers through injected faults and through a lossy network.
 
 setup() {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# shellcheck disable=SC2034 # hosts.bash reads these variables, within one test
 # The distro's own first programs, as a user without root.
 bats_require_minimum_version 1.5.0
 
@@ -119,7 +120,7 @@ is_alone() {
 	start_server ib_write_bw -F -D 100
 	soft b ib_write_bw -F -D 100 "${ADDRESS[a]}" >"$SHARED/client.log" 2>&1 &
 	client=$!
-	wait_until soft_status a 'any(.counters.bytes_received > 0)' -e
+	wait_until soft_status a 'any(.counters.bytes_received > 0)' -e >/dev/null
 	soft a cat /sys/class/infiniband/tussah0/node_guid
 	on a kill -KILL "$(pid_of a ib_write_bw)"
 	wait "$client" || :
@@ -132,7 +133,7 @@ is_alone() {
 	two_hosts
 	start_server rping -s -P
 	soft b rping -c -a "${ADDRESS[a]}" >/dev/null 2>&1 &
-	wait_until soft_status a 'any(.counters.packets_received > 10)' -e
+	wait_until soft_status a 'any(.counters.packets_received > 10)' -e >/dev/null
 	# shellcheck disable=SC2016 # a jq variable
 	soft_status a '.[0] | .program == "rping" and .netdev == "eth0" and .listening == [7174] and
 		(.qps[0] | .type == "RC" and .state == "RTS" and .link == "udp" and .peer_gid == $peer and

@@ -76,12 +76,12 @@ on_the_cable() {
 	# The real client connects, but nothing that it sends arrives. Stopped, it cannot quit.
 	soft b --fault drop=100% ib_write_bw -F -u 0 "${ADDRESS[a]}" >/dev/null 2>&1 &
 	wait_until grep -q 'remote address' "$SHARED/server.log"
-	wait_until soft_status a '.[0].qps[0].state | . == "RTR" or . == "RTS"' -e
+	wait_until soft_status a '.[0].qps[0].state | . == "RTR" or . == "RTS"' -e >/dev/null
 	on b kill -STOP "$(pid_of b ib_write_bw)"
 	psn=$(sed -n 's/.*remote address.*PSN \(0x[0-9a-f]*\).*/\1/p' "$SHARED/server.log")
 	on b python3 "$BATS_TEST_DIRNAME/bad_packets.py" "${ADDRESS[b]}" "${ADDRESS[a]}" \
 		"$(soft_status a '.[0].qps[0].qpn')" "$psn"
-	wait_until soft_status a '.[0].qps[0].state == "ERR"' -e
+	wait_until soft_status a '.[0].qps[0].state == "ERR"' -e >/dev/null
 	on a tussah status
 	soft_status a '.[0].counters | .dropped_malformed == 2 and .naks_sent >= 1 and
 		([.dropped_icrc, .dropped_unknown_qp, .dropped_pkey, .dropped_wrong_source,

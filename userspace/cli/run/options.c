@@ -46,7 +46,8 @@ static u64 parse_bytes(const struct launch *launch, const char *text)
 
 	unit = *end ? strchr(units, *end) : NULL;
 	if (*text < '0' || *text > '9' || !bytes || bytes >> (unit ? 32 : 62) || end[!!unit])
-		launch_fail(launch, "--require-traffic=%s: expected bytes, such as 4096 or 10M", text);
+		launch_fail(launch, "--require-traffic=%s: expected bytes, such as 4096 or 10M",
+			    text);
 	return unit ? bytes << 10 * ((unit - units) % 3 + 1) : bytes;
 }
 

@@ -33,13 +33,14 @@ static const char *judge_format(int fd)
 	ElfW(Ehdr) file;
 	ElfW(Phdr) segment;
 
-	if (pread(fd, &file, sizeof(file), 0) != sizeof(file) || memcmp(file.e_ident, ELFMAG, SELFMAG) != 0)
+	if (pread(fd, &file, sizeof(file), 0) != sizeof(file) ||
+	    memcmp(file.e_ident, ELFMAG, SELFMAG) != 0)
 		return NULL;
 	if (file.e_ident[EI_CLASS] != (sizeof(void *) == 8 ? ELFCLASS64 : ELFCLASS32))
 		return "was built for another word size";
 	for (u32 i = 0; i < file.e_phnum; i++)
-		if (pread(fd, &segment, sizeof(segment), (off_t)(file.e_phoff + i * sizeof(segment))) !=
-			    sizeof(segment) ||
+		if (pread(fd, &segment, sizeof(segment),
+			  (off_t)(file.e_phoff + i * sizeof(segment))) != sizeof(segment) ||
 		    segment.p_type == PT_INTERP)
 			return NULL;
 	return "is statically linked";

@@ -10,22 +10,22 @@
 
 enum broker_request {
 	/* The broker answers these with the same message, `status` filled in. */
-	BROKER_HELLO, /* brings a socket on which the client gets BROKER_FRAME */
-	BROKER_BORROW, /* the answer brings this slot's UDP socket for an address */
-	BROKER_CLAIM, /* a CM port, or a change to the claim with this ID */
+	BROKER_HELLO,	/* brings a socket on which the client gets BROKER_FRAME */
+	BROKER_BORROW,	/* the answer brings this slot's UDP socket for an address */
+	BROKER_CLAIM,	/* a CM port, or a change to the claim with this ID */
 	BROKER_SCRATCH, /* makes a folder that lasts as long as the client */
 
 	/* These get no answer. */
 	BROKER_RELEASE,
 	BROKER_FRAME, /* a CM message, on its way to a process of this host */
-	BROKER_WILL, /* the CM message to send for connection `id` if the client dies */
+	BROKER_WILL,  /* the CM message to send for connection `id` if the client dies */
 	BROKER_FORGET,
 };
 
 struct port_claim {
 	u8 address[GID_SIZE];
 	u16 space;
-	u16 port; /* 0 asks for any */
+	u16 port;	 /* 0 asks for any */
 	bool dual_stack; /* an IPv6 wildcard that takes IPv4 too */
 	bool reusable;
 	bool listening;

@@ -150,9 +150,8 @@ bool port_is_up(const struct port *port)
 {
 	struct ifreq answer;
 
-	return !*port->netdev ||
-	       (ask_interface(port->netdev, SIOCGIFFLAGS, &answer) && answer.ifr_flags & IFF_UP &&
-		answer.ifr_flags & IFF_RUNNING);
+	return !*port->netdev || (ask_interface(port->netdev, SIOCGIFFLAGS, &answer) &&
+				  answer.ifr_flags & IFF_UP && answer.ifr_flags & IFF_RUNNING);
 }
 
 const char *port_discover(struct port *port, const char *netdev)

@@ -20,12 +20,14 @@ static bool watched;
 
 static int submit(const struct command *command)
 {
-	return write(device.fd, command, sizeof(command->header) + command->header.in) < 0 ? -errno :
-											     0;
+	return write(device.fd, command, sizeof(command->header) + command->header.in) < 0 ?
+		       -errno :
+		       0;
 }
 
-#define COMMAND(name, member, response) \
-	.header = { RDMA_USER_CM_CMD_##name, sizeof(((struct command *)0)->member), sizeof(response) }
+#define COMMAND(name, member, response)                                             \
+	.header = { RDMA_USER_CM_CMD_##name, sizeof(((struct command *)0)->member), \
+		    sizeof(response) }
 
 static void close_device(void)
 {

@@ -140,7 +140,10 @@ int query_qp_attributes(struct cm_id *id, struct command *command)
 	};
 
 	if (!id->on_device || !mask)
-		return -refuse(EINVAL, "rdma_init_qp_attr: the id has no device, or no peer for qp_state %u",
-			       state);
-	return command_respond(command, command->init_qp_attr.response, &response, sizeof(response));
+		return -refuse(
+			EINVAL,
+			"rdma_init_qp_attr: the id has no device, or no peer for qp_state %u",
+			state);
+	return command_respond(command, command->init_qp_attr.response, &response,
+			       sizeof(response));
 }

@@ -12,15 +12,17 @@ int route_from_attributes(struct route *route, const struct ibv_ah_attr *attr, c
 	if (attr->port_num != SOFT_PORT)
 		return refuse(EINVAL, "%s: ah_attr.port_num is %u, not 1", call, attr->port_num);
 	if (!attr->is_global)
-		return refuse(EINVAL, "%s: ah_attr.is_global is 0, but RoCE has no LIDs and needs a GID (for ibv_*_pingpong, add -g 0)",
-			      call);
+		return refuse(
+			EINVAL,
+			"%s: ah_attr.is_global is 0, but RoCE has no LIDs and needs a GID (for ibv_*_pingpong, add -g 0)",
+			call);
 	if (attr->grh.sgid_index >= engine.port.gid_count)
 		return refuse(EINVAL, "%s: grh.sgid_index %u is not below gid_tbl_len (%u)", call,
 			      attr->grh.sgid_index, engine.port.gid_count);
 	problem = link_route(route, attr->grh.dgid.raw, attr->grh.sgid_index);
 	if (problem)
-		return refuse(*engine.port.netdev ? EINVAL : ENETUNREACH, "%s: grh.dgid %s: %s", call,
-			      gid_format(attr->grh.dgid.raw).text, problem);
+		return refuse(*engine.port.netdev ? EINVAL : ENETUNREACH, "%s: grh.dgid %s: %s",
+			      call, gid_format(attr->grh.dgid.raw).text, problem);
 	route->traffic_class = attr->grh.traffic_class;
 	route->hop_limit = attr->grh.hop_limit;
 	return 0;
@@ -66,7 +68,9 @@ int soft_init_ah_from_wc(uint8_t port, const struct ibv_wc *wc, const struct ibv
 	if (index < 0)
 		index = port_find_family(&engine.port, path.source);
 	*attr = (struct ibv_ah_attr){
-		.grh = { .sgid_index = index, .hop_limit = 0xff, .traffic_class = path.traffic_class },
+		.grh = { .sgid_index = index,
+			 .hop_limit = 0xff,
+			 .traffic_class = path.traffic_class },
 		.is_global = 1,
 		.port_num = port,
 	};

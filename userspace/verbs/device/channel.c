@@ -23,7 +23,8 @@ int soft_destroy_comp_channel(struct ibv_comp_channel *channel)
 	ENGINE_LOCKED;
 
 	if (channel->refcnt)
-		return refuse(EBUSY, "ibv_destroy_comp_channel: %d CQs still use it", channel->refcnt);
+		return refuse(EBUSY, "ibv_destroy_comp_channel: %d CQs still use it",
+			      channel->refcnt);
 	event_queue_close(&TO(channel, channel)->events);
 	free(channel);
 	return 0;

@@ -70,8 +70,7 @@ static const struct cq_entry *pop(struct soft_cq *cq)
 	return entry;
 }
 
-/* Fills `wc` or `whole`. */
-static int poll_into(struct soft_cq *cq, int room, struct ibv_wc *wc, struct cq_entry *whole)
+static int poll_into(struct soft_cq *cq, int room, struct ibv_wc *wc, u64 *time)
 {
 	static u32 idle_polls;
 	bool yield;
@@ -83,10 +82,11 @@ static int poll_into(struct soft_cq *cq, int room, struct ibv_wc *wc, struct cq_
 		idle_polls = engine_poll() ? 0 : idle_polls + 1;
 	}
 	for (taken = 0; taken < room && cq->head != cq->tail; taken++) {
-		if (whole)
-			*whole = *pop(cq);
-		else
-			wc[taken] = pop(cq)->wc;
+		const struct cq_entry *entry = pop(cq);
+
+		wc[taken] = entry->wc;
+		if (time)
+			*time = entry->time;
 	}
 	yield = !taken && idle_polls >= POLLS_BEFORE_YIELD;
 	if (!taken && cq->overrun)
@@ -104,7 +104,7 @@ int soft_poll_cq(struct ibv_cq *cq, int room, struct ibv_wc *wc)
 
 int cq_poll_one(struct soft_cq *cq, struct cq_entry *entry)
 {
-	return poll_into(cq, 1, NULL, entry);
+	return poll_into(cq, 1, &entry->wc, &entry->time);
 }
 
 static int check_size(u32 size, const char *call)

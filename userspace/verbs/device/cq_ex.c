@@ -32,10 +32,10 @@ static int start_poll(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
 	return error;
 }
 
-#define READER(type, field) \
+#define READER(type, field)                            \
 	static type read_##field(struct ibv_cq_ex *ex) \
-	{ \
-		return TO(cq, ex)->current.wc.field; \
+	{                                              \
+		return TO(cq, ex)->current.wc.field;   \
 	}
 
 READER(enum ibv_wc_opcode, opcode)

@@ -16,13 +16,16 @@ static const struct {
 	[NOTE_KEY_DOMAIN] = { "key", " belongs to another PD, or is bound to another QP" },
 	[NOTE_KEY_ACCESS] = { "key", " lacks the access flag for this operation" },
 	[NOTE_KEY_BOUNDS] = { "addr and length reach outside the region of key", "" },
-	[NOTE_KEY_STATE] = { "key", " is of the wrong kind or in the wrong state to bind or invalidate" },
+	[NOTE_KEY_STATE] = { "key",
+			     " is of the wrong kind or in the wrong state to bind or invalidate" },
 	[NOTE_KEY_UNMAPPED] = { "memory in the region of key", " is not mapped" },
 	[NOTE_QP_ACCESS] = { "qp_access_flags lacks", "" },
 	[NOTE_BAD_OPCODE] = { "operation", " is out of place" },
 	[NOTE_BAD_LENGTH] = { "length", " does not suit the operation or path_mtu" },
-	[NOTE_RECEIVE_TOO_SHORT] = { "the message is longer than the receive's sg_list, of", " bytes" },
-	[NOTE_MISALIGNED] = { "an atomic's remote_addr, which ends in", ", is not a multiple of 8" },
+	[NOTE_RECEIVE_TOO_SHORT] = { "the message is longer than the receive's sg_list, of",
+				     " bytes" },
+	[NOTE_MISALIGNED] = { "an atomic's remote_addr, which ends in",
+			      ", is not a multiple of 8" },
 	[NOTE_TOO_MANY_READS] = { "max_rd_atomic or max_dest_rd_atomic is only", "" },
 	[NOTE_UNKNOWN_SRQ] = { "remote_srqn", " is no SRQ of this XRC domain" },
 };
@@ -47,11 +50,14 @@ static const char *const status_names[] = {
 static void word_note(char cause[CAUSE_SIZE], enum qp_note note, u32 detail)
 {
 	if (note == NOTE_WRONG_STATE)
-		snprintf(cause, CAUSE_SIZE, "%s %s", causes[note].before, report_state_name(detail));
+		snprintf(cause, CAUSE_SIZE, "%s %s", causes[note].before,
+			 report_state_name(detail));
 	else if (note == NOTE_BAD_LENGTH || note == NOTE_RECEIVE_TOO_SHORT)
-		snprintf(cause, CAUSE_SIZE, "%s %u%s", causes[note].before, detail, causes[note].after);
+		snprintf(cause, CAUSE_SIZE, "%s %u%s", causes[note].before, detail,
+			 causes[note].after);
 	else if (causes[note].before)
-		snprintf(cause, CAUSE_SIZE, "%s %#x%s", causes[note].before, detail, causes[note].after);
+		snprintf(cause, CAUSE_SIZE, "%s %#x%s", causes[note].before, detail,
+			 causes[note].after);
 }
 
 void diagnose_note(const struct soft_qp *qp, enum qp_note note, u32 detail)
@@ -73,7 +79,8 @@ static void word_failure(char cause[CAUSE_SIZE], const struct soft_qp *qp,
 		break;
 	case STATUS_REMOTE_ACCESS:
 		snprintf(cause, CAUSE_SIZE,
-			 "the peer refused rkey %#x at remote_addr %#" PRIx64 ", or its qp_access_flags forbid this",
+			 "the peer refused rkey %#x at remote_addr %#" PRIx64
+			 ", or its qp_access_flags forbid this",
 			 completion->send->opcode == WORK_SEND_INVALIDATE ?
 				 completion->send->immediate :
 				 completion->send->remote.key,
@@ -82,13 +89,15 @@ static void word_failure(char cause[CAUSE_SIZE], const struct soft_qp *qp,
 	case STATUS_REMOTE_INVALID:
 	case STATUS_REMOTE_OPERATION:
 	case STATUS_BAD_RESPONSE:
-		snprintf(cause, CAUSE_SIZE,
-			 "check the peer's receive (length, lkey), path_mtu and max_dest_rd_atomic, and an atomic's alignment");
+		snprintf(
+			cause, CAUSE_SIZE,
+			"check the peer's receive (length, lkey), path_mtu and max_dest_rd_atomic, and an atomic's alignment");
 		break;
 	case STATUS_RETRY_EXCEEDED:
-		snprintf(cause, CAUSE_SIZE,
-			 "dest_qp_num %#x at %s did not answer in retry_cnt (%u) retries: it is gone, not in RTR, or has another rq_psn or dgid",
-			 set->dest_qpn, gid_format(qp->route.gid).text, set->retry_count);
+		snprintf(
+			cause, CAUSE_SIZE,
+			"dest_qp_num %#x at %s did not answer in retry_cnt (%u) retries: it is gone, not in RTR, or has another rq_psn or dgid",
+			set->dest_qpn, gid_format(qp->route.gid).text, set->retry_count);
 		break;
 	case STATUS_RNR_EXCEEDED:
 		snprintf(cause, CAUSE_SIZE, "the peer posted no receive in rnr_retry (%u) retries",

@@ -20,8 +20,10 @@ int send_check_room(struct soft_qp *qp, u32 extra, const char *call)
 		return refuse(EINVAL, "%s: QP %#x is in %s and cannot send", call, qp->core.number,
 			      report_state_name(qp->core.attributes.state));
 	if (qp->sends_posted + extra - qp->sends_freed >= qp->max_sends)
-		return refuse(ENOMEM, "%s: QP %#x has max_send_wr (%u) requests; one keeps its place until its completion, or a later one's, is polled",
-			      call, qp->core.number, qp->max_sends);
+		return refuse(
+			ENOMEM,
+			"%s: QP %#x has max_send_wr (%u) requests; one keeps its place until its completion, or a later one's, is polled",
+			call, qp->core.number, qp->max_sends);
 	return 0;
 }
 
@@ -83,8 +85,10 @@ int send_set_destination(struct soft_qp *qp, struct send_work *work, struct ibv_
 		return refuse(EINVAL, "%s: wr.ud.ah is missing, or of another PD", call);
 	route = &TO(ah, ah)->route;
 	if (qpn > PACKET_24_BITS || (qpn == PACKET_MULTICAST_QPN) != roce_is_multicast(route->gid))
-		return refuse(EINVAL, "%s: wr.ud.remote_qpn is %#x; 0xffffff is for multicast, and only for it",
-			      call, qpn);
+		return refuse(
+			EINVAL,
+			"%s: wr.ud.remote_qpn is %#x; 0xffffff is for multicast, and only for it",
+			call, qpn);
 	work->datagram.qpn = qpn;
 	work->datagram.qkey = qkey;
 	memcpy(work->datagram.address, route, sizeof(*route));
@@ -109,8 +113,8 @@ int send_add_inline(struct soft_qp *qp, struct send_work *work, const void *byte
 	if (work_fetches(work))
 		return refuse(EINVAL, "%s: IBV_SEND_INLINE is not for reads or atomics", call);
 	if (length > qp->core.sq.max_inline - work->length)
-		return refuse(EINVAL, "%s: the inline data is longer than max_inline_data (%u)", call,
-			      qp->core.sq.max_inline);
+		return refuse(EINVAL, "%s: the inline data is longer than max_inline_data (%u)",
+			      call, qp->core.sq.max_inline);
 	if (length)
 		memcpy((u8 *)work->sges + work->length, bytes, length);
 	work->length += length;

@@ -165,7 +165,7 @@ static struct soft_qp *new_qp(const struct qp_kind *kind, const struct ibv_qp_in
 	qp->send_cq = kind->sends ? TO(cq, attr->send_cq) : NULL;
 	qp->receive_cq = has_receives ? TO(cq, attr->recv_cq) : NULL;
 	qp->srq = has_receives ? TO(srq, attr->srq) : NULL;
-	qp->xrc_domain = kind->sends ? NULL : TO(xrcd, attr->xrcd)->domain;
+	qp->xrc_domain = !kind->sends && attr->xrcd ? TO(xrcd, attr->xrcd)->domain : NULL;
 	list_init(&qp->handles);
 	return qp;
 }

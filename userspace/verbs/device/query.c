@@ -151,10 +151,11 @@ int soft_query_gid_ex(uint32_t port, uint32_t index, struct ibv_gid_entry *entry
 	if (check_port(port, "ibv_query_gid"))
 		return EINVAL;
 	if (flags || size < sizeof(ours))
-		return refuse(EINVAL, "ibv_query_gid_ex: flags is not 0, or the entry is too small");
+		return refuse(EINVAL,
+			      "ibv_query_gid_ex: flags is not 0, or the entry is too small");
 	if (index >= engine.port.gid_count)
-		return refuse(EINVAL, "ibv_query_gid: index %u is not below gid_tbl_len (%u)", index,
-			      engine.port.gid_count);
+		return refuse(EINVAL, "ibv_query_gid: index %u is not below gid_tbl_len (%u)",
+			      index, engine.port.gid_count);
 	memcpy(ours.gid.raw, engine.port.gids[index].raw, GID_SIZE);
 	ours.ndev_ifindex = engine.port.gids[index].ifindex;
 	return hand_over(entry, size, &ours, sizeof(ours));
@@ -178,13 +179,16 @@ int soft_query_gid_type(uint8_t port, unsigned int index, int *type)
 	return soft_query_gid(port, (int)index, &gid);
 }
 
-ssize_t soft_query_gid_table(struct ibv_gid_entry *entries, size_t room, uint32_t flags, size_t size)
+ssize_t soft_query_gid_table(struct ibv_gid_entry *entries, size_t room, uint32_t flags,
+			     size_t size)
 {
 	if (room < engine.port.gid_count)
-		return -refuse(EINVAL, "ibv_query_gid_table: max_entries %zu is less than the %u GIDs",
+		return -refuse(EINVAL,
+			       "ibv_query_gid_table: max_entries %zu is less than the %u GIDs",
 			       room, engine.port.gid_count);
 	for (u32 i = 0; i < engine.port.gid_count; i++)
-		if (soft_query_gid_ex(SOFT_PORT, i, (void *)((u8 *)entries + i * size), flags, size))
+		if (soft_query_gid_ex(SOFT_PORT, i, (void *)((u8 *)entries + i * size), flags,
+				      size))
 			return -EINVAL;
 	return engine.port.gid_count;
 }

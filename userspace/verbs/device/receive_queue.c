@@ -125,7 +125,8 @@ int soft_post_recv(struct ibv_qp *public, struct ibv_recv_wr *wr, struct ibv_rec
 
 	if (qp->srq || qp->core.service == SERVICE_XRC || qp->core.attributes.state == QP_RESET) {
 		*bad_wr = wr;
-		return refuse(EINVAL, "ibv_post_recv: QP %#x is in RESET, or receives through an SRQ",
+		return refuse(EINVAL,
+			      "ibv_post_recv: QP %#x is in RESET, or receives through an SRQ",
 			      public->qp_num);
 	}
 	if (qp->core.attributes.state == QP_ERROR && !qp->inherited)

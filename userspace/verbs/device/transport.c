@@ -193,7 +193,7 @@ void host_complete(struct qp *core, const struct work_completion *done)
 		.sends_done = core->sq.retired,
 	};
 
-	if (done->flags & COMPLETION_GRH)
+	if (done->cause && done->flags & COMPLETION_GRH)
 		entry.wc.sl = done->cause->grh[0] ? SL_FOR_IPV6 : SL_FOR_IPV4;
 	if (done->status && explaining)
 		diagnose_completion(qp, done);

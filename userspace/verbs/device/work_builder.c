@@ -12,7 +12,7 @@
 
 struct work_builder {
 	pthread_mutex_t batch; /* from ibv_wr_start() to its end */
-	u64 operations; /* the bits of send_ops_flags are numbered like the opcodes */
+	u64 operations;	       /* the bits of send_ops_flags are numbered like the opcodes */
 	u32 first, built;
 	int error;
 	bool lacks_destination;
@@ -42,7 +42,8 @@ static void wr_abort(struct ibv_qp_ex *ex)
 static bool finish_request(const struct soft_qp *qp, struct work_builder *builder)
 {
 	if (!builder->error && builder->lacks_destination)
-		builder->error = refuse(EINVAL, CALL ": ibv_wr_set_ud_addr or _xrc_srqn is missing");
+		builder->error =
+			refuse(EINVAL, CALL ": ibv_wr_set_ud_addr or _xrc_srqn is missing");
 	if (!builder->error && builder->built && builder->first != qp->sends_posted)
 		builder->error = refuse(EINVAL, CALL ": ibv_post_send was used within the batch");
 	return !builder->error;
@@ -76,16 +77,17 @@ static void add(struct ibv_qp_ex *ex, struct ibv_send_wr *wr)
 	wr->wr_id = ex->wr_id;
 	wr->send_flags = ex->wr_flags;
 	if (!(builder->operations & 1u << wr->opcode))
-		builder->error = refuse(EINVAL, CALL ": opcode %d is not in send_ops_flags", wr->opcode);
+		builder->error =
+			refuse(EINVAL, CALL ": opcode %d is not in send_ops_flags", wr->opcode);
 	else
-		builder->error = send_check_room(qp, builder->built, CALL) ?:
-					 send_begin(qp, work, wr, CALL);
+		builder->error =
+			send_check_room(qp, builder->built, CALL) ?: send_begin(qp, work, wr, CALL);
 	if (builder->error)
 		return;
 	builder->first = qp->sends_posted;
 	builder->built++;
 	builder->lacks_destination = !work_is_local(work) && (qp->core.service == SERVICE_UD ||
-							     qp->core.service == SERVICE_XRC);
+							      qp->core.service == SERVICE_XRC);
 }
 
 /* The request that the setters are about, or NULL. Nobody else reads its slot yet. */
@@ -94,7 +96,8 @@ static struct send_work *current(struct soft_qp *qp)
 	struct work_builder *builder = qp->builder;
 
 	if (!builder->error && !builder->built)
-		builder->error = refuse(EINVAL, CALL ": an ibv_wr_set_* call came before its request");
+		builder->error =
+			refuse(EINVAL, CALL ": an ibv_wr_set_* call came before its request");
 	return builder->error ? NULL : qp_send_slot(&qp->core, builder->first + builder->built - 1);
 }
 
@@ -209,7 +212,8 @@ static void set_sge(struct ibv_qp_ex *ex, u32 lkey, u64 address, u32 length)
 
 int work_builder_create(struct soft_qp *qp, u64 operations)
 {
-	u64 lacking = operations & ~(u64)(outbound_opcodes(qp->core.service) & ~(1u << WORK_REGISTER));
+	u64 lacking =
+		operations & ~(u64)(outbound_opcodes(qp->core.service) & ~(1u << WORK_REGISTER));
 
 	if (lacking)
 		return refuse(EOPNOTSUPP, "ibv_create_qp_ex: %s does not have send_ops_flags %#llx",
@@ -217,8 +221,8 @@ int work_builder_create(struct soft_qp *qp, u64 operations)
 	qp->builder = malloc(sizeof(*qp->builder));
 	if (!qp->builder)
 		return ENOMEM;
-	*qp->builder =
-		(struct work_builder){ .batch = PTHREAD_MUTEX_INITIALIZER, .operations = operations };
+	*qp->builder = (struct work_builder){ .batch = PTHREAD_MUTEX_INITIALIZER,
+					      .operations = operations };
 	return 0;
 }
 

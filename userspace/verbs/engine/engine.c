@@ -30,7 +30,11 @@ static struct fork_handler *fork_handlers;
 static u32 random_words[64], random_left;
 
 static struct {
-	enum { THREAD_RUNNING, THREAD_STANDING_BY, THREAD_SLEEPING } mode;
+	enum {
+		THREAD_RUNNING,
+		THREAD_STANDING_BY,
+		THREAD_SLEEPING
+	} mode;
 	u64 wakes_at;
 	u64 needed_until;
 	bool holds_lock;

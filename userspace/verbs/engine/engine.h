@@ -16,7 +16,7 @@
 struct engine {
 	bool started;
 	u32 slot;
-	u64 now; /* as of the last engine_tick() */
+	u64 now;	 /* as of the last engine_tick() */
 	u32 empty_polls; /* by the program, since the progress thread last looked */
 	struct port port;
 	bool force_udp;
@@ -36,7 +36,7 @@ static inline void engine_leave_scope(const int *guard)
 }
 
 /* Holds the lock to the end of the block. */
-#define ENGINE_LOCKED \
+#define ENGINE_LOCKED                                                                 \
 	const int engine_guard __attribute__((cleanup(engine_leave_scope), unused)) = \
 		(engine_lock(), 0)
 

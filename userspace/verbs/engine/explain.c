@@ -19,12 +19,12 @@ static void say(const char *format, va_list arguments)
 	errno = error;
 }
 
-#define SAY(format) \
-	do { \
-		va_list arguments; \
+#define SAY(format)                          \
+	do {                                 \
+		va_list arguments;           \
 		va_start(arguments, format); \
-		say(format, arguments); \
-		va_end(arguments); \
+		say(format, arguments);      \
+		va_end(arguments);           \
 	} while (0)
 
 void explain(const char *format, ...)

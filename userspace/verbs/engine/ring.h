@@ -65,7 +65,8 @@ static inline struct record *ring_reserve(struct ring_writer *writer, u32 length
 
 	if (writer->limit - writer->position < needed) {
 		writer->limit =
-			atomic_load_explicit(&writer->ring->consumed, memory_order_acquire) + RING_SIZE;
+			atomic_load_explicit(&writer->ring->consumed, memory_order_acquire) +
+			RING_SIZE;
 		if (writer->limit - writer->position < needed)
 			return NULL;
 	}

@@ -10,7 +10,7 @@
 struct task {
 	void (*run)(struct task *task);
 	struct list link; /* among those that are ready, or blocked */
-	u32 place; /* in the heap of timers; 0 if it is not there */
+	u32 place;	  /* in the heap of timers; 0 if it is not there */
 	bool blocked;
 };
 

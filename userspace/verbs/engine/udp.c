@@ -106,8 +106,9 @@ static int borrow(u32 index, u32 tries)
 	while ((error = broker_call(&request, &sockets[index].watch.fd)) == -EADDRINUSE && tries--)
 		usleep(RETRY_US);
 	if (error == -EADDRINUSE)
-		complain("UDP port %d on %s (%s) is already taken, by another user's program or by kernel rxe",
-			 ROCE_PORT, gid_format(gid->raw).text, engine.port.netdev);
+		complain(
+			"UDP port %d on %s (%s) is already taken, by another user's program or by kernel rxe",
+			ROCE_PORT, gid_format(gid->raw).text, engine.port.netdev);
 	else if (error)
 		complain("cannot bind UDP port %d on %s: %s", ROCE_PORT, gid_format(gid->raw).text,
 			 strerror(-error));

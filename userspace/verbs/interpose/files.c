@@ -16,13 +16,14 @@
 #include <unistd.h>
 
 #define LIBC(name) NEXT(next_in_libc, our_##name, #name)
-#define REDIRECT(path) ((path) = sysfs_is_ours(path) ? sysfs_redirect(path, alloca(PATH_MAX)) : (path))
+#define REDIRECT(path) \
+	((path) = sysfs_is_ours(path) ? sysfs_redirect(path, alloca(PATH_MAX)) : (path))
 
 #define ON_PATH(result, name, parameters, arguments) \
-	EXPORT(result, name, parameters) \
-	{ \
-		REDIRECT(path); \
-		return LIBC(name) arguments; \
+	EXPORT(result, name, parameters)             \
+	{                                            \
+		REDIRECT(path);                      \
+		return LIBC(name) arguments;         \
 	}
 
 #define STAT(name) ON_PATH(int, name, (const char *path, void *out), (path, out))
@@ -31,17 +32,17 @@
 /* Programs built for glibc before 2.33 call these. */
 #define OLD_STAT(name) \
 	ON_PATH(int, name, (int version, const char *path, void *out), (version, path, out))
-#define OLD_STAT_AT(name) \
+#define OLD_STAT_AT(name)                                                                 \
 	ON_PATH(int, name, (int version, int at, const char *path, void *out, int flags), \
 		(version, at, path, out, flags))
 #define ACCESS(name) ON_PATH(int, name, (const char *path, int mode), (path, mode))
 #define FOPEN(name) ON_PATH(FILE *, name, (const char *path, const char *mode), (path, mode))
-#define SCANDIR(name) \
+#define SCANDIR(name)                                                                 \
 	ON_PATH(int, name, (const char *path, void *list, void *filter, void *order), \
 		(path, list, filter, order))
 #define INTO_BUFFER(name) \
 	ON_PATH(ssize_t, name, (const char *path, char *out, size_t room), (path, out, room))
-#define GETXATTR(name) \
+#define GETXATTR(name)                                                                      \
 	ON_PATH(ssize_t, name, (const char *path, const char *key, void *out, size_t room), \
 		(path, key, out, room))
 
@@ -65,25 +66,25 @@ ON_PATH(char *, __realpath_chk, (const char *path, char *out, size_t room), (pat
 /* clang-format on */
 
 /* `prologue` finds the mode, which is there only if the file may be created. */
-#define OPEN(name, parameters, prologue, arguments) \
-	EXPORT(int, name, parameters) \
-	{ \
-		prologue; \
+#define OPEN(name, parameters, prologue, arguments)                  \
+	EXPORT(int, name, parameters)                                \
+	{                                                            \
+		prologue;                                            \
 		if (sysfs_is_ours(path) && !strcmp(path, UCMA_PATH)) \
-			return ucma_open(); \
-		REDIRECT(path); \
-		return LIBC(name) arguments; \
+			return ucma_open();                          \
+		REDIRECT(path);                                      \
+		return LIBC(name) arguments;                         \
 	}
 
-#define GET_MODE \
-	va_list rest; \
-	mode_t mode = 0; \
-	va_start(rest, flags); \
+#define GET_MODE                                                 \
+	va_list rest;                                            \
+	mode_t mode = 0;                                         \
+	va_start(rest, flags);                                   \
 	if (flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE) \
-		mode = va_arg(rest, mode_t); \
+		mode = va_arg(rest, mode_t);                     \
 	va_end(rest)
 
-/* clang-format off */
+	/* clang-format off */
 OPEN(open, (const char *path, int flags, ...), GET_MODE, (path, flags, mode))
 OPEN(open64, (const char *path, int flags, ...), GET_MODE, (path, flags, mode))
 OPEN(openat, (int at, const char *path, int flags, ...), GET_MODE, (at, path, flags, mode))
@@ -92,26 +93,26 @@ OPEN(__open_2, (const char *path, int flags), , (path, flags))
 OPEN(__open64_2, (const char *path, int flags), , (path, flags))
 OPEN(__openat_2, (int at, const char *path, int flags), , (at, path, flags))
 OPEN(__openat64_2, (int at, const char *path, int flags), , (at, path, flags))
-/* clang-format on */
+	/* clang-format on */
 
-static void close_directory(void *directory)
+	static void close_directory(void *directory)
 {
 	closedir(directory);
 }
 
 /* glob() calls the C library's own opendir() unless it is given another. */
-#define GLOB(name, type, suffix) \
+#define GLOB(name, type, suffix)                                                                   \
 	EXPORT(int, name, (const char *pattern, int flags, void *on_error, __typeof__(type) *out)) \
-	{ \
-		if (!(flags & GLOB_ALTDIRFUNC) && strstr(pattern, "/sys/class/infiniband/")) { \
-			flags |= GLOB_ALTDIRFUNC; \
-			out->gl_opendir = (void *)our_opendir; \
-			out->gl_readdir = (void *)readdir##suffix; \
-			out->gl_closedir = close_directory; \
-			out->gl_stat = (void *)stat##suffix; \
-			out->gl_lstat = (void *)lstat##suffix; \
-		} \
-		return LIBC(name)(pattern, flags, on_error, out); \
+	{                                                                                          \
+		if (!(flags & GLOB_ALTDIRFUNC) && strstr(pattern, "/sys/class/infiniband/")) {     \
+			flags |= GLOB_ALTDIRFUNC;                                                  \
+			out->gl_opendir = (void *)our_opendir;                                     \
+			out->gl_readdir = (void *)readdir##suffix;                                 \
+			out->gl_closedir = close_directory;                                        \
+			out->gl_stat = (void *)stat##suffix;                                       \
+			out->gl_lstat = (void *)lstat##suffix;                                     \
+		}                                                                                  \
+		return LIBC(name)(pattern, flags, on_error, out);                                  \
 	}
 
 GLOB(glob, glob_t, )
@@ -150,10 +151,10 @@ static int pose_as_device(struct stat64 *out)
 	return 0;
 }
 
-#define FSTAT(name, parameters, arguments) \
-	EXPORT(int, name, parameters) \
-	{ \
-		int failed = LIBC(name) arguments; \
+#define FSTAT(name, parameters, arguments)                                            \
+	EXPORT(int, name, parameters)                                                 \
+	{                                                                             \
+		int failed = LIBC(name) arguments;                                    \
 		return !failed && ucma_is_channel(fd) ? pose_as_device(out) : failed; \
 	}
 

@@ -14,20 +14,20 @@ void *next_in_libc(const char *name);
 void *next_in_verbs(const char *name);
 
 /* Looks `name` up once for each place that uses this. */
-#define NEXT(find, type, name) \
-	({ \
-		static void *_Atomic cache; \
-		void *found = atomic_load_explicit(&cache, memory_order_relaxed); \
-		if (!found) \
+#define NEXT(find, type, name)                                                                   \
+	({                                                                                       \
+		static void *_Atomic cache;                                                      \
+		void *found = atomic_load_explicit(&cache, memory_order_relaxed);                \
+		if (!found)                                                                      \
 			atomic_store_explicit(&cache, found = find(name), memory_order_relaxed); \
-		(__typeof__(type) *)found; \
+		(__typeof__(type) *)found;                                                       \
 	})
 
 /*
  * Declares and starts our_NAME, exported as NAME. The headers make macros of many of these names,
  * and rename others, so we keep clear of their declarations.
  */
-#define EXPORT(result, name, parameters) \
+#define EXPORT(result, name, parameters)                                                    \
 	__attribute__((visibility("default"))) result our_##name parameters __asm__(#name); \
 	result our_##name parameters
 

@@ -129,7 +129,8 @@ static void put_dat_conf(int root, const char *interface)
 
 	if (fd < 0)
 		return;
-	dprintf(fd, SOFT_DEVICE " u2.0 nonthreadsafe default libdaplofa.so.2 dapl.2.0 \"%s 0\" \"\"\n",
+	dprintf(fd,
+		SOFT_DEVICE " u2.0 nonthreadsafe default libdaplofa.so.2 dapl.2.0 \"%s 0\" \"\"\n",
 		interface);
 	for (u32 i = 0; i < ARRAY_SIZE(hosts); i++) {
 		FILE *file = fopen(hosts[i], "re");
