@@ -48,9 +48,10 @@ build_variant() {
 	shift 2
 	mkdir -p "$dir"
 	{
-		cmake -S "$TUSSAH_SOURCE" -B "$dir" -G Ninja -DTUSSAH_WERROR=ON "$@" &&
+		# Groups that run at once may want the same variant.
+		flock 9 && cmake -S "$TUSSAH_SOURCE" -B "$dir" -G Ninja -DTUSSAH_WERROR=ON "$@" &&
 			cmake --build "$dir" --target "$target" -- -k 0
-	} >"$dir.log" 2>&1 || { tail -n 60 "$dir.log" >&2 && return 1; }
+	} 9>"$dir.lock" >"$dir.log" 2>&1 || { tail -n 60 "$dir.log" >&2 && return 1; }
 }
 
 # The ordinary build, installed under $TUSSAH_PREFIX.
