@@ -10,7 +10,7 @@
 #define MARGIN 30.0
 #define ROW_HEIGHT 190.0
 #define RING_RADIUS 380.0
-#define LABEL_ROOM 150.0
+#define LABEL_ROOM 180.0
 #define LABEL_CHARACTERS 22
 #define MAX_LEVELS 6
 #define MAX_LINES 20000
