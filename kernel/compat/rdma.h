@@ -43,11 +43,11 @@
 #define compat_cq_size int
 #endif
 
-/* The last parameters of reg_user_mr. */
+/* The type of reg_user_mr's last parameter, after any that newer kernels put before it. */
 #ifdef HAVE_REG_MR_DMAH
-#define COMPAT_REG_MR_CALL struct ib_dmah *dmah, struct ib_udata *udata
+#define compat_reg_mr_call struct ib_dmah *dmah, struct ib_udata
 #else
-#define COMPAT_REG_MR_CALL struct ib_udata *udata
+#define compat_reg_mr_call struct ib_udata
 #endif
 
 #ifdef HAVE_UMEM_GET_VA
@@ -77,14 +77,23 @@ static inline void compat_complete_ops(struct ib_device *device, size_t qp_size)
 #endif
 }
 
-/* What create_qp and destroy_qp take, given functions that leave the struct ib_qp to the core. */
+/*
+ * The create_qp operation takes a compat_qp_owner and returns a compat_qp_result. It passes
+ * compat_create_qp() a function that leaves the struct ib_qp to the core, and `size` to embed it
+ * in.
+ */
 #ifdef HAVE_CORE_ALLOCATES_QP
 
-#define COMPAT_CREATE_QP(name, create, size)                                                    \
-	static int name(struct ib_qp *qp, struct ib_qp_init_attr *init, struct ib_udata *udata) \
-	{                                                                                       \
-		return create(qp, init, udata);                                                 \
-	}
+#define compat_qp_owner struct ib_qp
+#define compat_qp_result int
+
+static inline int
+compat_create_qp(struct ib_qp *qp, struct ib_qp_init_attr *init, struct ib_udata *udata,
+		 int (*create)(struct ib_qp *, struct ib_qp_init_attr *, struct ib_udata *),
+		 size_t size)
+{
+	return create(qp, init, udata);
+}
 
 static inline void compat_free_qp(struct ib_qp *qp)
 {
@@ -92,17 +101,13 @@ static inline void compat_free_qp(struct ib_qp *qp)
 
 #else
 
-#define COMPAT_CREATE_QP(name, create, size)                                      \
-	static struct ib_qp *name(struct ib_pd *pd, struct ib_qp_init_attr *init, \
-				  struct ib_udata *udata)                         \
-	{                                                                         \
-		return compat_allocate_qp(pd, init, udata, create, size);         \
-	}
+#define compat_qp_owner struct ib_pd
+#define compat_qp_result struct ib_qp *
 
 static inline struct ib_qp *
-compat_allocate_qp(struct ib_pd *pd, struct ib_qp_init_attr *init, struct ib_udata *udata,
-		   int (*create)(struct ib_qp *, struct ib_qp_init_attr *, struct ib_udata *),
-		   size_t size)
+compat_create_qp(struct ib_pd *pd, struct ib_qp_init_attr *init, struct ib_udata *udata,
+		 int (*create)(struct ib_qp *, struct ib_qp_init_attr *, struct ib_udata *),
+		 size_t size)
 {
 	struct ib_qp *qp = kzalloc(size, GFP_KERNEL);
 	int error;

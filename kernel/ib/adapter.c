@@ -55,7 +55,11 @@ static void dealloc_driver(struct ib_device *ib)
 	tib_fabric_lost_adapter(adapter->node->fabric);
 }
 
-COMPAT_CREATE_QP(create_qp, tib_create_qp, sizeof(struct tib_qp_handle))
+static compat_qp_result create_qp(compat_qp_owner *owner, struct ib_qp_init_attr *init,
+				  struct ib_udata *udata)
+{
+	return compat_create_qp(owner, init, udata, tib_create_qp, sizeof(struct tib_qp_handle));
+}
 
 static const struct ib_device_ops verbs = {
 	.owner = THIS_MODULE,

@@ -185,8 +185,7 @@ static int read_port(struct tib_fabric *fabric, const struct nlattr *nest, struc
 		return refuse(info, -EINVAL, "a port's LID is a multicast one");
 	if (field[TIB_PORT_GUID])
 		soft_port_set_guid(port->node->soft, port->number, number(field[TIB_PORT_GUID]));
-	/* As after a reboot of the SM alone: it finds the LIDs that the cluster had, and keeps
-	 * them. */
+	/* An SM keeps the LIDs that it finds, so a replayed cluster has its own. */
 	mad_put(tib_soft_port(port)->info, PORT_INFO_LID, number(field[TIB_PORT_LID]));
 	mad_put(tib_soft_port(port)->info, PORT_INFO_LMC, number(field[TIB_PORT_LMC]));
 	if (field[TIB_PORT_PEER_INDEX] || field[TIB_PORT_REMOTE])

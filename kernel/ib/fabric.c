@@ -14,6 +14,9 @@
 /* Long enough for the loop that removed one adapter to have removed the next. */
 #define REVIVAL_DELAY (HZ / 2)
 
+/* Keeps a revival out while the adapters are first being registered. */
+static DEFINE_MUTEX(registration_lock);
+
 void tib_fabric_queue(struct tib_fabric *fabric, struct workqueue_struct *queue,
 		      struct delayed_work *work, unsigned long delay)
 {
@@ -39,6 +42,7 @@ static void revive_adapters(struct work_struct *work)
 	struct tib_fabric *fabric = container_of(work, struct tib_fabric, revival.work);
 	u32 i;
 
+	mutex_lock(&registration_lock);
 	for (i = 0; i < fabric->node_count && !READ_ONCE(fabric->stopping); i++) {
 		struct tib_node *node = fabric->nodes[i];
 		int error;
@@ -48,9 +52,10 @@ static void revive_adapters(struct work_struct *work)
 		tib_adapter_remove(node);
 		error = tib_adapter_add(node);
 		if (error)
-			pr_err("cannot register tib%u again: error %d\n", node->device_number,
-			       error);
+			pr_err(KBUILD_MODNAME ": cannot register tib%u again: error %d\n",
+			       node->device_number, error);
 	}
+	mutex_unlock(&registration_lock);
 }
 
 struct tib_fabric *tib_fabric_create(u32 node_count)
@@ -111,9 +116,11 @@ int tib_fabric_start(struct tib_fabric *fabric)
 	u32 i;
 
 	visit_ports(fabric, tib_cable_start);
+	mutex_lock(&registration_lock);
 	for (i = 0; i < fabric->node_count && !error; i++)
 		if (fabric->nodes[i]->device_number != TIB_NO_DEVICE)
 			error = tib_adapter_add(fabric->nodes[i]);
+	mutex_unlock(&registration_lock);
 	return error;
 }
 

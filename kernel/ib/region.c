@@ -105,7 +105,7 @@ static int add_page(struct ib_mr *ib, u64 address)
 }
 
 struct ib_mr *tib_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 address, int access,
-			      COMPAT_REG_MR_CALL)
+			      compat_reg_mr_call *udata)
 {
 	struct tib_region *region;
 	struct ib_block_iter block;

@@ -16,7 +16,7 @@ struct tib_window {
 
 struct ib_mr *tib_get_dma_mr(struct ib_pd *pd, int access);
 struct ib_mr *tib_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 address, int access,
-			      COMPAT_REG_MR_CALL);
+			      compat_reg_mr_call *udata);
 struct ib_mr *tib_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages);
 int tib_map_mr_sg(struct ib_mr *ib, struct scatterlist *list, int count, unsigned int *offset);
 int tib_dereg_mr(struct ib_mr *ib, struct ib_udata *udata);

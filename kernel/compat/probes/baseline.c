@@ -2,9 +2,7 @@
 /* This one must pass: what the modules need, and have no way round. */
 #include <rdma/ib_verbs.h>
 
-bool probe(struct ib_device *device, struct ib_mw *window);
-
-bool probe(struct ib_device *device, struct ib_mw *window)
+static __used bool probe(struct ib_device *device, struct ib_mw *window)
 {
 	BUILD_BUG_ON(!IS_ENABLED(CONFIG_INFINIBAND_VIRT_DMA));
 	return ib_uses_virt_dma(device) && ib_register_device(device, "", NULL) &&

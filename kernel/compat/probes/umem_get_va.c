@@ -1,4 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include <rdma/ib_umem.h>
 
-static_assert(sizeof(&ib_umem_get_va));
+static_assert(sizeof(ib_umem_get_va(NULL, 0, 0, 0)));
