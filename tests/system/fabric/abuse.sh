@@ -1,0 +1,136 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# In a guest: what must cause no oops and no leak. The caller looks at the kernel's log.
+# shellcheck source=tests/system/fabric/guest.bash
+. "${0%/*}/guest.bash"
+
+cycles=5 scribbles=40
+[[ -z $TUSSAH_TEST_ALL ]] || cycles=100 scribbles=600
+
+nonsense_in_queues() {
+	managed_fabric --adapters 2
+	"$TRAFFIC" scribble tib0 tib1 "$scribbles"
+	"$TRAFFIC" pairs tib0 tib1
+}
+
+killed_programs() {
+	local round
+	for round in 1 2 3; do
+		start_stream tib0 tib1
+		sleep "0.0$round"
+		stop stream
+	done
+	"$TRAFFIC" pairs tib0 tib1
+}
+
+beside_rxe() {
+	modprobe rdma_rxe
+	ip link add near type veth peer name other
+	ip link set near up
+	rdma link add rxe0 type rxe netdev near
+	prints 'rxe0' ibv_devices
+	"$TRAFFIC" pairs tib0 tib1
+	rmmod rdma_rxe
+	eventually test -e /sys/class/infiniband/tib1/device/infiniband_verbs
+	eventually "$TRAFFIC" pairs tib0 tib1
+}
+
+# removed_under_traffic COMMAND...
+removed_under_traffic() {
+	managed_fabric --adapters 2
+	ipoib_pair
+	ping -q -i 0.2 10.0.0.2 &
+	echo $! >ping.pid
+	start_stream tib0 tib1
+	"$@"
+	[[ -z $(ls /sys/class/infiniband) ]]
+	eventually test -s stream.status
+	[[ $(<stream.status) == 1 ]]
+}
+
+# relayed_fabric MODE: H1 reaches the switch only through relay.py.
+relayed_fabric() {
+	clean_up
+	python3 "$here/relay.py" "$1" &
+	echo $! >relay.pid
+	tussah fabric up "$here/data/loose-adapter.topo" \
+		--tunnel 127.0.0.1:5001,local=:6001 --tunnel 127.0.0.1:5002,local=:6002,port=H1
+	eventually state_is INIT tib1
+	start_sm "$SM" tib0 1
+	eventually all_active
+}
+
+lossy_tunnel() {
+	relayed_fabric lossy
+	start_stream tib0 tib1
+	stream_advances
+	stream_ends_well
+}
+
+has_receive_errors() {
+	(($(port_file tib1 counters/port_rcv_errors) > $1))
+}
+
+# Damage that looks like a good packet may break the stream or the fabric, but nothing else.
+provoke() {
+	timeout 2 "$TRAFFIC" pairs tib0 tib1 || :
+	timeout 2 "$TRAFFIC" datagram tib0 tib1 256 0x1234 || :
+	timeout 2 ibnetdiscover -t 20 -C tib1 || :
+	has_receive_errors "$1"
+}
+
+garbage_on_a_tunnel() {
+	relayed_fabric garbage
+	kill -USR1 "$(<relay.pid)"
+	PATIENCE=$((5 * PATIENCE)) eventually provoke $((cycles * 10))
+}
+
+load_cycles() {
+	local round
+	clean_up
+	for ((round = 0; round < cycles; round++)); do
+		tussah fabric up
+		rmmod tussah_ib
+	done
+}
+
+# Live allocations that the module made itself, other than when it was loaded.
+allocations() {
+	grep -F '[tussah_ib]' /proc/vmallocinfo
+	cat /sys/kernel/debug/slab/kmalloc-*/alloc_traces | awk -v RS= -F '\n' '
+		$1 $2 $3 $4 ~ /\[tussah_ib\]/ && !/do_one_initcall/'
+}
+
+holds_nothing() {
+	[[ -z $(allocations | tee /dev/stderr) ]]
+}
+
+no_leak() {
+	local leaks=/sys/kernel/debug/kmemleak
+	if [[ -e $leaks ]]; then
+		rmmod tussah_ib
+		# It reports only what is five seconds old, and unchanged since an earlier scan.
+		echo scan >$leaks && sleep 6 && echo scan >$leaks
+		fails grep -m 30 . $leaks
+	else
+		eventually holds_nothing
+	fi
+}
+
+sees_allocations() {
+	tussah fabric up
+	[[ -e /sys/kernel/debug/kmemleak ]] || fails holds_nothing
+	tussah fabric down
+}
+
+check "nonsense in the mapped queues" nonsense_in_queues
+check "programs killed in a transfer" killed_programs
+check "rxe is loaded and unloaded beside it" beside_rxe
+check "the fabric is removed under traffic" removed_under_traffic tussah fabric down
+check "a verified transfer over a tunnel that drops and repeats" lossy_tunnel
+check "garbage on a tunnel" garbage_on_a_tunnel
+check "the fabric goes down after that" clean_up
+check "the leak check can see the module's memory" sees_allocations
+check "none of that leaks" no_leak
+check "the module is removed under traffic" removed_under_traffic rmmod tussah_ib
+check "$cycles cycles of loading and unloading" load_cycles

@@ -1,0 +1,40 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# In a guest: rdma-core's own test suite, on rxe and then on the fabric.
+# shellcheck source=tests/system/fabric/guest.bash
+. "${0%/*}/guest.bash"
+
+# Write DEVICE.log, and DEVICE.failed with the names of the tests that failed.
+run_suite() {
+	python3 tests/run_tests.py -v --dev "$@" >"$1.log" 2>&1 || :
+	grep -E '^Ran [0-9]{3} tests' "$1.log"
+	sed -nE 's/^(ERROR|FAIL): //p' "$1.log" | sort -u >"$1.failed"
+}
+
+on_rxe() {
+	cp -r /usr/share/doc/rdma-core/tests .
+	gunzip -r tests
+	modprobe -a rdma_rxe rdma_ucm
+	ip link add near type veth peer name other
+	ip addr add 192.0.2.1/24 dev near
+	ip link set near up
+	ip link set other up
+	rdma link add rxe0 type rxe netdev near
+	run_suite rxe0 --gid 1
+	rdma link delete rxe0
+}
+
+on_the_fabric() {
+	managed_fabric --adapters 2
+	ipoib_pair
+	run_suite tib0
+	[[ -z $(comm -13 rxe0.failed tib0.failed) ]] || { grep -A 25 -E '^(ERROR|FAIL): ' tib0.log >/dev/stderr && false; }
+	(($(grep -c ' ok$' tib0.log) >= 80))
+}
+
+check "rdma-core's suite runs on rxe" on_rxe
+check "it has no failure on the fabric that rxe lacks" on_the_fabric
+for device in rxe0 tib0; do
+	echo "# $device: $(grep -c ' ok$' $device.log) passed; $(tail -n 1 $device.log)"
+	sed 's/^/#   /' $device.failed
+done

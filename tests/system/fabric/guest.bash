@@ -1,0 +1,210 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# What the scripts that run in a guest share. Each prints a TAP line for each check.
+
+here=${BASH_SOURCE[0]%/*}
+cd "$(mktemp -d)" || exit
+: "${PATIENCE:=120}" # seconds
+export OSM_CACHE_DIR=$PWD OSM_TMP_DIR=$PWD
+
+# check NAME COMMAND...: the command's first failure fails the check, and shows its trace.
+check() {
+	local name=$1 started=$SECONDS status
+	shift
+	[[ $name =~ ${ONLY:-.} ]] || return 0
+	(
+		set -ex -o pipefail
+		"$@"
+	) >check.log 2>&1
+	status=$?
+	if ((status)); then
+		echo "not ok - $LABEL: $name"
+		tail -n 40 check.log | sed 's/^/# /'
+		tail -vn 10 ./*sm.{out,log} 2>/dev/null | sed 's/^/# /'
+	else
+		echo "ok - $LABEL: $name # in $((SECONDS - started)) s"
+	fi
+}
+
+fails() {
+	! "$@"
+}
+
+eventually() {
+	local deadline=$((SECONDS + PATIENCE))
+	local -
+	set +x
+	until "$@" >eventually.log 2>&1; do
+		((SECONDS < deadline)) || { cat eventually.log && echo "never true: $*" && return 1; }
+		sleep 0.1
+	done
+}
+
+# prints PATTERN COMMAND...: the command succeeds, and its output has the pattern.
+prints() {
+	"${@:2}" >printed 2>&1 || { cat printed && return 1; }
+	grep -qE -- "$1" printed || { cat printed && return 1; }
+}
+
+# refuses PATTERN COMMAND...: the command exits with 1, and says why.
+refuses() {
+	local status=0
+	"${@:2}" >printed 2>&1 || status=$?
+	cat printed
+	((status == 1)) && grep -qE -- "$1" printed
+}
+
+port_file() {
+	echo "$(<"/sys/class/infiniband/$1/ports/${3:-1}/$2")"
+}
+
+lid_of() {
+	echo $(($(port_file "$1" lid "${2:-1}")))
+}
+
+state_is() {
+	[[ $(port_file "$2" state "${3:-1}") == *"$1" ]]
+}
+
+all_active() {
+	! grep -qv ACTIVE /sys/class/infiniband/tib*/ports/*/state
+}
+
+# port_field NODE PORT FIELD, from `tussah fabric show --json`.
+port_field() {
+	tussah fabric show --json |
+		jq -r --arg node "$1" ".nodes[] | select(.name == \$node) | .ports[$2 - 1].$3"
+}
+
+is_gone() {
+	[[ ! -e /proc/$1 || $(<"/proc/$1/stat") == *') Z '* ]]
+}
+
+# start_sm tussah-sm|opensm DEVICE PRIORITY [OPTION]...
+start_sm() {
+	local guid
+	guid=0x$(port_file "$2" gids/0 | cut -d: -f5- | tr -d :)
+	if [[ $1 == opensm ]]; then
+		set -- "$@" -f "$PWD/$1.log"
+	else
+		set -- "$@" --state-dir "$PWD/state"
+	fi
+	"$1" -g "$guid" -p "$3" -F "$here/data/opensm.conf" "${@:4}" >"$1.out" 2>&1 &
+	echo $! >"$1.pid"
+}
+
+stop() {
+	local pid
+	[[ -e $1.pid ]] || return 0
+	pid=$(<"$1.pid")
+	rm "$1.pid"
+	kill -KILL "$pid" || :
+	eventually is_gone "$pid"
+}
+
+# Whatever an earlier check left, also a failed one.
+clean_up() {
+	local file
+	for file in *.pid; do
+		stop "${file%.pid}"
+	done
+	tussah fabric down
+	rm -rf guid2* state
+}
+
+# managed_fabric UP_ARGUMENT...: a new fabric, made active by $SM on tib0.
+managed_fabric() {
+	clean_up
+	tussah fabric up "$@"
+	start_sm "$SM" tib0 1
+	eventually all_active
+}
+
+# From now on, the file `events` lists tib1's.
+watch_events() {
+	stop watcher
+	rm -f events
+	stdbuf -oL ibv_asyncwatch -d tib1 >events &
+	echo $! >watcher.pid
+	eventually grep -q 'async event FD' events
+}
+
+start_stream() {
+	rm -f stream.status
+	: >stream.log
+	{
+		"$TRAFFIC" stream "$1" "$2" >stream.log &
+		echo $! >stream.pid
+		wait $! && echo 0 >stream.status || echo $? >stream.status
+	} &
+	stream_advances
+}
+
+has_more_lines() {
+	(($(wc -l <"$1") > $2))
+}
+
+stream_advances() {
+	eventually has_more_lines stream.log $(($(wc -l <stream.log) + 3))
+}
+
+stream_ends_well() {
+	stream_advances
+	kill "$(<stream.pid)"
+	rm stream.pid
+	eventually test -s stream.status
+	[[ $(<stream.status) == 0 ]]
+}
+
+is_listening() {
+	grep -qE ":$(printf %04X "$1") 0+:0000 0A" /proc/net/tcp /proc/net/tcp6
+}
+
+# pair PROGRAM OPTION...: a server on tib0 and its client on tib1.
+pair() {
+	timeout "$PATIENCE" "$@" -d tib0 >server.log 2>&1 &
+	eventually is_listening 18515
+	timeout "$PATIENCE" "$@" -d tib1 127.0.0.1
+	wait $!
+}
+
+# Give ib0 10.0.0.1, and ib1 10.0.0.2 in the namespace `far`, so that traffic crosses the fabric.
+ipoib_pair() {
+	modprobe ib_ipoib recv_queue_size=32 send_queue_size=32
+	[[ -e /run/netns/far ]] || ip netns add far
+	ip link set ib1 netns far
+	ip addr add 10.0.0.1/24 dev ib0
+	ip -n far addr add 10.0.0.2/24 dev ib1
+	ip link set ib0 up
+	ip -n far link set ib1 up
+	eventually ping -c 1 -W 1 10.0.0.2
+}
+
+rdma_listens() {
+	[[ $(rdma resource show cm_id) == *LISTEN* ]]
+}
+
+# NVMe registers memory fast, invalidates it locally and remotely, and drains its QPs.
+nvme_export() {
+	local top=/sys/kernel/config/nvmet
+	modprobe -a nvmet_rdma loop
+	truncate -s 16M disk
+	mkdir -p $top/subsystems/test/namespaces/1 $top/ports/1
+	echo 1 >$top/subsystems/test/attr_allow_any_host
+	losetup -f --show disk | tr -d '\n' >$top/subsystems/test/namespaces/1/device_path
+	echo 1 >$top/subsystems/test/namespaces/1/enable
+	echo rdma >$top/ports/1/addr_trtype
+	echo ipv4 >$top/ports/1/addr_adrfam
+	echo "$1" >$top/ports/1/addr_traddr
+	echo 4420 >$top/ports/1/addr_trsvcid
+	ln -s $top/subsystems/test $top/ports/1/subsystems/
+}
+
+nvme_verify() {
+	modprobe nvme_rdma
+	echo "transport=rdma,traddr=$1,trsvcid=4420,nqn=test,nr_io_queues=1,queue_size=16" >/dev/nvme-fabrics
+	eventually test -b /dev/nvme0n1
+	head -c 4M /dev/urandom >written
+	dd if=written of=/dev/nvme0n1 bs=256k oflag=direct
+	dd if=/dev/nvme0n1 bs=128k count=32 iflag=direct | cmp - written
+	echo 1 >/sys/class/nvme/nvme0/delete_controller
+}

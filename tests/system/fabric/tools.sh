@@ -1,0 +1,150 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# In a guest: the usual programs, with $SM in charge of a fat tree.
+# shellcheck source=tests/system/fabric/guest.bash
+. "${0%/*}/guest.bash"
+
+before_the_sm() {
+	tussah fabric up --fat-tree 8 --radix 4 --adapters H0,H7
+	prints 'State: Initializing' ibstat tib1
+	prints 'Link layer: InfiniBand' ibstat tib1
+	prints '"H7"' ibnetdiscover
+	watch_events
+	start_sm "$SM" tib0 1
+	eventually all_active
+	prints 'State: Active' ibstat tib1
+}
+
+discovery() {
+	ibnetdiscover >found
+	[[ $(grep -c ^Ca found) == 8 && $(grep -c ^Switch found) == 6 ]]
+	prints '4X +25.78125 Gbps Active/ +LinkUp.*"H3"' iblinkinfo
+	prints '^To ca .*"H7"' ibtracert "$(lid_of tib0)" "$(lid_of tib1)"
+	[[ $(grep -c 'switch port' printed) -ge 3 ]]
+}
+
+pings() {
+	ibping -S -C tib1 &
+	echo $! >ibping.pid
+	eventually prints ' 1 received' ibping -c 1 -f -C tib0 "$(lid_of tib1)"
+	stop ibping
+}
+
+# Each table is longer than one MAD.
+administrator() {
+	[[ $(saquery -C tib1 NodeRecord | grep -c 'NodeRecord dump') == 14 ]]
+	[[ $(saquery -C tib1 PortInfoRecord | grep -c 'PortInfoRecord dump') -ge 14 ]]
+	prints "dlid\.+$(lid_of tib0)$" saquery -C tib1 -p --src-to-dst "$(lid_of tib1):$(lid_of tib0)"
+}
+
+pingpongs() {
+	local kind
+	for kind in rc uc ud srq; do
+		prints '20 iters in' pair "ibv_${kind}_pingpong" -n 20 -e -c
+		fails grep 'invalid data' printed server.log
+	done
+}
+
+received_words() {
+	perfquery -x "$@" | sed -n 's/^PortRcvData:\.*//p'
+}
+
+# H7 hangs on port 2 of the leaf S3.
+perftest() {
+	local leaf before after test
+	leaf=$(tussah fabric show --json | jq '.nodes[] | select(.name == "S3").lid')
+	before=$(received_words "$leaf" 2)
+	pair ib_write_bw -F -n 50 -s 65536
+	after=$(received_words "$leaf" 2)
+	((4 * (after - before) >= 50 * 65536 && 4 * (after - before) < 52 * 65536))
+	for test in ib_send_lat ${TUSSAH_TEST_ALL:+ib_read_bw ib_atomic_bw ib_send_bw ib_write_lat ib_read_lat}; do
+		pair "$test" -F -n 20
+	done
+}
+
+ipoib() {
+	ipoib_pair
+	prints 'driver: .*ipoib' ethtool -i ib0
+	prints ' 0% packet loss' ping -c 2 -i 0.1 -s 8000 10.0.0.2
+}
+
+rping_over_ipoib() {
+	local before
+	before=$(port_field S3 2 sent_bytes)
+	ip netns exec far timeout "$PATIENCE" rping -s -a 10.0.0.2 -C 5 -S 60000 -V &
+	eventually rdma_listens
+	timeout "$PATIENCE" rping -c -a 10.0.0.2 -C 5 -S 60000 -V
+	wait $!
+	(($(port_field S3 2 sent_bytes) - before >= 5 * 60000))
+}
+
+connected_mode() {
+	echo connected >/sys/class/net/ib0/mode
+	ip netns exec far sh -c 'echo connected >/sys/class/net/ib1/mode'
+	ip link set ib0 mtu 65520
+	ip -n far link set ib1 mtu 65520
+	ip neigh flush dev ib0
+	eventually ping -c 1 -W 1 -s 60000 -M 'do' 10.0.0.2
+}
+
+storage() {
+	nvme_export 10.0.0.1
+	nvme_verify 10.0.0.1
+}
+
+# osmtest_flow LETTER
+osmtest_flow() {
+	prints 'OSMTEST: TEST ".*" PASS' timeout 600 osmtest -f "$1" -l osmtest.log -i inventory \
+		-g "0x$(port_file tib1 gids/0 | cut -d: -f5- | tr -d :)"
+}
+
+uplink_in_use() {
+	ibtracert "$(lid_of tib0)" "$(lid_of tib1)" | sed -nE '/switch port/ s/^\[([0-9]+)\].*/\1/p' | sed -n 2p
+}
+
+# The SM's timer is far longer than the transfer's patience, so only the trap can save it.
+pulled_cable() {
+	local port
+	port=$(uplink_in_use)
+	start_stream tib0 tib1
+	tussah fabric unplug "S0:$port"
+	[[ $(port_field S0 "$port" state) == Down ]]
+	stream_advances
+	[[ $(uplink_in_use) != "$port" ]]
+	tussah fabric plug "S0:$port"
+	eventually prints Active port_field S0 "$port" state
+	stream_ends_well
+}
+
+events() {
+	grep LID_CHANGE events
+	watch_events
+	tussah fabric unplug tib1
+	eventually grep -q PORT_ERR events
+	state_is DOWN tib1
+	tussah fabric plug tib1
+	eventually grep -q PORT_ACTIVE events
+	eventually grep -q CLIENT_REREGISTER events
+	eventually ping -c 1 -W 1 10.0.0.2
+}
+
+check "ports wait in Init, directed routes work, and the SM activates them" before_the_sm
+check "ibnetdiscover, iblinkinfo and ibtracert" discovery
+check "ibping" pings
+check "saquery, with RMPP" administrator
+check "the pingpong programs" pingpongs
+check "perftest, counted by the switch" perftest
+check "IPoIB and ethtool" ipoib
+check "rping over IPoIB crosses the fabric" rping_over_ipoib
+check "IPoIB in connected mode" connected_mode
+if modinfo nvmet_rdma >/dev/null 2>&1; then
+	check "NVMe over RDMA" storage
+else
+	echo "ok - $LABEL: NVMe over RDMA # SKIP this kernel has no NVMe"
+fi
+for flow in c v ${TUSSAH_TEST_ALL:+f m e s}; do
+	check "osmtest flow $flow" osmtest_flow "$flow"
+done
+check "a cable pulled under a verified transfer loses nothing" pulled_cable
+check "port events reach programs and IPoIB" events
+check "the fabric goes down under all of that" tussah fabric down

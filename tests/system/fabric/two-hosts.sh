@@ -1,0 +1,52 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# In each of two guests: two-hosts.sh OWN_NUMBER OTHER_NUMBER. Host 1 runs the SM and the servers.
+# shellcheck source=tests/system/fabric/guest.bash
+. "${0%/*}/guest.bash"
+own=$1 other=$2
+
+join() {
+	ip addr add "192.0.2.$own/24" dev eth0
+	ip link set eth0 up
+	tussah fabric up --adapters 1 --tunnel "192.0.2.$other"
+	((own == 2)) || start_sm "$SM" tib0 1
+	eventually all_active
+	modprobe ib_ipoib recv_queue_size=32
+	ip addr add "10.0.0.$own/24" dev ib0
+	ip link set ib0 up
+	eventually ping -c 1 -W 1 "10.0.0.$other"
+}
+
+serve() {
+	nvme_export 10.0.0.1
+	timeout $((5 * PATIENCE)) rping -s -a 10.0.0.1 -C 3 -S 60000 -V
+}
+
+storage() {
+	eventually timeout "$PATIENCE" rping -c -a 10.0.0.1 -C 3 -S 60000 -V
+	nvme_verify 10.0.0.1
+	(($(port_field S0 36 sent_bytes) > 4 << 20 && $(port_field S0 36 received_bytes) > 4 << 20))
+}
+
+replug() {
+	tussah fabric unplug S0:36
+	fails ping -c 1 -W 1 10.0.0.1
+	tussah fabric plug S0:36
+	eventually ping -c 1 -W 1 10.0.0.1
+}
+
+# Once for the pulled cable, and once when the other fabric goes.
+has_seen_both_drops() {
+	prints 'LinkDownedCounter:\.+2$' perfquery "$(tussah fabric show --json | jq '.nodes[1].lid')" 36
+}
+
+check "host $own joins the other through UDP" join
+if ((own == 1)); then
+	check "it serves rping" serve
+	PATIENCE=$((5 * PATIENCE)) check "its end follows the other's" eventually has_seen_both_drops
+else
+	check "both switches are discovered" prints '^2$' grep -c ^Switch <(ibnetdiscover)
+	check "rping and NVMe cross the cable" storage
+	check "the cable is pulled and put back" replug
+	check "the fabric goes down" tussah fabric down
+fi
