@@ -85,7 +85,7 @@ tar --extract --file "$work/copy.tar" --directory "$work/$name" --no-same-owner 
 cd "$work"
 echo "$version" >"$name/VERSION"
 sed -i -e "s/^\(Version: *\).*/\1$version/" \
-	-e "/^%changelog/,/^\*/s/^\(\*.* - \)[^ -]*-/\1$version-/" "$name"/SPECS/*.spec
+	-e "/^%changelog/,/^\*/s/^\(\*.* - \)[^ -]*-/\1$version-/" "$name"/SPECS/*spec
 sed -i "1s/(.*)/($version)/" "$name/debian/changelog"
 
 tar --create --file release.tar --format=gnu --sort=name --mtime="@$released" \

@@ -14,7 +14,7 @@ use Tussah::Format::Rpm;
 use Tussah::PackageSet qw(build_id);
 use Tussah::Ui qw(notice step);
 
-our @EXPORT_OK = qw(build_packages cache_dir cached_build format_of job_count store tools_for wanted_build_id);
+our @EXPORT_OK = qw(build_packages cache_dir cached_build describe format_of job_count store tools_for wanted_build_id);
 
 our $BUILD_BYTES = 200 << 20;
 my $CACHED_BUILDS = 16;

@@ -11,14 +11,14 @@ use Tussah::Needs qw(check_request obtainable);
 use Tussah::Plan qw(missing names_of);
 use Tussah::Ui qw(step);
 
-# PURPOSES are as for Tussah::Build::tools_for.
+# PURPOSES are as for Tussah::Build::tools_for, or are packages.
 sub new {
     my ($class, $job, $facts, @purposes) = @_;
     my $manager = $job->is_foreign ? $job->manager_of($job->builder_distro) : $job->manager;
     my %own     = (%$facts, distro => $job->builder_distro);
     $own{present} = present_in($manager->inventory) if $job->is_foreign && $job->options->{build_only} && $manager->is_usable;
     my %seen;
-    my @tools = grep { !$seen{ $_->{name} }++ } missing(\%own, tools_for($job, @purposes));
+    my @tools = grep { !$seen{ $_->{name} }++ } missing(\%own, map { ref ? $_ : tools_for($job, $_) } @purposes);
     @tools = () if $job->options->{without_depcheck};
     return bless { job => $job, manager => $manager, facts => \%own, tools => \@tools }, $class;
 }

@@ -15,10 +15,11 @@ our @SETS      = qw(basic typical hpc all);
 
 # The keys that the files of each folder may have.
 my %KEYS = (
-    '.' => qr/summary|sets|always|needs|own|(?:module-)?packages|modules|service|beside-vendor|stays|after
+    '.' => qr/summary|sets|always|needs|own|(?:module-)?packages|modules|builds|service|beside-vendor|stays|after
         |names|parts/x,
     distros  => qr/title|ids|platform|versions|oldest|codenames|family|tags/,
-    families => qr/manager|format|compile|(?:package|index|sign)-(?:deb|rpm)|perl|system|enable-\w+/,
+    families => qr/manager|format|compile|(?:package|index|sign)-(?:deb|rpm)|perl|system|enable-\w+
+        |dkms|headers|compile-modules|kernel-package/x,
     ofed     => qr/[\w-]+/,
 );
 
@@ -65,7 +66,14 @@ sub distros {
 
 sub own_packages {
     my ($self) = @_;
-    return map { words_of($_, 'own') } $self->components;
+    return (map { words_of($_, 'own') } $self->components), sort keys %{ $self->{more_own} // {} };
+}
+
+# The packages of our kernel modules, whose names depend on the target.
+sub add_own_packages {
+    my ($self, @names) = @_;
+    $self->{more_own}{$_} = 1 for @names;
+    return;
 }
 
 # The value of KEY.TAG for the first of the distro's tags that has one, or else of KEY.

@@ -39,7 +39,7 @@ sub look_up {
 }
 
 # choose(CATALOG, { set, conf, changes, hooks, called_as, installed => [components] }) returns
-# { set, components, at_boot => [components], hooks => [{ when, value, component }] }.
+# { set, components, named => { component => 1 }, at_boot => [components], hooks => [{ when, value, component }] }.
 sub choose {
     my ($catalog, $wish) = @_;
     my $self = bless { catalog => $catalog, wanted => {}, named => {}, refused => {}, at_boot => {} }, __PACKAGE__;
@@ -50,6 +50,7 @@ sub choose {
     return {
         set        => $set,
         components => \@components,
+        named      => $self->{named},
         at_boot    => [ grep { $self->{at_boot}{$_} } @components ],
         hooks      => [ map { $self->resolve_hook($_) } @{ $wish->{hooks} }, @{ $wish->{conf}{hooks} // [] } ],
     };

@@ -8,7 +8,7 @@ use Exporter qw(import);
 use Tussah::Catalog qw(matches_any words_of);
 use Tussah::File qw(list_dir read_bytes);
 
-our @EXPORT_OK = qw(enablement_links gather_facts is_in_place present_in);
+our @EXPORT_OK = qw(enablement_links gather_facts is_in_place modules_of present_in);
 
 sub gather_facts {
     my ($job) = @_;

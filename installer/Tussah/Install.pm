@@ -12,6 +12,9 @@ use Tussah::Command qw(run);
 use Tussah::Configure qw(apply_configuration plan_configuration);
 use Tussah::Error qw(attempt);
 use Tussah::Facts qw(gather_facts is_in_place present_in);
+use Tussah::ModuleAdvice qw(review_modules);
+use Tussah::ModuleBuild qw(add_modules lacking_modules);
+use Tussah::Modules qw(is_module_package survey_modules);
 use Tussah::Needs qw(check_request obtainable);
 use Tussah::Plan qw(how_to_enable make_plan missing names_of);
 use Tussah::Report qw(report_plan report_target report_work);
@@ -61,6 +64,8 @@ sub decide {
     my $job   = $self->{job};
     my $facts = $self->{facts} = gather_facts($job);
     report_target($job, $facts);
+    $facts->{own_modules} = survey_modules($job, $facts, $self->{choice}, $self->{set});
+    attempt(sub { $self->{earlier} = $job->stored->kept_set('build') }) if $facts->{own_modules} || any { is_module_package($_) } $job->catalog->own_packages;
     my $plan = $self->{plan} = make_plan($job->catalog, $facts, $self->{choice}, $job->options);
     report_plan($job, $plan);
 
@@ -70,7 +75,7 @@ sub decide {
     $self->{own}     = [ $self->own_to_install ];
     $self->{set} //= cached_build($job, $facts) if @{ $self->{own} } && !$job->is_foreign;
     $self->{distro}  = [ missing($facts, @{ $plan->{distro} }) ];
-    $self->{builder} = Tussah::Builder->new($job, $facts, $self->must_build ? qw(compile package) : ());
+    $self->{builder} = Tussah::Builder->new($job, $facts, $self->must_build ? qw(compile package) : (), $self->module_tools);
     $self->{configuration} = plan_configuration($job, $facts, @{ $plan->{services} });
     return report_work($job, { %{ $self->{configuration} }, %$self{qw(own distro)}, build => [ $self->{builder}->tools ] });
 }
@@ -86,9 +91,31 @@ sub own_to_install {
     my $wanted = $self->{set} ? $self->{set}->id : $job->has_source ? wanted_build_id($job) : $build;
     my $kept;
     return @own if $wanted ne $build || attempt(sub { $kept = $state->kept_set('build') });
-    my @stale = grep { $state->value('pending.build') || !is_in_place($facts->{inventory}, $_) } $kept->packages(@own);
-    $self->{set} //= $kept if @stale;
-    return names_of(@stale);
+    my %unbuilt = map { $_ => 1 } $self->unbuilt_modules($kept), grep { is_module_package($_) && !$kept->has($_) } @own;
+    my @built   = map  { $kept->packages($_) } grep { !$unbuilt{$_} } @own;
+    my @stale   = grep { $state->value('pending.build') || !is_in_place($facts->{inventory}, $_) } @built;
+    $self->{set} //= $kept if @stale || %unbuilt;
+    return names_of(@stale), sort keys %unbuilt;
+}
+
+sub unbuilt_modules {
+    my ($self, $set) = @_;
+    return $self->{job}->options->{from} ? () : lacking_modules($self->{job}, $self->{facts}{own_modules}, $set);
+}
+
+sub module_tools {
+    my ($self) = @_;
+    return @{ $self->{own} } && $self->unbuilt_modules($self->{set}) ? ('package', @{ $self->{facts}{own_modules}{tools} }) : ();
+}
+
+sub complete_set {
+    my ($self) = @_;
+    my ($job, $facts, $builder) = @$self{qw(job facts builder)};
+    $self->{set} = $self->{built} = build_packages($job, $facts, $builder->manager) if $self->must_build;
+    return if !@{ $self->{own} } || !$facts->{own_modules} && !$self->{earlier};
+    my $manager = $self->unbuilt_modules($self->{set}) ? $builder->manager : undef;
+    $self->{set} = $self->{built} = add_modules($job, $facts->{own_modules}, $self->{set}, $self->{earlier}, $manager);
+    return;
 }
 
 sub must_build {
@@ -117,7 +144,8 @@ sub check_first {
     my $request = $self->request(uniq names_of(@{ $self->{distro} }, $builder->is_the_target ? $builder->tools : ()));
     my @space   = $self->must_build ? ($job->workspace->builddir => $Tussah::Build::BUILD_BYTES) : ();
     $request->{advice} = $builder->request->{advice} if $builder->tools;
-    $request->{files}  = [ $self->{set}->packages(@{ $self->{own} }) ] if $self->{set} && @{ $self->{own} };
+    my @ready = $self->{set} ? grep { !is_module_package($_) } @{ $self->{own} } : ();
+    $request->{files} = [ $self->{set}->packages(@ready) ] if @ready;
     $transaction->expect(check_request($job->manager, { %$request, $transaction->repairs }, @space));
     return;
 }
@@ -132,7 +160,7 @@ sub change_packages {
     }
     $transaction->protect(sub {
         $self->{builder}->install_tools($transaction);
-        $self->{set} = $self->{built} = build_packages($job, $self->{facts}, $self->{builder}->manager) if $self->must_build;
+        $self->complete_set;
         $self->run_hooks('pre-install');
         step('Installing the packages', sub { $self->install_all });
         $self->run_hooks('post-install');
@@ -195,8 +223,9 @@ sub new_state {
 sub conclude {
     my ($self, $changed) = @_;
     my $job = $self->{job};
+    review_modules($job, $self->{facts}{own_modules}, @$self{qw(plan choice)});
     return if $job->target->is_image;
-    self_test($job, '/usr/bin/tussah') if @{ $self->{plan}{own} };
+    self_test($job, '/usr/bin/tussah') if any { !is_module_package($_) } @{ $self->{plan}{own} };
     tell_user(map { $job->catalog->component($_)->{after} // () } @{ $self->{plan}{components} }) if $changed;
     return;
 }

@@ -14,7 +14,6 @@ use Tussah::Ui qw(notice);
 
 our @EXPORT_OK = qw(announce_ignored check_combination parse_install_options parse_uninstall_options);
 
-my $NO_MODULES  = 'the kernel\'s own modules are used, and none is built';
 my $NO_FIRMWARE = 'tussah never flashes firmware';
 my $FLASH       = "$NO_FIRMWARE. Use mstflint (--with-mstflint) or the vendor's mlxfwmanager";
 
@@ -56,8 +55,10 @@ my %INSTALL = (
     '--skip-self-test'          => { key => 'skip_self_test' },
     '--builddir'                => { key => 'builddir', takes => 'path' },
     '--kernel'                  => { key => 'kernel',         takes => 'word', short => '-k' },
-    '--kernel-sources'          => { key => 'kernel_sources', takes => 'path', short => '-s', ignored => $NO_MODULES },
-    '--kernel-extra-args'       => { key => 'kernel_arguments', takes => 'flags', ignored => $NO_MODULES },
+    '--kernel-sources'          => { key => 'kernel_sources', takes => 'path', short => '-s' },
+    '--kernel-extra-args'       => { key => 'kernel_arguments', takes => 'flags', ignored => 'tussah\'s modules have no options, and the distro\'s are not rebuilt' },
+    '--sign-key'                => { key => 'sign_key',  takes => 'path' },
+    '--sign-cert'               => { key => 'sign_cert', takes => 'path' },
     '--user-space-only'         => { key => 'user_space_only' },
     '--kernel-only'             => { key => 'kernel_only' },
     '--without-depcheck'        => { key => 'without_depcheck' },
@@ -69,13 +70,13 @@ my %INSTALL = (
     '--package-install-options' => { key => 'package_options', takes => 'flags' },
 
     '--add-kernel-support-build-only' => { key => 'build_only' },
-    '--add-kernel-support'      => { key => 'module_packaging', value => 'per-kernel', ignored => $NO_MODULES },
-    '--auto-add-kernel-support' => { ignored => $NO_MODULES },
-    '--dkms'                    => { key => 'module_packaging', value => 'dkms',       ignored => $NO_MODULES },
-    '--force-dkms'              => { key => 'module_packaging', value => 'dkms',       ignored => $NO_MODULES },
-    '--without-dkms'            => { key => 'module_packaging', value => 'per-kernel', ignored => $NO_MODULES },
-    '--kmp'                     => { key => 'module_packaging', value => 'kmp',        ignored => $NO_MODULES },
-    '--disable-kmp'             => { key => 'module_packaging', value => 'per-kernel', ignored => $NO_MODULES },
+    '--add-kernel-support'      => { key => 'module_packaging', value => 'per-kernel' },
+    '--auto-add-kernel-support' => { ignored => 'DKMS builds tussah\'s modules for each kernel' },
+    '--dkms'                    => { key => 'module_packaging', value => 'dkms' },
+    '--force-dkms'              => { key => 'module_packaging', value => 'dkms' },
+    '--without-dkms'            => { key => 'module_packaging', value => 'per-kernel' },
+    '--kmp'                     => { key => 'module_packaging', value => 'kmp' },
+    '--disable-kmp'             => { key => 'module_packaging', value => 'per-kernel' },
 
     '--force'                          => { ignored => 'the installer removes nothing and asks nothing' },
     '--without-fw-update'              => { ignored => $NO_FIRMWARE },
@@ -110,7 +111,7 @@ my %ARGUMENT = (
 # Each pair is two keys that make no sense together.
 my @CONFLICTS = (
     [qw(user_space_only kernel_only)], [qw(from build_only)], [qw(from bundle)], [qw(bundle skip_repo)],
-    [qw(gpg_key skip_repo)], [qw(net build_only)], [qw(net bundle)],
+    [qw(gpg_key skip_repo)], [qw(sign_key from)], [qw(sign_key prefix)], [qw(sign_key hosts)], [qw(net build_only)], [qw(net bundle)],
     (map { [ 'prefix',   $_ ] } qw(root from build_only bundle rollback net kernel_only umad_open umad_closed)),
     (map { [ 'rollback', $_ ] } qw(from build_only bundle config net set)),
     (map { [ 'hosts',    $_ ] } qw(prefix root build_only bundle print_distro print_available check_deps_only)),

@@ -53,7 +53,12 @@ sub id    { my ($self) = @_; return build_id(@{ $self->{data} }{qw(source platfo
 
 sub origin {
     my ($self) = @_;
-    return { map { $_ => $self->field($_) } qw(version source distro platform arch kernel) };
+    return { map { $_ => $self->field($_) } qw(version source distro platform arch kernel module_signers) };
+}
+
+sub has {
+    my ($self, $name) = @_;
+    return scalar grep { $_->{name} eq $name } $self->packages;
 }
 
 # { name, version, sha256, file, path } for each of the names, or for all.

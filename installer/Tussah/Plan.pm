@@ -11,6 +11,7 @@ use Exporter qw(import);
 use List::Util qw(uniq);
 use Tussah::Catalog qw(packages_of words_of);
 use Tussah::Distro qw(enable_command);
+use Tussah::Error qw(fail);
 use Tussah::Ui qw(notice warning);
 
 our @EXPORT_OK = qw(how_to_enable make_plan missing names_of);
@@ -22,6 +23,8 @@ sub make_plan {
     for my $component (map { $catalog->component($_) } @{ $choice->{components} }) {
         my $parts = parts_of($component, $facts, $options);
         if (my $reason = reason_against($component, $parts, $facts, $options)) {
+            fail(prerequisite => "$component->{name} cannot be installed, as $reason")
+                if $component->{builds} && $choice->{named}{ $component->{name} };
             push @{ $plan->{left_out} }, { name => $component->{name}, reason => $reason };
             next;
         }
@@ -31,6 +34,7 @@ sub make_plan {
         notice("$component->{name}: kernel $facts->{kernel} has no @{ $parts->{lacking} }") if @{ $parts->{lacking} };
     }
     my %seen;
+    @{ $plan->{own} }    = uniq @{ $plan->{own} };
     @{ $plan->{distro} } = grep { !$seen{ $_->{name} }++ } @{ $plan->{distro} };
     explain($plan, $facts);
     return $plan;
@@ -42,12 +46,14 @@ sub parts_of {
     my $for_user = !$options->{kernel_only};
     my @modules  = $options->{user_space_only} ? () : words_of($component, 'modules', $distro);
     my @lacking  = $facts->{modules} ? grep { !$facts->{modules}{$_} } @modules : ();
+    my $built    = $component->{builds} && $facts->{own_modules} || { own => [], distro => [] };
     my @packages = (
+        @{ $built->{distro} },
         $for_user ? packages_of($component, 'packages',        $distro) : (),
         @lacking  ? packages_of($component, 'module-packages', $distro) : (),
     );
     return {
-        own     => [ $for_user ? words_of($component, 'own', $distro) : () ],
+        own     => [ @{ $built->{own} }, $for_user ? words_of($component, 'own', $distro) : () ],
         distro  => [ map { +{ %$_, name => $_->{name} =~ s/%k/$facts->{kernel}/r, component => $component->{name} } } @packages ],
         modules => \@modules,
         lacking => \@lacking,
@@ -56,6 +62,7 @@ sub parts_of {
 
 sub reason_against {
     my ($component, $parts, $facts, $options) = @_;
+    return $facts->{own_modules} && $facts->{own_modules}{obstacle} if $component->{builds};
     return 'it would clash with the vendor OFED' if $facts->{vendor} && ($component->{'beside-vendor'} // '') eq 'no';
     return if @{ $parts->{own} } || @{ $parts->{distro} } || @{ $parts->{modules} } > @{ $parts->{lacking} };
     return "kernel $facts->{kernel} has no @{ $parts->{lacking} }" if @{ $parts->{lacking} };

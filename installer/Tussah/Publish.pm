@@ -14,6 +14,8 @@ use Tussah::Bundle qw(add_distro_packages add_installer check_bundle_folder);
 use Tussah::Error qw(attempt fail fail_errno);
 use Tussah::Facts qw(gather_facts);
 use Tussah::File qw(list_dir make_dir remove_dir);
+use Tussah::ModuleBuild qw(add_modules lacking_modules);
+use Tussah::Modules qw(survey_modules);
 use Tussah::Needs qw(check_request);
 use Tussah::PackageSet qw(sha256);
 use Tussah::Plan qw(make_plan);
@@ -38,9 +40,11 @@ sub publish {
     my $choice  = $job->choice;
     my $facts   = $self->{facts} = gather_facts($job);
     report_target($job, $facts);
+    my $modules = $facts->{own_modules} = survey_modules($job, $facts, $choice);
     $self->{plan} = make_plan($job->catalog, { %$facts, vendor => undef }, $choice, $options);
     report_plan($job, $self->{plan}) if $options->{bundle};
-    if ($options->{kernel_only}) {
+    notice("no module package is built, as $modules->{obstacle}") if $modules && $modules->{obstacle};
+    if ($options->{kernel_only} && !lacking_modules($job, $modules)) {
         notice('nothing is built: with --kernel-only, the kernel\'s own modules are all that is chosen');
         return 0;
     }
@@ -77,6 +81,7 @@ sub is_current {
     return 0 if $job->options->{bundle} || attempt(sub { $old = Tussah::PackageSet->load($self->{dir})->verify });
     return $old->id eq wanted_build_id($job)
         && !$old->field('bundle')
+        && !lacking_modules($job, $self->{facts}{own_modules}, $old)
         && ($job->options->{skip_repo} || @{ $old->field('index') })
         && ($old->field('signed_by') // '') eq ($self->{signer} ? $self->{signer}->fingerprint : '');
 }
@@ -86,10 +91,12 @@ sub produce {
     my ($job, $facts) = @$self{qw(job facts)};
     my $options  = $job->options;
     my $set      = cached_build($job, $facts);
+    my $modules  = lacking_modules($job, $facts->{own_modules}) ? $facts->{own_modules} : undef;
     my @purposes = (
         $set                                 ? ()     : qw(compile package),
         $options->{skip_repo}                ? ()     : 'index',
         $self->{signer} && !$options->{root} ? 'sign' : (),
+        $modules ? ('package', @{ $modules->{tools} }) : (),
     );
     my $builder = Tussah::Builder->new($job, $facts, @purposes);
     report_work($job, { build => [ $builder->tools ] });
@@ -99,6 +106,9 @@ sub produce {
     fail(failed => 'cannot write in ' . dirname($self->{dir}), 'Name another folder with --output.') if !-w dirname $self->{dir};
     my $work = sub {
         $set //= build_packages($job, $facts, $builder->manager);
+        my $old;
+        attempt(sub { $old = Tussah::PackageSet->load($self->{dir})->verify }) if $modules;
+        $set = add_modules($job, $modules, $set, $old && $old->id eq $set->id ? $old : undef, $builder->manager) if $modules;
         step('Writing the ' . ($options->{bundle} ? 'bundle' : 'repository'), sub { $self->write_part($set, $builder->manager) });
     };
     with_tools($job, $builder, $work, $set ? () : ($job->workspace->builddir => $Tussah::Build::BUILD_BYTES));

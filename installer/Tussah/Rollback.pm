@@ -6,6 +6,7 @@ use strict;
 use warnings;
 use Exporter qw(import);
 use Tussah::Error qw(fail);
+use Tussah::Modules qw(is_module_package);
 use Tussah::Report qw(labelled);
 use Tussah::Transaction;
 use Tussah::Ui qw(step tell_user);
@@ -30,6 +31,7 @@ sub rollback {
     my @files     = $state->kept_set('previous.build')->packages($state->list('previous.own'));
     my %returning = map { $_->{name} => 1 } @files;
     my $inventory = $job->manager->inventory;
+    $job->catalog->add_own_packages(grep { is_module_package($_) } $state->list('own'));
     my @newer     = grep { $inventory->{$_} && !$returning{$_} } $job->catalog->own_packages;
     my @users     = grep { !$returning{$_} } $job->manager->dependents(@newer);
     fail(depended_on => "other packages need what the last change brought: @users", 'Remove them first.') if @users;

@@ -79,7 +79,7 @@ for my $case (
     like "$got->{status} " . ($got->{cause} // $got->{warnings}), qr/\A$status .*$message/s, $line;
 }
 
-for my $flag (qw(--force --without-fw-update --kmp --without-dkms --add-kernel-support --upstream-libs --without-32bit)) {
+for my $flag (qw(--force --without-fw-update --auto-add-kernel-support --upstream-libs --without-32bit)) {
     like chosen_by($flag)->{notices}, qr/\A\Q$flag\E has no effect: [^\n]+\z/, "$flag gets a notice";
 }
 

@@ -15,7 +15,7 @@ my @INSTALLER = qw(VERSION components install.pl install.sh installer uninstall.
 # By the key of an option. Those not listed go to the nodes as they are.
 my %HEAD_ONLY  = map { $_ => 1 } qw(hosts host_timeout clush_options from dry_run json quiet verbose tmpdir);
 my %NAMES_FILE = map { $_ => 1 } qw(config net gpg_key hooks);
-my %FOR_BUILD  = map { $_ => 1 } qw(distro skip_distro_check without_depcheck builddir lock_timeout);
+my %FOR_BUILD  = map { $_ => 1 } qw(distro skip_distro_check without_depcheck builddir lock_timeout set changes kernel module_packaging);
 
 sub new {
     my ($class, $job) = @_;

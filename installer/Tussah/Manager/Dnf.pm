@@ -29,7 +29,7 @@ sub refresh { return 1 }
 
 sub available {
     my ($self, @names) = @_;
-    my %offered = map { $_ => 1 } split ' ', $self->query($self->dnf(qw(-q -y repoquery --qf), '%{name} ', @names));
+    my %offered = map { $_ => 1 } split ' ', $self->query($self->dnf(qw(-q -y repoquery --qf), '%{name} %{name}-%{version}-%{release}.%{arch} ', @names));
     return grep { $offered{$_} } @names;
 }
 

@@ -58,10 +58,13 @@ sub rows {
 sub inventory {
     my ($self) = @_;
     my %inventory;
+    my $arch = $self->target->arch;
     for my $row ($self->rows('PROVIDENAME', '-a')) {
         my ($name, $version, @provides) = @$row;
         # The 32-bit library does not stand in for the native one.
         @provides = grep {/[(.]/} @provides if $name =~ /\.i.86\z/;
+        # A kernel's headers are asked for with their version.
+        push @provides, "$name-$version.$arch" if $name =~ /\Akernel/;
         push @{ $inventory{$name}{provides} }, @provides;
         $inventory{$name}{version} = join ' ', $inventory{$name}{version} // (), $version;
     }

@@ -15,11 +15,13 @@ __tussah_install: >-
      + tussah_without | map('regex_replace', '^', '--without-') | list
      + tussah_options }}
 
-__tussah_packages: "{{ tussah_cache | expanduser }}/{{ __tussah_kind }}-{{ __tussah_release.stat.checksum[:16] }}.tar"
+__tussah_packages: "{{ tussah_cache | expanduser }}/{{ __tussah_kind }}-{{ __tussah_release.stat.checksum[:16] }}{{ '-modules' if __tussah_modules | bool else '' }}.tar"
 # The nodes that need the same packages as this one.
 __tussah_peers: >-
   {{ ansible_play_batch | map('extract', hostvars) | selectattr('__tussah_kind', 'defined')
      | selectattr('__tussah_kind', 'eq', __tussah_kind) | map(attribute='inventory_hostname') | list }}
 # The options that also bear on a build.
 __tussah_build_options: >-
-  {{ tussah_options | select('match', '--(distro|builddir|lock-timeout)=|--(skip-distro-check|without-depcheck)$') | list }}
+  {{ tussah_options | select('match', '--(distro|builddir|lock-timeout)=|--(skip-distro-check|without-depcheck|without-dkms|kmp)$') | list
+     + (['--with-fabric'] if __tussah_modules | bool else []) }}
+__tussah_modules: "{{ (tussah_set == 'all' and not tussah_config or 'fabric' in tussah_with) and 'fabric' not in tussah_without }}"
