@@ -179,6 +179,12 @@ ipoib_pair() {
 	eventually ping -c 1 -W 1 10.0.0.2
 }
 
+# osmtest_flow LETTER
+osmtest_flow() {
+	prints 'OSMTEST: TEST ".*" PASS' timeout "$PATIENCE" osmtest -f "$1" -l osmtest.log -i inventory \
+		-g "0x$(port_file tib1 gids/0 | cut -d: -f5- | tr -d :)"
+}
+
 rdma_listens() {
 	[[ $(rdma resource show cm_id) == *LISTEN* ]]
 }

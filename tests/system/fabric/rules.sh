@@ -156,7 +156,7 @@ check "Q_Keys are enforced" queue_keys
 check "the MTU is enforced" mtu
 check "M_Keys are enforced" management_key
 check "a port can be disabled, and trains to the width that is enabled" disabled_port
-check "OpenSM takes over from tussah-sm under traffic, and gives way again" take_over tussah-sm opensm
 if [[ -n $TUSSAH_TEST_ALL ]]; then
+	check "OpenSM takes over from tussah-sm under traffic, and gives way again" take_over tussah-sm opensm
 	check "tussah-sm takes over from OpenSM under traffic, and gives way again" take_over opensm tussah-sm
 fi

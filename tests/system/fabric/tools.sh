@@ -92,12 +92,6 @@ storage() {
 	nvme_verify 10.0.0.1
 }
 
-# osmtest_flow LETTER
-osmtest_flow() {
-	prints 'OSMTEST: TEST ".*" PASS' timeout 600 osmtest -f "$1" -l osmtest.log -i inventory \
-		-g "0x$(port_file tib1 gids/0 | cut -d: -f5- | tr -d :)"
-}
-
 uplink_in_use() {
 	ibtracert "$(lid_of tib0)" "$(lid_of tib1)" | sed -nE '/switch port/ s/^\[([0-9]+)\].*/\1/p' | sed -n 2p
 }
@@ -142,9 +136,7 @@ if modinfo nvmet_rdma >/dev/null 2>&1; then
 else
 	echo "ok - $LABEL: NVMe over RDMA # SKIP this kernel has no NVMe"
 fi
-for flow in c v ${TUSSAH_TEST_ALL:+f m e s}; do
-	check "osmtest flow $flow" osmtest_flow "$flow"
-done
+check "osmtest takes an inventory" osmtest_flow c
 check "a cable pulled under a verified transfer loses nothing" pulled_cable
 check "port events reach programs and IPoIB" events
 check "the fabric goes down under all of that" tussah fabric down

@@ -15,6 +15,7 @@ clean_under_sparse() {
 	[ -z "$output" ]
 }
 
+# bats test_tags=all
 @test "sparse has nothing to say" {
 	clean_under_sparse 6.1
 }
