@@ -170,7 +170,8 @@ static void offer_sl_to_vl(struct query *query, struct end_port *end, u8 *record
 		fetch(query, end, record, SMP_SL_TO_VL, 0);
 		return;
 	}
-	for (u32 out = !mad_get(node->switch_info, SWITCH_INFO_ENHANCED_PORT0);
+	for (u32 out = !mad_get(node->switch_info, SWITCH_INFO_ENHANCED_PORT0) &&
+		       !query_has(query, 2);
 	     out <= node->port_count; out++) {
 		for (u32 in = 0; in <= node->port_count; in++) {
 			store_be16(record + 2, in << 8 | out);
@@ -184,10 +185,18 @@ static void offer_arbitration(struct query *query, struct end_port *end, u8 *rec
 	for_each_port(port, end->port->node) {
 		for (u32 part = SMP_ARBITRATION_LOW;
 		     port_agent(port) == end && part <= SMP_ARBITRATION_HIGH + 1; part++) {
-			store_be16(record + 2, port->number << 8 | part);
+			/* An adapter's port may be asked for as 0, and a block that a port lacks is
+			 * empty. */
+			record[2] = is_switch(port->node) || !query_has(query, 1) ||
+						    query_get(query, 1) ?
+					    port->number :
+					    0;
+			record[3] = part;
 			if (port_has_arbitration_part(port, part))
 				fetch(query, end, record, SMP_VL_ARBITRATION,
 				      part << 16 | port->number);
+			else if (query_has(query, 2))
+				query_offer(query, record);
 		}
 	}
 }
