@@ -127,7 +127,7 @@ static void add_top(struct topology *topology, u32 first, u32 count, u32 stride,
 {
 	u32 radix = topology->nodes[first]->port_count, half = radix / 2, width = half, top;
 
-	while (half % width || width * count > radix)
+	while (width > 1 && (half % width || width * count > radix))
 		width--;
 	top = add_nodes(topology, half / width, SMP_SWITCH, radix, hosts);
 	for (u32 i = 0; i < count; i++)

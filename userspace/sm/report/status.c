@@ -19,7 +19,7 @@ static const char *problem_of(const struct port *port)
 	if (port->trouble)
 		return port->trouble == PORT_MUTE ? "neighbour does not answer" :
 						    "neighbour has a duplicate GUID";
-	if (!port_leads_link(port))
+	if (!port->peer || !port_leads_link(port))
 		return NULL;
 	if (port->avoided)
 		return "link is flapping";
