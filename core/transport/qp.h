@@ -94,6 +94,7 @@ struct send_queue {
 	u32 retired;
 	u32 pulled;
 	bool draining;
+	u64 bytes_completed; /* for the host to read, and to clear */
 };
 
 /* The message that is arriving. */

@@ -261,6 +261,9 @@ static bool must_wait(const struct qp *qp, const struct send_work *work)
 		return work->opcode == WORK_INVALIDATE && requester->cursor != qp->sq.retired;
 	if (!work_fetches(work))
 		return in_flight >= pacing_window(qp);
+	/* To the peer, a read must never count as more than one. */
+	if (in_flight && requester->next_psn != work->first_psn)
+		return true;
 	return requester->reads_in_flight >= qp->attributes.max_reads ||
 	       (in_flight &&
 		in_flight + part_left(qp, work, requester->next_psn) > pacing_window(qp));

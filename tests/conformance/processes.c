@@ -185,6 +185,53 @@ TEST(traffic_and_listeners_outlive_the_broker_and_a_dead_peer_is_disconnected)
 	child_kill(target);
 }
 
+TEST(a_peer_that_dies_with_the_broker_is_disconnected)
+{
+	struct rdma_event_channel *channel = REQUIRE(rdma_create_event_channel());
+	struct rdma_cm_id *listener = cm_listen(channel, PORT), *server;
+	struct child client = child_start(cm_client);
+	pid_t broker = find_broker();
+
+	server = accept_one(channel);
+	assert_true(broker > 1);
+	OK(kill(broker, SIGSTOP));
+	child_kill(client);
+	OK(kill(broker, SIGKILL));
+	/* Over UDP the peer counts as another host's, and nobody is left to speak for it. */
+	if (!getenv("ADDRESS"))
+		expect_event(channel, RDMA_CM_EVENT_DISCONNECTED);
+	cm_destroy(server);
+	cm_destroy(listener);
+	rdma_destroy_event_channel(channel);
+}
+
+static int channel_fd;
+
+static void do_nothing(int socket)
+{
+	(void)socket;
+}
+
+static void reuse_channel_number(int socket)
+{
+	int file = memfd_create("log", 0);
+
+	(void)socket;
+	assert_int_equal(dup2(file, channel_fd), channel_fd);
+	child_finish(child_start(do_nothing));
+	assert_int_equal(write(channel_fd, "a line of the log", 17), 17);
+	assert_int_equal(lseek(file, 0, SEEK_END), 17);
+}
+
+TEST(a_file_that_takes_a_channels_number_is_left_alone)
+{
+	struct rdma_event_channel *channel = REQUIRE(rdma_create_event_channel());
+
+	channel_fd = channel->fd;
+	child_finish(child_start(reuse_channel_number));
+	rdma_destroy_event_channel(channel);
+}
+
 TEST(a_signal_that_the_program_blocks_late_is_not_taken_by_our_thread)
 {
 	sigset_t one;
@@ -201,6 +248,8 @@ TEST(a_signal_that_the_program_blocks_late_is_not_taken_by_our_thread)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_peer_that_dies_with_the_broker_is_disconnected),
+		cmocka_unit_test(a_file_that_takes_a_channels_number_is_left_alone),
 		cmocka_unit_test_teardown(one_sided_operations_complete_while_the_target_sleeps,
 					  close_both),
 		cmocka_unit_test_teardown(the_last_byte_of_a_write_lands_last, close_both),

@@ -24,7 +24,7 @@ struct client {
 	struct list backlog; /* of frames that `deliveries` had no room for */
 	u32 backlog_length;
 	struct key_map claims, wills; /* by ID */
-	char *scratch;
+	struct scratch *scratch;
 };
 
 extern struct client *clients_by_slot[SLOT_LIMIT];
@@ -54,7 +54,8 @@ void route_inward(const struct cm_frame *frame);
 void route_outward(const struct cm_frame *frame);
 
 /* scratch.c. Returns 0 or -errno. */
-int scratch_make(struct client *client, char *folder, size_t size);
-void scratch_remove(struct client *client);
+int scratch_adopt(struct client *client, const char *name, int *parent);
+void scratch_remove(struct scratch *scratch);
+void scratch_remove_all(void);
 
 #endif

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #define MAX_BACKLOG 65536
+#define FULL_PAUSE_US 10000
 /* Nobody is left to repeat a will that the network loses. */
 #define WILL_COPIES 3
 
@@ -76,7 +77,7 @@ static void bury(struct client *client)
 			route_outward(will);
 	key_map_clear(&client->wills);
 	addresses_take_back(client);
-	scratch_remove(client);
+	scratch_remove(client->scratch);
 	while (client->backlog_length)
 		drop_oldest(client);
 	broker_close(&client->deliveries);
@@ -126,7 +127,7 @@ static void answer(struct client *client, struct broker_message *message, int *p
 	if (message->request == BROKER_HELLO) {
 		message->status = greet(client, message->slot, passed);
 	} else if (message->request == BROKER_SCRATCH) {
-		message->status = scratch_make(client, message->folder, sizeof(message->folder));
+		message->status = scratch_adopt(client, message->folder, passed);
 	} else if (!client->slot) {
 		message->status = -EPROTO;
 	} else if (message->request == BROKER_CLAIM) {
@@ -174,6 +175,9 @@ void client_accept(struct source *listener, u32 events)
 	struct client *client;
 
 	(void)events;
+	/* The listener stays ready, and only another client's leaving can help. */
+	if (fd == -EMFILE || fd == -ENFILE)
+		usleep(FULL_PAUSE_US);
 	if (fd < 0)
 		return;
 	client = calloc(1, sizeof(*client));

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -69,6 +70,27 @@ static bool detach(void)
 	return true;
 }
 
+static void terminate(struct source *source, u32 events)
+{
+	(void)source, (void)events;
+	scratch_remove_all();
+	exit(EXIT_SUCCESS);
+}
+
+/* This also drops the mask of the thread that started us, which may have blocked everything. */
+static int watch_signals(struct source *source)
+{
+	sigset_t endings;
+
+	sigemptyset(&endings);
+	sigaddset(&endings, SIGTERM);
+	sigaddset(&endings, SIGINT);
+	sigaddset(&endings, SIGHUP);
+	sigprocmask(SIG_SETMASK, &endings, NULL);
+	*source = (struct source){ signalfd(-1, &endings, 0), terminate };
+	return broker_watch(source, EPOLLIN);
+}
+
 static bool was_given_listener(void)
 {
 	socklen_t size = sizeof(int);
@@ -80,7 +102,7 @@ static bool was_given_listener(void)
 
 int main(int argc, char **argv)
 {
-	struct source listener = { BROKER_LISTENER_FD, client_accept };
+	struct source listener = { BROKER_LISTENER_FD, client_accept }, signals;
 	int timeout = FIRST_CLIENT_MS;
 
 	(void)argv;
@@ -92,7 +114,7 @@ int main(int argc, char **argv)
 	if (!detach())
 		return 1;
 	epoll_fd = epoll_create1(0);
-	if (epoll_fd < 0 || broker_watch(&listener, EPOLLIN))
+	if (epoll_fd < 0 || broker_watch(&listener, EPOLLIN) || watch_signals(&signals))
 		return 1;
 	/* One event at a time, since handling it may free the source of another. */
 	for (;; timeout = clients_remain() ? -1 : 0) {

@@ -1,29 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Folders for the clients' imitation of sysfs. We remove them, so a killed client leaves none. */
+/*
+ * The folders in which clients imitate sysfs. We remove them, so a killed client leaves none.
+ * Each is known by its parent's descriptor, since the client may see other mounts than we do.
+ */
 #include "userspace/broker/broker.h"
 
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define MAX_DEPTH 16
 
-int scratch_make(struct client *client, char *folder, size_t size)
-{
-	static const char *const places[] = { "/dev/shm", "/tmp", "/var/tmp" };
+struct scratch {
+	struct list link;
+	int parent;
+	char name[sizeof(SCRATCH_TEMPLATE)];
+};
 
-	scratch_remove(client);
-	for (u32 i = 0; i < ARRAY_SIZE(places); i++) {
-		snprintf(folder, size, "%s/tussah-sysfs.XXXXXX", places[i]);
-		if (!mkdtemp(folder))
-			continue;
-		client->scratch = strdup(folder);
-		if (client->scratch)
-			return 0;
-		remove(folder);
+static struct list scratches = LIST_EMPTY(scratches);
+
+int scratch_adopt(struct client *client, const char *name, int *parent)
+{
+	const size_t length = strlen(SCRATCH_TEMPLATE);
+	struct scratch *scratch;
+
+	if (client->scratch || *parent < 0 || strnlen(name, length + 1) != length ||
+	    strchr(name, '/'))
+		return -EPROTO;
+	scratch = malloc(sizeof(*scratch));
+	if (!scratch)
 		return -ENOMEM;
-	}
-	return -errno;
+	scratch->parent = *parent;
+	*parent = -1;
+	memcpy(scratch->name, name, sizeof(scratch->name));
+	list_append(&scratches, &scratch->link);
+	client->scratch = scratch;
+	return 0;
 }
 
 static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *walk)
@@ -33,10 +46,21 @@ static int remove_entry(const char *path, const struct stat *file, int kind, str
 	return 0;
 }
 
-void scratch_remove(struct client *client)
+void scratch_remove(struct scratch *scratch)
 {
-	if (client->scratch)
-		nftw(client->scratch, remove_entry, MAX_DEPTH, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-	free(client->scratch);
-	client->scratch = NULL;
+	if (!scratch)
+		return;
+	if (!fchdir(scratch->parent))
+		nftw(scratch->name, remove_entry, MAX_DEPTH, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+	if (chdir("/"))
+		exit(EXIT_FAILURE);
+	close(scratch->parent);
+	list_remove(&scratch->link);
+	free(scratch);
+}
+
+void scratch_remove_all(void)
+{
+	list_for_each(link, &scratches)
+		scratch_remove(container_of(link, struct scratch, link));
 }

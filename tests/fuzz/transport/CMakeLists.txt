@@ -1,3 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 fuzz_target(packet tussah_core tussah_crc)
 target_sources(fuzz_packet PRIVATE ${PROJECT_SOURCE_DIR}/tests/unit/transport/endpoint.c)
+target_compile_definitions(fuzz_packet PRIVATE ENDPOINT_MEMORY=4096 ENDPOINT_LOG=4)

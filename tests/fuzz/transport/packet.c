@@ -52,6 +52,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		roce_parse_grh(data, &path);
 	end = endpoint_new(services[data[0] % 4], 1);
 	attributes.mtu = MTU;
+	end->link_room = ~0u; /* nobody reads what it sends */
 	endpoint_connect(end, &attributes);
 	for (u32 i = 0; i < ARRAY_SIZE(opcodes); i++) {
 		endpoint_post(end, opcodes[i], 0, opcodes[i] == WORK_FETCH_ADD ? 8 : 2 * MTU + 4);
@@ -61,7 +62,6 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		size_t length = min_u64(data[at] & 0x7f, size - at - 1);
 
 		qp_progress(&end->qp, now, 16);
-		end->frames_sent = end->frames_taken = 0;
 		feed(end, data + at + 1, length, data[at] & 0x80, now);
 		check_invariants(&end->qp);
 		at += 1 + length;

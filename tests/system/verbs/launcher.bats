@@ -34,7 +34,7 @@ compile() {
 
 @test "a wrong option is named, and nothing runs" {
 	local mistake
-	for mistake in --bogus '--netdev nope0' '--link tcp' '--fault drop=1' '--fault lose=1%' \
+	for mistake in --bogus '--netdev nope0' '--link tcp' '--link udp' '--fault drop=1' '--fault lose=1%' \
 		'--capture /proc/none' --require-traffic=lots; do
 		# shellcheck disable=SC2086 # an option and its value
 		run -125 soft a $mistake touch ran
@@ -47,6 +47,8 @@ compile() {
 	run -125 soft a --require-traffic ibv_devinfo
 	[[ $output == *"moved 0 bytes"* ]]
 	run -1 soft a --require-traffic false
+	start_server ibv_rc_pingpong -g 0
+	run -125 soft a --require-traffic --fault drop=100% sh -c 'timeout 1 ibv_rc_pingpong -g 0 localhost; :'
 }
 
 @test "no thread and no process starts before the device is opened" {
@@ -79,6 +81,14 @@ print(os.listdir("/sys/class/infiniband"), len(glob.glob("/sys/class/infiniband/
 print(pathlib.Path("/sys/class/infiniband/tussah0/node_guid").read_text().strip().replace(":", ""))'
 	[ "${lines[0]}" = "['tussah0'] 3" ]
 	[[ $(soft a ibv_devices) == *"${lines[1]}"* ]]
+}
+
+@test "sysfs is there, and is removed, when the broker sees other mounts" {
+	start_server rping -s
+	run -0 on a unshare --mount sh -c 'mount -t tmpfs none /dev/shm
+		setpriv --reuid=nobody tussah run ls /sys/class/infiniband
+		for _ in $(seq 200); do [ -n "$(ls /dev/shm)" ] || exit 0; sleep 0.05; done; exit 1'
+	[ "$output" = tussah0 ]
 }
 
 @test "dlopen with dlvsym finds the device, and a program's run path still works" {

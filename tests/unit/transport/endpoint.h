@@ -5,11 +5,14 @@
 
 #include "core/transport/host.h"
 
+/* The fuzzer makes one for each input, so it asks for less. */
+#ifndef ENDPOINT_MEMORY
 #define ENDPOINT_MEMORY (1 << 20)
+#define ENDPOINT_LOG 1024
+#endif
 #define ENDPOINT_QUEUE 64
 #define ENDPOINT_SGES 4
 #define ENDPOINT_INLINE 64
-#define ENDPOINT_LOG 1024
 #define ENDPOINT_BASE 0x7000000000ull /* the address of its memory */
 #define ALL_ACCESS (ACCESS_LOCAL_WRITE | ACCESS_REMOTE | ACCESS_BIND)
 

@@ -290,6 +290,16 @@ TEST(a_fence_waits_for_reads)
 	assert_untouched(b);
 }
 
+TEST(a_long_read_counts_as_one_at_the_peer)
+{
+	connect_pair(SERVICE_RC);
+	a->qp.tuning.window = a->qp.requester.window = 256;
+	b->qp.attributes.max_answers = 1;
+	endpoint_post(a, WORK_READ, 0, 500000);
+	settle();
+	expect(a, STATUS_SUCCESS);
+}
+
 TEST(more_reads_than_agreed_are_an_invalid_request)
 {
 	connect_pair(SERVICE_RC);
@@ -442,6 +452,7 @@ int main(void)
 		cmocka_unit_test(silence_uses_up_the_retries_at_the_chosen_timeout),
 		cmocka_unit_test(a_gap_gets_one_nak_and_no_timer_is_needed),
 		cmocka_unit_test(a_fence_waits_for_reads),
+		cmocka_unit_test(a_long_read_counts_as_one_at_the_peer),
 		cmocka_unit_test(more_reads_than_agreed_are_an_invalid_request),
 		cmocka_unit_test(a_granted_key_works_until_it_is_invalidated),
 		cmocka_unit_test(a_bound_window_cannot_be_bound_again),

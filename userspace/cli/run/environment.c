@@ -86,7 +86,10 @@ static const char *checked_netdev(const struct launch *launch)
 	if (launch->link && !udp && strcmp(launch->link, "auto") != 0)
 		launch_fail(launch, "--link %s: expected auto or udp", launch->link);
 	if (!launch->netdev && (!netdev || !*netdev))
-		netdev = udp ? "lo" : NULL;
+		netdev = NULL;
+	/* Even loopback lets other users in, so it is never taken unasked. */
+	if (udp && !netdev)
+		launch_fail(launch, "--link udp needs --netdev; for this host alone, that is lo");
 	problem = netdev ? port_discover(&port, netdev) : NULL;
 	if (problem)
 		launch_fail(launch, "--netdev %s: %s", netdev, problem);

@@ -70,7 +70,7 @@ static void die_by(int signal_number)
 static int conclude(const struct launch *launch, const struct tally *tally, int status)
 {
 	struct counters sum = add_up(tally);
-	u64 sent = sum.of[COUNT_BYTES_SENT], received = sum.of[COUNT_BYTES_RECEIVED];
+	u64 sent = sum.of[COUNT_BYTES_COMPLETED], received = sum.of[COUNT_BYTES_RECEIVED];
 	u64 moved = sent > received ? sent : received;
 
 	if (launch->stats)

@@ -7,13 +7,14 @@
 
 /* The broker is started with its listening socket here. */
 #define BROKER_LISTENER_FD 3
+#define SCRATCH_TEMPLATE "tussah-sysfs.XXXXXX"
 
 enum broker_request {
 	/* The broker answers these with the same message, `status` filled in. */
 	BROKER_HELLO,	/* brings a socket on which the client gets BROKER_FRAME */
 	BROKER_BORROW,	/* the answer brings this slot's UDP socket for an address */
 	BROKER_CLAIM,	/* a CM port, or a change to the claim with this ID */
-	BROKER_SCRATCH, /* makes a folder that lasts as long as the client */
+	BROKER_SCRATCH, /* a folder to remove when the client goes; brings its parent */
 
 	/* These get no answer. */
 	BROKER_RELEASE,
@@ -51,7 +52,7 @@ struct broker_message {
 		} address;
 		struct port_claim claim;
 		struct cm_frame frame;
-		char folder[256];
+		char folder[sizeof(SCRATCH_TEMPLATE)];
 	};
 };
 

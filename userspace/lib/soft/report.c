@@ -33,6 +33,7 @@ const char *const counter_names[COUNTERS] = {
 	[COUNT_PACKETS_RECEIVED] = "packets_received",
 	[COUNT_BYTES_SENT] = "bytes_sent",
 	[COUNT_BYTES_RECEIVED] = "bytes_received",
+	[COUNT_BYTES_COMPLETED] = "bytes_completed",
 	[COUNT_BAD_ICRC] = "dropped_icrc",
 	[COUNT_MALFORMED] = "dropped_malformed",
 	[COUNT_UNKNOWN_QP] = "dropped_unknown_qp",

@@ -5,6 +5,7 @@
 #include "userspace/verbs/device/objects.h"
 #include "userspace/verbs/device/verbs.h"
 #include "userspace/verbs/engine/broker.h"
+#include "userspace/verbs/engine/peers.h"
 
 #include <endian.h>
 #include <stdlib.h>
@@ -442,6 +443,39 @@ static void receive(const struct cm_frame *frame)
 	}
 }
 
+/* Acts as the dead peer's will would have. Its timer, and not this, frees a destroyed ID. */
+static void mourn(struct cm_id *id)
+{
+	struct cm_message farewell = { .type = CM_REJ, .reason = CM_REJECT_CONSUMER };
+	struct cm_outcome outcome;
+
+	if (id->connection.state == CM_ESTABLISHED)
+		farewell.type = CM_DREQ;
+	id->peer_will_lost = false;
+	cm_receive(&id->connection, &farewell, engine.now, &outcome);
+	report(id, outcome.event, &farewell);
+	if (id->connection.deadline)
+		task_wake_by(&id->timer, id->connection.deadline);
+}
+
+static void mourn_slot(u32 slot)
+{
+	struct cm_id *id;
+
+	for (size_t at = 0; (id = key_map_next(&by_connection, &at));)
+		if (id->peer_will_lost && SLOT_OF_CM_ID(id->connection.peer_id) == slot)
+			mourn(id);
+}
+
+/* A peer may have died with the old broker, or may before it reaches the new one. */
+static void restore_connection(struct cm_id *id)
+{
+	update_will(id);
+	id->peer_will_lost = id->route.local && id->connection.peer_id;
+	if (id->peer_will_lost && !peers_watch(SLOT_OF_CM_ID(id->connection.peer_id), mourn_slot))
+		mourn(id);
+}
+
 static void restore(void)
 {
 	struct cm_id *id;
@@ -450,7 +484,7 @@ static void restore(void)
 		if (id->claim.port && binding_claim(id) && id->stage == ID_LISTENING)
 			id_raise(id, EVENT_DEVICE_REMOVAL, 0);
 	for (size_t at = 0; (id = key_map_next(&by_connection, &at));)
-		update_will(id);
+		restore_connection(id);
 }
 
 static void forget_all(void)

@@ -64,7 +64,7 @@ struct cm_id {
 		ID_ROUTED,
 		ID_IN_USE
 	} stage;
-	bool on_device, has_will, destroyed;
+	bool on_device, has_will, peer_will_lost, destroyed;
 	bool resolving_in_kernel, was_asked_early;
 
 	struct port_claim claim; /* `port` is 0 while it holds none */

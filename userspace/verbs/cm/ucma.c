@@ -2,7 +2,6 @@
 /* Event channels, and the table of commands. */
 #include "userspace/verbs/cm/ucma.h"
 
-#include "userspace/lib/key_map.h"
 #include "userspace/verbs/cm/id.h"
 
 #include <stdatomic.h>
@@ -14,15 +13,15 @@
 #define CMD_RESOLVE_IB_SERVICE 23
 #define CMD_WRITE_CM_EVENT 24
 
-static struct key_map channels;
-static _Atomic bool is_channel[MAX_FD];
+static struct channel *_Atomic channels[MAX_FD];
 /* A child of vfork() shares our memory, but its close() is not ours. */
 static _Atomic pid_t owner;
 
 bool ucma_is_channel(int fd)
 {
-	return (unsigned int)fd < MAX_FD &&
-	       atomic_load_explicit(&is_channel[fd], memory_order_relaxed) && owner == getpid();
+	const struct channel *channel = (unsigned int)fd < MAX_FD ? channels[fd] : NULL;
+
+	return channel && owner == getpid() && event_queue_is_intact(&channel->events);
 }
 
 static void adopt_channels(void)
@@ -38,14 +37,14 @@ static int open_channel(struct channel *channel)
 
 	if (error)
 		return error;
-	if (fd >= MAX_FD || key_map_try_put(&channels, fd, channel)) {
+	if (fd >= MAX_FD) {
 		event_queue_close(&channel->events);
 		return -EMFILE;
 	}
 	list_init(&channel->ids);
 	engine_on_fork(&handler);
 	adopt_channels();
-	is_channel[fd] = true;
+	channels[fd] = channel;
 	return fd;
 }
 
@@ -64,12 +63,11 @@ int ucma_open(void)
 void ucma_close(int fd)
 {
 	ENGINE_LOCKED;
-	struct channel *channel = key_map_get(&channels, fd);
+	struct channel *channel = channels[fd];
 
 	if (!channel)
 		return;
-	is_channel[fd] = false;
-	key_map_remove(&channels, fd);
+	channels[fd] = NULL;
 	while (!list_is_empty(&channel->ids))
 		id_destroy(container_of(channel->ids.next, struct cm_id, link));
 	event_queue_close(&channel->events);
@@ -190,7 +188,7 @@ static int run_on_id(struct channel *channel, struct command *command)
 static int run(int fd, struct command *command)
 {
 	ENGINE_LOCKED;
-	struct channel *channel = key_map_get(&channels, fd);
+	struct channel *channel = channels[fd];
 
 	if (!channel)
 		return -EBADF;

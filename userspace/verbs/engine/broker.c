@@ -84,8 +84,12 @@ static int exchange(int fd, struct broker_message *message, int passed, int *len
 
 	if (error)
 		return error;
-	if (!rendezvous_wait(fd, POLLIN, PATIENCE_MS))
-		return -ETIMEDOUT;
+	for (u32 waited = 0; !rendezvous_wait(fd, POLLIN, 1); waited++) {
+		if (waited == PATIENCE_MS)
+			return -ETIMEDOUT;
+		if (message->request != BROKER_SCRATCH)
+			engine_keep_moving();
+	}
 	return rendezvous_receive(fd, message, sizeof(*message), lent);
 }
 
@@ -110,9 +114,9 @@ static int open_with(struct broker_message *message, int passed)
 	return error;
 }
 
-int broker_call_alone(struct broker_message *message)
+int broker_call_alone(struct broker_message *message, int passed)
 {
-	return open_with(message, -1);
+	return open_with(message, passed);
 }
 
 void broker_close(void)
@@ -128,6 +132,11 @@ static int introduce(void)
 	struct broker_message hello = { .request = BROKER_HELLO, .slot = engine.slot };
 	int pair[2], error;
 
+	/* Our slot is the old user's, and means another process to the new user's broker. */
+	if (geteuid() != engine.user) {
+		complain(CHANGED_USER);
+		return -EACCES;
+	}
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, pair))
 		return -errno;
 	deliveries.fd = pair[0];

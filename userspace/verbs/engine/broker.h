@@ -21,6 +21,6 @@ void broker_tell(const struct broker_message *message);
 void broker_close(void);
 
 /* The same as a call, on a connection of its own and without the engine. Returns it or -errno. */
-int broker_call_alone(struct broker_message *message);
+int broker_call_alone(struct broker_message *message, int passed);
 
 #endif

@@ -85,12 +85,17 @@ int engine_watch(struct watch *watch)
 	return epoll_ctl(epoll_fd, EPOLL_CTL_ADD, watch->fd, &wanted) ? -errno : 0;
 }
 
+void engine_ignore(struct watch *watch)
+{
+	if (epoll_fd >= 0)
+		epoll_ctl(epoll_fd, EPOLL_CTL_DEL, watch->fd, NULL);
+}
+
 void engine_unwatch(struct watch *watch)
 {
 	if (watch->fd < 0)
 		return;
-	if (epoll_fd >= 0)
-		epoll_ctl(epoll_fd, EPOLL_CTL_DEL, watch->fd, NULL);
+	engine_ignore(watch);
 	close(watch->fd);
 	watch->fd = -1;
 }
@@ -116,6 +121,15 @@ void engine_catch_up(void)
 		;
 	udp_receive_all();
 	schedule_run();
+}
+
+void engine_keep_moving(void)
+{
+	if (!engine.started)
+		return;
+	engine_tick();
+	engine_catch_up();
+	flush_links();
 }
 
 bool engine_poll(void)

@@ -13,8 +13,12 @@
 
 #include <time.h>
 
+#define CHANGED_USER \
+	"the program has changed its user since it opened the device, and can reach no new peer"
+
 struct engine {
 	bool started;
+	uid_t user;
 	u32 slot;
 	u64 now;	 /* as of the last engine_tick() */
 	u32 empty_polls; /* by the program, since the progress thread last looked */
@@ -50,6 +54,8 @@ int engine_start(void);
 bool engine_poll(void);
 /* Takes in the packets that have arrived, so that what is handled next cannot overtake them. */
 void engine_catch_up(void);
+/* For a long wait with the lock held, though never within a task: our peers must not time out. */
+void engine_keep_moving(void);
 /* The program may be about to sleep, so the progress thread must not count on it. */
 void engine_stop_standby(void);
 void engine_saw_one_sided(void);
@@ -61,6 +67,7 @@ struct watch {
 };
 
 int engine_watch(struct watch *watch);
+void engine_ignore(struct watch *watch);
 /* Closes it too, if it is open. */
 void engine_unwatch(struct watch *watch);
 

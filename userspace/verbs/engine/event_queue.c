@@ -7,6 +7,29 @@
 
 static struct list queues = LIST_EMPTY(queues);
 
+/* It tells a socket from whatever later takes its number. */
+static u64 cookie_of(int fd)
+{
+	socklen_t size = sizeof(u64);
+	int error = errno;
+	u64 cookie = 0;
+
+	getsockopt(fd, SOL_SOCKET, SO_COOKIE, &cookie, &size);
+	errno = error;
+	return cookie;
+}
+
+static void note_cookies(struct event_queue *queue)
+{
+	queue->fd_cookie = cookie_of(queue->fd);
+	queue->bell_cookie = cookie_of(queue->bell);
+}
+
+bool event_queue_is_intact(const struct event_queue *queue)
+{
+	return cookie_of(queue->fd) == queue->fd_cookie;
+}
+
 /* A child's events must not wake its parent, so it gets new sockets under the same numbers. */
 static void renew_all(void)
 {
@@ -14,13 +37,15 @@ static void renew_all(void)
 		struct event_queue *queue = container_of(link, struct event_queue, link);
 		int pair[2];
 
-		if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair))
+		if (!event_queue_is_intact(queue) || cookie_of(queue->bell) != queue->bell_cookie ||
+		    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair))
 			continue;
 		fcntl(pair[0], F_SETFL, fcntl(queue->fd, F_GETFL));
 		dup3(pair[0], queue->fd, O_CLOEXEC);
 		close(pair[0]);
 		close(queue->bell);
 		queue->bell = pair[1];
+		note_cookies(queue);
 		for (struct event *event; (event = event_queue_pop(queue));)
 			free(event);
 	}
@@ -35,6 +60,7 @@ int event_queue_open(struct event_queue *queue)
 		return -errno;
 	queue->fd = pair[0];
 	queue->bell = pair[1];
+	note_cookies(queue);
 	list_init(&queue->events);
 	list_append(&queues, &queue->link);
 	engine_on_fork(&handler);

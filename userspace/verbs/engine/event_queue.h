@@ -14,12 +14,15 @@ struct event {
 struct event_queue {
 	int fd; /* the program's end */
 	int bell;
+	u64 fd_cookie, bell_cookie;
 	struct list events;
 	struct list link;
 };
 
 /* Returns 0 or -errno. All but event_queue_wait() need the lock. */
 int event_queue_open(struct event_queue *queue);
+/* False once the program has closed it behind our back, as closefrom() does. Needs no lock. */
+bool event_queue_is_intact(const struct event_queue *queue);
 /* Frees the events too. */
 void event_queue_close(struct event_queue *queue);
 

@@ -5,6 +5,7 @@
 #include "userspace/verbs/engine/capture.h"
 #include "userspace/verbs/engine/explain.h"
 #include "userspace/verbs/engine/ring.h"
+#include "userspace/verbs/engine/schedule.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -13,6 +14,7 @@
 
 #define SHARED_SIZE (2 * sizeof(struct ring))
 #define RECEIVE_BATCH 64
+#define FULL_PAUSE_NS 100000000
 /* After this long a full ring loses packets, so that a stopped peer holds nobody up for ever. */
 #define PATIENCE_NS 1000000000
 
@@ -40,7 +42,8 @@ static struct list peers = LIST_EMPTY(peers), strangers = LIST_EMPTY(strangers);
 static struct list unflushed = LIST_EMPTY(unflushed);
 /* Two that connect at once have two connections. Each sends on one, and reads both. */
 static struct peer *by_slot[SLOT_LIMIT];
-static uid_t user;
+static struct task resumption;
+static void (*on_death)(u32 slot);
 static bool met_all, doorbell_taken;
 
 static void forget(struct peer *peer)
@@ -135,7 +138,7 @@ static bool hear_greeting(struct peer *peer)
 	rendezvous_peer(peer->socket.fd, &caller);
 	peer->capture_id = greeting.capture_id;
 	doorbell_taken = true;
-	if (greeting.purpose == GREETING_PEER && caller == user)
+	if (greeting.purpose == GREETING_PEER && caller == engine.user)
 		return share(peer, memory, greeting.slot, false);
 	if (greeting.purpose == GREETING_REPORT)
 		device_write_report(memory);
@@ -147,6 +150,7 @@ static void read_socket(struct watch *watch)
 {
 	struct peer *peer = container_of(watch, struct peer, socket);
 	char bell;
+	u32 slot;
 	int error;
 
 	if (!peer->shared) {
@@ -160,7 +164,10 @@ static void read_socket(struct watch *watch)
 		return;
 	for (u32 i = 0; i < RING_SIZE / RING_LINE / RECEIVE_BATCH && drain(peer); i++)
 		;
+	slot = peer->slot;
 	forget(peer);
+	if (on_death)
+		on_death(slot);
 }
 
 /* Takes over `fd`. */
@@ -181,12 +188,33 @@ static struct peer *new_peer(int fd)
 	return NULL;
 }
 
+static void resume_listening(struct task *task)
+{
+	(void)task;
+	engine_watch(&listener);
+}
+
+static void complain_once(const char *text)
+{
+	static const char *said;
+
+	if (said != text)
+		complain("%s", text);
+	said = text;
+}
+
 static void accept_peers(struct watch *watch)
 {
 	for (u32 i = 0; i < SLOT_LIMIT; i++) {
 		int fd = rendezvous_accept(watch->fd, true);
 		struct peer *peer;
 
+		if (fd == -EMFILE || fd == -ENFILE) {
+			complain_once(
+				"each peer process needs a file descriptor, and none is left");
+			engine_ignore(watch);
+			task_wake_by(&resumption, engine.now + FULL_PAUSE_NS);
+		}
 		if (fd < 0 && fd != -EACCES)
 			return;
 		peer = fd < 0 ? NULL : new_peer(fd);
@@ -198,11 +226,13 @@ static void accept_peers(struct watch *watch)
 static struct peer *connect_to(u32 slot)
 {
 	struct greeting greeting = { GREETING_PEER, engine.slot, capture_id };
-	int fd = rendezvous_connect(user, slot), memory;
+	int fd = rendezvous_connect(engine.user, slot), memory;
 	struct peer *peer = fd < 0 ? NULL : new_peer(fd);
 
 	if (!peer)
 		return NULL;
+	if (geteuid() != engine.user)
+		complain_once(CHANGED_USER);
 	memory = memfd_create("tussah", MFD_CLOEXEC);
 	if (memory >= 0 && (ftruncate(memory, SHARED_SIZE) ||
 			    rendezvous_send(fd, &greeting, sizeof(greeting), memory)))
@@ -211,6 +241,12 @@ static struct peer *connect_to(u32 slot)
 		return peer;
 	forget(peer);
 	return NULL;
+}
+
+bool peers_watch(u32 slot, void (*died)(u32 slot))
+{
+	on_death = died;
+	return slot < SLOT_LIMIT && (by_slot[slot] || connect_to(slot));
 }
 
 void peers_meet_all(void (*visit)(u32 slot, void *context), void *context)
@@ -321,9 +357,11 @@ bool peers_need_arming(void)
 
 int peers_open(void)
 {
-	user = geteuid();
+	engine.user = geteuid();
+	if (!resumption.run && task_init(&resumption, resume_listening))
+		return -ENOMEM;
 	for (engine.slot = SLOT_FIRST; engine.slot < SLOT_LIMIT; engine.slot++) {
-		int fd = rendezvous_listen(user, engine.slot);
+		int fd = rendezvous_listen(engine.user, engine.slot);
 
 		if (fd == -EADDRINUSE)
 			continue;
@@ -341,6 +379,8 @@ int peers_open(void)
 
 void peers_close(void)
 {
+	if (resumption.run)
+		task_cancel(&resumption);
 	engine_unwatch(&listener);
 	list_for_each(link, &peers)
 		forget(container_of(link, struct peer, link));

@@ -26,6 +26,9 @@ void peers_flush(void);
 /* Connects to every process, as multicast needs. Calls `visit`, if any, with each one's slot. */
 void peers_meet_all(void (*visit)(u32 slot, void *context), void *context);
 
+/* From now on `died` hears of each peer that dies. Returns false if this one is dead already. */
+bool peers_watch(u32 slot, void (*died)(u32 slot));
+
 /* Returns whether there was anything. */
 bool peers_receive(void);
 

@@ -103,8 +103,11 @@ static int borrow(u32 index, u32 tries)
 
 	memcpy(request.address.gid, gid->raw, GID_SIZE);
 	request.address.ifindex = gid->ifindex;
-	while ((error = broker_call(&request, &sockets[index].watch.fd)) == -EADDRINUSE && tries--)
+	while ((error = broker_call(&request, &sockets[index].watch.fd)) == -EADDRINUSE &&
+	       tries--) {
+		engine_keep_moving();
 		usleep(RETRY_US);
+	}
 	if (error == -EADDRINUSE)
 		complain(
 			"UDP port %d on %s (%s) is already taken, by another user's program or by kernel rxe",

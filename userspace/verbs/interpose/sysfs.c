@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -23,7 +24,7 @@
 #define KEEPER_FD 200
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct broker_message scratch;
+static char folder[PATH_MAX];
 
 static const struct {
 	const char *name, *text;
@@ -170,28 +171,70 @@ static void fill(int root)
 }
 
 /* The broker removes the folder when our connection to it closes, as at exit or exec. */
+static bool entrust(const char *place)
+{
+	struct broker_message message = { .request = BROKER_SCRATCH };
+	int parent = open(place, O_PATH | O_CLOEXEC), keeper;
+
+	if (parent < 0)
+		return false;
+	memcpy(message.folder, folder + strlen(place) + 1, sizeof(message.folder));
+	keeper = broker_call_alone(&message, parent);
+	close(parent);
+	if (keeper >= 0 && fcntl(keeper, F_DUPFD_CLOEXEC, KEEPER_FD) >= 0)
+		close(keeper);
+	return keeper >= 0;
+}
+
 static bool make_folder(void)
 {
-	int keeper, root;
+	static const char *const places[] = { "/dev/shm", "/tmp", "/var/tmp" };
 
-	scratch = (struct broker_message){ .request = BROKER_SCRATCH };
-	keeper = broker_call_alone(&scratch);
-	if (keeper < 0) {
-		*scratch.folder = '\0';
-		return false;
+	for (u32 i = 0; i < ARRAY_SIZE(places); i++) {
+		int root;
+
+		snprintf(folder, sizeof(folder), "%s/" SCRATCH_TEMPLATE, places[i]);
+		if (!mkdtemp(folder))
+			continue;
+		root = entrust(places[i]) ? open(folder, O_PATH | O_CLOEXEC) : -1;
+		if (root < 0) {
+			rmdir(folder);
+			break;
+		}
+		fill(root);
+		close(root);
+		return true;
 	}
-	if (fcntl(keeper, F_DUPFD_CLOEXEC, KEEPER_FD) >= 0)
-		close(keeper);
-	root = open(scratch.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (root < 0)
-		return false;
-	fill(root);
-	close(root);
-	return true;
+	*folder = '\0';
+	return false;
+}
+
+/* If the program has closed our connection, the name may since have become another user's. */
+static bool folder_is_ours(void)
+{
+	struct stat found;
+
+	return !lstat(folder, &found) && S_ISDIR(found.st_mode) && found.st_uid == geteuid();
+}
+
+static void take_lock(void)
+{
+	pthread_mutex_lock(&lock);
+}
+
+static void release_lock(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
+static void guard_forks(void)
+{
+	pthread_atfork(take_lock, release_lock, release_lock);
 }
 
 const char *sysfs_redirect(const char *path, char buffer[PATH_MAX])
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	const char *rest = after(path, CLASS);
 	int error = errno, cancel_state;
 
@@ -199,12 +242,13 @@ const char *sysfs_redirect(const char *path, char buffer[PATH_MAX])
 		return path;
 	if (!rest)
 		return "/dev/null";
+	pthread_once(&once, guard_forks);
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	pthread_mutex_lock(&lock);
-	if ((!access(scratch.folder, X_OK) || make_folder()) &&
-	    snprintf(buffer, PATH_MAX, "%s/%s", scratch.folder, rest) < PATH_MAX)
+	take_lock();
+	if ((folder_is_ours() || make_folder()) &&
+	    snprintf(buffer, PATH_MAX, "%s/%s", folder, rest) < PATH_MAX)
 		path = buffer;
-	pthread_mutex_unlock(&lock);
+	release_lock();
 	pthread_setcancelstate(cancel_state, NULL);
 	errno = error;
 	return path;
