@@ -125,10 +125,11 @@ static u32 add_nodes(struct topology *topology, u32 count, u8 type, u8 ports, u3
 static void add_top(struct topology *topology, u32 first, u32 count, u32 stride, u32 hosts,
 		    u8 *used)
 {
-	u32 radix = topology->nodes[first]->port_count, half = radix / 2, width = half, top;
+	u32 radix = topology->nodes[first]->port_count, half = radix / 2, width = 1, top;
 
-	while (width > 1 && (half % width || width * count > radix))
-		width--;
+	for (u32 wider = 2; wider <= half; wider++)
+		if (half % wider == 0 && wider * count <= radix)
+			width = wider;
 	top = add_nodes(topology, half / width, SMP_SWITCH, radix, hosts);
 	for (u32 i = 0; i < count; i++)
 		for (u32 link = 0; link < half; link++)
