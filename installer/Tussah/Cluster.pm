@@ -7,7 +7,7 @@ package Tussah::Cluster;
 use strict;
 use warnings;
 use Exporter qw(import);
-use List::Util qw(any sum0);
+use List::Util qw(any first sum0);
 use Tussah::Cluster::Kinds;
 use Tussah::Cluster::Kit;
 use Tussah::Cluster::Shell qw(failed_answer);
@@ -22,11 +22,12 @@ our @EXPORT_OK = qw(on_hosts);
 sub on_hosts {
     my ($job) = @_;
     my $kit = Tussah::Cluster::Kit->new($job);
-    check_wishes($job) if $kit->program eq 'install.sh';
+    check_wishes($job, $kit) if $kit->program eq 'install.sh';
     my $shell = Tussah::Cluster::Shell->new($job);
     my %parts = (job => $job, kit => $kit, shell => $shell);
     my $self  = bless { %parts, kinds => Tussah::Cluster::Kinds->new(%parts), results => {} }, __PACKAGE__;
     my @nodes = $shell->expand(map { split ' ', $_->{value} } grep { $_->{key} eq 'hosts' } @{ $job->options->{words} });
+    check_addresses($job->options->{network}, @nodes);
 
     $self->{digest} = $kit->digest;
     step('Asking ' . counted(@nodes) . ' what is left to do', sub { $self->survey(@nodes) });
@@ -45,13 +46,19 @@ sub counted {
 
 # A mistake in the command line is told once, and before any node hears of it.
 sub check_wishes {
-    my ($job) = @_;
+    my ($job, $kit) = @_;
     my $options = $job->options;
     fail(usage => "--from $options->{from}: no such directory") if $options->{from} && !-d $options->{from};
-    # The scripts that a conf file names are the nodes' own.
-    local $options->{conf} = $options->{conf} && { %{ $options->{conf} }, hooks => [] };
-    $job->choice if !$options->{rollback};
+    $kit->choice if !$options->{rollback};
     return;
+}
+
+sub check_addresses {
+    my ($network, @nodes) = @_;
+    return if !$network || @nodes == 1;
+    my $fixed = first { $_->{address} !~ /\*/ } @{ $network->{interfaces} } or return;
+    return fail(usage => "$fixed->{where}: all " . counted(@nodes) . " would get the address $fixed->{address}",
+        'Write * for the octets that come from each node\'s LAN address, as in 10.0.*.*, or name one node.');
 }
 
 sub survey {

@@ -2,12 +2,13 @@
 # Kinds of node, and one set of packages for each: from --from, the cache, this host or a node.
 #
 # A kind is { name (rocky9.3-x86_64), distro, arch, nodes }. It gains either packages (a folder),
-# and built_on if that took a build, or else failure (an answer).
+# and built_on if that took a build, or else failure (an answer). Where modules are built for
+# the running kernel, the name ends in that kernel's version.
 package Tussah::Cluster::Kinds;
 
 use strict;
 use warnings;
-use List::Util qw(first);
+use List::Util qw(any first);
 use POSIX qw(uname);
 use Tussah::Build qw(cache_dir format_of store);
 use Tussah::Cluster::Shell qw(failed_answer);
@@ -15,6 +16,7 @@ use Tussah::Command qw(log_line try_run);
 use Tussah::Distro qw(detect_distro named_distro);
 use Tussah::Error qw(attempt fail);
 use Tussah::File qw(write_atomic);
+use Tussah::Modules qw(is_module_package);
 use Tussah::PackageSet qw(build_id);
 use Tussah::Target;
 use Tussah::Ui qw(step);
@@ -33,11 +35,18 @@ sub kind_of {
     my ($self, $answer) = @_;
     my ($arch) = ($answer->{arch}[0] // '') =~ /\A(\w+)\z/a or fail(failed => 'the node did not describe itself');
     my $os = join '', map {"$_\n"} @{ $answer->{os} // [] };
-    return $self->{by_description}{"$arch $os"} //= do {
+    my @kernel = $self->{kit}->is_for_running_kernel ? kernel_of($answer) : ();
+    return $self->{by_description}{"$arch @kernel $os"} //= do {
         my $distro = $self->distro_of($os);
-        my $name   = "$distro->{name}-$arch";
+        my $name   = join '-', $distro->{name}, $arch, @kernel;
         $self->{by_name}{$name} //= { name => $name, distro => $distro, arch => $arch, nodes => [] };
     };
+}
+
+sub kernel_of {
+    my ($answer) = @_;
+    my ($kernel) = ($answer->{kernel}[0] // '') =~ /\A(\w[\w.+~-]*)\z/a or fail(failed => 'the node did not name its kernel');
+    return $kernel;
 }
 
 sub distro_of {
@@ -78,7 +87,8 @@ sub take_from {
 
 sub cache_entry {
     my ($self, $kind) = @_;
-    return cache_dir() . '/' . build_id($self->{job}->source->digest, $kind->{distro}{key}) . "-for-$kind->{name}";
+    my $id = build_id($self->{job}->source->digest, $kind->{distro}{key});
+    return cache_dir() . "/$id-for-$kind->{name}" . $self->{kit}->build_variant;
 }
 
 sub build {
@@ -133,7 +143,9 @@ sub accept_build {
     if (my $error = attempt(sub { $set = Tussah::PackageSet->load($dir)->verify })) {
         return blame($kind, $builder, failed_answer($error->status, $error->cause));
     }
-    store($self->{job}, $set, $self->cache_entry($kind));
+    # A builder that lacks the kernel's headers leaves the modules out, and the next run should try again.
+    store($self->{job}, $set, $self->cache_entry($kind))
+        if !$self->{kit}->module_packaging || any { is_module_package($_->{name}) } $set->packages;
     @$kind{qw(packages built_on failure)} = ($dir, $builder, undef);
     return;
 }

@@ -6,6 +6,7 @@ use strict;
 use warnings;
 use File::Basename qw(basename);
 use File::Glob qw(bsd_glob);
+use List::Util qw(any);
 use Tussah::Command qw(run);
 use Tussah::File qw(make_dir write_atomic);
 use Tussah::PackageSet qw(sha256);
@@ -33,9 +34,37 @@ sub program {
     return $self->{job}{called_as} eq 'uninstall' ? 'uninstall.sh' : 'install.sh';
 }
 
+sub choice {
+    my ($self) = @_;
+    my $options = $self->{job}->options;
+    # The scripts that a conf file names are the nodes' own.
+    local $options->{conf} = $options->{conf} && { %{ $options->{conf} }, hooks => [] };
+    return $self->{choice} //= $self->{job}->choice;
+}
+
+# The chosen components that are kernel modules of ours.
+sub module_components {
+    my ($self) = @_;
+    return grep { $self->{job}->catalog->component($_)->{builds} } @{ $self->choice->{components} };
+}
+
+# How the build packages our modules, or '' if it makes none. The rule is that of --build-only.
+sub module_packaging {
+    my ($self) = @_;
+    return $self->{job}->options->{module_packaging} // ($self->module_components ? 'dkms' : '');
+}
+
 sub needs_packages {
     my ($self) = @_;
-    return $self->program eq 'install.sh' && !grep { $self->{job}->options->{$_} } qw(rollback kernel_only);
+    my $options = $self->{job}->options;
+    return 0 if $self->program ne 'install.sh' || any { $options->{$_} } qw(rollback configure_only);
+    return !$options->{kernel_only} || $self->module_packaging ne '';
+}
+
+# Whether a build suits only the kernel that its builder runs.
+sub is_for_running_kernel {
+    my ($self) = @_;
+    return $self->needs_build && !$self->{job}->options->{kernel} && $self->module_packaging !~ /\A(?:dkms)?\z/;
 }
 
 sub needs_build {
@@ -51,7 +80,17 @@ sub arguments {
 
 sub build_arguments {
     my ($self) = @_;
-    return map { ($_->{flag}, $_->{value} // ()) } grep { $FOR_BUILD{ $_->{key} } } @{ $self->{words} };
+    my @words = map { ($_->{flag}, $_->{value} // ()) } grep { $FOR_BUILD{ $_->{key} } } @{ $self->{words} };
+    # The builder does not get the conf file.
+    return @words, $self->{job}->options->{conf} ? map {"--with-$_"} $self->module_components : ();
+}
+
+# What tells apart two builds of one source for one kind. Every set has the same user space.
+sub build_variant {
+    my ($self) = @_;
+    my $packaging = $self->module_packaging or return '';
+    my @kernels   = sort map { $_->{value} } grep { $_->{key} eq 'kernel' } @{ $self->{words} };
+    return '-modules-' . substr $self->digest_of($packaging, @kernels), 0, 16;
 }
 
 # Two runs have one digest if they would do the same to a node.
@@ -61,9 +100,14 @@ sub digest {
     my $from   = $job->options->{from};
     my @files  = map { $_->{value} } grep { $_->{copy} } @{ $self->{words} };
     push @files, grep {-f} bsd_glob(quotemeta($from) . "/{.,DEBS/*/*,RPMS/*/*}/$Tussah::PackageSet::MANIFEST") if $from;
-    my $summary = $job->workspace->fresh_dir('digest') . '/job';
-    write_atomic($summary, join "\n", $job->{called_as}, $self->arguments(''), (map { sha256($_) } @files),
+    return $self->digest_of($job->{called_as}, $self->arguments(''), (map { sha256($_) } @files),
         $self->needs_build ? $job->source->digest : ());
+}
+
+sub digest_of {
+    my ($self, @lines) = @_;
+    my $summary = $self->{job}->workspace->fresh_dir('digest') . '/lines';
+    write_atomic($summary, join "\n", @lines);
     return sha256($summary);
 }
 

@@ -44,7 +44,7 @@
 
     - name: Uninstall
       ansible.builtin.command:
-        argv: "{{ ['sh', __tussah_source ~ '/uninstall.sh', '--json'] + tussah_options + (['--dry-run'] if ansible_check_mode else []) }}"
+        argv: "{{ ['sh', __tussah_source ~ '/uninstall.sh', '--json'] + __tussah_uninstall_options + (['--dry-run'] if ansible_check_mode else []) }}"
       register: __tussah_removal
       changed_when: __tussah_removal.rc == 0 and (__tussah_removal.stdout | from_json).changed
       check_mode: false

@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 ---
+- name: Check the IPoIB addresses
+  ansible.builtin.import_tasks: addresses.yml
+  when: tussah_net | length > 0
+
 - name: Plan
   ansible.builtin.command:
     argv: "{{ __tussah_install + ['--dry-run'] }}"
@@ -27,9 +31,7 @@
 
     - name: Note which kind of packages the node needs, if any
       ansible.builtin.set_fact:
-        __tussah_kind: "{{ plan.target.distro ~ '-' ~ plan.target.arch if plan.install.own and not tussah_from else '' }}"
-      vars:
-        plan: "{{ __tussah_second_plan.stdout | default(__tussah_plan.stdout) | from_json }}"
+        __tussah_kind: "{{ __tussah_planned_kind if __tussah_planned.install.own and not tussah_from else '' }}"
 
     - name: Obtain the packages
       ansible.builtin.import_tasks: packages.yml

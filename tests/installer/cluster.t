@@ -1,0 +1,71 @@
+#!/usr/bin/perl
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# What --hosts decides on the head. tests/system/cluster has the nodes.
+use strict;
+use warnings;
+use FindBin;
+use Test::More;
+use lib "$FindBin::Bin/lib";
+use Installer qw(fake_root result_of scratch_file);
+use Tussah::Catalog;
+use Tussah::Cluster::Kinds;
+use Tussah::Cluster::Kit;
+use Tussah::Job;
+use Tussah::Main;
+use Tussah::Options qw(parse_install_options);
+use Tussah::Ui qw(set_output);
+
+my $catalog = Tussah::Catalog->load("$Installer::TREE/components");
+set_output(quiet => 1);
+
+# Stands for the source, so that no tarball is made.
+sub digest { return 'f' x 64 }
+
+# { packages, arguments, kinds => how many, entry => in the cache }, for two nodes on different kernels.
+sub decided {
+    my @argv = @_;
+    my $job  = Tussah::Job->new(tree => $Installer::TREE, called_as => 'install', catalog => $catalog, source => bless({}, __PACKAGE__),
+        options => parse_install_options($catalog, qw(--hosts n1 --tmpdir), $Installer::DIR, @argv));
+    Tussah::Main::complete_options($job, 'install');
+    my $kit   = Tussah::Cluster::Kit->new($job);
+    my $kinds = Tussah::Cluster::Kinds->new(job => $job, kit => $kit);
+    my @kinds = map { $kinds->kind_of({ arch => ['x86_64'], kernel => [$_], os => [qw(ID=debian VERSION_ID=12)] }) } qw(6.1.0-1 6.1.0-2);
+    my %found = (packages => !!$kit->needs_packages, arguments => join(' ', $kit->build_arguments),
+        kinds => $kinds[0] == $kinds[1] ? 1 : 2, entry => $kinds->cache_entry($kinds[0]));
+    $job->workspace->finish;
+    return \%found;
+}
+
+my $conf = scratch_file("fabric=y\n");
+my %seen;
+ok !$seen{ decided(split)->{entry} }++, "$_ has its own cache entry"
+    for '--typical', '--all', '--all --without-dkms', '--all --without-dkms -k 6.2', '--all --without-dkms -k 6.3 -k 6.2';
+is decided(split)->{entry}, decided('--typical')->{entry}, "$_ shares the build without modules" for '--hpc', '--all --without-fabric';
+is decided(@$_)->{entry}, decided('--all')->{entry}, "$_->[0] shares the build with modules" for ['--with-fabric'], [ '-c', $conf ];
+is decided('-c', $conf)->{arguments}, '--with-fabric', 'modules that a conf file chooses are built';
+
+is decided(split)->{kinds}, 2, "$_: a kind for each kernel" for '--all --without-dkms', '--all --kmp';
+is decided(split)->{kinds}, 1, "$_: one kind" for '--typical', '--all', '--all --without-dkms -k 6.2';
+
+ok decided(split)->{packages}, "$_ needs packages" for '--typical', '--all --kernel-only', '--with-fabric --kernel-only';
+ok !decided(split)->{packages}, "$_ needs none" for '--configure-only', '--typical --kernel-only', '--rollback';
+
+# The nodes are a comma-separated list, and none of them answers.
+my $mocks = fake_root(
+    '/bin/cluset' => qq{#!/bin/sh\ncase \$1 in --count) echo "\$3" | tr , '\\n' | wc -l;; --expand) echo "\$4" | tr , '\\n';; esac\n},
+    '/bin/clush'  => "#!/bin/sh\nexit 1\n",
+);
+local $ENV{PATH} = "$mocks/bin:$ENV{PATH}";
+
+sub with_addresses {
+    my ($hosts, @addresses) = @_;
+    my $net = scratch_file(join '', map {"IPADDR_ib$_=$addresses[$_]/16\n"} 0 .. $#addresses);
+    return result_of(qw(install.sh --dry-run --configure-only --hosts), $hosts, '-n', $net);
+}
+
+my $refused = with_addresses('n1,n2', '10.0.*.*', '10.1.0.1');
+is $refused->{status}, 22, 'a fixed address is refused for two nodes';
+like $refused->{error}{cause}, qr/2: all 2 nodes would get the address 10\.1\.0\.1/, 'with its line';
+like with_addresses(@$_)->{error}{cause}, qr/ClusterShell failed/, "$_->[1] goes on to $_->[0]" for [ 'n1', '10.1.0.1' ], [ 'n1,n2', '10.0.*.*' ];
+
+done_testing;
