@@ -13,6 +13,8 @@
 
 #define OUTSTANDING 64
 #define BY_LIDS 0x30
+/* OpenSM's ftree leaves some pairs of switches without a path. */
+#define NO_RECORDS 0x300
 #define TIMEOUT_MS 60000
 
 static double now_ms(void)
@@ -40,7 +42,7 @@ static void fill(void *umad, unsigned int sm_lid, long number, long top_lid)
 
 int main(int argc, char **argv)
 {
-	long count = argc == 3 ? atol(argv[1]) : 0, sent = 0;
+	long count = argc == 3 ? atol(argv[1]) : 0, sent = 0, unrouted = 0;
 	int port = umad_open_port(NULL, 0),
 	    agent = umad_register(port, UMAD_CLASS_SUBN_ADM, UMAD_SA_CLASS_VERSION, 1, NULL);
 	void *umad = calloc(1, umad_size() + sizeof(struct umad_sa_packet));
@@ -61,8 +63,12 @@ int main(int argc, char **argv)
 		}
 		while (umad_poll(port, TIMEOUT_MS) == -EIO)
 			continue;
-		if (umad_recv(port, umad, &length, 0) < 0 || umad_status(umad) || reply->status) {
-			fprintf(stderr, "sm_paths: a query failed after %ld answers\n", answered);
+		if (umad_recv(port, umad, &length, 0) < 0 || umad_status(umad) ||
+		    (reply->status &&
+		     (be16toh(reply->status) != NO_RECORDS || ++unrouted > count / 20))) {
+			fprintf(stderr,
+				"sm_paths: query %u failed with status %#x after %ld answers\n",
+				(uint32_t)be64toh(reply->tid), be16toh(reply->status), answered);
 			exit(1);
 		}
 		took = now_ms() - sent_ms[(uint32_t)be64toh(reply->tid) % count];

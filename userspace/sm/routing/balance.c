@@ -24,7 +24,10 @@ struct balancer {
 	struct choices choices;
 	float *slowness;
 	u32 *load;
+	u32 *hosts;  /* by switch */
 	u32 *visits; /* by switch: LIDs whose routes pass through it */
+
+	u8 *idle_port; /* by switch, for the target in hand: where it points if no host comes by */
 
 	/* By switch, for the LID in hand. */
 	u32 *next, *flow, *queue;
@@ -33,7 +36,7 @@ struct balancer {
 
 	double *weight; /* by channel: what one more switch's hosts would add to the sum */
 	double scale;
-	u32 squarings, lump;
+	u32 squarings, lump, leaves;
 };
 
 u64 balance_pass_effort(const struct graph *graph)
@@ -84,20 +87,27 @@ static u32 lay_trunk(struct balancer *b, u32 s)
 	}
 }
 
+/* It stops when every switch with hosts has joined, since no host's route crosses the others. */
 static void join_trunk(struct balancer *b, u32 count)
 {
-	for (u32 i = 0; i < count; i++) {
+	u32 trunk = count, waiting = b->leaves;
+
+	for (u32 i = 0; i < trunk; i++)
+		waiting -= b->hosts[b->queue[i]] != 0;
+	for (u32 i = 0; i < count && (waiting || i < trunk); i++) {
 		u32 s = b->queue[i];
 		const struct choice *in = b->choices.in_list + b->choices.ins[s].first;
 
 		for (const struct choice *end = in + b->choices.ins[s].count; in < end; in++) {
 			struct choice *taken = &b->joined[in->other];
 
-			if (!taken->port)
+			if (!taken->port) {
 				b->queue[count++] = in->other;
-			else if (taken->other != s ||
-				 b->load[in->channel] >= b->load[taken->channel])
+				waiting -= b->hosts[in->other] != 0;
+			} else if (taken->other != s ||
+				   b->load[in->channel] >= b->load[taken->channel]) {
 				continue;
+			}
 			*taken = (struct choice){ in->channel, s, in->port };
 		}
 	}
@@ -108,7 +118,7 @@ static struct choice choose_alone(const struct balancer *b, u32 s, u32 lid)
 	const struct choice *outs = b->choices.out_list + b->choices.outs[s].first;
 	u32 count = b->choices.outs[s].count, best = lid % count;
 
-	for (u32 i = 0; b->flow[s] && i < count; i++)
+	for (u32 i = 0; i < count; i++)
 		if (b->load[outs[i].channel] < b->load[outs[best].channel])
 			best = i;
 	return outs[best];
@@ -116,30 +126,47 @@ static struct choice choose_alone(const struct balancer *b, u32 s, u32 lid)
 
 static void start_flows(struct balancer *b)
 {
-	for (u32 s = 0; s < b->graph->switch_count; s++)
-		b->flow[s] = b->graph->switches[s].hosts;
+	memcpy(b->flow, b->hosts, b->graph->switch_count * sizeof(*b->flow));
 }
 
 static void seed(struct balancer *b, const struct destination *destination)
 {
-	u8 *row = routes_row(b->routes, destination->lid);
+	/* Locals, since a store to `row` could otherwise be to any of these. */
+	u8 *restrict row = routes_row(b->routes, destination->lid);
+	u32 *flow = b->flow, *load = b->load, *visits = b->visits;
+	const struct choice *joined = b->joined;
+	const u32 *order = b->choices.order;
 
 	memset(b->joined, 0, b->graph->switch_count * sizeof(*b->joined));
 	join_trunk(b, lay_trunk(b, destination->at));
 	start_flows(b);
+	memcpy(row, b->idle_port, b->graph->switch_count);
 	for (u32 i = b->graph->switch_count; i-- > 1;) {
-		u32 s = b->choices.order[i];
-		struct choice next =
-			b->joined[s].port ? b->joined[s] : choose_alone(b, s, destination->lid);
+		u32 s = order[i];
+		struct choice next = joined[s];
 
-		row[s] = next.port;
-		if (b->flow[s]) {
-			b->load[next.channel] += b->flow[s];
-			b->flow[next.other] += b->flow[s];
-			b->visits[s]++;
+		if (flow[s]) {
+			next = next.port ? next : choose_alone(b, s, destination->lid);
+			load[next.channel] += flow[s];
+			flow[next.other] += flow[s];
+			visits[s]++;
 		}
+		if (next.port)
+			row[s] = next.port;
 	}
 	row[destination->at] = destination->port;
+}
+
+static void list_choices(struct balancer *b, u32 target)
+{
+	choices_list(&b->choices, target, b->routes->engine == ENGINE_MINHOP);
+	for (u32 s = 0; s < b->graph->switch_count; s++) {
+		struct span outs = b->choices.outs[s];
+
+		if (s != target)
+			b->idle_port[s] =
+				b->choices.out_list[outs.first + target % outs.count].port;
+	}
 }
 
 static double strain(const struct balancer *b, u32 c, u32 load)
@@ -255,7 +282,7 @@ static void each_host_lid(struct balancer *b,
 			if (!d->port || (b->wanted && !b->wanted[d->lid]))
 				continue;
 			if (!listed)
-				choices_list(&b->choices, s, b->routes->engine == ENGINE_MINHOP);
+				list_choices(b, s);
 			listed = true;
 			visit(b, d);
 		}
@@ -304,6 +331,8 @@ double balance_hosts(struct routes *routes, const bool *wanted, u32 max_passes)
 		.slowness = balance_slowness(graph),
 		.load = routes->load,
 		.visits = allocate(graph->switch_count, sizeof(u32)),
+		.hosts = allocate(graph->switch_count, sizeof(u32)),
+		.idle_port = allocate(graph->switch_count, 1),
 		.next = allocate(graph->switch_count, sizeof(u32)),
 		.flow = allocate(graph->switch_count, sizeof(u32)),
 		.queue = allocate(graph->switch_count, sizeof(u32)),
@@ -311,18 +340,21 @@ double balance_hosts(struct routes *routes, const bool *wanted, u32 max_passes)
 		.cost = allocate(graph->switch_count, sizeof(double)),
 		.weight = allocate(graph->channel_count, sizeof(double)),
 	};
-	u32 leaves = 0;
 	double highest;
 
-	for (u32 s = 0; s < graph->switch_count; s++)
-		leaves += graph->switches[s].hosts != 0;
-	b.lump = leaves ? (graph->host_count + leaves - 1) / leaves : 1;
+	for (u32 s = 0; s < graph->switch_count; s++) {
+		b.hosts[s] = graph->switches[s].hosts;
+		b.leaves += b.hosts[s] != 0;
+	}
+	b.lump = b.leaves ? (graph->host_count + b.leaves - 1) / b.leaves : 1;
 	choices_init(&b.choices, routes);
 	each_host_lid(&b, seed);
 	highest = refine_all(&b, max_passes);
 	choices_free(&b.choices);
 	free(b.slowness);
 	free(b.visits);
+	free(b.hosts);
+	free(b.idle_port);
 	free(b.next);
 	free(b.flow);
 	free(b.queue);
