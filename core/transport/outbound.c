@@ -184,7 +184,7 @@ static void complete_oldest(struct qp *qp)
 		.send = work,
 	};
 
-	qp->sq.bytes_completed += completion.length;
+	qp->bytes_completed += completion.length;
 	if (work->status || work->flags & WORK_SIGNALED || qp->signal_all)
 		host_complete(qp, &completion);
 }

@@ -94,7 +94,6 @@ struct send_queue {
 	u32 retired;
 	u32 pulled;
 	bool draining;
-	u64 bytes_completed; /* for the host to read, and to clear */
 };
 
 /* The message that is arriving. */
@@ -155,6 +154,7 @@ struct qp {
 	const void *domain;
 	struct qp_tuning tuning;
 
+	u64 bytes_completed; /* of our requests, and of reads answered; the host may clear it */
 	bool last_receive_due;
 	struct qp_attributes attributes;
 	struct send_queue sq;

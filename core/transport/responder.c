@@ -258,7 +258,10 @@ static int send_answer(struct qp *qp, struct answer *answer)
 		return error;
 	answer->offset += length;
 	answer->restarted = false;
-	qp->responder.unanswered -= last && !answer->answered;
+	if (last && !answer->answered) {
+		qp->responder.unanswered--;
+		qp->bytes_completed += answer->source.length;
+	}
 	answer->answered |= last;
 	set_pending(&qp->responder, answer, !last);
 	return 0;

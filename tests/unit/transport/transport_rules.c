@@ -298,6 +298,7 @@ TEST(a_long_read_counts_as_one_at_the_peer)
 	endpoint_post(a, WORK_READ, 0, 500000);
 	settle();
 	expect(a, STATUS_SUCCESS);
+	assert_true(a->qp.bytes_completed == 500000 && b->qp.bytes_completed == 500000);
 }
 
 TEST(more_reads_than_agreed_are_an_invalid_request)

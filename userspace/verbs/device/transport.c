@@ -54,8 +54,8 @@ void qp_run(struct task *task)
 	struct soft_qp *qp = container_of(task, struct soft_qp, task);
 	enum qp_outcome outcome = qp_progress(&qp->core, engine.now, TURN_BUDGET);
 
-	count(COUNT_BYTES_COMPLETED, qp->core.sq.bytes_completed);
-	qp->core.sq.bytes_completed = 0;
+	count(COUNT_BYTES_COMPLETED, qp->core.bytes_completed);
+	qp->core.bytes_completed = 0;
 	if (outcome == QP_BUSY)
 		task_wake(task);
 	else if (outcome == QP_BLOCKED)
