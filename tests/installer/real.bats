@@ -42,11 +42,13 @@ inside() {
 	inside debian-root 12 -- prefix_without_tools
 }
 
+# bats test_tags=all
 @test "a bundle installs on a minimal root with no network" {
 	inside "${node[@]}" -- ./install.sh --typical --bundle --output /srv/bundle
 	inside debian-root --offline --share "$bundle" 12 -- from_bundle
 }
 
+# bats test_tags=all
 @test "--root installs into an image, for the image's kernel" {
 	inside throwaway -- into_image "$(debian-root 12)" --basic --from "$bundle"
 }

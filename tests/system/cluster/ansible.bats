@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# bats file_tags=all
 
 load helpers
 
@@ -58,7 +59,6 @@ nodes_with() {
 	[ "$(builders head node{1..8})" = node2 ]
 }
 
-# bats test_tags=all
 @test "ansible: each kind gets its own build, from the next node if one fails" {
 	add_nodes rhel node{11..13}
 	add_nodes sles node14 node15
@@ -75,7 +75,6 @@ nodes_with() {
 	left_no_work node{11..15}
 }
 
-# bats test_tags=all
 @test "ansible: a copy of the role works from a tarball, with a conf file and sudo" {
 	add_nodes debian node21
 	add_admin bash node21
@@ -92,7 +91,6 @@ nodes_with() {
 	run -1 on node21 dpkg --status tussah-sm
 }
 
-# bats test_tags=all
 @test "ansible: tussah_from installs from a folder on the node" {
 	add_nodes debian node31
 	on head "$TREE/install.sh" --build-only --output /root/repository
@@ -104,7 +102,6 @@ nodes_with() {
 	[ -z "$(builders node31)" ]
 }
 
-# bats test_tags=all
 @test "ansible: absent removes it once, and not in check mode" {
 	run -0 play node8 -e tussah_state=absent --check
 	[ "$(nodes_with 'changed=1')" = node8 ]
@@ -117,7 +114,6 @@ nodes_with() {
 	[ "$(nodes_with 'changed=0')" = node8 ]
 }
 
-# bats test_tags=all
 @test "ansible: a bad variable is refused, and ansible-lint finds nothing" {
 	run -2 play node8 -e tussah_set=tipycal
 	[[ $output == *'tussah_set must be one of'* ]]

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# bats file_tags=all
 
 load helpers
 
@@ -110,7 +111,6 @@ has_line() {
 	on node8 rpm --query perftest
 }
 
-# bats test_tags=all
 @test "hosts: conf files go along, and a changed one makes a new job" {
 	printf 'libibverbs=y\nperftest=y\n' | put head /root/ofed.conf
 	on head cp /root/ofed.conf "$TREE/beside.conf"
@@ -126,7 +126,6 @@ has_line() {
 	on node7 rpm --query mstflint
 }
 
-# bats test_tags=all
 @test "hosts: if a builder fails the next node builds; if all do, only that kind is left" {
 	add_nodes sles node{11..13}
 	add_nodes debian node14
@@ -144,7 +143,6 @@ has_line() {
 	[ "$(builders node{11..14})" = node12 ]
 }
 
-# bats test_tags=all
 @test "hosts: a user with sudo and tcsh will do, and one without sudo is told" {
 	add_nodes debian node21 node22
 	add_admin tcsh node21 node22
@@ -158,7 +156,6 @@ has_line() {
 	left_no_work node21 node22
 }
 
-# bats test_tags=all
 @test "hosts: a node that hangs, has a full disk or an unknown distro is reported as that" {
 	add_nodes debian node{31..34}
 	on node31 sh -c 'echo "sleep 600" >/root/.ssh/rc'
@@ -174,7 +171,6 @@ has_line() {
 	left_no_work node{32..34}
 }
 
-# bats test_tags=all
 @test "hosts: --from builds nothing, and names a kind that the folder lacks" {
 	add_nodes debian node41
 	add_nodes rhel node42
@@ -187,7 +183,6 @@ has_line() {
 	[ -z "$(builders node41 node42)" ]
 }
 
-# bats test_tags=all
 @test "hosts: 24 nodes, more than the fanout" {
 	add_nodes debian node{101..124}
 
