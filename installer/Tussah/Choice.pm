@@ -115,6 +115,7 @@ sub apply_change {
     if ($change->{wanted}) {
         $self->{wanted}{$name} = $self->{named}{$name} = 1;
         $self->{at_boot}{$name} ||= $change->{at_boot} && $self->{catalog}->component($name)->{service};
+        notice("$change->{flag} only adds $name, which has no service to enable") if $change->{at_boot} && !$self->{at_boot}{$name};
         delete $self->{refused}{$name};
     } elsif ($found->{whole}) {
         delete $self->{$_}{$name} for qw(wanted named at_boot);

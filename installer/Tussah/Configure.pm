@@ -9,12 +9,13 @@ use File::Basename qw(dirname);
 use List::Util qw(any uniq);
 use Tussah::Command qw(run try_run);
 use Tussah::Error qw(fail fail_errno);
+use Tussah::Facts qw(enablement_links);
 use Tussah::File qw(read_bytes write_atomic);
 use Tussah::Ipoib qw(apply_ipoib plan_ipoib);
 use Tussah::IpoibFiles qw(is_our_file);
 use Tussah::Ui qw(notice step tell_user warning);
 
-our @EXPORT_OK = qw(apply_configuration plan_configuration remove_configuration);
+our @EXPORT_OK = qw(apply_configuration disable_services plan_configuration remove_configuration);
 
 my $UMAD_RULE = '/etc/udev/rules.d/91-tussah-umad.rules';
 my %UMAD_MODE = (open => '0666', closed => '0600');
@@ -61,7 +62,7 @@ sub apply_configuration {
     my ($state, $target) = ($job->stored, $job->target);
     return if !@{ $plan->{files} } && !@{ $plan->{services} };
     return step('Configuring ' . join(' ', @{ $plan->{files} }, @{ $plan->{services} }), sub {
-        $state->update(files => [ uniq $state->list('files'), @{ $plan->{files} } ]);
+        $state->update(map { $_ => [ uniq $state->list($_), @{ $plan->{$_} } ] } qw(files services));
         if ($plan->{umad}) {
             write_atomic($target->path($UMAD_RULE), $plan->{umad});
             apply_udev_rules($target);
@@ -79,6 +80,21 @@ sub apply_udev_rules {
     return if $target->is_image || !-e '/run/udev/control';
     try_run(qw(udevadm control --reload));
     try_run(qw(udevadm trigger --subsystem-match=infiniband_mad));
+    return;
+}
+
+# Those that --enable-NAME switched on, apart from what a mounted disk may need at the next boot.
+sub disable_services {
+    my ($job) = @_;
+    my %enabled = map { (s{.*/}{}r => 1) } enablement_links($job->target);
+    my %storage = map { $_->{service} => 1 } grep { $_->{stays} && $_->{service} } $job->catalog->components;
+    for my $unit (grep { $enabled{$_} } $job->stored->list('services')) {
+        if ($storage{$unit}) {
+            notice("storage may be using $unit, so it stays enabled");
+        } elsif (try_run($job->target->inside(qw(systemctl disable), $unit))->{status}) {
+            warning("cannot disable $unit");
+        }
+    }
     return;
 }
 

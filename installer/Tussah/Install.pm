@@ -10,8 +10,9 @@ use Tussah::Build qw(build_packages cached_build wanted_build_id);
 use Tussah::Builder;
 use Tussah::Command qw(run);
 use Tussah::Configure qw(apply_configuration plan_configuration);
-use Tussah::Error qw(attempt);
+use Tussah::Error qw(attempt fail);
 use Tussah::Facts qw(gather_facts is_in_place present_in);
+use Tussah::Hooks qw(keep_uninstall_hooks);
 use Tussah::ModuleAdvice qw(review_modules);
 use Tussah::ModuleBuild qw(add_modules lacking_modules);
 use Tussah::Modules qw(is_module_package survey_modules);
@@ -21,7 +22,7 @@ use Tussah::Report qw(report_plan report_target report_work);
 use Tussah::Repository qw(open_repository);
 use Tussah::SelfTest qw(self_test);
 use Tussah::Transaction;
-use Tussah::Ui qw(notice step tell_user);
+use Tussah::Ui qw(notice step tell_user warning);
 
 our @EXPORT_OK = qw(configure_only install);
 
@@ -39,13 +40,13 @@ sub install {
     my ($job) = @_;
     my $options = $job->options;
     $job->take_over if !$options->{dry_run};
-    my $self = bless { job => $job, choice => $job->choice($job->stored->list('components')) }, __PACKAGE__;
+    my $self = bless { job => $job, choice => $job->choice(installed_components($job)) }, __PACKAGE__;
     $self->{set} = open_repository($job) if $options->{from};
     $self->{transaction} = Tussah::Transaction->new($job);
     $self->{transaction}->resume if !$options->{dry_run};
 
     $self->decide;
-    my $packages_change = $self->{transaction}->is_open || any { @{ $self->{$_} } } qw(own distro);
+    my $packages_change = $self->has_work;
     my $config_changes  = any { @{ $self->{configuration}{$_} } } qw(files services);
     if ($options->{dry_run}) {
         notice($_) for map { how_to_enable($self->{facts}, $_) } $self->{builder}->tools, @{ $self->{distro} };
@@ -54,9 +55,25 @@ sub install {
     }
     $packages_change &&= $self->change_packages;
     $job->result->{changed} = $packages_change || $config_changes;
+    keep_uninstall_hooks($job, @{ $self->{choice}{hooks} });
     apply_configuration($job, $self->{configuration});
     $self->conclude($packages_change);
     return $packages_change || $config_changes;
+}
+
+# Whether this is the installed copy of the installer, with no packages to offer.
+sub has_no_supply {
+    my ($job) = @_;
+    return !$job->has_source && !$job->options->{from};
+}
+
+# Where apt or dnf alone brought tussah, only the packages tell.
+sub installed_components {
+    my ($job) = @_;
+    my @stored = $job->stored->list('components');
+    return @stored if @stored || !has_no_supply($job) || $job->is_foreign;
+    my $inventory = $job->manager->inventory;
+    return map { $_->{name} } grep { any { $inventory->{$_} } split ' ', $_->{own} // '' } $job->catalog->components;
 }
 
 sub decide {
@@ -85,7 +102,8 @@ sub own_to_install {
     my ($job, $facts, @own) = (@$self{qw(job facts)}, @{ $self->{all_own} });
     my $state = $job->stored;
     my $build = $state->value('build');
-    return @own if !@own || !$build;
+    return      if !@own || has_no_supply($job) && !$state->value('pending.build') && $self->keeps_installed;
+    return @own if !$build;
 
     # The installed copy of the installer has no source, and keeps to the build that is there.
     my $wanted = $self->{set} ? $self->{set}->id : $job->has_source ? wanted_build_id($job) : $build;
@@ -96,6 +114,23 @@ sub own_to_install {
     my @stale   = grep { $state->value('pending.build') || !is_in_place($facts->{inventory}, $_) } @built;
     $self->{set} //= $kept if @stale || %unbuilt;
     return names_of(@stale), sort keys %unbuilt;
+}
+
+# Whether our installed packages will do as they are. The kept ones must not replace those
+# that the administrator has upgraded since.
+sub keeps_installed {
+    my ($self) = @_;
+    my ($job, $facts, @own) = (@$self{qw(job facts)}, @{ $self->{all_own} });
+    my @lacking = grep { !$facts->{present}{$_} } @own;
+    return 0 if !any { $facts->{inventory}{$_} } @own;
+    my $kept;
+    attempt(sub { $kept = $job->stored->kept_set('build') });
+    $self->{superseded} = !$kept
+        || any { $facts->{present}{ $_->{name} } && !is_in_place($facts->{inventory}, $_) } $kept->packages;
+    fail(prerequisite => $job->tree . " has no source code, and no @lacking to go with the installed tussah",
+        'Run: ' . $job->manager->install_command(@lacking), 'Or name packages with --from DIR, or run install.sh from the tarball.')
+        if @lacking && $self->{superseded};
+    return !@lacking;
 }
 
 sub unbuilt_modules {
@@ -114,7 +149,25 @@ sub complete_set {
     $self->{set} = $self->{built} = build_packages($job, $facts, $builder->manager) if $self->must_build;
     return if !@{ $self->{own} } || !$facts->{own_modules} && !$self->{earlier};
     my $manager = $self->unbuilt_modules($self->{set}) ? $builder->manager : undef;
-    $self->{set} = $self->{built} = add_modules($job, $facts->{own_modules}, $self->{set}, $self->{earlier}, $manager);
+    my $add     = sub { $self->{set} = $self->{built} = add_modules($job, $facts->{own_modules}, @$self{qw(set earlier)}, $manager) };
+    my $error   = attempt($add) // return;
+    die $error if !$manager || $facts->{own_modules}{named} || any { $error->kind eq $_ } qw(interrupted no_space);
+    warning($error->text =~ s/\n\z//r);
+    $facts->{own_modules}{obstacle} = 'the modules did not build';
+    $add->();
+    return $self->plan_without_modules;
+}
+
+sub plan_without_modules {
+    my ($self) = @_;
+    my ($job, $facts) = @$self{qw(job facts)};
+    my $plan = $self->{plan} = make_plan($job->catalog, $facts, $self->{choice}, $job->options);
+    my %planned = map { $_ => 1 } @{ $plan->{own} }, names_of(@{ $plan->{distro} });
+    $self->{distro}  = [ grep { $planned{ $_->{name} } } @{ $self->{distro} } ];
+    $self->{own}     = [ grep { !is_module_package($_) } @{ $self->{own} } ];
+    $self->{all_own} = [ grep { $planned{$_} || $facts->{inventory}{$_} } @{ $self->{all_own} } ];
+    report_plan($job, $plan);
+    @{ $job->result->{install} }{qw(own distro)} = ($self->{own}, [ names_of(@{ $self->{distro} }) ]);
     return;
 }
 
@@ -150,23 +203,30 @@ sub check_first {
     return;
 }
 
+sub has_work {
+    my ($self) = @_;
+    return $self->{transaction}->is_open || any { @{ $self->{$_} } } qw(own distro);
+}
+
 sub change_packages {
     my ($self) = @_;
     my ($job, $transaction) = @$self{qw(job transaction)};
     step('Checking the repositories and the disk space', sub { $self->check_first });
-    if (!$transaction->is_open && !any { @{ $self->{$_} } } qw(own distro)) {
+    if (!$self->has_work) {
         $job->stored->update(unavailable => $self->{unavailable});
         return 0;
     }
+    my $changed;
     $transaction->protect(sub {
         $self->{builder}->install_tools($transaction);
         $self->complete_set;
+        $changed = $self->has_work or return;
         $self->run_hooks('pre-install');
         step('Installing the packages', sub { $self->install_all });
         $self->run_hooks('post-install');
         $transaction->commit($self->new_state);
     });
-    return 1;
+    return $changed;
 }
 
 sub install_all {
@@ -208,9 +268,9 @@ sub new_state {
         own         => [ sort(uniq($state->list('own'), @{ $self->{all_own} })) ],
         unavailable => $self->{unavailable},
         distro      => $self->{job}->options->{distro},
-        (map { $_->{when} => $_->{value} } grep { $_->{when} =~ /uninstall/ } @{ $self->{choice}{hooks} }),
     );
     $state{build} = $self->{set}->id if @{ $self->{own} };
+    return %state, $state->without('previous') if $self->{superseded};
 
     # Putting back what was there makes no new point to return to.
     my $old   = $state->value('build') // return %state;

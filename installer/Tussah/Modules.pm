@@ -3,7 +3,7 @@
 #
 # A survey is { packaging (dkms, per-kernel or kmp), kernels => [{ version, package }], own =>
 # [names], distro => [packages that the target needs], tools => [packages that the build needs],
-# obstacle }. docs/kernel-modules.md has the rules.
+# named (by a flag, and not only by a set), obstacle }. docs/kernel-modules.md has the rules.
 package Tussah::Modules;
 
 use strict;
@@ -39,6 +39,7 @@ sub survey_modules {
         notice("$_ has no effect: none of tussah's own kernel modules is chosen") for @flags;
         return;
     }
+    $self->{named} = any { $choice->{named}{ $_->{name} } } @able;
     my $survey = $self->survey;
     $job->catalog->add_own_packages(@{ $survey->{own} });
     return $survey;
@@ -53,6 +54,7 @@ sub survey {
     my $survey   = { packaging => $self->packaging(@kernels), kernels => \@kernels, distro => [], tools => [] };
     my $by_dkms  = $survey->{packaging} eq 'dkms';
     check_options($options, $by_dkms, @kernels);
+    $survey->{named} = $self->{named};
     $survey->{own} = [ $by_dkms ? $DKMS_PACKAGE : map { $_->{package} } @kernels ];
     $survey->{obstacle} = $self->obstacle($survey) // $self->find_needs($survey);
     return $survey;
@@ -140,6 +142,14 @@ sub future_headers {
     return map { /\Alinux-image-(\D[^.]*)\z/ ? { name => "linux-headers-$1", optional => 1 } : () } sort keys %{ $self->{facts}{inventory} };
 }
 
+# --from and --root promise a node with no compiler.
+sub must_stay_lean {
+    my ($self) = @_;
+    my $job = $self->{job};
+    return 0 if $self->{named} || any { $self->{facts}{present}{$_} } 'gcc', $DKMS_PACKAGE;
+    return $job->options->{from} || $job->target->is_image;
+}
+
 # Fills in what must be installed, and returns what stands in the way of that.
 sub find_needs {
     my ($self, $survey) = @_;
@@ -155,6 +165,7 @@ sub find_needs {
     } elsif ($options->{bundle}) {
         $survey->{distro} = [ $self->family_packages('dkms'), map { +{ %$_, optional => 1 } } map { $self->family_packages(headers => $_) } @versions ];
     } elsif (!$options->{build_only}) {
+        return 'DKMS would bring a compiler (--with-fabric allows that)' if $self->must_stay_lean;
         $survey->{distro} = [ $self->family_packages('dkms'), @headers, $self->future_headers ];
     }
     return $self->unobtainable(grep { !$_->{optional} } missing($facts, @{ $survey->{distro} }, @{ $survey->{tools} }));

@@ -191,6 +191,9 @@ sub check_combination {
     my ($options) = @_;
     my $clash = first { $options->{ $_->[0] } && $options->{ $_->[1] } } @CONFLICTS;
     fail(usage => join(' and ', @{ $options->{given} }{@$clash}) . ' cannot be used together') if $clash;
+    my $enable = first { $_->{at_boot} } @{ $options->{changes} };
+    fail(usage => "--configure-only and $enable->{flag} cannot be used together", "$enable->{flag} alone installs only what is missing.")
+        if $enable && $options->{configure_only};
     fail(usage => '--output needs --build-only or --bundle')
         if $options->{output} && !any { $options->{$_} } qw(build_only bundle);
     my $tuning = first { defined $options->{$_} } qw(host_timeout clush_options);
@@ -203,6 +206,20 @@ sub announce_ignored {
     notice($_) for @{ $options->{ignored} };
     notice('--skip-repo has no effect: only --build-only makes a repository') if $options->{skip_repo} && !$options->{build_only};
     notice('--conf-dir has no effect: only -p writes a conf file') if $options->{conf_dir} && !$options->{print_available};
+    return announce_unserved($options);
+}
+
+# Only an install of packages enables services and runs scripts.
+sub announce_unserved {
+    my ($options) = @_;
+    my $mode    = first { $options->{$_} } qw(configure_only rollback prefix bundle build_only) or return;
+    my $flag    = $options->{given}{$mode};
+    my $chooses = $mode ne 'configure_only' && $mode ne 'rollback';
+    notice("$_->{flag}: $_->{value} is not run with $flag") for @{ $options->{hooks} }, @{ ($options->{conf} // {})->{hooks} // [] };
+    for my $change (@{ $options->{changes} }) {
+        if    (!$chooses)          { notice("$change->{flag} has no effect with $flag") }
+        elsif ($change->{at_boot}) { notice("$change->{flag} enables no service with $flag") }
+    }
     return;
 }
 

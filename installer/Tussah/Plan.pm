@@ -30,7 +30,10 @@ sub make_plan {
         }
         push @{ $plan->{components} }, $component->{name};
         push @{ $plan->{$_} },         @{ $parts->{$_} } for qw(own distro modules);
-        push @{ $plan->{services} },   $component->{service} if $at_boot{ $component->{name} };
+        if ($at_boot{ $component->{name} }) {
+            if ($options->{kernel_only}) { notice("$component->{service} is not enabled, as --kernel-only was given") }
+            else                         { push @{ $plan->{services} }, $component->{service} }
+        }
         notice("$component->{name}: kernel $facts->{kernel} has no @{ $parts->{lacking} }") if @{ $parts->{lacking} };
     }
     my %seen;

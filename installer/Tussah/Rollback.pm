@@ -9,7 +9,7 @@ use Tussah::Error qw(fail);
 use Tussah::Modules qw(is_module_package);
 use Tussah::Report qw(labelled);
 use Tussah::Transaction;
-use Tussah::Ui qw(step tell_user);
+use Tussah::Ui qw(notice step tell_user);
 use Tussah::Uninstall qw(spare_packages);
 
 our @EXPORT_OK = qw(rollback);
@@ -37,6 +37,7 @@ sub rollback {
     fail(depended_on => "other packages need what the last change brought: @users", 'Remove them first.') if @users;
     $job->result->{install} = { own => [ sort keys %returning ] };
     tell_user(labelled('Return to' => map {"$_->{name}=$_->{version}"} @files), labelled(Remove => @newer));
+    notice('only packages go back: IPoIB addresses, umad access and other configuration stay as they are');
     return 1 if $job->options->{dry_run};
 
     $transaction->resume;
@@ -51,7 +52,7 @@ sub go_back {
     $manager->remove($newer);
     $transaction->install({ files => $files, build => $build, what => 'cannot install the previous packages',
         advice => ['Run --rollback again to finish.'] });
-    $manager->remove([ spare_packages($job, [], $state->list('previous.added')) ]);
+    $manager->remove([ spare_packages($job, [], $state->list('previous.added')) ], [ $state->list('unpurged') ]);
     my $inventory = $manager->inventory;
     $state->update(added => [ grep { $inventory->{$_} } $state->list('added') ]);
     return $transaction->commit(build => $build, (map { $_ => [ $state->list("previous.$_") ] } qw(own components)),

@@ -3,10 +3,11 @@
 #
 #   build, own, components   the package set in use, our packages from it, and the choice
 #   added                    the distro's packages that were not there before us
+#   unpurged                 those of them whose configuration was
 #   unavailable              optional packages that no repository offered
-#   files                    configuration that we wrote
+#   files, services          configuration that we wrote, and units that we enabled
 #   distro                   the value of --distro
-#   pre-uninstall, post-uninstall   a conf file's scripts
+#   pre-uninstall, post-uninstall   a conf file's scripts; see Tussah::Hooks
 #   previous.*               what --rollback returns to, and what was added since
 #   pending.*                the journal of a change that has begun; see Tussah::Transaction
 package Tussah::State;
@@ -20,8 +21,8 @@ use Tussah::Record qw(read_record write_record);
 
 our $DIR = '/var/lib/tussah/installer';
 
-my @LISTS = qw(own components added unavailable files previous.own previous.components previous.added
-    pending.before pending.leftovers pending.asked pending.expected);
+my @LISTS = qw(own components added unpurged unavailable files services previous.own previous.components
+    previous.added pending.before pending.leftovers pending.asked pending.expected);
 
 # The state of no system at all is empty.
 sub load {

@@ -106,18 +106,26 @@ sub new_packages {
     return grep { $ours->{$_} } sort @new;
 }
 
-# Those that an uninstall may take away again: not ours, and with no configuration from before.
+# Those that an uninstall may take away again.
 sub added_packages {
     my ($self) = @_;
-    my %not = map { $_ => 1 } $self->{job}->catalog->own_packages, $self->{state}->list('pending.leftovers');
-    return grep { !$not{$_} } $self->new_packages;
+    my %own = map { $_ => 1 } $self->{job}->catalog->own_packages;
+    return grep { !$own{$_} } $self->new_packages;
+}
+
+# The added packages, of this change and earlier ones, whose configuration is older than they are.
+sub unpurged_packages {
+    my ($self) = @_;
+    my %leftover = map { $_ => 1 } $self->{state}->list('pending.leftovers');
+    return uniq $self->{state}->list('unpurged'), %leftover ? grep { $leftover{$_} } $self->added_packages : ();
 }
 
 # An RPM distro's presets enable some services, and so does a `dpkg --configure` run by hand.
+# A DEB that was removed but not purged still has its links.
 sub switch_off_new_services {
     my ($self) = @_;
     my $manager = $self->{manager};
-    my %exempt  = map  { $_ => 1 } $manager->system_packages, $self->{state}->list('pending.leftovers');
+    my %exempt  = map  { $_ => 1 } $manager->system_packages;
     my @new     = grep { !$exempt{$_} } $self->new_packages or return;
     my %unit    = map  { m{/systemd/system/([^/]+)\z} ? ($1 => 1) : () } $manager->files_of(@new);
     unlink grep { $unit{ s{.*/}{}r =~ s/\@.*\./\@./r } } enablement_links($manager->target);
@@ -129,7 +137,8 @@ sub commit {
     my ($self, %changes) = @_;
     my $state = $self->{state};
     my @added = $self->is_open ? $self->added_packages : ();
-    $state->update(added => [ uniq sort $state->list('added'), @added ], %changes, $state->without('pending'));
+    $state->update(added => [ uniq sort $state->list('added'), @added ], unpurged => [ $self->unpurged_packages ],
+        %changes, $state->without('pending'));
     $state->drop_unused_sets;
     return;
 }

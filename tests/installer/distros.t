@@ -106,7 +106,7 @@ my $image = fake_root(
     '/lib/modules/6.10.0-1/modules.builtin' => "kernel/ib_core.ko\n",
 );
 symlink '/usr/lib/os-release', "$image/etc/os-release";
-my $plan = plan_for('--root', $image, '--all');
+my $plan = plan_for('--root', $image, qw(--all --with-fabric));
 is "@{ $plan->{target} }{qw(distro kernel)}", 'ubuntu24.04 6.10.0-1', "an image's own distro and newest kernel";
 is_deeply $plan->{left_out}, [ { name => 'rds', reason => 'kernel 6.10.0-1 has no rds rds_rdma' } ], 'a component with no modules goes';
 like "@{ $plan->{notices} }", qr/nvmf: kernel 6.10.0-1 has no nvmet_rdma\b/, 'a missing module is named';

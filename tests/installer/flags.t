@@ -55,6 +55,17 @@ ok chosen_by(qw(--all --without-mpi --with-mpi))->{chosen}{mpi},      'the last 
 ok chosen_by(qw(--basic --without-libmlx4))->{chosen}{'rdma-core'},   'a part does not take its component along';
 ok !chosen_by(qw(--hpc --without-rdma-core))->{chosen}{mpi},          'a need does';
 is_deeply chosen_by(qw(--with-ibacm --enable-opensm --enable-mpi))->{at_boot}, ['opensm'], '--enable-X';
+is "@{ plan_for(qw(--distro rhel9.4 --basic --enable-ofed-compat --enable-srp))->{install}{services} }",
+    'openibd.service srp_daemon.service', 'the units of ofed-compat and srp';
+for my $case (
+    [ '--enable-mpi',                                qr/only adds mpi, which has no service/ ],
+    [ '--prefix /opt/x --enable-sm',                 qr/--enable-sm enables no service with --prefix/ ],
+    [ '--prefix /opt/x --pre-install-cli /bin/true', qr{/bin/true is not run with --prefix} ],
+    [ '--configure-only --with-mpi',                 qr/--with-mpi has no effect with --configure-only/ ],
+    )
+{
+    like chosen_by(split ' ', $case->[0])->{notices}, $case->[1], "$case->[0] gets a notice";
+}
 
 for my $case (
     [ '--with-mip',                    22, qr/no component is named mip.*Did you mean mpi/s ],
@@ -71,6 +82,7 @@ for my $case (
     [ '--basic=1',                     22, qr/takes no value/ ],
     [ '--output x',                    22, qr/needs --build-only/ ],
     [ '-l /opt/x --root /',            22, qr/-l and --root cannot/ ],
+    [ '--configure-only --enable-opensm', 22, qr/--configure-only and --enable-opensm cannot/ ],
     [ '--pre-install-mpi /nowhere',    1,  qr/not an executable file/ ],
     )
 {

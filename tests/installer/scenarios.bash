@@ -53,6 +53,79 @@ services_stay_off() {
 	systemctl is-enabled stub-daemon
 }
 
+# Debian keeps the links and configuration of a package that is removed and not purged.
+unpurged_packages() {
+	install_by_hand stub-helper
+	install_by_hand stub-daemon
+	dpkg --remove stub-daemon
+	[[ -L /etc/systemd/system/multi-user.target.wants/stub-daemon.service ]]
+	one/install.sh --typical
+	is_installed stub-daemon
+	not systemctl is-enabled stub-daemon
+	install_by_hand stub-user
+	one/uninstall.sh --force
+	[[ $(packages | grep -cE '^stub-(daemon|user) 1 config-files') == 2 ]]
+	no_trace_of_us
+}
+
+uninstall_undoes_enable() {
+	install_by_hand stub-helper
+	install_by_hand stub-daemon
+	systemctl disable stub-daemon
+	one/install.sh --basic --enable-daemon
+	systemctl is-enabled stub-daemon
+	mkdir -p /var/lib/tussah/sm/port /etc/tussah
+	touch /var/lib/tussah/sm/port/lids /var/log/tussah-sm.log /etc/tussah/port-types.conf
+	one/uninstall.sh
+	is_installed stub-daemon
+	not systemctl is-enabled stub-daemon
+	[[ ! -e /var/lib/tussah && ! -e /var/log/tussah-sm.log && -e /etc/tussah/port-types.conf ]]
+}
+
+# Without its source, `two` is like the copy in /usr/share/tussah.
+upgraded_by_the_administrator() {
+	two/install.sh --build-only --output repo
+	rm two/make-tarball.sh
+	one/install.sh --basic
+	dpkg --install repo/DEBS/*/*/tussah_2.0*.deb
+	two/install.sh --with-storage
+	is_installed stub-storage
+	expect_status 172 two/install.sh --with-ofed-compat
+	said 'apt-get install tussah-ofed-compat'
+	expect_status 1 two/install.sh --rollback
+	is_installed tussah 2.0
+
+	rm -r /var/lib/tussah
+	two/install.sh --with-greedy --json | jq -e '.components == ["cli", "greedy"] and .install.own == []'
+	is_installed stub-greedy
+	is_installed tussah 2.0
+}
+
+# The small tree has nothing to build modules with.
+failed_module_build() {
+	local flags=(--all --without-dkms -k 5.0.0)
+	printf '%s\n' 'summary = A module' 'sets = all' 'builds = tussah_ib' >one/components/fabric.conf
+	mkdir -p /lib/modules/5.0.0/build
+	touch /lib/modules/5.0.0/build/Makefile
+	echo ib_core.ko: >/lib/modules/5.0.0/modules.dep
+	expect_status 1 one/install.sh "${flags[@]}" --with-fabric
+	said 'cannot build tussah-modules-5.0.0'
+	not is_installed tussah
+	expect_status 0 one/install.sh "${flags[@]}"
+	said 'left out, as the modules did not build: fabric'
+	is_installed tussah-ofed-compat
+	one/install.sh "${flags[@]}" --json | jq -e '.changed == false and .left_out[0].name == "fabric"'
+}
+
+package_options_are_passed() {
+	local option='--path-exclude=/usr/share/stubs/*'
+	[[ $KIND == deb ]] || option=--noscripts
+	at_script stub-lib postinst :
+	one/install.sh --basic --package-install-options "$option"
+	is_installed stub-lib
+	if [[ $KIND == deb ]]; then [[ ! -e /usr/share/stubs/stub-lib ]]; else [[ -e /etc/stub-hook ]]; fi
+}
+
 changed_source_with_one_version() {
 	one/install.sh --typical
 	echo 1.0 >two/VERSION
@@ -68,7 +141,8 @@ rollback_of_added_components() {
 	one/install.sh --typical --enable-daemon
 	systemctl is-enabled stub-daemon
 	one/install.sh --enable-daemon --json | jq -e '.changed == false'
-	one/install.sh --rollback
+	expect_status 0 one/install.sh --rollback
+	said 'other configuration stay'
 	same_as first
 	one/install.sh --json | jq -e '.changed == false and .components == ["cli"]'
 }
@@ -333,12 +407,17 @@ hooks_and_settings() {
 		printf '%s\n' '#!/bin/sh' 'echo "${0##*/}:$(ls /usr/bin/tussah 2>/dev/null | wc -l)" >>/srv/hooks' >"$hook"
 		chmod 755 "$hook"
 	done
-	printf '%s\n' cli=y vendor_pre_install=pre vendor_post_install=/srv/post vendor_post_uninstall=gone >ofed.conf
+	printf '%s\n' cli=y vendor_pre_install=pre vendor_post_install=/srv/post vendor_post_uninstall=gone \
+		vendor_pre_uninstall=/bin/false >ofed.conf
 	one/install.sh -c ofed.conf --post-install-cli own --post-install-daemon unused --umad-dev-rw
 	grep -q 0666 $rule
 	one/install.sh --umad-dev-na --umad-dev-rw --configure-only
 	grep -q 0600 $rule
-	one/uninstall.sh
+	echo 'echo changed since >>/srv/hooks' >>gone
+	expect_status 1 one/uninstall.sh
+	is_installed tussah
+	expect_status 0 one/uninstall.sh --force
+	said 'Warning: the pre-uninstall script failed'
 	[[ $(xargs <hooks) == 'pre:0 own:1 post:1 gone:0' && ! -e $rule ]]
 	echo mine >$rule
 	expect_status 1 one/install.sh --basic --umad-dev-rw --force

@@ -45,6 +45,27 @@ at_least_on() {
 	at_least_on deb services_stay_off
 }
 
+@test "an unpurged package comes back switched off, and neither it nor a dependent is purged" {
+	on deb unpurged_packages
+}
+
+@test "an uninstall undoes --enable-NAME, and removes the subnet manager's files" {
+	at_least_on deb uninstall_undoes_enable
+}
+
+@test "the installed copy keeps the tussah that the administrator installed" {
+	on deb upgraded_by_the_administrator
+}
+
+@test "a module that does not build is left out of a set" {
+	on deb failed_module_build
+}
+
+@test "--package-install-options reaches the package manager" {
+	on deb package_options_are_passed
+	[[ -z $TUSSAH_TEST_ALL ]] || on rhel package_options_are_passed
+}
+
 @test "a changed source is installed though its version is the same" {
 	at_least_on rhel changed_source_with_one_version
 }

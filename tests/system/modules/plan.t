@@ -64,6 +64,11 @@ for my $row (
     like "$named->{status} $named->{error}{cause}", qr/\A172 fabric cannot be installed.*$why/, 'but asking by name fails';
 }
 
+my $image = fake_root(%debian, %$core);
+like reason_in(plan_for('--root', $image, '--all')), qr/would bring a compiler/, 'a set brings no compiler to an image';
+is modules_in(plan_for('--root', $image, qw(--all --with-fabric))), 'tussah-dkms', 'unless the modules are named';
+is modules_in(plan_for('--root', $image, qw(--all --without-dkms))), 'tussah-modules-6.1.0-9-amd64', 'a binary package needs none';
+
 for my $row (
     [ "--sign-key $key",                              qr/\A22 .*go together/ ],
     [ "--dkms --sign-key $key --sign-cert $key",      qr/\A22 .*DKMS's own key/ ],
