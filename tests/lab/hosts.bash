@@ -112,11 +112,23 @@ run_client() {
 	cat "$SHARED/client.log"
 }
 
+# perftest measures the CPU's clock before it reports, and gives up if it is preempted just then.
+perftest_lost_the_clock() {
+	grep -qs '^Correlation coefficient' "$@"
+}
+
 # pair PROGRAM...: for those whose client takes the same arguments and then the server's address.
 pair() {
-	start_server "$@"
-	run_client "$@" "$SERVER_ADDRESS"
-	finish_server
+	local status
+	for _ in 1 2 3; do
+		status=0
+		start_server "$@" || return
+		run_client "$@" "$SERVER_ADDRESS" || status=$?
+		((status == 0)) || perftest_lost_the_clock "$SHARED"/{client,server}.log || break
+		finish_server || status=$?
+		perftest_lost_the_clock "$SHARED"/{client,server}.log || break
+	done
+	return "$status"
 }
 
 # counter NAME [FILE]: from the line that --stats wrote.

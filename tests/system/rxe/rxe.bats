@@ -37,14 +37,34 @@ in_guest() {
 	return "$(<"$SHARED/status.$JOB")"
 }
 
+to_the_guest() {
+	local status=0
+	in_guest serve "$@" || return
+	run_client "$@" "${ADDRESS[b]}" || status=$?
+	in_guest finish && return "$status"
+}
+
+from_the_guest() {
+	local status=0
+	start_server "--require-traffic=$TRAFFIC" "$@" || return
+	in_guest "$@" "${ADDRESS[a]}" || status=$?
+	finish_server && return "$status"
+}
+
+with_a_clock() {
+	for _ in 1 2 3; do
+		rm -f "$SHARED"/{client,server}.log
+		"$@" && return
+		perftest_lost_the_clock "$SHARED"/*.log "$SHARED/output.$JOB" || break
+	done
+	return 1
+}
+
 both_ways() {
-	in_guest serve "$@"
-	run_client "$@" "${ADDRESS[b]}"
-	in_guest finish
+	with_a_clock to_the_guest "$@"
 	(($(counter dropped_icrc) == 0))
-	start_server "--require-traffic=$TRAFFIC" "$@"
-	in_guest "$@" "${ADDRESS[a]}"
-	finish_server
+	run ! grep 'invalid data' "$SHARED"/*.log
+	with_a_clock from_the_guest "$@"
 	run ! grep 'invalid data' "$SHARED"/*.log "$SHARED"/output.*
 }
 
