@@ -56,8 +56,8 @@ static void small_and_odd_fabrics_come_up(void **state)
 		/* Back to back. */
 		"Ca 1 \"a\"\n[1] \"b\"[1]\nCa 1 \"b\"\n",
 		/* Dual-port adapters, ours among them. */
-		"Ca 2 \"a\"\n[1] \"s\"[1]\n[2] \"t\"[1]\nCa 2 \"b\"\n[1] \"s\"[2]\n[2] \"t\"[2]\n"
-		"Switch 4 \"s\"\n[3] \"t\"[3]\nSwitch 4 \"t\"\n",
+		("Ca 2 \"a\"\n[1] \"s\"[1]\n[2] \"t\"[1]\nCa 2 \"b\"\n[1] \"s\"[2]\n[2] \"t\"[2]\n"
+		 "Switch 4 \"s\"\n[3] \"t\"[3]\nSwitch 4 \"t\"\n"),
 		/* On port 0 of a switch that has a cable to itself, and a router. */
 		"Switch 6 \"s\"\n[1] \"a\"[1]\n[2] \"r\"[2]\n[3] \"s\"[4]\nCa 1 \"a\"\nRt 2 \"r\"\n",
 		/* The largest switch there can be. */

@@ -250,8 +250,8 @@ void inform_drop(struct sa *sa, bool (*has_left)(const struct sa *sa, u64 guid))
 
 void inform_reset(struct sa *sa)
 {
-	while (sa->subscription_count)
-		remove_subscription(sa, sa->subscriptions);
+	for (size_t i = sa->subscription_count; i--;)
+		remove_subscription(sa, &sa->subscriptions[i]);
 	free(sa->subscriptions);
 	sa->subscriptions = NULL;
 }

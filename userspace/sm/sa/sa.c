@@ -9,6 +9,8 @@
 #include "userspace/sm/sa/records.h"
 #include "userspace/sm/sa/services.h"
 
+#include <assert.h>
+
 #define MAX_CLIENT_QUEUE 1024
 /* Once so many wait in all, a client may add only a few. */
 #define BUSY_QUEUE 32768
@@ -318,6 +320,7 @@ void sa_serve(struct sa *sa, u64 now_ms)
 		for (; turns && effort < EFFORT_PER_MS; turns--) {
 			struct client *client = sa->first_waiting;
 
+			assert(client);
 			sa->first_waiting = client->next;
 			sa->waiting_clients--;
 			if (client->rested_ms <= now_ms)

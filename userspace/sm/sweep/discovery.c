@@ -393,6 +393,8 @@ static void meet(struct discovery *d, const struct sighting *sighting)
 		*APPEND(d->postponed, d->postponed_count) = *sighting;
 	} else if (!node && !end) {
 		add_end(d, &fabric_add_node(d->fabric, sighting->info)->ports[number], sighting);
+	} else if (!from) {
+		return; /* Our own port, which is known already. */
 	} else if (!node || node->type != mad_get(sighting->info, NODE_INFO_TYPE) ||
 		   node->port_count != mad_get(sighting->info, NODE_INFO_PORTS)) {
 		report_duplicate(d, from, node ? node->ports : end->port);
