@@ -31,8 +31,8 @@ set_source_files_properties(interpose/next.c PROPERTIES COMPILE_OPTIONS
 set_source_files_properties(interpose/files.c interpose/verbs.c PROPERTIES COMPILE_OPTIONS -fno-lto)
 
 add_library(tussah-front SHARED interpose/front.c)
-target_link_options(tussah-front PRIVATE LINKER:--no-as-needed)
-target_link_libraries(tussah-front PRIVATE tussah-verbs PkgConfig::VERBS)
+# Among the libraries, so that it comes after the --as-needed of a distro's LDFLAGS.
+target_link_libraries(tussah-front PRIVATE -Wl,--no-as-needed tussah-verbs PkgConfig::VERBS)
 set_target_properties(tussah-front PROPERTIES INSTALL_RPATH "$ORIGIN")
 
 install(TARGETS tussah-verbs tussah-front DESTINATION ${TUSSAH_LIBRARY_DIR})
