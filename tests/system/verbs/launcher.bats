@@ -68,7 +68,7 @@ print(len(os.listdir("/proc/self/task")))'
 		echo "$type"; ls -lR /sys/class/infiniband/tussah0 >/dev/null
 		find /sys/class/infiniband/ -name link_layer -exec cat {} +
 		grep -rh RoCE /sys/class/infiniband/tussah0/ports | uniq
-		cd /sys/class/infiniband/tussah0; cat ports/1/gids/0; ls device/net'
+		cd /sys/class/infiniband/tussah0; cat ports/1/gids/0; exec sh -c "sleep 0.3; ls device/net"'
 	[ "$output" = "tussah0
 4: ACTIVE
 1: CA

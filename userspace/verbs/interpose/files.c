@@ -60,10 +60,21 @@ ON_PATH(int, statx, (int at, const char *path, int flags, unsigned int mask, voi
 	(at, path, flags, mask, out))
 ON_PATH(int, faccessat, (int at, const char *path, int mode, int flags), (at, path, mode, flags))
 ON_PATH(DIR *, opendir, (const char *path), (path))
-ON_PATH(int, chdir, (const char *path), (path))
 ON_PATH(char *, realpath, (const char *path, char *out), (path, out))
 ON_PATH(char *, __realpath_chk, (const char *path, char *out, size_t room), (path, out, room))
-/* clang-format on */
+	/* clang-format on */
+
+	EXPORT(int, chdir, (const char *path))
+{
+	bool enters = sysfs_is_ours(path);
+
+	REDIRECT(path);
+	if (LIBC(chdir)(path))
+		return -1;
+	if (enters)
+		sysfs_keep_across_exec();
+	return 0;
+}
 
 /* `prologue` finds the mode, which is there only if the file may be created. */
 #define OPEN(name, parameters, prologue, arguments)                  \
@@ -84,7 +95,7 @@ ON_PATH(char *, __realpath_chk, (const char *path, char *out, size_t room), (pat
 		mode = va_arg(rest, mode_t);                     \
 	va_end(rest)
 
-	/* clang-format off */
+/* clang-format off */
 OPEN(open, (const char *path, int flags, ...), GET_MODE, (path, flags, mode))
 OPEN(open64, (const char *path, int flags, ...), GET_MODE, (path, flags, mode))
 OPEN(openat, (int at, const char *path, int flags, ...), GET_MODE, (at, path, flags, mode))
@@ -93,9 +104,9 @@ OPEN(__open_2, (const char *path, int flags), , (path, flags))
 OPEN(__open64_2, (const char *path, int flags), , (path, flags))
 OPEN(__openat_2, (int at, const char *path, int flags), , (at, path, flags))
 OPEN(__openat64_2, (int at, const char *path, int flags), , (at, path, flags))
-	/* clang-format on */
+/* clang-format on */
 
-	static void close_directory(void *directory)
+static void close_directory(void *directory)
 {
 	closedir(directory);
 }

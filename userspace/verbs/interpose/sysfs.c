@@ -25,6 +25,8 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char folder[PATH_MAX];
+static int keeper = -1;
+static ino_t keeper_inode;
 
 static const struct {
 	const char *name, *text;
@@ -174,16 +176,23 @@ static void fill(int root)
 static bool entrust(const char *place)
 {
 	struct broker_message message = { .request = BROKER_SCRATCH };
-	int parent = open(place, O_PATH | O_CLOEXEC), keeper;
+	int parent = open(place, O_PATH | O_CLOEXEC), moved;
+	struct stat found;
 
 	if (parent < 0)
 		return false;
 	memcpy(message.folder, folder + strlen(place) + 1, sizeof(message.folder));
 	keeper = broker_call_alone(&message, parent);
 	close(parent);
-	if (keeper >= 0 && fcntl(keeper, F_DUPFD_CLOEXEC, KEEPER_FD) >= 0)
+	if (keeper < 0)
+		return false;
+	moved = fcntl(keeper, F_DUPFD_CLOEXEC, KEEPER_FD);
+	if (moved >= 0) {
 		close(keeper);
-	return keeper >= 0;
+		keeper = moved;
+	}
+	keeper_inode = fstat(keeper, &found) ? 0 : found.st_ino;
+	return true;
 }
 
 static bool make_folder(void)
@@ -252,4 +261,14 @@ const char *sysfs_redirect(const char *path, char buffer[PATH_MAX])
 	pthread_setcancelstate(cancel_state, NULL);
 	errno = error;
 	return path;
+}
+
+void sysfs_keep_across_exec(void)
+{
+	struct stat found;
+
+	take_lock();
+	if (!fstat(keeper, &found) && found.st_ino == keeper_inode)
+		fcntl(keeper, F_SETFD, 0);
+	release_lock();
 }

@@ -10,5 +10,7 @@
 bool sysfs_is_ours(const char *path);
 /* Returns the path to use in its place, which may be in `buffer`. */
 const char *sysfs_redirect(const char *path, char buffer[PATH_MAX]);
+/* For a program that works in the folder, as will those that it starts or becomes. */
+void sysfs_keep_across_exec(void);
 
 #endif
