@@ -118,15 +118,16 @@ perftest_lost_the_clock() {
 }
 
 # pair PROGRAM...: for those whose client takes the same arguments and then the server's address.
+# It is repeated if the function EXCUSE finds in the logs a fault that is the program's own.
 pair() {
-	local status
+	local status excuse=${EXCUSE:-perftest_lost_the_clock}
 	for _ in 1 2 3; do
 		status=0
 		start_server "$@" || return
 		run_client "$@" "$SERVER_ADDRESS" || status=$?
-		((status == 0)) || perftest_lost_the_clock "$SHARED"/{client,server}.log || break
+		((status == 0)) || "$excuse" "$SHARED"/{client,server}.log || break
 		finish_server || status=$?
-		perftest_lost_the_clock "$SHARED"/{client,server}.log || break
+		"$excuse" "$SHARED"/{client,server}.log || break
 	done
 	return "$status"
 }

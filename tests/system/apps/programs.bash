@@ -66,9 +66,15 @@ ucx_transports() {
 	TRAFFIC=20M pair ucx_perftest -t tag_bw -s 1048576 -n 20 -w 2
 }
 
+# When the peer leaves first, RxM may report a flush although the device completed every send.
+# Both sides have printed their results by then.
+rxm_closed_too_soon() {
+	grep -q 'Work Request Flushed' "$@" && [[ $(cat "$@" | grep -c '^64k  *100  *=100') == 2 ]]
+}
+
 libfabric_verbs() {
 	TRAFFIC=6M pair fi_pingpong -p verbs -e msg -c -S 65536 -I 100
-	TRAFFIC=6M pair fi_pingpong -p verbs -e rdm -c -S 65536 -I 100
+	EXCUSE=rxm_closed_too_soon TRAFFIC=6M pair fi_pingpong -p verbs -e rdm -c -S 65536 -I 100
 }
 
 udapl() {
