@@ -116,6 +116,9 @@ load helpers
 		wait "$started" || :
 		run -3 --separate-stderr tussah-sm status --json
 		[ -z "$stderr" ]
+		# ibsim can die with a client that is killed, and the next client would wait for ever.
+		end_fabric
+		fabric fattree 128
 	done
 	once H0
 	routes_are_sound
