@@ -2,6 +2,9 @@
 # Test hosts for bats: network namespaces, each with a sysfs of its own, joined by one cable.
 # Programs run on them as an ordinary user, and all end with the test.
 
+# shellcheck source=tests/lab/retry.bash
+. "$(dirname "${BASH_SOURCE[0]}")/retry.bash"
+
 declare -gA ADDRESS=([a]=198.51.100.1 [b]=198.51.100.2) ADDRESS6=([a]=fd00:7::1 [b]=fd00:7::2)
 declare -gA HOST_PID=()
 STARTED=()
@@ -97,6 +100,10 @@ start_server() {
 	wait_until is_listening "$SERVER" || { cat "$SHARED/server.log"; return 1; }
 }
 
+server_has_ended() {
+	! kill -0 "$SERVER_JOB" 2>/dev/null
+}
+
 finish_server() {
 	local status=0
 	wait "$SERVER_JOB" || status=$?
@@ -112,24 +119,18 @@ run_client() {
 	cat "$SHARED/client.log"
 }
 
-# perftest measures the CPU's clock before it reports, and gives up if it is preempted just then.
-perftest_lost_the_clock() {
-	grep -qs '^Correlation coefficient' "$@"
+pair_once() {
+	local status=0
+	start_server "$@" || return
+	run_client "$@" "$SERVER_ADDRESS" || status=$?
+	# The server of a client that failed may wait for ever.
+	((status == 0)) || WAIT=5 wait_until server_has_ended || return
+	finish_server && return "$status"
 }
 
 # pair PROGRAM...: for those whose client takes the same arguments and then the server's address.
-# It is repeated if the function EXCUSE finds in the logs a fault that is the program's own.
 pair() {
-	local status excuse=${EXCUSE:-perftest_lost_the_clock}
-	for _ in 1 2 3; do
-		status=0
-		start_server "$@" || return
-		run_client "$@" "$SERVER_ADDRESS" || status=$?
-		((status == 0)) || "$excuse" "$SHARED"/{client,server}.log || break
-		finish_server || status=$?
-		"$excuse" "$SHARED"/{client,server}.log || break
-	done
-	return "$status"
+	retry_if "${EXCUSE:-perftest_lost_the_clock}" pair_once "$@"
 }
 
 # counter NAME [FILE]: from the line that --stats wrote.

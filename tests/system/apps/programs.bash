@@ -69,7 +69,7 @@ ucx_transports() {
 # When the peer leaves first, RxM may report a flush although the device completed every send.
 # Both sides have printed their results by then.
 rxm_closed_too_soon() {
-	grep -q 'Work Request Flushed' "$@" && [[ $(cat "$@" | grep -c '^64k  *100  *=100') == 2 ]]
+	grep -q 'Work Request Flushed' "$1" && [[ $(cat "$SHARED"/*.log | grep -c '^64k  *100  *=100') == 2 ]]
 }
 
 libfabric_verbs() {

@@ -51,20 +51,11 @@ from_the_guest() {
 	finish_server && return "$status"
 }
 
-with_a_clock() {
-	for _ in 1 2 3; do
-		rm -f "$SHARED"/{client,server}.log
-		"$@" && return
-		perftest_lost_the_clock "$SHARED"/*.log "$SHARED/output.$JOB" || break
-	done
-	return 1
-}
-
 both_ways() {
-	with_a_clock to_the_guest "$@"
+	retry_if perftest_lost_the_clock to_the_guest "$@"
 	(($(counter dropped_icrc) == 0))
 	run ! grep 'invalid data' "$SHARED"/*.log
-	with_a_clock from_the_guest "$@"
+	retry_if perftest_lost_the_clock from_the_guest "$@"
 	run ! grep 'invalid data' "$SHARED"/*.log "$SHARED"/output.*
 }
 
