@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <getopt.h>
 #include <limits.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +16,7 @@
 #include "userspace/cli/sysfs.h"
 
 #define COMMAND "tussah port-type"
+#define fail(...) report_error(EXIT_FAILURE, COMMAND, __VA_ARGS__)
 
 static const char usage[] =
 	"usage: " COMMAND " [--json]\n"
@@ -33,18 +33,6 @@ static const char usage[] =
 	"Examples:\n"
 	"  tussah port-type\n"
 	"  sudo tussah port-type mlx4_0 ib,eth\n";
-
-__attribute__((format(printf, 1, 2))) static int fail(const char *format, ...)
-{
-	va_list arguments;
-
-	fputs(COMMAND ": ", stderr);
-	va_start(arguments, format);
-	vfprintf(stderr, format, arguments);
-	va_end(arguments);
-	fputc('\n', stderr);
-	return EXIT_FAILURE;
-}
 
 static int write_port(const struct port_types *setting, size_t index)
 {

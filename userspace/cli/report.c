@@ -35,16 +35,31 @@ int report_finish(int status)
 	return EXIT_FAILURE;
 }
 
+__attribute__((format(printf, 2, 0))) static void print_error(const char *command, const char *format, va_list arguments)
+{
+	fprintf(stderr, "%s: ", command);
+	vfprintf(stderr, format, arguments);
+	fputc('\n', stderr);
+}
+
+int report_error(int result, const char *command, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	print_error(command, format, arguments);
+	va_end(arguments);
+	return result;
+}
+
 int report_usage_error(const char *command, const char *format, ...)
 {
 	va_list arguments;
 
 	if (format) {
-		fprintf(stderr, "%s: ", command);
 		va_start(arguments, format);
-		vfprintf(stderr, format, arguments);
+		print_error(command, format, arguments);
 		va_end(arguments);
-		fputc('\n', stderr);
 	}
 	fprintf(stderr, "Try `%s --help`.\n", command);
 	return EXIT_USAGE;

@@ -17,6 +17,10 @@ void report_print_json(json_object *report);
 /* Flushes standard output. Returns `status`, or EXIT_FAILURE and a message if output was lost. */
 int report_finish(int status);
 
+/* Prints a message after the command's name, and returns `result`. */
+int report_error(int result, const char *command, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+
 /* Says that the command line is wrong, and returns EXIT_USAGE. NULL: getopt has said how. */
 int report_usage_error(const char *command, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));

@@ -2,7 +2,6 @@
 #include "userspace/cli/fabric/module.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,18 +23,6 @@ struct outcome {
 	int error;
 	char reason[256];
 };
-
-int complain(int error, const char *format, ...)
-{
-	va_list arguments;
-
-	fputs(COMMAND ": ", stderr);
-	va_start(arguments, format);
-	vfprintf(stderr, format, arguments);
-	va_end(arguments);
-	fputc('\n', stderr);
-	return error;
-}
 
 static struct nl_msg *new_request(int family, int command, size_t size)
 {

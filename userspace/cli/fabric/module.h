@@ -9,16 +9,15 @@
 #include <netlink/msg.h>
 
 #include "kernel/ib/protocol.h"
+#include "userspace/cli/report.h"
 
 #define COMMAND "tussah fabric"
+#define complain(error, ...) report_error(error, COMMAND, __VA_ARGS__)
 
 struct module {
 	struct nl_sock *socket;
 	int family; /* 0 if the module is not loaded */
 };
-
-/* Prints a message after the command's name, and returns `error`. */
-int complain(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 int module_open(struct module *module);
 int module_load(struct module *module);
