@@ -33,10 +33,12 @@ teardown() {
 }
 
 become() {
-	exec nsenter --net="/proc/$inside/ns/net" env LD_PRELOAD="$preload" ${1:+SIM_HOST="$1"} "${@:2}"
+	exec nsenter --net="/proc/$inside/ns/net" ${limit:+timeout -v -k 5 "$limit"} env LD_PRELOAD="$preload" ${1:+SIM_HOST="$1"} "${@:2}"
 }
 
+# A program waits for ever on an ibsim that has died.
 on() {
+	local limit=300
 	(become "$@") 2> >(grep -v '^ibwarn.*sim_connect' >&2)
 }
 
