@@ -2,6 +2,8 @@
 # What the scripts that run in a guest share. Each prints a TAP line for each check.
 
 here=${BASH_SOURCE[0]%/*}
+# shellcheck source=tests/lab/retry.bash
+. "$here/../../lab/retry.bash"
 cd "$(mktemp -d)" || exit
 : "${PATIENCE:=120}" # seconds
 export OSM_CACHE_DIR=$PWD OSM_TMP_DIR=$PWD
@@ -76,7 +78,7 @@ port_field() {
 }
 
 is_gone() {
-	[[ ! -e /proc/$1 || $(<"/proc/$1/stat") == *') Z '* ]]
+	! grep -qsv ') Z ' "/proc/$1/stat"
 }
 
 # start_sm tussah-sm|opensm DEVICE PRIORITY [OPTION]...
@@ -159,12 +161,22 @@ is_listening() {
 	grep -qE ":$(printf %04X "$1") 0+:0000 0A" /proc/net/tcp /proc/net/tcp6
 }
 
+# serve_and_call 'SERVER_OPTIONS' 'CLIENT_OPTIONS' PROGRAM OPTION...
+serve_and_call() {
+	local server status=0
+	# shellcheck disable=SC2086 # a list of words
+	timeout "$PATIENCE" "${@:3}" $1 >server.log 2>&1 &
+	server=$!
+	# shellcheck disable=SC2086
+	eventually is_listening 18515 && timeout "$PATIENCE" "${@:3}" $2 127.0.0.1 || status=$?
+	wait "$server" || status=$?
+	((status == 0)) || cat server.log
+	return "$status"
+}
+
 # pair PROGRAM OPTION...: a server on tib0 and its client on tib1.
 pair() {
-	timeout "$PATIENCE" "$@" -d tib0 >server.log 2>&1 &
-	eventually is_listening 18515
-	timeout "$PATIENCE" "$@" -d tib1 127.0.0.1
-	wait $!
+	serve_and_call '-d tib0' '-d tib1' "$@"
 }
 
 # Give ib0 10.0.0.1, and ib1 10.0.0.2 in the namespace `far`, so that traffic crosses the fabric.

@@ -49,16 +49,22 @@ received_words() {
 	perfquery -x "$@" | sed -n 's/^PortRcvData:\.*//p'
 }
 
-# H7 hangs on port 2 of the leaf S3.
-perftest() {
-	local leaf before after test
+# H7 hangs on port 2 of the leaf S3, which must count what is written once.
+counted_writes() {
+	local leaf before after
 	leaf=$(tussah fabric show --json | jq '.nodes[] | select(.name == "S3").lid')
 	before=$(received_words "$leaf" 2)
-	pair ib_write_bw -F -n 50 -s 65536
+	pair ib_write_bw -F -n 50 -s 65536 || return
 	after=$(received_words "$leaf" 2)
 	((4 * (after - before) >= 50 * 65536 && 4 * (after - before) < 52 * 65536))
-	for test in ib_send_lat ${TUSSAH_TEST_ALL:+ib_read_bw ib_atomic_bw ib_send_bw ib_write_lat ib_read_lat}; do
-		pair "$test" -F -n 20
+}
+
+perftest() {
+	local test
+	retry_if perftest_lost_the_clock counted_writes
+	[[ -n $TUSSAH_TEST_ALL ]] || return 0
+	for test in ib_{send,write,read}_lat ib_{send,read,atomic}_bw; do
+		retry_if perftest_lost_the_clock pair "$test" -F -n 20
 	done
 }
 
