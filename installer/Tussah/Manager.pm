@@ -6,7 +6,7 @@
 #   requirements(NAME...) { NAME => [capabilities] } for all, and { FILE => NAME } for those named
 #   files_of(NAME...)     the paths that those packages own
 #   refresh()             fetch the repositories' indexes
-#   available(NAME...)    those that a repository offers
+#   available(NAME...)    those that a repository offers; an RPM may provide the name
 #   check(REQUEST)        fail if it cannot be done; else { new, replaced, download, installed }
 #   install(REQUEST)      one transaction
 #   repair(REQUEST)       bring back to working order what an interrupted transaction left

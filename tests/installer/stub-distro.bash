@@ -25,7 +25,8 @@ stub_deb() {
 	stub_files "$2" "$dir"
 	mkdir -p "$dir/DEBIAN" "deb/$1"
 	printf '%s\n' "Package: $2" "Version: $3" 'Architecture: all' 'Maintainer: none' 'Description: stub' \
-		"Depends: $(sed -E 's/:(.*)/ (>= \1)/' <<<"${4:-dpkg}")" >"$dir/DEBIAN/control"
+		>"$dir/DEBIAN/control"
+	[[ -z ${4-} ]] || sed -E 's/:(.*)/ (>= \1)/; s/^/Depends: /' <<<"$4" >>"$dir/DEBIAN/control"
 	for script in preinst postinst prerm; do
 		{
 			echo '#!/bin/sh'
@@ -47,7 +48,7 @@ stub_rpm() {
 	stub_files "$2" "$dir/files"
 	{
 		printf '%s\n' "Name: $2" "Version: $3" 'Release: 1' 'Summary: stub' 'License: none' 'BuildArch: noarch' \
-			"${4:+Requires: ${4/:/ >= }}" %description %install "cp -r $dir/files/. %{buildroot}"
+			"Provides: $2-alias" "${4:+Requires: ${4/:/ >= }}" %description %install "cp -r $dir/files/. %{buildroot}"
 		printf '%s\n' %pre "$(hook_line "$2" preinst)" %preun "$(hook_line "$2" prerm)" %post
 		[[ $2 != stub-daemon ]] || echo "systemctl enable $2.service"
 		printf '%s\n' "$(hook_line "$2" postinst)" %files

@@ -230,10 +230,18 @@ sub download {
     make_dir("$dir/partial");
     write_atomic("$dir/status", '');
     my $inside = $self->target->share($dir);
-    $self->run_patiently($request, $self->apt('apt-get', '--download-only',
+    my @arguments = (
         (map { ('-o', $_) } "Dir::State::status=$inside/status", "Dir::Cache::archives=$inside",
-            'Dir::Cache::pkgcache=', 'Dir::Cache::srcpkgcache=', 'APT::Sandbox::User=root', 'Acquire::Source-Symlinks=false'),
-        $self->install_arguments($request)));
+            'Dir::Cache::pkgcache=', 'Dir::Cache::srcpkgcache=', 'APT::Sandbox::User=root'),
+        $self->install_arguments($request),
+    );
+    $self->run_patiently($request, $self->apt('apt-get', '--download-only', @arguments));
+
+    # apt checks the files of a file: mirror, but leaves them where they are.
+    my @in_mirror = map { s/%([[:xdigit:]]{2})/chr hex $1/ger }
+        $self->run_patiently($request, $self->apt('apt-get', '--print-uris', @arguments)) =~ m{^'file:/*(/\S+)' }mg;
+    $self->run_patiently($request, $self->target->inside('cp', '--', @in_mirror, $inside)) if @in_mirror;
+
     # An epoch's %3a in a file name would be decoded once too often by a web server.
     for my $name (grep {/%/} list_dir($dir)) {
         rename "$dir/$name", "$dir/" . $name =~ s/_\d+%3a/_/r or fail_errno("cannot rename $dir/$name");

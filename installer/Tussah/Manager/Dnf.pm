@@ -29,8 +29,18 @@ sub refresh { return 1 }
 
 sub available {
     my ($self, @names) = @_;
-    my %offered = map { $_ => 1 } split ' ', $self->query($self->dnf(qw(-q -y repoquery --qf), '%{name} %{name}-%{version}-%{release}.%{arch} ', @names));
+    my %offered = map { $_ => 1 } $self->repoquery('--provides', '--whatprovides=' . join ',', @names);
+
+    # A kernel's headers are asked for with their version.
+    my @versioned = grep { !$offered{$_} && /-\d/ } @names;
+    $offered{$_} = 1 for @versioned ? $self->repoquery('--qf', '%{name}-%{version}-%{release}.%{arch}\n', @versioned) : ();
     return grep { $offered{$_} } @names;
+}
+
+# The first word of each line.
+sub repoquery {
+    my ($self, @arguments) = @_;
+    return $self->query($self->dnf(qw(-q -y repoquery), @arguments)) =~ /^(\S+)/mg;
 }
 
 sub install_arguments {
@@ -42,8 +52,8 @@ sub install_arguments {
 sub check {
     my ($self, $request) = @_;
     my $result = $self->try_patiently({}, $self->dnf('--assumeno', $self->install_arguments($request)));
-    fail_command($request, $result) if $result->{status} && $result->{output} !~ /^Operation aborted/m;
-    my $said = $result->{output};
+    fail_command($request, $result) if $result->{status} && $result->{output} !~ /Operation aborted/;
+    my $said = $result->{stdout};
     return {
         new      => [ in_table($said, qr/Installing/) ],
         replaced => [ in_table($said, qr/Upgrading|Downgrading/), $said =~ /^ +replacing +(\S+?)(?:\.\w+)? /mg ],
@@ -74,6 +84,7 @@ sub reinstall {
 }
 
 # In an empty root with the system's repositories, dnf takes nothing for installed.
+# dnf 5 has destdir as a setting, but not as a flag of `install`.
 sub download {
     my ($self, $dir, $request) = @_;
     make_dir("$dir/root");
@@ -82,8 +93,8 @@ sub download {
     my @argv   = (
         'dnf', '-y', "--installroot=$inside/root", "--releasever=$self->{distro}{major}",
         "--setopt=reposdir=$root/etc/yum.repos.d", "--setopt=varsdir=$root/etc/dnf/vars",
-        qw(--setopt=install_weak_deps=False --setopt=keepcache=True),
-        $self->install_arguments($request), '--downloadonly', "--destdir=$inside",
+        qw(--setopt=install_weak_deps=False --setopt=keepcache=True), "--setopt=destdir=$inside",
+        $self->install_arguments($request), '--downloadonly',
     );
     my $target = $self->target;
     $self->run_patiently($request, $self->is_inside ? $target->inside(@argv) : $target->beside(@argv));

@@ -33,14 +33,23 @@ sub refresh {
     return !$self->try_patiently({}, $self->zypper('refresh'))->{status};
 }
 
+# zypper does not say which name a package was found for, so it is asked again if that is in doubt.
 sub available {
     my ($self, @names) = @_;
+    my %found = map { $_ => 1 } $self->providers(@names);
+    my %asked = map { $_ => 1 } @names;
+    my $in_doubt = grep { !$asked{$_} } keys %found;
+    return grep { $found{$_} || $in_doubt && $self->providers($_) } @names;
+}
+
+sub providers {
+    my ($self, @names) = @_;
     my $result = $self->try_patiently({ quiet => 1 },
-        $self->zypper(qw(--no-refresh --xmlout search --match-exact --type package), @names));
+        $self->zypper(qw(--no-refresh --xmlout search --provides --match-exact --type package), @names));
     fail_command({ what => 'cannot query the packages' }, $result)
         if !$IS_SUCCESS{ $result->{status} } && $result->{status} != $NO_MATCH;
-    my %offered = map { $_ => 1 } $result->{stdout} =~ /<solvable [^>]*\bname="([^"]+)"/g;
-    return grep { $offered{$_} } @names;
+    my @found = $result->{stdout} =~ /<solvable [^>]*\bname="([^"]+)"/g;
+    return @found;
 }
 
 # Without a person to ask, zypper declines to remove a package or change its vendor.
