@@ -10,7 +10,8 @@
 # filled in. The mode and MTU come from the root's openib.conf. The plan is plain data:
 #
 #   tool        NetworkManager, wicked, netplan, ifupdown or systemd-networkd
-#   interfaces  [ { name, address, prefix, onboot, mode, mtu } ]; mtu is '' for the default
+#   interfaces  [ { name, address, prefix, onboot, mode, mtu } ]; mtu is '' for the default,
+#               and a partition's child also has parent and pkey
 #   files       [ { path, mode, content, changed } ]; path is within the root, mode is like '0600'
 #   commands    argument lists to run after writing; none if no file changes
 #   notices     lines to show the user
@@ -24,17 +25,19 @@ package Tussah::Ipoib;
 use strict;
 use warnings;
 use Exporter qw(import);
-use List::Util qw(any first);
+use List::Util qw(any first uniq);
 use Tussah::Command qw(shell_words try_run);
 use Tussah::Error qw(fail);
 use Tussah::File qw(read_bytes write_atomic);
 use Tussah::IpoibFiles qw(is_our_file render_interface);
 use Tussah::IpoibHost qw(ipoib_host ipoib_mode);
-use Tussah::IpoibTools qw(detect_tool reload_commands rival_files tool_file tool_knows_mode tool_needs_udev);
+use Tussah::IpoibTools qw(detect_tool reload_commands rival_files tool_file tool_knows_mode tool_makes_children tool_needs_udev);
 use Tussah::NetConf qw(netmask_of);
 use Tussah::OpenibConf qw(openib_conf_path read_openib_conf);
 
 our @EXPORT_OK = qw(apply_ipoib plan_ipoib);
+
+my $MAX_NAME = 15;
 
 # Options: root; and in place of what is detected, tool, and host as Tussah::IpoibHost gives it.
 sub plan_ipoib {
@@ -79,18 +82,28 @@ sub notice { my ($site, @lines) = @_; return push @{ $site->{notices} }, @lines 
 
 sub settle {
     my ($site, $wanted) = @_;
-    my $link    = find_link($site, $wanted->{name});
+    my ($port, $pkey) = split /\./, $wanted->{name};
+    my $link    = $site->{links}{$port} //= find_link($site, $port);
     my $address = fill_in($site, $wanted, $wanted->{address});
     check_address($site, $wanted, $address);
-    my $mode = choose_mode($site, $link);
+    my $mode = $site->{modes}{$port} //= choose_mode($site, $link);
     return {
-        name    => $link->{name},
+        $pkey ? child_of($link, $pkey, $wanted) : (name => $link->{name}),
         address => $address,
         prefix  => $wanted->{prefix},
         onboot  => $wanted->{onboot},
         mode    => $mode,
         mtu     => $mode eq 'connected' ? $site->{openib}{mtu} : '',
     };
+}
+
+sub child_of {
+    my ($link, $pkey, $wanted) = @_;
+    my $name = "$link->{name}.$pkey";
+    fail(failed => "$wanted->{where}: $name is longer than the $MAX_NAME characters of an interface's name",
+        "Give $link->{name} a shorter name first.")
+        if length $name > $MAX_NAME;
+    return name => $name, parent => $link->{name}, pkey => $pkey;
 }
 
 sub present { my ($site) = @_; return $site->{host} ? @{ $site->{host}{interfaces} } : () }
@@ -192,6 +205,7 @@ sub udev_rule { my ($interface) = @_; return "/etc/udev/rules.d/90-tussah-$inter
 # Datagram mode needs no rule, unless an earlier one has to be undone.
 sub wants_udev_rule {
     my ($site, $interface) = @_;
+    return 1 if $interface->{parent} && !tool_makes_children($site->{tool});
     return tool_needs_udev($site->{tool}) && $interface->{mode} eq 'connected' || -e $site->{root} . udev_rule($interface);
 }
 
@@ -217,8 +231,9 @@ sub commands_for {
     my ($site, @changed) = @_;
     return if !$site->{host} || !@changed;
     my %present = map  { $_->{name} => 1 } present($site);
-    my @live    = grep { $present{ $_->{name} } } @changed;
-    my @by_udev = map  {"/sys/class/net/$_->{name}"} grep { wants_udev_rule($site, $_) } @live;
+    my @live    = grep { $present{ $_->{parent} // $_->{name} } } @changed;
+    my @by_udev = grep { -e "$site->{root}$_" } map {"/sys/class/net/$_"}
+        uniq map { ($_->{parent} // (), $_->{name}) } grep { wants_udev_rule($site, $_) } @live;
     return (@by_udev ? ([qw(udevadm control --reload)], [ qw(udevadm trigger --settle), @by_udev ]) : ()),
         reload_commands(@$site{qw(root tool)}, map { $_->{name} } grep { $_->{onboot} } @live);
 }

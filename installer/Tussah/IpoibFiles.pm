@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # The text of one IPoIB interface's file for each network tool. An interface here is settled:
 # { name, address, prefix, onboot, mode, mtu }. Without a mode (netplan only) or an mtu,
-# the default stays.
+# the default stays. A partition's child also has a parent, and a pkey of four hex digits.
 package Tussah::IpoibFiles;
 
 use strict;
@@ -44,6 +44,7 @@ sub network_manager {
         '[connection]', "id=tussah-$it->{name}", 'type=infiniband', "interface-name=$it->{name}",
         'autoconnect=' . ($it->{onboot} ? 'true' : 'false'), 'autoconnect-priority=10',
         '', '[infiniband]', "transport-mode=$it->{mode}", optional($it->{mtu}, "mtu=$it->{mtu}"),
+        $it->{parent} ? ("parent=$it->{parent}", 'p-key=' . hex $it->{pkey}) : (),
         '', '[ipv4]', 'method=manual', "address1=$it->{address}/$it->{prefix}",
         '', '[ipv6]', 'method=link-local';
 }
@@ -53,7 +54,8 @@ sub wicked {
     return
         q{IPOIB='yes'}, "IPOIB_MODE='$it->{mode}'", q{BOOTPROTO='static'},
         q{STARTMODE='} . ($it->{onboot} ? 'auto' : 'manual') . q{'},
-        "IPADDR='$it->{address}/$it->{prefix}'", optional($it->{mtu}, "MTU='$it->{mtu}'");
+        "IPADDR='$it->{address}/$it->{prefix}'", optional($it->{mtu}, "MTU='$it->{mtu}'"),
+        $it->{parent} ? ("IPOIB_DEVICE='$it->{parent}'", "IPOIB_PKEY='$it->{pkey}'") : ();
 }
 
 sub netplan {
@@ -88,11 +90,24 @@ sub networkd {
 }
 
 # networkd documents an [IPoIB] section but ignores it as unknown, so udev sets the mode before
-# networkd hears of the interface. "move" is the event for a new name.
+# networkd hears of the interface.
 sub udev {
     my ($it) = @_;
-    return qq{ACTION=="add|move|change", SUBSYSTEM=="net", KERNEL=="$it->{name}", }
-        . qq{RUN+="/bin/sh -c 'echo $it->{mode} > /sys/class/net/$it->{name}/mode'"};
+    return $it->{parent} ? on_arrival($it->{parent}, make_child($it)) : (),
+        on_arrival($it->{name}, "echo $it->{mode} > /sys/class/net/$it->{name}/mode");
+}
+
+# A child has no link while its parent is down.
+sub make_child {
+    my ($it) = @_;
+    return "test -e /sys/class/net/$it->{name} || echo 0x$it->{pkey} > /sys/class/net/$it->{parent}/create_child",
+        optional($it->{onboot}, "/sbin/ip link set $it->{parent} up");
+}
+
+# "move" is the event for a new name.
+sub on_arrival {
+    my ($name, @commands) = @_;
+    return qq{ACTION=="add|move|change", SUBSYSTEM=="net", KERNEL=="$name", RUN+="/bin/sh -c '} . join('; ', @commands) . q{'"};
 }
 
 1;

@@ -12,12 +12,13 @@ use Tussah::Error qw(fail);
 use Tussah::File qw(read_bytes);
 use Tussah::Sysfs qw(attribute_lines);
 
-our @EXPORT_OK = qw(detect_tool reload_commands rival_files tool_file tool_knows_mode tool_names tool_needs_udev);
+our @EXPORT_OK = qw(detect_tool reload_commands rival_files tool_file tool_knows_mode tool_makes_children tool_names tool_needs_udev);
 
 # In order of preference among equals. In the strings, NAME stands for the interface.
 #   others, claim  the files that may configure an interface, and the line by which one does
 #   mode_probe     a word that the tool's own program holds if it has a key for the IPoIB mode
 #   needs_udev     a udev rule must set the mode
+#   children       it makes a partition's child interface at boot; for the others, udev does
 my @TOOLS = (
     {   name       => 'netplan',
         programs   => ['{/usr,}/sbin/netplan'],
@@ -34,6 +35,7 @@ my @TOOLS = (
         unit     => 'NetworkManager.service',
         path     => '/etc/NetworkManager/system-connections/tussah-NAME.nmconnection',
         private  => 1,
+        children => 1,
         others   => [ '/etc/NetworkManager/system-connections/*', '/etc/sysconfig/network-scripts/ifcfg-*' ],
         claim    => q{^(?:interface-name|DEVICE)=["']?NAME["']?\s*$},
         reload   => [ [qw(nmcli connection reload)] ],
@@ -43,6 +45,7 @@ my @TOOLS = (
         programs => ['{/usr,}/sbin/wicked'],
         unit     => 'wicked.service',
         path     => '/etc/sysconfig/network/ifcfg-NAME',
+        children => 1,
         up       => [qw(wicked ifreload NAME)],
     },
     {   name       => 'systemd-networkd',
@@ -68,6 +71,8 @@ my %TOOL = map { $_->{name} => $_ } @TOOLS;
 sub tool_names { return map { $_->{name} } @TOOLS }
 
 sub tool_needs_udev { my ($name) = @_; return $TOOL{$name}{needs_udev} }
+
+sub tool_makes_children { my ($name) = @_; return $TOOL{$name}{children} }
 
 sub matches {
     my ($root, @patterns) = @_;
@@ -116,6 +121,9 @@ sub tool_knows_mode {
 # The path within the root, and the file mode.
 sub tool_file {
     my ($root, $name, $interface) = @_;
+
+    # ifupdown's source-directory skips a name with a dot.
+    $interface =~ tr/./_/ if $name eq 'ifupdown';
     my $path = $TOOL{$name}{path} =~ s/NAME/$interface/r;
     $path .= ifupdown_suffix($root) if $name eq 'ifupdown';
     return $path, $TOOL{$name}{private} ? '0600' : '0644';

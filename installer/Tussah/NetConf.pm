@@ -12,6 +12,7 @@
 #                                             address, network, broadcast }... ] }
 #
 # where each address is text that may hold * for an octet of the LAN interface's address.
+# A name such as ib0.8001 is the child of ib0 in the partition with that P_Key.
 package Tussah::NetConf;
 
 use strict;
@@ -24,6 +25,7 @@ use Tussah::Settings qw(refuse yes_or_no);
 our @EXPORT_OK = qw(format_net_conf net_conf_from netmask_of read_net_conf);
 
 my $MAX_INTERFACES = 1024;
+my $FULL_MEMBER    = 0x8000;
 my $INTERFACE      = qr/[A-Za-z][\w-]{0,14}/a;
 my $KEY            = qr/IPADDR|NETMASK|NETWORK|BROADCAST|ONBOOT|LAN_INTERFACE/i;
 
@@ -70,11 +72,14 @@ sub from_settings {
 
 sub interface_name {
     my ($setting, $name) = @_;
-    fail(failed => "$setting->{where}: $name is a partition's child interface, which -n does not create",
-        'Configure it with the network tool itself.')
-        if $name =~ /\A$INTERFACE\.[[:xdigit:]]{4}\z/;
-    fail(failed => "$setting->{where}: `$name` is not the name of an interface") if $name !~ /\A$INTERFACE\z/;
-    return $name =~ /\Aib\d+\z/i ? lc $name : $name;
+    my ($port, $pkey) = $name =~ /\A($INTERFACE)(?:\.([[:xdigit:]]{4}))?\z/a
+        or fail(failed => "$setting->{where}: `$name` is not the name of an interface");
+    $port = lc $port if $port =~ /\Aib\d+\z/i;
+    return $port     if !defined $pkey;
+    fail(failed => "$setting->{where}: $name names no partition: a P_Key is from 8001 to ffff",
+        hex($pkey) & ~$FULL_MEMBER ? sprintf('The kernel calls that interface %s.%04x.', $port, hex($pkey) | $FULL_MEMBER) : ())
+        if hex($pkey) <= $FULL_MEMBER;
+    return "$port." . lc $pkey;
 }
 
 sub interface {

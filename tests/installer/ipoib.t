@@ -145,4 +145,19 @@ is plan_on(root_with(%IFUPDOWN, 'etc/network/interfaces' => "source interfaces.d
 like attempt(sub { plan_on(root_with(%IFUPDOWN, 'etc/network/interfaces' => "auto lo\n")) }), qr/Add this line/,
     'and is not written where it would not be';
 
+my %CHILD = ('ib0.8002' => { IPADDR => '10.3.0.5/16' });
+$plan = plan_on(root_with(%MIXED, %CONNECTED), %CHILD, %TWO);
+is modes($plan), 'ibp9s0 connected 65520, ibp9s0.8002 connected 65520, ibp3s0 datagram ', "a child has its parent's name and mode";
+is scalar(grep {/ib0 is called/} @{ $plan->{notices} }), 1, 'of which the user is told once';
+like attempt(sub { plan_on(root_with(%NM, ipoib('ibp129s0f0d1', 3, '80', 'x')), %CHILD) }),
+    qr/ibp129s0f0d1.8002 is longer than/, 'a name that the kernel would cut';
+$plan = plan_on($sles, %CHILD);
+like $plan->{files}[0]{content}, qr/^IPOIB_DEVICE='ib0'\nIPOIB_PKEY='8002'$/m, 'wicked makes the child';
+is_deeply [ scalar @{ $plan->{files} }, $plan->{commands} ], [ 1, [ [qw(wicked ifreload ib0.8002)] ] ], 'at once, without udev';
+$plan = plan_on(root_with(%IFUPDOWN, running('networking'), ipoib('ib0', 3, '80', 'mlx4_core')), %CHILD);
+is_deeply [ (map { $_->{path} } @{ $plan->{files} }), map {"@$_"} @{ $plan->{commands} } ], [
+    '/etc/network/interfaces.d/tussah-ib0_8002', '/etc/udev/rules.d/90-tussah-ib0.8002.rules',
+    'udevadm control --reload', 'udevadm trigger --settle /sys/class/net/ib0', 'ifup ib0.8002',
+], 'for ifupdown, udev makes it when the parent appears';
+
 done_testing;

@@ -61,6 +61,7 @@ is format_net_conf(net($saved_as{$_})), $NET, $_ for sort keys %saved_as;
 is format_net_conf(net_conf_from(ib1 => { IPADDR => '10.9.0.7/28', ONBOOT => 'n', NETWORK => '' })),
     $NET =~ s/.*\n\n//sr, "a menu's answers";
 like net("${NET}MTU_ib0=4092\n")->{notices}[0], qr/in:11: unknown key MTU_ib0/, 'an unknown key only warns';
+is net("IPADDR_IB0.80A1=10.0.0.1\nNETMASK_ib0.80a1=8\n")->{interfaces}[0]{name}, 'ib0.80a1', "a partition's child";
 
 my @bad_nets = (
     [ '',                                                qr/no interface is given/ ],
@@ -73,7 +74,9 @@ my @bad_nets = (
     [ "IPADDR_ib0=10.0.0.1\nNETMASK_ib0=255.0.255.0\n",  qr/in:2: .*expected a netmask/ ],
     [ "IPADDR_ib0=10.0.0.1/8\nNETMASK_ib0=16\n",         qr/in:2: .*expected 255.0.0.0/ ],
     [ "IPADDR_ib0=10.0.0.1/8\nONBOOT_ib0=maybe\n",       qr/in:2: .*yes or no/ ],
-    [ "IPADDR_ib0.8001=10.0.0.1/8\n",                    qr/child interface/ ],
+    [ "IPADDR_ib0.0001=10.0.0.1/8\n",                    qr/calls that interface ib0.8001/ ],
+    [ "IPADDR_ib0.8000=10.0.0.1/8\n",                    qr/from 8001 to ffff\n?\z/ ],
+    [ "IPADDR_ib0.801=10.0.0.1/8\n",                     qr/not the name of an interface/ ],
     [ "IPADDR_..=10.0.0.1/8\n",                          qr/not the name of an interface/ ],
     [ "IPADDR_ib0=\$(touch $dir/ran)\nNETMASK_ib0=8\n",  qr/four numbers/ ],
     [ "IPADDR_ib0=10.0.0.1/8\nLAN_INTERFACE_ib0=a;b\n",  qr/name of an interface/ ],

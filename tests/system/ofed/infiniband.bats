@@ -17,6 +17,8 @@
 	replay cm 0
 	replay ibdev2netdev 0
 	[ "$output" = $'tib0 port 1 ==> ib0 (Up)\ntib1 port 1 ==> ib1 (Down)' ]
+	replay child 0
+	[[ $output == $'0x8001\nconnected\n'*' ib1: '* ]]
 	replay stop 1
 	[[ $output == *'in use by:'*'(opensm)' ]]
 }

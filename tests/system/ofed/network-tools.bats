@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# The IPoIB files, given to Debian's own network tools. veth devices stand in for ib0 and ib1.
+# The IPoIB files, given to Debian's own network tools. veth devices stand in for the interfaces.
 
 bats_require_minimum_version 1.5.0
 
@@ -31,14 +31,14 @@ prepare() {
 		mkdir -p "$dir"
 		mount -t tmpfs -o mode=755 none "$dir"
 	done
-	for link in lan ib0 ib1; do
+	for link in lan ib0 ib1 ib0.8001; do
 		ip link add "$link" type veth peer "peer-$link"
 		ip link set "peer-$link" up
 	done
 	ip address add 192.0.2.17/24 dev lan
 	echo SET_IPOIB_CM=yes >/etc/infiniband/openib.conf
 	printf '%s\n' "IPADDR_ib0=10.1.'*'.'*'" NETMASK_ib0=255.255.0.0 ONBOOT_ib0=1 \
-		IPADDR_ib1=10.2.0.5 NETMASK_ib1=255.255.255.0 ONBOOT_ib1=0 >/run/ofed_net.conf
+		IPADDR_ib1=10.2.0.5 NETMASK_ib1=255.255.255.0 ONBOOT_ib1=0 IPADDR_ib0.8001=10.3.0.5/16 >/run/ofed_net.conf
 	# shellcheck disable=SC2016 # Perl
 	perl "-I$TUSSAH_SOURCE/installer" -MTussah::Ipoib=apply_ipoib,plan_ipoib -MTussah::NetConf=read_net_conf \
 		-MTussah::IpoibHost=ipoib_host -e 'my $host = { %{ ipoib_host() }, adapters => [] };
@@ -61,14 +61,15 @@ has_lines() {
 @test "NetworkManager" {
 	# shellcheck disable=SC2317
 	parse() {
-		for name in ib0 ib1; do
+		for name in ib0 ib1 ib0.8001; do
 			nmcli --offline connection modify connection.zone z \
 				<"/etc/NetworkManager/system-connections/tussah-$name.nmconnection" | sed "s/^/$name /"
 		done
 	}
 	configured_for NetworkManager parse
 	has_lines 'ib0 '{type=infiniband,interface-name=ib0,transport-mode=connected,mtu=65520,method=manual,address1=10.1.2.17/16} \
-		'ib1 '{autoconnect=false,address1=10.2.0.5/24}
+		'ib1 '{autoconnect=false,address1=10.2.0.5/24} \
+		'ib0.8001 '{interface-name=ib0.8001,parent=ib0,p-key=32769,address1=10.3.0.5/16}
 	[[ $output != *'ib0 autoconnect=false'* ]]
 }
 
@@ -85,19 +86,21 @@ has_lines() {
 	configured_for netplan parse
 	has_lines ./10-netplan-ib0.network:{Address=10.1.2.17/16,Mode=connected,MTUBytes=65520} \
 		./10-netplan-ib1.network:{Address=10.2.0.5/24,ActivationPolicy=manual} \
+		./10-netplan-ib0.8001.network:{Name=ib0.8001,Address=10.3.0.5/16} \
 		type=infiniband transport-mode=connected address1=10.1.2.17/16
 }
 
 @test "ifupdown" {
 	# shellcheck disable=SC2317
 	bring_up() {
-		echo "at boot: $(ifquery --list --allow=hotplug)"
-		ifup --no-scripts ib0 ib1
+		echo "at boot: $(ifquery --list --allow=hotplug | sort | xargs)"
+		ifup --no-scripts ib0 ib1 ib0.8001
 		ip -json address | jq -r '.[] | "\(.ifname) \(.mtu) \(.addr_info[] | "\(.local)/\(.prefixlen) \(.broadcast)")"'
 		ifquery ib0
 	}
 	configured_for ifupdown bring_up
-	has_lines 'at boot: ib0' 'ib0 65520 10.1.2.17/16 10.1.255.255' 'ib1 65520 10.2.0.5/24 10.2.0.255'
+	has_lines 'at boot: ib0 ib0.8001' 'ib0 65520 10.1.2.17/16 10.1.255.255' 'ib1 65520 10.2.0.5/24 10.2.0.255' \
+		'ib0.8001 65520 10.3.0.5/16 10.3.255.255'
 	[[ $output == *'echo connected > /sys/class/net/ib0/mode'* ]]
 }
 
@@ -107,7 +110,7 @@ has_lines() {
 		install -d -o systemd-network -g systemd-network /run/systemd/netif{,/links,/leases,/lldp}
 		SYSTEMD_LOG_TARGET=console /lib/systemd/systemd-networkd >/run/log 2>&1 &
 		for _ in {1..300}; do
-			[[ $(ip address show dev ib0) != *'inet 10.'* ]] || break
+			[[ $(ip address) != *'inet 10.1.'*'inet 10.3.'* ]] || break
 			sleep 0.1
 		done
 		ip -json address | jq -r '.[] | "\(.ifname) \(any(.flags[]; . == "UP")) \(.mtu) \([.addr_info[] | select(.family == "inet") | "\(.local)/\(.prefixlen)"])"'
@@ -116,6 +119,8 @@ has_lines() {
 	}
 	configured_for systemd-networkd bring_up
 	has_lines 'ib0 true 65520 ["10.1.2.17/16"]' "run: '/bin/sh -c 'echo connected > /sys/class/net/ib0/mode''"
+	has_lines 'ib0.8001 true 65520 ["10.3.0.5/16"]'
+	[[ $output == *"run: '/bin/sh -c 'test -e /sys/class/net/ib0.8001 || echo 0x8001 > /sys/class/net/ib0/create_child; "* ]]
 	[[ $output == *'ib1 false'* ]]
 	# It names the file and the line of whatever it does not understand.
 	[[ ! $output =~ \.network:[0-9] ]]
