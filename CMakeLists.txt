@@ -33,6 +33,15 @@ endif()
 add_compile_definitions(_GNU_SOURCE TUSSAH_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR})
 
+# assert() records __FILE__, which must not depend on the build folder. gcc 7 cannot shorten it.
+include(CheckCCompilerFlag)
+check_c_compiler_flag(-fmacro-prefix-map=a=b HAVE_MACRO_PREFIX_MAP)
+if(HAVE_MACRO_PREFIX_MAP)
+  add_compile_options("-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
+else()
+  add_compile_options(-Wno-builtin-macro-redefined -U__FILE__ "-D__FILE__=\"tussah\"")
+endif()
+
 # `tussah NAME` runs tussah-NAME from here.
 set(TUSSAH_COMMAND_DIR ${CMAKE_INSTALL_LIBEXECDIR}/tussah)
 # Off the linker's path: only `tussah run` loads what is here.

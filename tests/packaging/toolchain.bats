@@ -21,13 +21,14 @@ oldest=(gcc_linux-64=7.5 sysroot_linux-64=2.28 cmake=3.16 json-c=0.13.1 rdma-cor
 	CC=$tools/bin/x86_64-conda-linux-gnu-gcc PKG_CONFIG_LIBDIR=$tools/lib/pkgconfig \
 		LDFLAGS="-L$tools/lib -Wl,-rpath-link,$tools/lib" \
 		logged "$log" "$tools/bin/cmake" -S "$TUSSAH_SOURCE" -B "$build" -G Ninja \
-		-DTUSSAH_TESTS=ON -DTUSSAH_WERROR=ON -DCMAKE_INSTALL_PREFIX="$build/prefix"
+		-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O2 -DTUSSAH_TESTS=ON -DTUSSAH_WERROR=ON -DCMAKE_INSTALL_PREFIX="$build/prefix"
 	grep 'compiler identification is GNU 7\.5\.' "$log"
 	logged "$log" "$tools/bin/cmake" --build "$build" --target install -- -k 0
 	cd "$build"
 	LD_LIBRARY_PATH=$tools/lib logged "$log" "$tools/bin/ctest" --output-on-failure -j "$(nproc)"
 	grep '^100% tests passed' "$log"
 
+	run -1 grep -rlF "$TUSSAH_SOURCE" prefix
 	newest=$(grep -rhaoE 'GLIBC_2\.[0-9]+' prefix | cut -d. -f2 | sort -n | tail -n 1)
 	[ "$newest" -le 28 ]
 }
