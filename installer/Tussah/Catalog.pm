@@ -15,7 +15,7 @@ our @SETS      = qw(basic typical hpc all);
 
 # The keys that the files of each folder may have.
 my %KEYS = (
-    '.' => qr/summary|sets|always|needs|own|(?:module-)?packages|modules|builds|service|beside-vendor|stays|after
+    '.' => qr/summary|sets|always|needs|own|(?:module-)?packages|modules|load|builds|service|beside-vendor|stays|after
         |names|parts/x,
     distros  => qr/title|ids|platform|versions|oldest|codenames|family|tags/,
     families => qr/manager|format|compile|(?:package|index|sign)-(?:deb|rpm)|perl|system|enable-\w+

@@ -10,6 +10,7 @@ use Tussah::Build qw(build_packages cached_build wanted_build_id);
 use Tussah::Builder;
 use Tussah::Command qw(run);
 use Tussah::Configure qw(apply_configuration plan_configuration);
+use Tussah::Drivers qw(load_drivers);
 use Tussah::Error qw(attempt fail);
 use Tussah::Facts qw(gather_facts is_in_place present_in);
 use Tussah::Hooks qw(keep_uninstall_hooks);
@@ -47,18 +48,34 @@ sub install {
 
     $self->decide;
     my $packages_change = $self->has_work;
-    my $config_changes  = any { @{ $self->{configuration}{$_} } } qw(files services);
     if ($options->{dry_run}) {
         notice($_) for map { how_to_enable($self->{facts}, $_) } $self->{builder}->tools, @{ $self->{distro} };
         notice('an interrupted run would be finished first') if $self->{transaction}->is_open;
-        return $packages_change || $config_changes;
+        return $packages_change || $self->configuration_changes;
     }
     $packages_change &&= $self->change_packages;
-    $job->result->{changed} = $packages_change || $config_changes;
+    $job->result->{changed} = $packages_change;
+    $self->start_adapters if !$options->{skip_self_test};
+    my $changed = $job->result->{changed} = $packages_change || $self->configuration_changes;
     keep_uninstall_hooks($job, @{ $self->{choice}{hooks} });
     apply_configuration($job, $self->{configuration});
     $self->conclude($packages_change);
-    return $packages_change || $config_changes;
+    return $changed;
+}
+
+sub configuration_changes {
+    my ($self) = @_;
+    return any { @{ $self->{configuration}{$_} } } qw(files services);
+}
+
+# Only with the drivers loaded is it known what udev calls the IPoIB interfaces.
+sub start_adapters {
+    my ($self) = @_;
+    my $job = $self->{job};
+    return if !load_drivers($job, $self->{plan}) || !$job->options->{network};
+    $self->{configuration} = plan_configuration($job, $self->{facts}, @{ $self->{plan}{services} });
+    $job->result->{install}{files} = $self->{configuration}{files};
+    return;
 }
 
 # Whether this is the installed copy of the installer, with no packages to offer.

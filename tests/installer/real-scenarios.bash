@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # The parts of real.bats that run inside a root, in the source tree.
+# shellcheck source=tests/lab/retry.bash
+. tests/lab/retry.bash
 
 as_user() {
 	setpriv --reuid=4321 --regid=4321 --clear-groups env HOME=/tmp/home "$@"
@@ -35,7 +37,7 @@ fresh_debian() {
 	[[ ! -e /usr/bin/gcc && -z $(find /usr/share -path "*/perl/*" -name FindBin.pm) && ! -w . ]]
 	as_user ./install.sh --typical --dry-run
 	first_install --typical
-	unshare --net bash -ec "$(declare -f as_user perftest_as_user); perftest_as_user"
+	retry_if perftest_lost_the_clock unshare --net bash -ec "$(declare -f as_user perftest_as_user); perftest_as_user"
 }
 
 perftest_as_user() {

@@ -126,6 +126,18 @@ package_options_are_passed() {
 	if [[ $KIND == deb ]]; then [[ ! -e /usr/share/stubs/stub-lib ]]; else [[ -e /etc/stub-hook ]]; fi
 }
 
+# As SUSE's targetcli-fb, which is a name that python3-targetcli-fb provides.
+provided_names() {
+	printf '%s\n' 'summary = By another name' 'packages = stub-greedy-alias stub-nowhere?' >one/components/alias.conf
+	snapshot >before
+	expect_status 0 one/install.sh --basic --with-alias
+	said 'stub-nowhere is optional'
+	is_installed stub-greedy
+	one/install.sh --json | jq -e '.changed == false'
+	one/uninstall.sh
+	same_as before
+}
+
 changed_source_with_one_version() {
 	one/install.sh --typical
 	echo 1.0 >two/VERSION
@@ -398,6 +410,48 @@ self_test_decides() {
 	one/install.sh --basic --skip-self-test
 	echo 3 >/etc/stub-check
 	one/install.sh --basic --json | jq -e '.self_test == "untested" and .status == 0'
+}
+
+# A ConnectX-3, whose driver only rdma-core's udev rules load. This modprobe makes ibp3s0 appear.
+pose_with_an_adapter() {
+	local card=/sys/bus/pci/devices/0000:03:00.0 modules
+	modules=/lib/modules/$(uname -r)
+	mount -t tmpfs tmpfs /sys
+	mkdir -p $card /sys/module/ib_core /etc/infiniband "$modules"
+	echo 0x15b3 >$card/vendor
+	echo 0x1003 >$card/device
+	printf '%s.ko:\n' mlx4_ib ib_core ib_umad rdma_ucm ib_ipoib rds >"$modules/modules.dep"
+	printf '%s\n' 'summary = Drivers' 'sets = basic' 'modules = ib_core ib_umad rdma_ucm ib_ipoib' 'load = yes' \
+		>one/components/drivers.conf
+	printf '%s\n' 'summary = Storage' 'sets = basic' 'modules = rds' >one/components/rds.conf
+	rm -f /usr/sbin/modprobe
+	install /dev/stdin /usr/sbin/modprobe <<-'END'
+		#!/bin/sh
+		echo "$2" >>/run/loaded
+		[ "$2" != rdma_ucm ] || { echo 'Key was rejected' && exit 1; }
+		mkdir -p "/sys/module/$2" /sys/class/net/ibp3s0
+		echo 32 >/sys/class/net/ibp3s0/type
+	END
+}
+
+drivers_are_loaded() {
+	pose_with_an_adapter
+	echo UMAD_LOAD=no >/etc/infiniband/openib.conf
+	install -m 755 /dev/null /usr/sbin/wicked
+	systemctl disable systemd-networkd
+	echo IPADDR_ib0=10.1.0.5/16 >net.conf
+	one/install.sh --basic --dry-run
+	one/install.sh --basic --user-space-only
+	one/install.sh --basic --skip-self-test
+	[[ ! -e /run/loaded ]]
+	expect_status 0 one/install.sh --basic -n net.conf
+	said 'Warning: cannot load rdma_ucm: Key was rejected'
+	[[ $(xargs </run/loaded) == 'mlx4_ib rdma_ucm ib_ipoib' ]]
+	[[ $(ls /etc/sysconfig/network) == ifcfg-ibp3s0 ]]
+
+	rm -r /run/loaded /sys/bus/pci/devices/*
+	one/install.sh --basic
+	[[ ! -e /run/loaded ]]
 }
 
 hooks_and_settings() {

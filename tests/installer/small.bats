@@ -66,6 +66,11 @@ at_least_on() {
 	[[ -z $TUSSAH_TEST_ALL ]] || on rhel package_options_are_passed
 }
 
+@test "a name that an RPM only provides is found" {
+	on sles provided_names
+	[[ -z $TUSSAH_TEST_ALL ]] || on rhel provided_names
+}
+
 @test "a changed source is installed though its version is the same" {
 	at_least_on rhel changed_source_with_one_version
 }
@@ -150,6 +155,10 @@ at_least_on() {
 
 @test "the self test decides the exit status" {
 	on sles self_test_decides
+}
+
+@test "an adapter's drivers are loaded first, and -n uses the names that then appear" {
+	on sles drivers_are_loaded
 }
 
 @test "hooks run in their order, and a file that is not ours is not overwritten" {
