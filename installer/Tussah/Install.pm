@@ -206,6 +206,8 @@ sub check_first {
     my @wanted = (@{ $self->{distro} }, $builder->tools);
     # A new package of ours may need some of the distro's.
     $job->manager->refresh_once if any { !$self->{facts}{inventory}{$_} } @{ $self->{own} };
+    # One query then serves both lists.
+    $job->manager->offered(names_of(@wanted)) if @wanted && $builder->is_the_target;
     $self->{distro} = [ obtainable($job->manager, $self->{facts}, @{ $self->{distro} }) ];
     $builder->check;
     my %offered = map { $_ => 1 } names_of(@{ $self->{distro} }, $builder->tools);

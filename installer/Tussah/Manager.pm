@@ -49,6 +49,18 @@ sub system_packages {
 
 sub refresh_once { my ($self) = @_; return $self->{refreshed} //= $self->refresh }
 
+# As available, but no name is asked for twice: dnf takes seconds to read its indexes.
+sub offered {
+    my ($self, @names) = @_;
+    my $known = $self->{offered} //= {};
+    $self->refresh_once;
+    if (my @unknown = grep { !exists $known->{$_} } @names) {
+        my @found = $self->available(@unknown);
+        %$known = (%$known, (map { $_ => 0 } @unknown), map { $_ => 1 } @found);
+    }
+    return grep { $known->{$_} } @names;
+}
+
 # What a person would type.
 sub install_command {
     my ($self, @names) = @_;

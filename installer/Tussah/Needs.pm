@@ -17,7 +17,7 @@ sub obtainable {
     my ($manager, $facts, @packages) = @_;
     return if !@packages;
     my $fresh   = $manager->refresh_once;
-    my %offered = map  { $_ => 1 } $manager->available(names_of(@packages));
+    my %offered = map  { $_ => 1 } $manager->offered(names_of(@packages));
     my @absent  = grep { !$offered{ $_->{name} } } @packages;
     if (my @vital = grep { !$_->{optional} } @absent) {
         my @advice = map { how_to_enable($facts, $_) } @vital;

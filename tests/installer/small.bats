@@ -26,10 +26,18 @@ on() {
 		"$@"' - "${@:2}" 3>&-
 }
 
+# The kinds run side by side, as a scenario keeps only one core busy.
 everywhere() {
-	on deb "$@"
-	on rhel "$@"
-	on sles "$@"
+	local kind status=0
+	local -A pid
+	for kind in deb rhel sles; do
+		on "$kind" "$@" >"$BATS_TEST_TMPDIR/$kind.log" 2>&1 3>&- &
+		pid[$kind]=$!
+	done
+	for kind in deb rhel sles; do
+		wait "${pid[$kind]}" || { status=$? && cat "$BATS_TEST_TMPDIR/$kind.log"; }
+	done
+	return "$status"
 }
 
 # The quick run takes the given kind, and --all every kind.
