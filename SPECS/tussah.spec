@@ -88,6 +88,17 @@ The command "tussah run" gives an unmodified program the RDMA device tussah0,
 beside any that the host has. It speaks RoCEv2 to other hosts and uses shared
 memory within one. Programs that are not started that way are not affected.
 
+%package perf
+Summary:        Benchmarks of RDMA and of the protocols that run on it
+Requires:       %{name}%{?_isa} = %{version}-%{release}
+Suggests:       %{name}-verbs
+Suggests:       fio
+
+%description perf
+The command "tussah perf" measures latency, bandwidth and message rate on any
+RDMA device, and of TCP, RDS, MPI and block devices. It compares saved runs on
+an HTML page. It uses whichever MPI library is installed, and needs none.
+
 %package ofed-compat
 Summary:        OFED's commands for tussah
 Requires:       %{name}%{?_isa} = %{version}-%{release}
@@ -211,6 +222,10 @@ fi
 %{_libexecdir}/tussah/tussah-run
 %{_mandir}/man1/tussah-env.1*
 %{_mandir}/man1/tussah-run.1*
+
+%files perf
+%{_libexecdir}/tussah/tussah-perf
+%{_mandir}/man1/tussah-perf.1*
 
 %files ofed-compat
 %{_bindir}/hca_self_test.ofed

@@ -28,6 +28,7 @@ static const struct command {
 	{ "check", "tussah", "test this host with real RDMA traffic" },
 	{ "env", "tussah-verbs", "print the settings of `tussah run` for a shell" },
 	{ "fabric", "tussah", "build a software InfiniBand fabric in the kernel" },
+	{ "perf", "tussah-perf", "measure latency, bandwidth and message rate" },
 	{ "port-type", "tussah", "show or set the port types of a ConnectX-3" },
 	{ "run", "tussah-verbs", "run a program with the software RoCE device tussah0" },
 	{ "sm", "tussah-sm", "manage an InfiniBand subnet" },

@@ -23,11 +23,16 @@ void html_text(FILE *page, const char *text)
 
 void html_begin(FILE *page, const char *title)
 {
+	html_begin_styled(page, title, "");
+}
+
+void html_begin_styled(FILE *page, const char *title, const char *more_style)
+{
 	fputs("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
 	      "<meta name=\"viewport\" content=\"width=device-width\">\n<title>",
 	      page);
 	html_text(page, title);
-	fprintf(page, "</title>\n<style>\n%s</style></head><body>\n<h1>", style);
+	fprintf(page, "</title>\n<style>\n%s%s</style></head><body>\n<h1>", style, more_style);
 	html_text(page, title);
 	fputs("</h1>\n", page);
 }

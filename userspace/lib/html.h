@@ -10,6 +10,7 @@ void html_text(FILE *page, const char *text);
 
 /* Starts a page with its title as the heading. */
 void html_begin(FILE *page, const char *title);
+void html_begin_styled(FILE *page, const char *title, const char *more_style);
 void html_end(FILE *page);
 
 /* A table's row of `count` cells, with `tag` "td" or "th". */

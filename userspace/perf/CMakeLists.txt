@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+pkg_check_modules(PERF_RDMA REQUIRED IMPORTED_TARGET libibverbs librdmacm)
+
+# The parts that need no other end, which the unit tests and the fuzzers also use.
+add_library(tussah_perf STATIC
+  facts.c fail.c fields.c message.c meter.c payload.c run.c words.c
+  report/page.c report/plot.c storage/fio_output.c)
+target_link_libraries(tussah_perf PUBLIC tussah_host tussah_html Threads::Threads)
+
+add_executable(tussah-perf
+  address.c catalog.c control.c far_end.c help.c launch.c main.c near_end.c options.c output.c
+  rds.c software.c tcp.c
+  mpi/benchmarks.c mpi/library.c mpi/mpi.c
+  report/report.c
+  storage/guard.c storage/storage.c
+  verbs/bandwidth.c verbs/cm.c verbs/driver.c verbs/endpoint.c verbs/latency.c verbs/port.c
+  verbs/queues.c)
+target_link_libraries(tussah-perf PRIVATE tussah_perf PkgConfig::PERF_RDMA)
+
+install(TARGETS tussah-perf DESTINATION ${TUSSAH_COMMAND_DIR})
+tussah_man_pages(tussah-perf.1)

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/perf/address.h"
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <ifaddrs.h>
+#include <net/if_arp.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "userspace/cli/sysfs.h"
+#include "userspace/perf/words.h"
+
+#define DISCARD_PORT 9
+
+static bool is_v4(const struct address *address)
+{
+	return address->any.sa_family == AF_INET;
+}
+
+socklen_t address_size(const struct address *address)
+{
+	return is_v4(address) ? sizeof(address->v4) : sizeof(address->v6);
+}
+
+u16 address_port(const struct address *address)
+{
+	return ntohs(is_v4(address) ? address->v4.sin_port : address->v6.sin6_port);
+}
+
+struct address address_with_port(const struct address *address, u16 port)
+{
+	struct address result = *address;
+
+	*(is_v4(address) ? &result.v4.sin_port : &result.v6.sin6_port) = htons(port);
+	return result;
+}
+
+bool address_is_loopback(const struct address *address)
+{
+	return is_v4(address) ? ntohl(address->v4.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET :
+				IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
+}
+
+struct address_text address_format(const struct address *address)
+{
+	struct address_text result = { "" };
+
+	inet_ntop(address->any.sa_family,
+		  is_v4(address) ? (const void *)&address->v4.sin_addr : &address->v6.sin6_addr,
+		  result.text, sizeof(result.text));
+	return result;
+}
+
+struct address address_parse(const char *text)
+{
+	struct address address = { .v6 = { 0 } };
+
+	if (inet_pton(AF_INET, text, &address.v4.sin_addr) == 1)
+		address.any.sa_family = AF_INET;
+	else if (inet_pton(AF_INET6, text, &address.v6.sin6_addr) == 1)
+		address.any.sa_family = AF_INET6;
+	return address;
+}
+
+struct in6_addr address_as_gid(const struct address *address)
+{
+	struct in6_addr mapped = { .s6_addr = { [10] = 0xff, [11] = 0xff } };
+
+	if (!is_v4(address))
+		return address->v6.sin6_addr;
+	mapped.s6_addr32[3] = address->v4.sin_addr.s_addr;
+	return mapped;
+}
+
+static struct address from_sockaddr(const struct sockaddr *from)
+{
+	struct address address = { .v6 = { 0 } };
+
+	if (from && (from->sa_family == AF_INET || from->sa_family == AF_INET6))
+		memcpy(&address, from,
+		       from->sa_family == AF_INET ? sizeof(address.v4) : sizeof(address.v6));
+	return address;
+}
+
+size_t address_resolve(const char *name, struct address *found, size_t most, const char **why)
+{
+	struct addrinfo *list, hints = { .ai_socktype = SOCK_STREAM };
+	int error = getaddrinfo(name, NULL, &hints, &list);
+	size_t count = 0;
+
+	if (error) {
+		*why = gai_strerror(error);
+		return 0;
+	}
+	for (struct addrinfo *item = list; item && count < most; item = item->ai_next)
+		found[count++] = from_sockaddr(item->ai_addr);
+	freeaddrinfo(list);
+	return count;
+}
+
+struct address address_of_socket(int fd)
+{
+	struct address address = { .v6 = { 0 } };
+	socklen_t size = sizeof(address);
+
+	getsockname(fd, &address.any, &size);
+	return address;
+}
+
+struct address address_toward(const struct address *far)
+{
+	struct address local = { .v6 = { 0 } }, target = address_with_port(far, DISCARD_PORT);
+	int fd = socket(far->any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+	if (fd < 0)
+		return local;
+	if (!connect(fd, &target.any, address_size(&target)))
+		local = address_of_socket(fd);
+	close(fd);
+	return address_with_port(&local, 0);
+}
+
+bool address_find_interface(struct address *address, char name[IF_NAMESIZE])
+{
+	struct in6_addr wanted = address_as_gid(address);
+	struct ifaddrs *list;
+
+	strcpy(name, address_is_loopback(address) ? "lo" : ""); // NOLINT: both fit
+	if (*name || !address_is_known(address) || getifaddrs(&list))
+		return *name;
+	for (struct ifaddrs *item = list; item && !*name; item = item->ifa_next) {
+		struct address held = from_sockaddr(item->ifa_addr);
+		struct in6_addr gid = address_as_gid(&held);
+
+		if (!address_is_known(&held) || !IN6_ARE_ADDR_EQUAL(&gid, &wanted))
+			continue;
+		/* An alias is named "eth0:1". */
+		snprintf(name, IF_NAMESIZE, "%.*s", (int)strcspn(item->ifa_name, ":"),
+			 item->ifa_name);
+		*address = held;
+	}
+	freeifaddrs(list);
+	return *name;
+}
+
+struct address address_of_interface(const char *name)
+{
+	struct address best = { .v6 = { 0 } };
+	struct ifaddrs *list;
+
+	if (getifaddrs(&list))
+		return best;
+	for (struct ifaddrs *item = list; item && !is_v4(&best); item = item->ifa_next) {
+		struct address held = from_sockaddr(item->ifa_addr);
+
+		if (!strcmp(item->ifa_name, name) && (is_v4(&held) || !address_is_known(&best)))
+			best = held;
+	}
+	freeifaddrs(list);
+	return best;
+}
+
+struct device_facts address_facts(const struct address *local)
+{
+	struct device_facts facts = { 0 };
+	struct address copy = *local;
+	struct words dir;
+	int64_t mtu;
+
+	address_find_interface(&copy, facts.name);
+	SET_TEXT(facts.address, address_format(local).text);
+	dir = words_format("/sys/class/net/%s", facts.name);
+	mtu = sysfs_number(dir.text, "mtu");
+	facts.mtu = mtu < 0 ? 0 : mtu;
+	if (sysfs_number(dir.text, "type") == ARPHRD_INFINIBAND) {
+		SET_TEXT(facts.link_layer, "IPoIB");
+		SET_TEXT(facts.description, sysfs_text(dir.text, "mode").text);
+	}
+	return facts;
+}
+
+static int close_and_fail(int fd, int error)
+{
+	close(fd);
+	return -error;
+}
+
+int address_connect(const struct address *far, int milliseconds)
+{
+	int fd = socket(far->any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	struct pollfd ready = { .fd = fd, .events = POLLOUT };
+	int error = ETIMEDOUT;
+
+	if (fd < 0)
+		return -errno;
+	if (connect(fd, &far->any, address_size(far)) && errno != EINPROGRESS)
+		return close_and_fail(fd, errno);
+	if (poll(&ready, 1, milliseconds) > 0)
+		getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){ sizeof(error) });
+	if (error)
+		return close_and_fail(fd, error);
+	fcntl(fd, F_SETFL, 0);
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+	return fd;
+}
+
+int address_listen(const struct address *local)
+{
+	int fd = socket(local->any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (fd < 0)
+		return -errno;
+	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
+	/* Accepted sockets inherit it. */
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+	if (!is_v4(local))
+		setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){ 0 }, sizeof(int));
+	if (bind(fd, &local->any, address_size(local)) || listen(fd, 8))
+		return close_and_fail(fd, errno);
+	return fd;
+}

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/perf/control.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "userspace/perf/fail.h"
+#include "userspace/perf/meter.h"
+
+#define TICK_MS 250
+#define TICKS_PER_SECOND (1000 / TICK_MS)
+#define TICK_NS (NS_PER_SECOND / TICKS_PER_SECOND)
+/* An end is never more than two messages ahead of the other. */
+#define QUEUE_LENGTH 4
+
+atomic_int control_waiting;
+
+static struct {
+	int in, out, timeout;
+	const char *other;
+	char buffer[MESSAGE_MAX_BYTES];
+	size_t filled;
+	_Atomic(const char *) traffic_hint;
+	atomic_bool closing;
+
+	pthread_mutex_t lock; /* of the queue */
+	pthread_cond_t arrived;
+	struct message queue[QUEUE_LENGTH];
+	size_t first;
+} channel = { .lock = PTHREAD_MUTEX_INITIALIZER, .arrived = PTHREAD_COND_INITIALIZER };
+
+void control_open(int in, int out, const char *other)
+{
+	channel.in = in;
+	channel.out = out;
+	channel.other = other;
+	signal(SIGPIPE, SIG_IGN);
+}
+
+void control_send(const struct message *message)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	char line[MESSAGE_MAX_BYTES];
+	size_t length = message_encode(message, line), sent = 0;
+
+	pthread_mutex_lock(&lock);
+	while (sent < length) {
+		ssize_t count = write(channel.out, line + sent, length - sent);
+
+		/* The reader reports a broken channel, after any error that was sent on it. */
+		if (count < 0 && errno != EINTR)
+			break;
+		sent += count > 0 ? count : 0;
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+/* Waits a tick at most. Returns the bytes read, or -1 at the end. */
+static ssize_t fill_buffer(void)
+{
+	struct pollfd ready = { .fd = channel.in, .events = POLLIN };
+	ssize_t count;
+
+	if (poll(&ready, 1, TICK_MS) <= 0)
+		return 0;
+	count = read(channel.in, channel.buffer + channel.filled,
+		     sizeof(channel.buffer) - channel.filled);
+	if (count <= 0)
+		return count && errno == EINTR ? 0 : -1;
+	channel.filled += count;
+	return count;
+}
+
+/* False if there is no whole line yet. A full buffer counts as one, which is too long. */
+static bool take_line(struct message *message, const char **wrong)
+{
+	char *end = memchr(channel.buffer, '\n', channel.filled);
+	size_t length = end ? (size_t)(end + 1 - channel.buffer) : channel.filled;
+
+	if (!end && length < sizeof(channel.buffer))
+		return false;
+	*wrong = message_decode(channel.buffer, length, message);
+	channel.filled -= length;
+	memmove(channel.buffer, channel.buffer + length, channel.filled);
+	return true;
+}
+
+static void fail_if_error(const struct message *message)
+{
+	if (message->type == MESSAGE_ERROR)
+		fail("%s: %s", channel.other, message->error);
+}
+
+const char *control_await_hello(struct message *message, int seconds)
+{
+	u64 deadline = clock_ns(CLOCK_MONOTONIC) + seconds * NS_PER_SECOND;
+	const char *wrong;
+
+	while (clock_ns(CLOCK_MONOTONIC) < deadline) {
+		if (fill_buffer() < 0)
+			return "ended before it greeted";
+		while (take_line(message, &wrong)) {
+			if (wrong)
+				continue;
+			fail_if_error(message);
+			if (message->type == MESSAGE_HELLO)
+				return message->hello.protocol == PROTOCOL ?
+					       NULL :
+					       "speaks another version of the protocol";
+		}
+	}
+	return "did not greet in time";
+}
+
+static void enqueue(const struct message *message)
+{
+	pthread_mutex_lock(&channel.lock);
+	if (control_waiting == QUEUE_LENGTH)
+		fail("%s sent messages out of turn", channel.other);
+	channel.queue[(channel.first + control_waiting++) % QUEUE_LENGTH] = *message;
+	pthread_cond_signal(&channel.arrived);
+	pthread_mutex_unlock(&channel.lock);
+}
+
+/* Returns false after BYE. */
+static bool deliver_lines(void)
+{
+	struct message message;
+	const char *wrong;
+
+	while (take_line(&message, &wrong)) {
+		if (wrong)
+			fail("%s sent a message with a wrong %s", channel.other, wrong);
+		fail_if_error(&message);
+		if (message.type != MESSAGE_ALIVE)
+			enqueue(&message);
+		if (message.type == MESSAGE_BYE)
+			return false;
+	}
+	return true;
+}
+
+/* Counted in ticks that we were awake for, so that a pause of our own blames nobody. */
+struct patience {
+	int silent, stalled;
+	u32 progress;
+};
+
+static void tick(struct patience *patience)
+{
+	const char *hint = channel.traffic_hint;
+	int most = channel.timeout * TICKS_PER_SECOND;
+	u32 progress = meter_progress;
+
+	patience->stalled = hint && progress == patience->progress ? patience->stalled + 1 : 0;
+	patience->progress = progress;
+	if (++patience->silent > most)
+		fail("%s has not answered for %d s", channel.other, channel.timeout);
+	/* A second later, since silence is the better explanation where both hold. */
+	if (patience->stalled > most + TICKS_PER_SECOND)
+		fail("no traffic has got through to %s for %d s; %s", channel.other,
+		     channel.timeout, hint);
+	control_send(&(struct message){ .type = MESSAGE_ALIVE });
+}
+
+static void *watch(void *unused)
+{
+	struct patience patience = { 0 };
+	u64 last_tick = clock_ns(CLOCK_MONOTONIC);
+
+	while (deliver_lines()) {
+		ssize_t count = fill_buffer();
+		u64 now = clock_ns(CLOCK_MONOTONIC);
+
+		if (channel.closing)
+			break;
+		if (count < 0)
+			fail("%s has died or closed the connection", channel.other);
+		if (count)
+			patience.silent = 0;
+		if (now - last_tick >= TICK_NS) {
+			last_tick = now - last_tick < 2 * TICK_NS ? last_tick + TICK_NS : now;
+			tick(&patience);
+		}
+	}
+	return unused;
+}
+
+void control_watch(int timeout_seconds)
+{
+	pthread_t thread;
+	int error;
+
+	channel.timeout = timeout_seconds;
+	error = pthread_create(&thread, NULL, watch, NULL);
+	if (error)
+		fail("cannot start a thread: %s", strerror(error));
+	pthread_detach(thread);
+}
+
+void control_expect_traffic(const char *hint)
+{
+	channel.traffic_hint = hint;
+}
+
+struct message control_receive(enum message_type type)
+{
+	struct message message;
+
+	pthread_mutex_lock(&channel.lock);
+	while (!control_waiting)
+		pthread_cond_wait(&channel.arrived, &channel.lock);
+	message = channel.queue[channel.first++ % QUEUE_LENGTH];
+	control_waiting--;
+	pthread_mutex_unlock(&channel.lock);
+	if (message.type != type && (type != MESSAGE_BEGIN || message.type != MESSAGE_BYE))
+		fail("%s sent a message out of turn", channel.other);
+	return message;
+}
+
+struct offer control_swap(const struct offer *ours)
+{
+	control_send(&(struct message){ .type = MESSAGE_OFFER, .offer = *ours });
+	return control_receive(MESSAGE_OFFER).offer;
+}
+
+void control_close(void)
+{
+	channel.closing = true;
+	control_send(&(struct message){ .type = MESSAGE_BYE });
+}

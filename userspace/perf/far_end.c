@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The end that answers: started as a child, by ssh, or by a listener for each connection. */
+#include "userspace/perf/commands.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "userspace/perf/control.h"
+#include "userspace/perf/facts.h"
+#include "userspace/perf/fail.h"
+#include "userspace/perf/launch.h"
+#include "userspace/perf/words.h"
+
+/* Carries the near end's greeting across the exec of `tussah run`. */
+#define ENV_HELLO "TUSSAH_PERF_HELLO"
+#define GREETING_SECONDS 5
+/* A connection that was no run, such as a port scan's, does not use up a listener for one run. */
+#define EXIT_NO_RUN 3
+
+static bool has_own_terminal;
+
+static bool tell_near_end(const char *text)
+{
+	struct message message = { .type = MESSAGE_ERROR };
+
+	SET_TEXT(message.error, text);
+	control_send(&message);
+	return has_own_terminal;
+}
+
+static struct hello hear_greeting(void)
+{
+	const char *kept = getenv(ENV_HELLO), *wrong;
+	char line[MESSAGE_MAX_BYTES];
+	struct message message;
+
+	wrong = kept ? message_decode(kept, strlen(kept), &message) :
+		       control_await_hello(&message, GREETING_SECONDS);
+	if (wrong) {
+		if (tell_near_end(words_format("the near end %s", wrong).text))
+			note("a client %s", wrong);
+		exit(EXIT_NO_RUN);
+	}
+	message_encode(&message, line);
+	setenv(ENV_HELLO, line, true);
+	return message.hello;
+}
+
+static struct session make_session(const struct options *options, const struct hello *hello)
+{
+	struct session session = {
+		.local = address_parse(hello->far_address),
+		.far = address_parse(hello->address),
+		.device = *hello->device && !options->device ? hello->device : options->device,
+		.gid_index = options->gid_index,
+		.timeout = hello->timeout ?: DEFAULT_TIMEOUT,
+	};
+	char interface[IF_NAMESIZE];
+
+	/* A link-local address comes without its scope, which differs from host to host. */
+	if (address_find_interface(&session.local, interface) &&
+	    session.far.any.sa_family == AF_INET6)
+		session.far.v6.sin6_scope_id = session.local.v6.sin6_scope_id;
+	return session;
+}
+
+static void answer_round(struct session *session)
+{
+	static struct meter meter;
+	struct message done = { .type = MESSAGE_DONE };
+	const struct test *test = session->test = catalog_find(session->round.test);
+	u64 sent;
+
+	if (!test || test->operation == OPERATION_PING)
+		fail("this version has no test `%s`", session->round.test);
+	if (!session->round.size || !session->round.depth ||
+	    (test->smallest == test->largest && session->round.size != test->smallest) ||
+	    catalog_refusal(test, session->round.transport))
+		fail("%s cannot run with that size, depth or transport", test->name);
+	session->may_lose = false;
+	if (test->driver->open(session))
+		return;
+	meter_start(&meter, 0, 0);
+	test->driver->answer();
+	sent = control_receive(MESSAGE_STOP).tally.messages;
+	done.tally.cpu_percent = meter_cpu_percent(&meter);
+	done.tally.messages = test->driver->settle ? test->driver->settle(sent) : sent;
+	control_send(&done);
+	test->driver->close();
+}
+
+int serve_main(const struct options *options)
+{
+	struct message message;
+	struct session session;
+	struct hello hello;
+
+	/* Only a listener passes its port on. A child or ssh shares the near end's terminal. */
+	has_own_terminal = options->tcp_port;
+	control_open(STDIN_FILENO, STDOUT_FILENO, "the near end");
+	fail_hook = tell_near_end;
+	hello = hear_greeting();
+	session = make_session(options, &hello);
+	if (hello.uses_verbs)
+		launch_with_device(&session, options->argv);
+	message = (struct message){ .type = MESSAGE_HELLO,
+				    .hello = { .protocol = PROTOCOL, .host = facts_of_host() } };
+	control_send(&message);
+	control_watch(session.timeout);
+	if (has_own_terminal)
+		note("serving %s (%s)", hello.host.name, hello.address);
+	while ((message = control_receive(MESSAGE_BEGIN)).type != MESSAGE_BYE) {
+		session.round = message.round;
+		answer_round(&session);
+	}
+	return EXIT_SUCCESS;
+}
+
+static int open_listener(const struct options *options, u16 port)
+{
+	struct address local = address_parse("::");
+	const char *why;
+	int fd;
+
+	if (options->address && !address_resolve(options->address, &local, 1, &why))
+		fail("--address %s: %s", options->address, why);
+	local = address_with_port(&local, port);
+	fd = address_listen(&local);
+	if (fd == -EAFNOSUPPORT && !options->address) {
+		local = address_parse("0.0.0.0");
+		local = address_with_port(&local, port);
+		fd = address_listen(&local);
+	}
+	if (fd < 0)
+		fail("cannot listen on TCP port %u: %s", port, strerror(-fd));
+	note("listening on TCP port %u of %s, for anyone who can reach it", port,
+	     options->address ?: "every address");
+	return fd;
+}
+
+/* Each run has a process of its own, so that no failure ends the listener. */
+static int serve_connection(const struct options *options, u16 port, int fd)
+{
+	struct words port_option = words_format("--tcp-port=%u", port);
+	struct words gid_option = words_format("--gid-index=%d", options->gid_index);
+	const char *argv[7] = { own_path(), "--serve", port_option.text }, **next = argv + 3;
+	int status;
+	pid_t child;
+
+	if (options->gid_index >= 0)
+		*next++ = gid_option.text;
+	if (options->device) {
+		*next++ = "--device";
+		*next = options->device;
+	}
+	child = fork();
+	if (!child) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		if (dup2(fd, STDIN_FILENO) >= 0 && dup2(fd, STDOUT_FILENO) >= 0)
+			execv(argv[0], (char **)argv);
+		fail("cannot run %s: %m", argv[0]);
+	}
+	close(fd);
+	if (child < 0 || waitpid(child, &status, 0) < 0)
+		fail("cannot serve a run: %m");
+	return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
+}
+
+int listen_main(const struct options *options)
+{
+	u16 port = options->tcp_port ?: DEFAULT_TCP_PORT;
+	int listener, status = EXIT_NO_RUN;
+
+	if (options->tests)
+		require_known_tests(options);
+	signal(SIGCHLD, SIG_DFL);
+	listener = open_listener(options, port);
+	while (!options->tests || status == EXIT_NO_RUN) {
+		int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+
+		if (fd >= 0)
+			status = serve_connection(options, port, fd);
+		else if (errno != ECONNABORTED && errno != EINTR)
+			fail("cannot accept a connection: %m");
+	}
+	return status ? EXIT_FAILURE : EXIT_SUCCESS;
+}

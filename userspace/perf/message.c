@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/perf/message.h"
+
+#include "userspace/cli/report.h"
+
+#define MAX_24_BITS 0xffffff
+
+static const struct field hello_fields[] = {
+	FIELD_NUMBER(hello, protocol, INT64_MAX),
+	FIELD_NUMBER(hello, timeout, MAX_TIMEOUT),
+	FIELD_FLAG(hello, uses_verbs),
+	FIELD_FLAG(hello, is_child),
+	FIELD_TEXT(hello, device),
+	FIELD_TEXT(hello, address),
+	FIELD_TEXT(hello, far_address),
+	FIELD_OBJECT(hello, host, host_fields),
+	{ 0 },
+};
+
+static const struct field round_fields[] = {
+	FIELD_TEXT(round, test),
+	FIELD_TEXT(round, transport),
+	FIELD_NUMBER(round, size, MAX_SIZE),
+	FIELD_NUMBER(round, depth, MAX_DEPTH),
+	FIELD_FLAG(round, verify),
+	FIELD_FLAG(round, rdma_cm),
+	{ 0 },
+};
+
+static const struct field offer_fields[] = {
+	FIELD_OBJECT(offer, device, device_fields),
+	FIELD_NUMBER(offer, port, UINT16_MAX),
+	FIELD_NUMBER(offer, lid, UINT16_MAX),
+	FIELD_NUMBER(offer, qpn, MAX_24_BITS),
+	FIELD_NUMBER(offer, psn, MAX_24_BITS),
+	FIELD_NUMBER(offer, buffer, INT64_MAX),
+	FIELD_NUMBER(offer, key, UINT32_MAX),
+	FIELD_NUMBER(offer, max_size, UINT32_MAX),
+	FIELD_NUMBER(offer, max_depth, UINT32_MAX),
+	FIELD_NUMBER(offer, max_reads, UINT8_MAX),
+	FIELD_FLAG(offer, has_atomics),
+	FIELD_FLAG(offer, needs_grh),
+	FIELD_FLAG(offer, needs_cm),
+	FIELD_FLAG(offer, has_rdma),
+	{ 0 },
+};
+
+static const struct field tally_fields[] = {
+	FIELD_NUMBER(tally, messages, INT64_MAX),
+	FIELD_REAL(tally, cpu_percent),
+	{ 0 },
+};
+
+static const struct field error_fields[] = {
+	{ "text", FIELD_IS_TEXT, 0, sizeof(((struct message *)0)->error), NULL },
+	{ 0 },
+};
+
+static const struct field no_fields[] = { { 0 } };
+
+static const struct {
+	const char *name;
+	const struct field *fields;
+} types[MESSAGE_TYPES] = {
+	[MESSAGE_HELLO] = { "hello", hello_fields }, [MESSAGE_BEGIN] = { "begin", round_fields },
+	[MESSAGE_OFFER] = { "offer", offer_fields }, [MESSAGE_STOP] = { "stop", tally_fields },
+	[MESSAGE_DONE] = { "done", tally_fields },   [MESSAGE_BYE] = { "bye", no_fields },
+	[MESSAGE_ALIVE] = { "alive", no_fields },    [MESSAGE_ERROR] = { "error", error_fields },
+};
+
+size_t message_encode(const struct message *message, char line[MESSAGE_MAX_BYTES])
+{
+	json_object *object = fields_to_json(types[message->type].fields, &message->hello);
+
+	put_text(object, "type", types[message->type].name);
+	snprintf(line, MESSAGE_MAX_BYTES, "%s\n",
+		 json_object_to_json_string_ext(object, JSON_C_TO_STRING_PLAIN));
+	json_object_put(object);
+	return strlen(line);
+}
+
+static const char *decode_object(json_object *object, struct message *message)
+{
+	for (int type = 0; type < MESSAGE_TYPES; type++)
+		if (text_is(object, "type", types[type].name)) {
+			message->type = type;
+			return fields_from_json(types[type].fields, object, &message->hello);
+		}
+	return "type";
+}
+
+const char *message_decode(const char *line, size_t length, struct message *message)
+{
+	json_tokener *tokener;
+	json_object *object;
+	const char *wrong;
+
+	if (length >= MESSAGE_MAX_BYTES)
+		return "length";
+	memset(message, 0, sizeof(*message));
+	tokener = json_tokener_new();
+	object = json_tokener_parse_ex(tokener, line, length);
+	wrong = object ? decode_object(object, message) : "syntax";
+	json_object_put(object);
+	json_tokener_free(tokener);
+	return wrong;
+}

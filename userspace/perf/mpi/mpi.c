@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* tussah perf mpi: starts the ranks, or is one of them. */
+#include "userspace/perf/commands.h"
+
+#include <ctype.h>
+#include <glob.h>
+#include <unistd.h>
+
+#include "userspace/lib/memory.h"
+#include "userspace/perf/fail.h"
+#include "userspace/perf/launch.h"
+#include "userspace/perf/mpi/benchmarks.h"
+#include "userspace/perf/mpi/library.h"
+#include "userspace/perf/output.h"
+#include "userspace/perf/payload.h"
+#include "userspace/perf/words.h"
+
+#define SMALLEST_SIZE 4
+#define LARGEST_SIZE (1 << 20)
+/* With many ranks, the default sweep of Allgather and Alltoall ends where a buffer is this big. */
+#define SWEEP_BUFFER_BYTES (256 << 20)
+
+/* Set for the ranks that we start, so that a launcher that we do not know is no endless loop. */
+#define ENV_STARTED "TUSSAH_PERF_MPIRUN"
+/* RHEL, SUSE and vendor OFED keep MPI off the PATH. */
+#define LAUNCHERS "/usr/{lib64/openmpi,lib64/mpich,lib64/mpi/gcc/*,mpi/gcc/*}/bin/mpirun"
+
+static struct words current; /* what is being measured */
+
+static bool is_benchmark(const char *name)
+{
+	for (size_t i = 0; i < BENCHMARK_COUNT; i++)
+		if (list_holds(name, benchmarks[i].name))
+			return true;
+	return false;
+}
+
+static _Noreturn void start_ranks(const struct options *options)
+{
+	struct words ranks = words_format("%u", (unsigned int)options->ranks ?: 2);
+	size_t count, arguments = 0;
+	const char **words;
+	glob_t found;
+
+	while (options->argv[arguments])
+		arguments++;
+	words = split_command(options->mpirun ?: "mpirun", arguments + 3, &count);
+	words[count++] = "-n";
+	words[count++] = ranks.text;
+	words[count++] = own_path();
+	memcpy(words + count, options->argv + 1, arguments * sizeof(*words));
+	setenv(ENV_STARTED, "1", true);
+	execvp(words[0], (char **)words);
+	if (options->mpirun || errno != ENOENT)
+		fail("cannot run %s: %m", words[0]);
+	if (!glob(LAUNCHERS, GLOB_BRACE, NULL, &found)) {
+		words[0] = found.gl_pathv[0];
+		execv(words[0], (char **)words);
+	}
+	fail("there is no mpirun; load your MPI's module, or install one: sudo ./install.sh --with-mpi");
+}
+
+static bool say_which_rank(const char *message)
+{
+	note("rank %d, %s: %s", mpi.rank, current.text, message);
+	return false;
+}
+
+static bool takes_part(const struct benchmark *benchmark)
+{
+	return !benchmark->is_pair || mpi.rank < 2;
+}
+
+static double largest_of_all(double ours)
+{
+	double largest;
+
+	mpi.Allreduce(&ours, &largest, 1, mpi.real, mpi.max, mpi.world);
+	return largest;
+}
+
+/* Returns the seconds that the slowest rank took. */
+static double run_batch(const struct benchmark *benchmark, struct step *step, u64 count,
+			struct meter *meter)
+{
+	u64 began, last, end = step->number + count;
+
+	mpi.Barrier(mpi.world);
+	began = last = meter_now();
+	for (; takes_part(benchmark) && step->number < end; step->number++) {
+		benchmark->run(step);
+		meter_lap(meter, &last);
+	}
+	step->number = end;
+	return largest_of_all((double)(last - began) / NS_PER_SECOND);
+}
+
+/* Rank 0 gets the samples of all. Doubles are exact for counts far beyond these. */
+static void merge_samples(struct meter *meter)
+{
+	static double ours[METER_BUCKETS], all[METER_BUCKETS];
+
+	for (size_t i = 0; i < METER_BUCKETS; i++)
+		ours[i] = meter->buckets[i];
+	mpi.Reduce(ours, all, METER_BUCKETS, mpi.real, mpi.sum, 0, mpi.world);
+	for (size_t i = 0; i < METER_BUCKETS; i++)
+		meter->buckets[i] = all[i];
+	meter->min = -largest_of_all(-(double)meter->min);
+	meter->max = largest_of_all(meter->max);
+}
+
+/* All ranks must agree on a count, so time is filled with batches that grow toward it. */
+static void time_batches(const struct options *options, const struct benchmark *benchmark,
+			 struct step *step, struct row *row)
+{
+	static struct meter meter;
+	double wanted = options->seconds ?: DEFAULT_SECONDS, seconds = 0;
+	u64 batch = options->iterations ?: 1, done = 0;
+
+	meter_start(&meter, 0, 0);
+	do {
+		seconds += run_batch(benchmark, step, batch, &meter);
+		done += batch;
+		batch = seconds < wanted / 2 ? done : (u64)(done * (wanted / seconds - 1)) + 1;
+	} while (!options->iterations && seconds < wanted);
+	row->cpu_percent = meter_cpu_percent(&meter);
+	row_set_rates(row, done * benchmark->trips, (double)step->size * benchmark->moved, seconds);
+	merge_samples(&meter);
+	meter_percentiles(&meter, benchmark->trips, row);
+}
+
+static struct row measure(const struct options *options, const struct benchmark *benchmark,
+			  u32 size)
+{
+	static struct meter unused;
+	size_t blocks = benchmark->blocks == BLOCKS_PER_RANK ? mpi.ranks : 2;
+	struct row row = row_new(size);
+	struct step step = { .size = size, .check = true };
+
+	current = words_format("%s of %s", benchmark->name, words_size(size).text);
+	if (size > SIZE_MAX / blocks)
+		fail("the buffers would not fit in memory");
+	step.out = payload_allocate(blocks * size);
+	step.in = payload_allocate(blocks * size);
+	run_batch(benchmark, &step, 1, &unused);
+	step.check = options->verify;
+	time_batches(options, benchmark, &step, &row);
+	step.check = true;
+	run_batch(benchmark, &step, 1, &unused);
+	free(step.out);
+	free(step.in);
+	return row;
+}
+
+static struct result *add_result(const struct options *options, const struct benchmark *benchmark,
+				 struct run *run)
+{
+	struct result *result = APPEND(run->results, run->result_count);
+
+	SET_TEXT(result->test, words_format("mpi-%s", benchmark->name).text);
+	for (char *letter = result->test; *letter; letter++)
+		*letter = tolower((unsigned char)*letter);
+	SET_TEXT(result->transport, "MPI");
+	SET_TEXT(result->latency, benchmark->trips == 2 ? LATENCY_HALF : LATENCY_CALL);
+	result->verified = options->verify;
+	result->ranks = benchmark->is_pair ? 2 : mpi.ranks;
+	result->device = mpi.facts;
+	return result;
+}
+
+static void sweep(const struct options *options, const struct benchmark *benchmark, struct run *run)
+{
+	u32 largest = LARGEST_SIZE;
+	struct result *result = add_result(options, benchmark, run);
+	struct sizes sizes;
+
+	if (benchmark->blocks == BLOCKS_PER_RANK)
+		largest = min_u32(largest, SWEEP_BUFFER_BYTES / mpi.ranks);
+	sizes = benchmark->blocks == BLOCKS_NONE ? options_sizes(options, 0, 0) :
+						   options_sizes(options, SMALLEST_SIZE, largest);
+	for (size_t i = 0; i < sizes.count; i++) {
+		u32 size = sizes.list[i];
+		struct row row;
+
+		if (benchmark->blocks == BLOCKS_SUMS)
+			size = (size + sizeof(u32) - 1) / sizeof(u32) * sizeof(u32);
+		if (i && size == sizes.list[i - 1])
+			continue;
+		row = measure(options, benchmark, sizes.list[i] = size);
+		if (!mpi.rank)
+			output_row(options, result, &row);
+	}
+}
+
+int mpi_main(const struct options *options)
+{
+	struct run run;
+	int status = EXIT_SUCCESS;
+
+	if (options->only)
+		list_require(options->only, "benchmark", is_benchmark);
+	if (!mpi_is_rank() && !getenv(ENV_STARTED))
+		start_ranks(options);
+	mpi_start(options->mpi_library);
+	if (!mpi.rank)
+		output_begin(options);
+	meter_calibrate();
+	run = run_new();
+	fail_hook = say_which_rank;
+	for (size_t i = 0; i < BENCHMARK_COUNT; i++)
+		if (!options->only || list_holds(options->only, benchmarks[i].name))
+			sweep(options, &benchmarks[i], &run);
+	fail_hook = NULL;
+	if (!mpi.rank)
+		status = output_finish(options, &run);
+	run_free(&run);
+	mpi.Finalize();
+	return status;
+}

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/perf/output.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "userspace/cli/report.h"
+#include "userspace/lib/atomic_file.h"
+#include "userspace/lib/memory.h"
+#include "userspace/perf/fail.h"
+#include "userspace/perf/words.h"
+
+#define COLUMNS "%*s %10s %10s %10s %10s %11s %5s %8s"
+
+static void open_or_fail(struct atomic_file *file, const char *path)
+{
+	int error = atomic_file_open(file, path, 0644);
+
+	if (error)
+		fail("cannot write %s: %s", path, strerror(-error));
+}
+
+void output_begin(const struct options *options)
+{
+	struct atomic_file file;
+	struct stat status;
+
+	/* A pipe's reader would take the trial for the whole output. */
+	if (!options->json_file || (!stat(options->json_file, &status) && S_ISFIFO(status.st_mode)))
+		return;
+	open_or_fail(&file, options->json_file);
+	atomic_file_abort(&file);
+}
+
+static int first_column(const struct row *row)
+{
+	return *row->pattern ? -16 : 9;
+}
+
+static void print_heading(FILE *out, const struct result *result, const struct row *row)
+{
+	static bool follows_another;
+
+	fprintf(out, "%s%s: %s\n", follows_another ? "\n" : "", result->test,
+		words_method(result).text);
+	follows_another = true;
+	fprintf(out, "  on %s\n", words_device(&result->device).text);
+	if (*result->far_device.name)
+		fprintf(out, "  to %s\n", words_device(&result->far_device).text);
+	fprintf(out, COLUMNS "\n", first_column(row), *row->pattern ? "pattern" : "size",
+		"median us", "p99 us", "p99.9 us", "MiB/s", *row->pattern ? "IOPS" : "messages/s",
+		"CPU%", "far CPU%");
+}
+
+static void print_row(FILE *out, const struct row *row)
+{
+	fprintf(out, COLUMNS, first_column(row), words_row(row).text,
+		words_figure(row->median_us).text, words_figure(row->p99_us).text,
+		words_figure(row->p999_us).text, words_figure(row->bytes_per_second / MIB).text,
+		words_figure(row->messages_per_second).text, words_figure(row->cpu_percent).text,
+		words_figure(row->far_cpu_percent).text);
+	if (row->lost)
+		fprintf(out, "  %s%% lost", words_loss(row).text);
+	fputc('\n', out);
+}
+
+void output_row(const struct options *options, struct result *result, const struct row *row)
+{
+	bool json_on_stdout = options->json && !options->json_file;
+	FILE *out = json_on_stdout ? stderr : stdout;
+
+	*APPEND(result->rows, result->row_count) = *row;
+	/* Beside JSON, the table is only a sign of progress for someone who watches. */
+	if (json_on_stdout && !isatty(STDERR_FILENO))
+		return;
+	if (result->row_count == 1)
+		print_heading(out, result, row);
+	print_row(out, row);
+	if (fflush(out) && !options->json)
+		fail("cannot write the results: %m");
+}
+
+int output_finish(const struct options *options, struct run *run)
+{
+	struct atomic_file file;
+	int error;
+
+	if (options->json_file) {
+		open_or_fail(&file, options->json_file);
+		run_write(run, file.stream);
+		error = atomic_file_commit(&file);
+		if (error)
+			fail("cannot write %s: %s", options->json_file, strerror(-error));
+	} else if (options->json) {
+		run_write(run, stdout);
+	}
+	run_free(run);
+	return report_finish(EXIT_SUCCESS);
+}

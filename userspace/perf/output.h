@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Where results go: a table as they come, and JSON when the run is whole. */
+#ifndef TUSSAH_PERF_OUTPUT_H
+#define TUSSAH_PERF_OUTPUT_H
+
+#include "userspace/perf/options.h"
+#include "userspace/perf/run.h"
+
+/* Fails now, and not after the run, if its file cannot be written. */
+void output_begin(const struct options *options);
+
+/* Adds a row to `result`, and shows it. */
+void output_row(const struct options *options, struct result *result, const struct row *row);
+
+/* Saves the run if asked, frees it, and returns the exit status. */
+int output_finish(const struct options *options, struct run *run);
+
+#endif

@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * RDS: the kernel's ping, and a window of requests that the far end answers in order.
+ *
+ * For RDMA, a request maps a slot of the near end's memory for one use. The far end moves the
+ * bytes, which sends MOVED along; when its kernel reports the outcome, it sends ANSWERED.
+ */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include <linux/rds.h>
+
+#include "userspace/lib/memory.h"
+#include "userspace/perf/catalog.h"
+#include "userspace/perf/control.h"
+#include "userspace/perf/fail.h"
+#include "userspace/perf/payload.h"
+
+#define RDS_MAX_BYTES (1 << 20)
+#define WINDOW_MAX_BYTES (64 << 20)
+#define WAKE_US 20000
+#define RETRY_US 1000
+
+#define MOVED "m"
+#define ANSWERED "a"
+
+static struct {
+	int fd, timeout;
+	struct address far;
+	enum operation operation;
+	size_t size, stride, depth;
+	u8 *slots;
+	u64 *asked_at; /* for each slot */
+	u64 asked, answered;
+} flow;
+
+static u8 *slot_of(u64 number)
+{
+	return flow.slots + number % flow.depth * flow.stride;
+}
+
+static int open_socket(const struct address *local)
+{
+	struct timeval wake = { .tv_usec = WAKE_US };
+	int fd = socket(AF_RDS, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), room = 4 * RDS_MAX_BYTES;
+
+	if (fd < 0)
+		fail("cannot open an RDS socket: %m; as root, run `modprobe rds_rdma`");
+	if (bind(fd, &local->any, address_size(local)))
+		fail("RDS cannot use %s: %m; it needs an RDMA port's address and the module rds_rdma, or else rds_tcp",
+		     address_format(local).text);
+	setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &room, sizeof(room));
+	setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &room, sizeof(room));
+	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &wake, sizeof(wake));
+	return fd;
+}
+
+static int socket_option(int level, int name)
+{
+	int value = -1;
+
+	getsockopt(flow.fd, level, name, &value, &(socklen_t){ sizeof(value) });
+	return value;
+}
+
+/* With a control message of `type`, unless `argument` is NULL. */
+static void send_datagram(const void *bytes, size_t length, int type, const void *argument,
+			  size_t argument_size)
+{
+	union {
+		char room[CMSG_SPACE(sizeof(struct rds_rdma_args))];
+		struct cmsghdr header;
+	} control = { .header = { .cmsg_len = CMSG_LEN(argument_size),
+				  .cmsg_level = SOL_RDS,
+				  .cmsg_type = type } };
+	struct msghdr message = { .msg_name = &flow.far,
+				  .msg_namelen = address_size(&flow.far),
+				  .msg_iov = &(struct iovec){ (void *)bytes, length },
+				  .msg_iovlen = 1 };
+
+	if (argument) {
+		memcpy(CMSG_DATA(&control.header), argument, argument_size);
+		message.msg_control = &control;
+		message.msg_controllen = CMSG_SPACE(argument_size);
+	}
+	/* Mapping memory fails so while the connection is down, or the pool of keys is empty. */
+	while (sendmsg(flow.fd, &message, 0) < 0) {
+		if (errno != EAGAIN && errno != ENOBUFS && errno != EINTR)
+			fail("cannot send to %s over RDS: %m", address_format(&flow.far).text);
+		usleep(RETRY_US);
+	}
+}
+
+struct arrival {
+	ssize_t length; /* negative if no datagram came */
+	rds_rdma_cookie_t cookie;
+	u32 finished; /* RDMA transfers */
+};
+
+static void read_control(struct cmsghdr *control, struct arrival *arrival)
+{
+	struct rds_rdma_notify notice;
+
+	if (control->cmsg_type == RDS_CMSG_RDMA_DEST)
+		memcpy(&arrival->cookie, CMSG_DATA(control), sizeof(arrival->cookie));
+	if (control->cmsg_type != RDS_CMSG_RDMA_STATUS)
+		return;
+	memcpy(&notice, CMSG_DATA(control), sizeof(notice));
+	if (notice.status != RDS_RDMA_SUCCESS)
+		fail("an RDMA transfer ended with RDS status %d; see `dmesg`", notice.status);
+	arrival->finished++;
+	arrival->length = -1;
+}
+
+/* Waits for WAKE_US at most. */
+static struct arrival receive(void *bytes, size_t room)
+{
+	struct cmsghdr controls[32];
+	struct msghdr message = { .msg_iov = &(struct iovec){ bytes, room },
+				  .msg_iovlen = 1,
+				  .msg_control = controls,
+				  .msg_controllen = sizeof(controls) };
+	struct arrival arrival = { .length = recvmsg(flow.fd, &message, MSG_TRUNC) };
+
+	if (arrival.length < 0) {
+		if (errno != EAGAIN && errno != ETIMEDOUT && errno != EINTR)
+			fail("cannot receive over RDS: %m");
+		return arrival;
+	}
+	for (struct cmsghdr *at = CMSG_FIRSTHDR(&message); at; at = CMSG_NXTHDR(&message, at))
+		if (at->cmsg_level == SOL_RDS)
+			read_control(at, &arrival);
+	return arrival;
+}
+
+/* A kernel answers what is sent to its port 0. The first ping also makes the connection. */
+static void ping(void)
+{
+	u64 deadline = meter_now() + flow.timeout * NS_PER_SECOND;
+	char byte;
+
+	send_datagram("", 0, 0, NULL, 0);
+	while (receive(&byte, 1).length < 0)
+		if (meter_now() > deadline)
+			fail("%s has not answered an RDS ping for %d s; is rds_rdma or rds_tcp loaded there?",
+			     address_format(&flow.far).text, flow.timeout);
+}
+
+static void rds_close(void)
+{
+	close(flow.fd);
+	free(flow.slots);
+	free(flow.asked_at);
+}
+
+static const char *join_ends(struct session *session, bool has_rdma)
+{
+	struct address bound = address_of_socket(flow.fd);
+	/* The kernel reports twice the room that a datagram may take. */
+	struct offer ours = { .device = session->facts,
+			      .port = address_port(&bound),
+			      .max_size = socket_option(SOL_SOCKET, SO_SNDBUF) / 2,
+			      .has_rdma = has_rdma };
+	struct offer theirs = control_swap(&ours);
+
+	session->far_facts = theirs.device;
+	flow.far = address_with_port(&session->far, theirs.port);
+	if (flow.operation != OPERATION_SEND && !(ours.has_rdma && theirs.has_rdma))
+		return "RDS has RDMA only between the addresses of RDMA ports, with the module rds_rdma";
+	if (flow.size > RDS_MAX_BYTES)
+		return "RDS moves at most 1 MiB at a time";
+	if (flow.operation == OPERATION_SEND &&
+	    flow.size > (session->is_near ? ours : theirs).max_size)
+		return "a datagram must fit its socket's buffer; raise net.core.wmem_max";
+	return NULL;
+}
+
+static const char *rds_open(struct session *session)
+{
+	size_t page = sysconf(_SC_PAGESIZE);
+	bool is_loop = address_is_loopback(&session->local), has_rdma;
+	const char *refusal;
+
+	if (!address_is_known(&session->far))
+		fail("RDS needs the far end's IP address; give it with --address");
+	memset(&flow, 0, sizeof(flow));
+	flow.fd = open_socket(&session->local);
+	flow.far = address_with_port(&session->far, 0);
+	flow.timeout = session->timeout;
+	flow.operation = session->test->operation;
+	flow.size = session->round.size;
+	has_rdma = !is_loop && socket_option(SOL_RDS, SO_RDS_TRANSPORT) == RDS_TRANS_IB;
+	session->facts = address_facts(&session->local);
+	session->far_facts = (struct device_facts){ 0 };
+	session->transport = has_rdma ? "RDS/RDMA" : is_loop ? "RDS/loopback" : "RDS/TCP";
+	session->verified = flow.operation != OPERATION_PING;
+	session->depth = 1;
+	if (session->is_near)
+		ping();
+	if (flow.operation == OPERATION_PING) {
+		SET_TEXT(session->far_facts.name, address_format(&flow.far).text);
+		return NULL;
+	}
+	refusal = join_ends(session, has_rdma);
+	if (refusal) {
+		rds_close();
+		return refusal;
+	}
+	flow.stride = (flow.size + page - 1) / page * page;
+	flow.depth = session->round.depth;
+	if (flow.depth > WINDOW_MAX_BYTES / flow.stride)
+		flow.depth = WINDOW_MAX_BYTES / flow.stride;
+	session->depth = flow.depth;
+	flow.slots = payload_allocate(flow.depth * flow.stride);
+	flow.asked_at = allocate(flow.depth, sizeof(*flow.asked_at));
+	return NULL;
+}
+
+static void ask(u64 number)
+{
+	struct rds_get_mr_args map = { .vec = { (uintptr_t)slot_of(number), flow.size },
+				       .flags = RDS_RDMA_USE_ONCE | RDS_RDMA_READWRITE };
+
+	if (flow.operation != OPERATION_WRITE)
+		payload_fill(slot_of(number), flow.size, number);
+	flow.asked_at[number % flow.depth] = meter_now();
+	if (flow.operation == OPERATION_SEND)
+		send_datagram(slot_of(number), flow.size, 0, NULL, 0);
+	else
+		send_datagram("?", 1, RDS_CMSG_RDMA_MAP, &map, sizeof(map));
+}
+
+static void rds_drive(struct meter *meter)
+{
+	u64 first = flow.asked, now = meter_now();
+	bool more = true;
+	char answer;
+
+	if (flow.operation == OPERATION_PING) {
+		do
+			ping();
+		while (meter_lap(meter, &now));
+		return;
+	}
+	while (more || flow.answered < flow.asked) {
+		while (more && flow.asked - flow.answered < flow.depth &&
+		       flow.asked - first < meter->limit)
+			ask(flow.asked++);
+		if (receive(&answer, 1).length != 1 || answer != *ANSWERED)
+			continue;
+		now = meter_now();
+		if (flow.operation == OPERATION_WRITE)
+			payload_check(slot_of(flow.answered), flow.size, flow.answered);
+		meter_sample(meter, flow.asked_at[flow.answered++ % flow.depth], now);
+		more = meter_count(meter, 1, now);
+	}
+}
+
+static void start_transfer(u64 number, rds_rdma_cookie_t cookie)
+{
+	struct rds_iovec local = { (uintptr_t)slot_of(number), flow.size };
+	struct rds_rdma_args transfer = {
+		.cookie = cookie,
+		.remote_vec.bytes = flow.size,
+		.local_vec_addr = (uintptr_t)&local,
+		.nr_local = 1,
+		.user_token = number,
+		/* MOVED frees the key, so it must not overtake a read. */
+		.flags = RDS_RDMA_NOTIFY_ME |
+			 (flow.operation == OPERATION_WRITE ? RDS_RDMA_READWRITE : RDS_RDMA_FENCE),
+	};
+
+	if (flow.operation == OPERATION_WRITE)
+		payload_fill(slot_of(number), flow.size, number);
+	send_datagram(MOVED, 1, RDS_CMSG_RDMA_ARGS, &transfer, sizeof(transfer));
+}
+
+static void answer_next(void)
+{
+	if (flow.operation != OPERATION_WRITE)
+		payload_check(slot_of(flow.answered), flow.size, flow.answered);
+	flow.answered++;
+	send_datagram(ANSWERED, 1, 0, NULL, 0);
+}
+
+static void rds_answer(void)
+{
+	bool is_datagram = flow.operation == OPERATION_SEND;
+	size_t expected = is_datagram ? flow.size : 1;
+	char request;
+
+	while (!control_has_message()) {
+		struct arrival arrival =
+			receive(is_datagram ? (char *)slot_of(flow.answered) : &request, expected);
+
+		while (arrival.finished--)
+			answer_next();
+		if (arrival.length < 0)
+			continue;
+		if ((size_t)arrival.length != expected)
+			fail("verification failed: a datagram of %zu bytes arrived with %zd",
+			     expected, arrival.length);
+		if (is_datagram)
+			answer_next();
+		else
+			start_transfer(flow.asked++, arrival.cookie);
+	}
+}
+
+const struct driver rds_driver = {
+	.stall_hint = "look for a broken RDS connection in `dmesg`",
+	.open = rds_open,
+	.drive = rds_drive,
+	.answer = rds_answer,
+	.close = rds_close,
+};

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The HTML page of one run, or of several side by side. */
+#ifndef TUSSAH_PERF_REPORT_PAGE_H
+#define TUSSAH_PERF_REPORT_PAGE_H
+
+#include "userspace/perf/run.h"
+
+/* Up to PLOT_MAX_SERIES runs, each with the name of its file. */
+void page_write(FILE *page, const struct run *runs, const char *const *names, size_t count);
+
+#endif

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* tussah perf report: reads saved runs and writes their page. */
+#include "userspace/perf/commands.h"
+
+#include <sys/stat.h>
+
+#include "userspace/cli/report.h"
+#include "userspace/lib/atomic_file.h"
+#include "userspace/perf/fail.h"
+#include "userspace/perf/report/page.h"
+#include "userspace/perf/report/plot.h"
+#include "userspace/perf/words.h"
+
+static_assert(MAX_REPORT_RUNS <= PLOT_MAX_SERIES, "each run needs a colour");
+
+static void load(const char *path, struct run *run)
+{
+	struct text text;
+
+	if (text_open(&text, path, RUN_MAX_BYTES) || run_parse(&text, run))
+		fail("%s", text.error);
+	text_close(&text);
+}
+
+/* "a.html", or "a-vs-b.html". */
+static struct words default_name(const struct options *options)
+{
+	struct words name = { "" };
+
+	for (int i = 0; i < options->operand_count; i++) {
+		const char *file = basename(options->operands[i]), *dot = strrchr(file, '.');
+
+		name = words_format("%s%s%.*s", name.text, i ? "-vs-" : "",
+				    (int)(dot ? (size_t)(dot - file) : strlen(file)), file);
+	}
+	return words_format("%s.html", name.text);
+}
+
+static void refuse_to_replace_a_run(const struct options *options, const char *path)
+{
+	struct stat page, run;
+
+	if (stat(path, &page) || !S_ISREG(page.st_mode))
+		return;
+	for (int i = 0; i < options->operand_count; i++)
+		if (!stat(options->operands[i], &run) && run.st_dev == page.st_dev &&
+		    run.st_ino == page.st_ino)
+			fail("the page would replace the run %s; name another file with -o", path);
+}
+
+static void save_page(const struct options *options, const struct run *runs, const char *path)
+{
+	struct atomic_file file;
+	int error;
+
+	refuse_to_replace_a_run(options, path);
+	error = atomic_file_open(&file, path, 0644);
+	if (!error) {
+		page_write(file.stream, runs, (const char **)options->operands,
+			   options->operand_count);
+		error = atomic_file_commit(&file);
+	}
+	if (error)
+		fail("cannot write %s: %s", path, strerror(-error));
+	note("wrote %s", path);
+}
+
+int report_main(const struct options *options)
+{
+	struct run runs[MAX_REPORT_RUNS];
+	struct words name = default_name(options);
+
+	for (int i = 0; i < options->operand_count; i++)
+		load(options->operands[i], &runs[i]);
+	if (options->output && !strcmp(options->output, "-"))
+		page_write(stdout, runs, (const char **)options->operands, options->operand_count);
+	else
+		save_page(options, runs, options->output ?: name.text);
+	for (int i = 0; i < options->operand_count; i++)
+		run_free(&runs[i]);
+	return report_finish(EXIT_SUCCESS);
+}

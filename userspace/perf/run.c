@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/perf/run.h"
+
+#include <math.h>
+#include <time.h>
+
+#include "userspace/cli/report.h"
+#include "userspace/lib/memory.h"
+#include "userspace/perf/facts.h"
+
+#define RUN_KIND "tussah-perf"
+
+const struct field host_fields[] = {
+	FIELD_TEXT(host_facts, name),
+	FIELD_TEXT(host_facts, system),
+	FIELD_TEXT(host_facts, kernel),
+	FIELD_TEXT(host_facts, architecture),
+	FIELD_TEXT(host_facts, cpu),
+	FIELD_NUMBER(host_facts, cpus, UINT32_MAX),
+	FIELD_NUMBER(host_facts, memory_bytes, INT64_MAX),
+	FIELD_TEXT(host_facts, tussah),
+	{ 0 },
+};
+
+const struct field device_fields[] = {
+	FIELD_TEXT(device_facts, name),
+	FIELD_NUMBER(device_facts, port, UINT8_MAX),
+	FIELD_TEXT(device_facts, description),
+	FIELD_TEXT(device_facts, link_layer),
+	FIELD_TEXT(device_facts, address),
+	FIELD_NUMBER(device_facts, mtu, UINT32_MAX),
+	{ 0 },
+};
+
+static const struct field row_fields[] = {
+	FIELD_NUMBER(row, size, INT64_MAX),
+	FIELD_TEXT(row, pattern),
+	FIELD_NUMBER(row, messages, INT64_MAX),
+	FIELD_NUMBER(row, lost, INT64_MAX),
+	FIELD_REAL(row, seconds),
+	FIELD_REAL(row, bytes_per_second),
+	FIELD_REAL(row, messages_per_second),
+	FIELD_REAL(row, min_us),
+	FIELD_REAL(row, median_us),
+	FIELD_REAL(row, p99_us),
+	FIELD_REAL(row, p999_us),
+	FIELD_REAL(row, max_us),
+	FIELD_REAL(row, cpu_percent),
+	FIELD_REAL(row, far_cpu_percent),
+	{ 0 },
+};
+
+static const struct field result_fields[] = {
+	FIELD_TEXT(result, test),
+	FIELD_TEXT(result, transport),
+	FIELD_TEXT(result, latency),
+	FIELD_FLAG(result, verified),
+	FIELD_NUMBER(result, depth, UINT32_MAX),
+	FIELD_NUMBER(result, ranks, UINT32_MAX),
+	FIELD_OBJECT(result, device, device_fields),
+	FIELD_OBJECT(result, far_device, device_fields),
+	{ 0 },
+};
+
+static const struct field run_fields[] = {
+	FIELD_NUMBER(run, format, INT64_MAX),
+	FIELD_TEXT(run, kind),
+	FIELD_TEXT(run, time),
+	FIELD_OBJECT(run, host, host_fields),
+	FIELD_OBJECT(run, far_host, host_fields),
+	{ 0 },
+};
+
+struct run run_new(void)
+{
+	struct run run = { .format = RUN_FORMAT, .kind = RUN_KIND, .host = facts_of_host() };
+	time_t now = time(NULL);
+
+	strftime(run.time, sizeof(run.time), "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
+	return run;
+}
+
+void run_free(struct run *run)
+{
+	for (size_t i = 0; i < run->result_count; i++)
+		free(run->results[i].rows);
+	free(run->results);
+	*run = (struct run){ 0 };
+}
+
+struct row row_new(u64 size)
+{
+	struct row row;
+
+	fields_from_json(row_fields, NULL, &row);
+	row.size = size;
+	return row;
+}
+
+void row_set_rates(struct row *row, u64 messages, double bytes, double seconds)
+{
+	row->messages = messages;
+	row->seconds = seconds;
+	row->messages_per_second = messages / seconds;
+	row->bytes_per_second = bytes ? row->messages_per_second * bytes : NAN;
+}
+
+void run_write(const struct run *run, FILE *out)
+{
+	json_object *top = fields_to_json(run_fields, run), *results = put_array(top, "results");
+
+	for (size_t i = 0; i < run->result_count; i++) {
+		const struct result *result = &run->results[i];
+		json_object *object = fields_to_json(result_fields, result);
+		json_object *rows = put_array(object, "rows");
+
+		json_object_array_add(results, object);
+		for (size_t r = 0; r < result->row_count; r++)
+			json_object_array_add(rows, fields_to_json(row_fields, &result->rows[r]));
+	}
+	fprintf(out, "%s\n",
+		json_object_to_json_string_ext(top, JSON_C_TO_STRING_PRETTY |
+							    JSON_C_TO_STRING_SPACED |
+							    JSON_C_TO_STRING_NOSLASHESCAPE));
+	json_object_put(top);
+}
+
+/* For faults of content, which json-c cannot place on a line. */
+#define refuse(text, format, ...)                                                                  \
+	(snprintf((text)->error, TEXT_ERROR_SIZE, "%.256s: " format, (text)->name, ##__VA_ARGS__), \
+	 -EINVAL)
+
+static bool is_list_of_objects(json_object *list, size_t most)
+{
+	if (!json_object_is_type(list, json_type_array) || !count_items(list) ||
+	    count_items(list) > most)
+		return false;
+	for (size_t i = 0; i < count_items(list); i++)
+		if (!json_object_is_type(item_at(list, i), json_type_object))
+			return false;
+	return true;
+}
+
+static int read_result(struct text *text, json_object *object, size_t index, struct result *result)
+{
+	const char *wrong = fields_from_json(result_fields, object, result);
+	json_object *rows = get_field(object, "rows");
+
+	if (wrong || !*result->test)
+		return refuse(text, "results[%zu] has a wrong `%s`", index, wrong ?: "test");
+	if (!is_list_of_objects(rows, RUN_MAX_ROWS))
+		return refuse(text, "results[%zu].rows must list 1 to %d objects", index,
+			      RUN_MAX_ROWS);
+	for_each_item(row, rows) {
+		wrong = fields_from_json(row_fields, row, APPEND(result->rows, result->row_count));
+		if (wrong)
+			return refuse(text, "results[%zu].rows[%zu] has a wrong `%s`", index,
+				      row_index, wrong);
+	}
+	return 0;
+}
+
+static int read_run(struct text *text, json_object *top, struct run *run)
+{
+	json_object *results = get_field(top, "results");
+	const char *wrong;
+
+	if (!text_is(top, "kind", RUN_KIND))
+		return refuse(text, "not a run saved by `tussah perf --json`");
+	if (get_number(top, "format") != RUN_FORMAT)
+		return refuse(text, "its format is %lld, and this tussah reads only format %d",
+			      (long long)get_number(top, "format"), RUN_FORMAT);
+	wrong = fields_from_json(run_fields, top, run);
+	if (wrong)
+		return refuse(text, "it has a wrong `%s`", wrong);
+	if (!is_list_of_objects(results, RUN_MAX_RESULTS))
+		return refuse(text, "`results` must list 1 to %d objects", RUN_MAX_RESULTS);
+	for_each_item(result, results)
+		if (read_result(text, result, result_index,
+				APPEND(run->results, run->result_count)))
+			return -EINVAL;
+	return 0;
+}
+
+/* Fed by lines, so that a syntax error has a line number. */
+static int parse_json(struct text *text, json_tokener *tokener, json_object **top)
+{
+	enum json_tokener_error error = json_tokener_continue;
+	const char *line;
+
+	while (error == json_tokener_continue && (line = text_line(text))) {
+		*top = json_tokener_parse_ex(tokener, line, strlen(line));
+		error = json_tokener_get_error(tokener);
+		if (error == json_tokener_success && line[tokener->char_offset])
+			return text_fail(text, "text after the end of the run");
+	}
+	if (error == json_tokener_continue)
+		return refuse(text, "the file is empty or cut short");
+	if (error != json_tokener_success)
+		return text_fail(text, "not JSON: %s", json_tokener_error_desc(error));
+	while ((line = text_line(text)))
+		if (*line)
+			return text_fail(text, "text after the end of the run");
+	return 0;
+}
+
+int run_parse(struct text *text, struct run *run)
+{
+	json_tokener *tokener = json_tokener_new();
+	json_object *top = NULL;
+	int error = parse_json(text, tokener, &top);
+
+	*run = (struct run){ 0 };
+	if (!error)
+		error = read_run(text, top, run);
+	json_object_put(top);
+	json_tokener_free(tokener);
+	return error;
+}

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Falling back on the software device. */
+#include "userspace/perf/launch.h"
+
+#include <unistd.h>
+
+#include <infiniband/verbs.h>
+
+#include "userspace/lib/memory.h"
+#include "userspace/lib/paths.h"
+#include "userspace/lib/soft/settings.h"
+#include "userspace/perf/fail.h"
+
+/* Set across the exec, so that a library that fails to load is an error and not a loop. */
+#define ENV_RELAUNCHED "TUSSAH_PERF_RELAUNCHED"
+
+const char *own_path(void)
+{
+	static char path[PATH_MAX];
+
+	if (!*path && !realpath("/proc/self/exe", path))
+		fail("cannot find its own program: /proc/self/exe: %m");
+	return path;
+}
+
+/* `tussah run` puts its device first. */
+static int count_devices(bool *has_software)
+{
+	int count = 0;
+	struct ibv_device **list = ibv_get_device_list(&count);
+
+	*has_software = list && count && !strcmp(ibv_get_device_name(list[0]), SOFT_DEVICE);
+	if (!list)
+		return 0;
+	ibv_free_device_list(list);
+	return count;
+}
+
+/* The interface that leads to the other end; "" if that is on this host. */
+static void find_netdev(const struct session *session, char netdev[IF_NAMESIZE])
+{
+	struct address local = session->local, far = session->far;
+
+	if (!address_is_known(&far))
+		fail("the software device needs the far end's IP address; give it with --address");
+	if (address_find_interface(&far, netdev))
+		*netdev = 0;
+	else if (!address_find_interface(&local, netdev))
+		fail("no interface here has the address %s", address_format(&local).text);
+}
+
+static _Noreturn void relaunch(const char *netdev, char **argv)
+{
+	char launcher[PATH_MAX];
+	const char **words;
+	size_t count = 0;
+
+	if (getenv(ENV_RELAUNCHED))
+		fail("`tussah run` did not bring the device " SOFT_DEVICE "; try `tussah check`");
+	if (paths_find(INSTALL_COMMAND, INSTALL_COMMAND, "tussah-run", launcher))
+		fail("the software device is not installed; the package tussah-verbs brings it");
+	while (argv[count])
+		count++;
+	words = allocate_pointers(count + 5);
+	count = 0;
+	words[count++] = launcher;
+	if (*netdev) {
+		words[count++] = "--netdev";
+		words[count++] = netdev;
+	}
+	words[count++] = "--";
+	words[count++] = own_path();
+	while (*++argv)
+		words[count++] = *argv;
+	setenv(ENV_RELAUNCHED, "1", true);
+	execv(launcher, (char **)words);
+	fail("cannot run %s: %m", launcher);
+}
+
+bool launch_with_device(const struct session *session, char **argv)
+{
+	const char *device = session->device, *open_netdev = getenv(ENV_NETDEV) ?: "";
+	char netdev[IF_NAMESIZE];
+	bool loaded;
+	int devices = count_devices(&loaded);
+
+	if (device ? strcspn(device, ":") != strlen(SOFT_DEVICE) ||
+			     strncmp(device, SOFT_DEVICE, strlen(SOFT_DEVICE)) != 0 :
+		     devices && !loaded)
+		return false;
+	if (loaded && *open_netdev)
+		return true;
+	find_netdev(session, netdev);
+	if (loaded && !*netdev)
+		return true;
+	if (session->is_near && !loaded && !device)
+		note("this host has no RDMA device, so the software device " SOFT_DEVICE
+		     " is used");
+	if (session->is_near && *netdev)
+		note(SOFT_DEVICE " takes UDP port 4791 on %s until the run ends", netdev);
+	relaunch(netdev, argv);
+}

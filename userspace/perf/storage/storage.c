@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* tussah perf storage: iometer's access patterns, run by fio. */
+#include "userspace/perf/commands.h"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <linux/fs.h>
+
+#include "userspace/cli/child.h"
+#include "userspace/cli/sysfs.h"
+#include "userspace/lib/memory.h"
+#include "userspace/perf/fail.h"
+#include "userspace/perf/output.h"
+#include "userspace/perf/payload.h"
+#include "userspace/perf/storage/fio_output.h"
+#include "userspace/perf/storage/guard.h"
+#include "userspace/perf/words.h"
+
+#define PATTERN_SECONDS 5
+#define DEFAULT_DEPTH 32
+#define SMALLEST_TARGET (1 << 20)
+#define VERIFIED_BYTES (64 << 20)
+#define VERIFIED_BLOCK (64 << 10)
+/* Beyond a pattern's own time, for a device that stalls or for the verified pass. */
+#define GRACE_SECONDS 600
+#define EXIT_NOT_FOUND 127
+#define MAX_WORDS 32
+
+#define K 1024
+
+static const struct pattern {
+	const char *name;
+	int reads, random; /* percentages */
+	struct share {
+		u32 size, percent;
+	} mix[11];
+} patterns[] = {
+	// clang-format off
+	{ "small-read", 100, 0, { { 512, 100 } } },
+	{ "random-read", 100, 100, { { 4 * K, 100 } } },
+	{ "large-read", 100, 0, { { 256 * K, 100 } } },
+	{ "web-server", 100, 100, { { 512, 22 }, { K, 15 }, { 2 * K, 8 }, { 4 * K, 23 },
+				    { 8 * K, 15 }, { 16 * K, 2 }, { 32 * K, 6 }, { 64 * K, 7 },
+				    { 128 * K, 1 }, { 512 * K, 1 } } },
+	{ "large-write", 0, 0, { { 256 * K, 100 } } },
+	{ "random-write", 0, 100, { { 4 * K, 100 } } },
+	{ "database", 67, 100, { { 8 * K, 100 } } },
+	{ "file-server", 80, 100, { { 512, 10 }, { K, 5 }, { 2 * K, 5 }, { 4 * K, 60 },
+				    { 8 * K, 2 }, { 16 * K, 4 }, { 32 * K, 4 }, { 64 * K, 10 } } },
+	{ "workstation", 80, 80, { { 8 * K, 100 } } },
+	// clang-format on
+};
+
+struct target {
+	const char *path;
+	int fd; /* fio inherits it, and so reaches the very thing that was checked */
+	u64 bytes;
+	u32 sector;
+	bool is_direct;
+	const char *engine;
+	struct words about;
+};
+
+struct command {
+	struct words words[MAX_WORDS];
+	size_t count;
+};
+
+#define ADD(command, ...) ((command)->words[(command)->count++] = words_format(__VA_ARGS__))
+
+static char fio_said[256 * K];
+
+static bool is_pattern(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
+		if (list_holds(name, patterns[i].name))
+			return true;
+	return false;
+}
+
+static void check_options(const struct options *options)
+{
+	if (options->verify && !options->write)
+		options_fail("--verify needs --write: only what it wrote can be checked");
+	if (!options->only)
+		return;
+	list_require(options->only, "pattern", is_pattern);
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
+		if (patterns[i].reads < 100 && !options->write &&
+		    list_holds(options->only, patterns[i].name))
+			options_fail("%s needs --write, which destroys the data on %s",
+				     patterns[i].name, options->operands[0]);
+}
+
+/* The smallest read that goes round the page cache, found by trying. */
+static void probe_direct(struct target *target)
+{
+	const u32 largest = 64 * K;
+	int fd = open(words_format("/proc/self/fd/%d", target->fd).text,
+		      O_RDONLY | O_DIRECT | O_CLOEXEC);
+	void *buffer = payload_allocate(largest);
+
+	for (u32 size = target->sector; fd >= 0 && size <= largest && !target->is_direct; size *= 2)
+		if (pread(fd, buffer, size, size) == size) {
+			target->sector = size;
+			target->is_direct = true;
+		}
+	if (!target->is_direct)
+		note("%s has no direct I/O, so the page cache is measured too", target->path);
+	if (fd >= 0)
+		close(fd);
+	free(buffer);
+}
+
+static void measure_device(struct target *target, dev_t number)
+{
+	struct words dir = words_format("/sys/dev/block/%u:%u", major(number), minor(number));
+	struct attribute model = sysfs_text(dir.text, "device/model");
+	int sector;
+
+	if (ioctl(target->fd, BLKGETSIZE64, &target->bytes) ||
+	    ioctl(target->fd, BLKSSZGET, &sector))
+		fail("cannot read the size of %s: %m", target->path);
+	target->sector = sector;
+	target->about = words_format("%s", *model.text ? model.text : "block device");
+}
+
+static struct target open_target(const char *path, bool writes)
+{
+	struct target target = { .path = path, .sector = 512, .about = { "file" } };
+	struct stat status;
+
+	/* Looked at first, since merely opening some character devices does something. */
+	if (stat(path, &status))
+		fail("cannot open %s: %m", path);
+	if (!S_ISBLK(status.st_mode) && !S_ISREG(status.st_mode))
+		fail("%s is neither a block device nor a file", path);
+	target.fd = open(path, O_RDONLY);
+	if (target.fd < 0 || fstat(target.fd, &status))
+		fail("cannot open %s: %m", path);
+	target.bytes = status.st_size;
+	if (S_ISBLK(status.st_mode))
+		measure_device(&target, status.st_rdev);
+	if (target.bytes < SMALLEST_TARGET)
+		fail("%s is smaller than 1 MiB", path);
+	if (writes && access(path, W_OK))
+		fail("cannot write to %s: %m", path);
+	if (writes)
+		guard_claim(target.fd, path);
+	if (S_ISREG(status.st_mode) && (u64)status.st_blocks * 512 < target.bytes / 2)
+		note("%s is sparse, and reading its holes moves nothing", path);
+	probe_direct(&target);
+	return target;
+}
+
+/* RHEL packages fio's libaio engine apart. */
+static const char *choose_engine(void)
+{
+	int status = child_run((const char *[]){ "fio", "--enghelp=libaio", NULL }, GRACE_SECONDS,
+			       fio_said, sizeof(fio_said));
+
+	if (status > 0 && WIFEXITED(status) && WEXITSTATUS(status) == EXIT_NOT_FOUND)
+		fail("fio is not installed; the distro's package fio brings it");
+	return status ? "posixaio" : "libaio";
+}
+
+static void add_common(struct command *command, const struct target *target, u64 depth)
+{
+	static const char *const fixed[] = {
+		"fio",
+		"--output-format=json",
+		"--name=tussah",
+		"--thread",
+		"--allow_file_create=0",
+		"--unified_rw_reporting=1",
+		"--lat_percentiles=1",
+		"--percentile_list=50:99:99.9",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(fixed); i++)
+		ADD(command, "%s", fixed[i]);
+	ADD(command, "--filename=/proc/self/fd/%d", target->fd);
+	ADD(command, "--ioengine=%s", target->engine);
+	ADD(command, "--iodepth=%u", (unsigned int)depth);
+	ADD(command, "--direct=%d", target->is_direct);
+}
+
+static void add_pattern(struct command *command, const struct pattern *pattern, u32 sector,
+			double seconds)
+{
+	const char *direction = pattern->reads == 100 ? "read" : pattern->reads ? "rw" : "write";
+	struct words sizes = { "" };
+
+	for (const struct share *share = pattern->mix; share->size; share++)
+		sizes = words_format("%s%s%u/%u", sizes.text, *sizes.text ? ":" : "",
+				     share->size < sector ? sector : share->size, share->percent);
+	if (pattern->reads == 100)
+		ADD(command, "--readonly");
+	ADD(command, "--rw=%s%s", pattern->random ? "rand" : "", direction);
+	ADD(command, "--rwmixread=%d", pattern->reads);
+	if (pattern->random)
+		ADD(command, "--percentage_random=%d", pattern->random);
+	ADD(command, "--bssplit=%s", sizes.text);
+	ADD(command, "--norandommap");
+	ADD(command, "--time_based");
+	ADD(command, "--runtime=%.0fms", seconds * 1000);
+}
+
+static void add_verified_pass(struct command *command, const struct target *target)
+{
+	ADD(command, "--rw=randwrite");
+	ADD(command, "--bs=%d", VERIFIED_BLOCK);
+	ADD(command, "--size=%u", (unsigned int)min_u64(target->bytes, VERIFIED_BYTES));
+	ADD(command, "--verify=crc32c");
+	ADD(command, "--verify_fatal=1");
+	ADD(command, "--verify_state_save=0");
+	/* So that what an earlier run left behind does not pass. */
+	ADD(command, "--randrepeat=0");
+}
+
+static struct row run_fio(const struct command *command, const char *name, double seconds)
+{
+	const char *argv[MAX_WORDS + 1] = { 0 };
+	struct row row = row_new(0);
+	int status;
+
+	for (size_t i = 0; i < command->count; i++)
+		argv[i] = command->words[i].text;
+	status = child_run(argv, (int)seconds + GRACE_SECONDS, fio_said, sizeof(fio_said));
+	if (status < 0)
+		fail("%s: fio did not finish: %s", name, strerror(-status));
+	if (status || !fio_output_read(fio_said, &row))
+		fail("%s: fio failed: %.*s", name, (int)strcspn(fio_said, "\n"), fio_said);
+	SET_TEXT(row.pattern, name);
+	return row;
+}
+
+static struct result *add_result(struct run *run, const struct target *target, u64 depth)
+{
+	struct result *result = APPEND(run->results, run->result_count);
+
+	*result =
+		(struct result){ .test = "storage", .latency = LATENCY_COMPLETION, .depth = depth };
+	SET_TEXT(result->transport, target->is_direct ? "direct I/O" : "cached I/O");
+	SET_TEXT(result->device.name, target->path);
+	SET_TEXT(result->device.description,
+		 words_format("%s, %.0f MiB, %u B sectors", target->about.text, target->bytes / MIB,
+			      target->sector)
+			 .text);
+	return result;
+}
+
+int storage_main(const struct options *options)
+{
+	double seconds = options->seconds ?: PATTERN_SECONDS;
+	struct command command = { .count = 0 };
+	struct run run = run_new();
+	struct result *result;
+	struct target target;
+	struct row row;
+	size_t common;
+
+	check_options(options);
+	output_begin(options);
+	target = open_target(options->operands[0], options->write);
+	target.engine = choose_engine();
+	result = add_result(&run, &target, options->depth ?: DEFAULT_DEPTH);
+	add_common(&command, &target, result->depth);
+	common = command.count;
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
+		if ((patterns[i].reads < 100 && !options->write) ||
+		    (options->only && !list_holds(options->only, patterns[i].name)))
+			continue;
+		add_pattern(&command, &patterns[i], target.sector, seconds);
+		row = run_fio(&command, patterns[i].name, seconds);
+		output_row(options, result, &row);
+		command.count = common;
+	}
+	if (options->verify) {
+		add_verified_pass(&command, &target);
+		row = run_fio(&command, "verify", 0);
+		output_row(options, result, &row);
+		result->verified = true;
+	}
+	return output_finish(options, &run);
+}

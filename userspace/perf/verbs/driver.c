@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The verbs tests: agrees with the other end on what can be done, and picks the loop for it. */
+#include <endian.h>
+
+#include "userspace/perf/control.h"
+#include "userspace/perf/payload.h"
+#include "userspace/perf/verbs/loops.h"
+#include "userspace/perf/verbs/queues.h"
+#include "userspace/perf/words.h"
+
+#define CACHE_LINE 64
+#define RECEIVES 512
+/* Small messages go round this many bytes, as perftest's do. */
+#define CYCLE_BYTES 4096
+/* More in flight would fill no link further, and on a slow one would take long to drain. */
+#define FLIGHT_BYTES (16 << 20)
+/* Both ends' slots then fit the usual limit on locked memory. */
+#define CHECKED_BYTES (1 << 20)
+#define CHECKED_DEPTH 16
+/* After the last send on an unreliable transport, what has not come by then is lost. */
+#define LINGER_NS 100000000
+
+static struct endpoint end;
+
+static bool holds_ipv4(const char *gid)
+{
+	return strchr(gid, '.');
+}
+
+static void require_same_link(const struct device_facts *ours, const struct device_facts *theirs)
+{
+	bool is_roce = !strcmp(ours->link_layer, "RoCE");
+
+	if (strcmp(ours->link_layer, theirs->link_layer) != 0 ||
+	    (is_roce && holds_ipv4(ours->address) != holds_ipv4(theirs->address)))
+		fail("%s cannot reach %s; pick others with --device, --far-device or --address",
+		     words_device(ours).text, words_device(theirs).text);
+}
+
+static const char *refusal(void)
+{
+	static struct words why;
+	u64 most = min_u64(end.ours.max_size, end.theirs.max_size);
+
+	if (end.type != IBV_QPT_RC && end.ours.needs_cm)
+		return "iWARP has only RC";
+	if (end.operation == OPERATION_ATOMIC && !(end.ours.has_atomics && end.theirs.has_atomics))
+		return "the device has no atomic operations";
+	if (end.type == IBV_QPT_UD)
+		most = min_u64(end.ours.device.mtu, end.theirs.device.mtu);
+	why = words_format("%s is at most %s here",
+			   end.type == IBV_QPT_UD ? "a UD message fits one packet, which" :
+						    "a message",
+			   words_size(most).text);
+	return end.size > most ? why.text : NULL;
+}
+
+/* Both ends come to the same layout. */
+static void lay_out(u32 depth)
+{
+	u64 queue = min_u64(end.ours.max_depth, end.theirs.max_depth) ?: 1;
+	bool has_sends = end.operation == OPERATION_SEND;
+
+	end.stride = ((size_t)end.size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+	if (end.type == IBV_QPT_UD)
+		end.stride += CACHE_LINE; /* for the next slot's GRH */
+	end.depth = min_u64(min_u64(depth, queue), FLIGHT_BYTES / end.stride + 2);
+	if (end.verify) {
+		end.depth =
+			min_u64(min_u64(end.depth, CHECKED_DEPTH), CHECKED_BYTES / end.stride ?: 1);
+		end.slots = end.depth;
+		end.receives = end.operation <= OPERATION_WRITE ? end.depth : 0;
+	} else {
+		end.slots = end.is_latency ? 1 : CYCLE_BYTES / end.stride ?: 1;
+		end.receives =
+			has_sends ? min_u64(RECEIVES < 4 * depth ? 4 * depth : RECEIVES, queue) : 0;
+	}
+	/* perftest's limits. */
+	if (end.is_latency && end.operation <= OPERATION_WRITE)
+		end.inline_size = !has_sends ? 220 : end.type == IBV_QPT_UD ? 188 : 236;
+}
+
+static void prepare_slots(void)
+{
+	for (u32 i = 0; i < end.receives; i++)
+		post_receive(&end, i % end.slots * end.stride);
+	for (u32 i = 0; end.operation == OPERATION_READ && i < end.slots; i++)
+		payload_fill(end.in + i * end.stride, end.size, i);
+}
+
+static const char *verbs_open(struct session *session)
+{
+	static struct port port;
+	const struct round *round = &session->round;
+	const char *why_not;
+
+	if (!port.context)
+		port_choose(&port, session);
+	end = (struct endpoint){
+		.operation = session->test->operation,
+		.type = !strcmp(round->transport, "RC") ? IBV_QPT_RC :
+			!strcmp(round->transport, "UC") ? IBV_QPT_UC :
+							  IBV_QPT_UD,
+		.is_near = session->is_near,
+		.is_latency = session->test->depth == 1,
+		.verify = round->verify,
+		.size = round->size,
+		.ours = port_offer(&port),
+	};
+	end.theirs = control_swap(&end.ours);
+	require_same_link(&end.ours.device, &end.theirs.device);
+	why_not = refusal();
+	if (why_not)
+		return why_not;
+	lay_out(round->depth);
+	if (round->rdma_cm || end.ours.needs_cm)
+		endpoint_connect_cm(&end, &port, session);
+	else
+		endpoint_connect(&end, &port);
+	prepare_slots();
+	/* Nothing may be sent before both are ready. */
+	control_swap(&end.ours);
+
+	session->facts = end.ours.device;
+	session->far_facts = end.theirs.device;
+	session->transport = round->transport;
+	session->depth = end.depth;
+	session->verified = end.verify;
+	session->may_lose = end.type != IBV_QPT_RC && end.operation == OPERATION_SEND &&
+			    !end.is_latency && !end.verify;
+	return NULL;
+}
+
+static bool is_ping_pong(void)
+{
+	return end.is_latency && end.operation <= OPERATION_WRITE;
+}
+
+static void verbs_drive(struct meter *meter)
+{
+	if (is_ping_pong())
+		ping_pong_drive(&end, meter);
+	else if (end.verify)
+		checked_drive(&end, meter);
+	else if (end.is_latency)
+		fetch_drive(&end, meter);
+	else
+		flood_drive(&end, meter);
+}
+
+/* For one-sided operations there is nothing to do here. */
+static void verbs_answer(void)
+{
+	if (is_ping_pong())
+		ping_pong_answer(&end);
+	else if (end.receives && end.verify)
+		checked_answer(&end);
+	else if (end.receives)
+		while (!control_has_message())
+			flood_receive(&end);
+}
+
+static u64 verbs_settle(u64 sent)
+{
+	u64 counter, last = meter_now();
+
+	if (end.operation == OPERATION_ATOMIC && end.verify) {
+		memcpy(&counter, end.in, sizeof(counter));
+		if (counter != sent && be64toh(counter) != sent)
+			fail("verification failed: %llu additions came to %llu",
+			     (unsigned long long)sent, (unsigned long long)counter);
+	}
+	if (end.operation != OPERATION_SEND || end.is_latency || end.verify)
+		return sent;
+	while (end.arrived < sent && (end.type == IBV_QPT_RC || meter_now() - last < LINGER_NS))
+		if (flood_receive(&end))
+			last = meter_now();
+	return end.arrived;
+}
+
+static void verbs_close(void)
+{
+	endpoint_destroy(&end);
+}
+
+const struct driver verbs_driver = {
+	.stall_hint = "the ports cannot reach each other, or UC or UD lost a message",
+	.open = verbs_open,
+	.drive = verbs_drive,
+	.answer = verbs_answer,
+	.settle = verbs_settle,
+	.close = verbs_close,
+};

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/perf/control.h"
+#include "userspace/perf/payload.h"
+#include "userspace/perf/verbs/loops.h"
+#include "userspace/perf/verbs/queues.h"
+
+#define LOOKS_BEFORE_YIELD 32768
+
+/* A write has arrived when its last byte has changed to this. Memory starts as zeros. */
+static u8 mark_of(u64 number)
+{
+	return 0x80 | number;
+}
+
+static inline void send_next(struct endpoint *end, struct request *request)
+{
+	u64 number = end->sent++;
+
+	if (end->verify)
+		payload_fill(end->out, end->size, number + (end->is_near ? 0 : PAYLOAD_ANSWER));
+	if (end->operation == OPERATION_WRITE)
+		end->out[end->size - 1] = mark_of(number);
+	post_send(end, request);
+}
+
+static inline bool await_write(struct endpoint *end, u64 number)
+{
+	const u8 *last = end->in + end->size - 1;
+
+	for (u32 looks = 0; __atomic_load_n(last, __ATOMIC_ACQUIRE) != mark_of(number); looks++) {
+		if (looks < LOOKS_BEFORE_YIELD)
+			continue;
+		if (!end->is_near && control_has_message())
+			return false;
+		sched_yield();
+	}
+	if (end->verify)
+		payload_check(end->in, end->size - 1, number);
+	return true;
+}
+
+static inline bool await_receive(struct endpoint *end, u64 number)
+{
+	struct ibv_wc wc;
+
+	while (!poll_queue(end->receive_cq, 1, &wc))
+		if (!end->is_near && control_has_message())
+			return false;
+	if (end->verify)
+		check_received(end, &wc, number);
+	post_receive(end, wc.wr_id);
+	return true;
+}
+
+/* False on the far end once the near end has stopped. */
+static inline bool await_next(struct endpoint *end)
+{
+	u64 number = end->arrived++ + (end->is_near ? PAYLOAD_ANSWER : 0);
+
+	return end->operation == OPERATION_WRITE ? await_write(end, number) :
+						   await_receive(end, number);
+}
+
+void ping_pong_drive(struct endpoint *end, struct meter *meter)
+{
+	struct request request;
+	u64 last = meter_now();
+
+	request_init(&request, end, end->operation, end->size);
+	do {
+		send_next(end, &request);
+		await_send(end);
+		await_next(end);
+	} while (meter_lap(meter, &last));
+}
+
+void ping_pong_answer(struct endpoint *end)
+{
+	struct request request;
+
+	request_init(&request, end, end->operation, end->size);
+	while (await_next(end)) {
+		send_next(end, &request);
+		await_send(end);
+	}
+}
+
+void fetch_drive(struct endpoint *end, struct meter *meter)
+{
+	struct request request;
+	u64 last = meter_now();
+
+	request_init(&request, end, end->operation, end->size);
+	do {
+		post_send(end, &request);
+		await_send(end);
+	} while (meter_lap(meter, &last));
+}

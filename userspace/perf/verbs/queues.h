@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Posting and polling, inline for the measuring loops. */
+#ifndef TUSSAH_PERF_VERBS_QUEUES_H
+#define TUSSAH_PERF_VERBS_QUEUES_H
+
+#include <sched.h>
+
+#include "userspace/perf/fail.h"
+#include "userspace/perf/verbs/endpoint.h"
+
+#define POLL_BATCH 16
+/* Some tens of microseconds. Then the other end may well be waiting for this core. */
+#define POLLS_BEFORE_YIELD 2048
+
+/* It points into itself, so it is made in place and never copied. */
+struct request {
+	struct ibv_send_wr wr;
+	struct ibv_sge sge;
+	uint64_t *remote, no_remote;
+};
+
+/* A signalled request, between the first slots. */
+void request_init(struct request *request, const struct endpoint *end, enum operation operation,
+		  u32 size);
+
+static inline void request_aim(struct request *request, const struct endpoint *end, size_t offset)
+{
+	request->sge.addr = (uintptr_t)end->out + offset;
+	*request->remote = end->theirs.buffer + offset;
+}
+
+static inline void post_send(const struct endpoint *end, struct request *request)
+{
+	struct ibv_send_wr *bad;
+	int error = ibv_post_send(end->qp, &request->wr, &bad);
+
+	if (error)
+		fail("ibv_post_send: %s", strerror(error));
+}
+
+/* Its wr_id is the slot's offset. */
+static inline void post_receive(const struct endpoint *end, size_t offset)
+{
+	u32 grh = end->type == IBV_QPT_UD ? GRH_BYTES : 0;
+	struct ibv_sge sge = { (uintptr_t)end->in + offset - grh, end->size + grh, end->mr->lkey };
+	struct ibv_recv_wr wr = { .wr_id = offset, .sg_list = &sge, .num_sge = 1 }, *bad;
+	int error = ibv_post_recv(end->qp, &wr, &bad);
+
+	if (error)
+		fail("ibv_post_recv: %s", strerror(error));
+}
+
+_Noreturn void fail_completion(const struct ibv_wc *wc);
+
+static inline int poll_queue(struct ibv_cq *cq, int most, struct ibv_wc *wc)
+{
+	static u32 empty_polls;
+	int count = ibv_poll_cq(cq, most, wc);
+
+	if (count < 0)
+		fail("ibv_poll_cq failed");
+	for (int i = 0; i < count; i++)
+		if (wc[i].status != IBV_WC_SUCCESS)
+			fail_completion(&wc[i]);
+	empty_polls = count ? 0 : empty_polls + 1;
+	if (empty_polls > POLLS_BEFORE_YIELD)
+		sched_yield();
+	return count;
+}
+
+static inline void await_send(const struct endpoint *end)
+{
+	struct ibv_wc wc;
+
+	while (!poll_queue(end->send_cq, 1, &wc))
+		;
+}
+
+/* Checks the length and the bytes of a message that was received. */
+void check_received(const struct endpoint *end, const struct ibv_wc *wc, u64 number);
+
+#endif
