@@ -28,6 +28,7 @@ enum mad_method {
 	MAD_REPORT = 0x06,
 	MAD_TRAP_REPRESS = 0x07,
 	MAD_GET_TABLE = 0x12,
+	MAD_GET_MULTI = 0x14,
 	MAD_DELETE = 0x15,
 	MAD_RESPONSE = 0x80, /* a bit */
 	MAD_GET_RESPONSE = 0x81,

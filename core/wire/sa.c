@@ -26,6 +26,8 @@ static const u16 service_offsets[] = { 0,    64,   192,	 208,  224,  256,  384,	
 static const u16 pkey_offsets[] = { 0, 16, 32, 40, 64, 576 };
 static const u16 path_offsets[] = { 0,	 32,  64,  192, 320, 336, 352, 353, 356, 376, 384, 392,
 				    393, 400, 416, 428, 432, 434, 440, 442, 448, 450, 456, 464 };
+static const u16 multipath_offsets[] = { 0,  1,	 4,  24, 32,  40,  41,	48,  64,  76,  80, 82,
+					 88, 90, 96, 98, 104, 112, 114, 120, 128, 136, 192 };
 static const u16 arbitration_offsets[] = { 0, 16, 24, 32, 64, 576 };
 static const u16 member_offsets[] = { 0,   128, 256, 288, 304, 306, 312, 320, 336, 338,
 				      344, 346, 352, 356, 376, 384, 388, 392, 393 };
@@ -50,6 +52,7 @@ static const struct sa_layout sa_layouts[] = {
 	{ SA_GUID_INFO_RECORD, 72, COMPONENTS(guid_info_offsets) },
 	{ SA_PKEY_RECORD, 72, COMPONENTS(pkey_offsets) },
 	{ SA_VL_ARBITRATION_RECORD, 72, COMPONENTS(arbitration_offsets) },
+	{ SA_MULTIPATH_RECORD, SA_MULTIPATH_SIZE, COMPONENTS(multipath_offsets) },
 };
 
 /* By code. */

@@ -52,6 +52,7 @@ enum sa_attribute {
 	SA_PATH_RECORD = 0x35,
 	SA_VL_ARBITRATION_RECORD = 0x36,
 	SA_MEMBER_RECORD = 0x38,
+	SA_MULTIPATH_RECORD = 0x3a,
 	SA_INFORM_RECORD = 0xf3,
 };
 
@@ -98,6 +99,14 @@ enum sa_path_component {
 	SA_PATH_LIFE = 21,
 };
 
+enum sa_multipath_component {
+	SA_MULTIPATH_COUNT = 6,
+	SA_MULTIPATH_SERVICE_HIGH = 16,
+	SA_MULTIPATH_SOURCES = 19,
+	SA_MULTIPATH_TARGETS,
+	SA_MULTIPATH_SERVICE_LOW,
+};
+
 enum sa_member_component {
 	SA_MEMBER_MGID,
 	SA_MEMBER_PORT_GID,
@@ -128,7 +137,8 @@ enum sa_service_component {
 	SA_SERVICE_GID,
 	SA_SERVICE_PKEY,
 	SA_SERVICE_LEASE = 4,
-	SA_SERVICE_KEY
+	SA_SERVICE_KEY,
+	SA_SERVICE_NAME
 };
 
 /* Of InformInfoRecord, which holds an InformInfo from SA_INFORM_GID on. */
@@ -149,6 +159,7 @@ enum sa_inform_component {
 #define SA_INFORM_INFO_SIZE 36
 #define SA_INFORM_SIZE 64
 #define SA_MEMBER_SIZE 56
+#define SA_MULTIPATH_SIZE 24 /* without the GIDs that follow */
 #define SA_PATH_SIZE 64
 #define SA_SERVICE_SIZE 176
 

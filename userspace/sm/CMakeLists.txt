@@ -11,7 +11,7 @@ add_library(tussah_sm STATIC
   report/json.c report/metrics.c report/route_report.c report/status.c
   routing/balance.c routing/check.c routing/choices.c routing/graph.c routing/order.c
   routing/repair.c routing/routes.c routing/trees.c
-  sa/groups.c sa/inform.c sa/paths.c sa/query.c sa/records.c sa/sa.c sa/services.c
+  sa/groups.c sa/inform.c sa/multipath.c sa/paths.c sa/query.c sa/records.c sa/sa.c sa/services.c
   sweep/changes.c sweep/discovery.c sweep/dry_run.c sweep/multicast.c sweep/pkeys.c sweep/ports.c
   sweep/qos.c sweep/sweep.c sweep/switches.c)
 target_link_libraries(tussah_sm PUBLIC tussah_topology tussah_html PkgConfig::SM_JSON Threads::Threads)

@@ -17,7 +17,6 @@
 #define SEGMENT_RETRIES 3 /* the kernel's, for the packets of a long table */
 #define LONG_BITS (CHAR_BIT * sizeof(long))
 #define SA_GET_TRACE_TABLE 0x13
-#define SA_GET_MULTI 0x14
 
 static const struct {
 	u8 mgmt_class, version, rmpp;
@@ -28,7 +27,7 @@ static const struct {
 	{ MAD_CLASS_SA,
 	  SA_CLASS_VERSION,
 	  1,
-	  { MAD_GET, MAD_SET, MAD_GET_TABLE, MAD_DELETE, SA_GET_TRACE_TABLE, SA_GET_MULTI } },
+	  { MAD_GET, MAD_SET, MAD_GET_TABLE, MAD_DELETE, SA_GET_TRACE_TABLE, MAD_GET_MULTI } },
 	{ MAD_CLASS_PERFORMANCE, 1, 0, { 0 } },
 };
 

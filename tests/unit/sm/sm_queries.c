@@ -91,10 +91,11 @@ static struct answer ask(struct lab *lab, struct question question)
 						offsetof(struct umad_sa_packet, attr_offset)),
 				  letter->mad + offsetof(struct umad_sa_packet, data) };
 	if (!answer.status)
-		answer.count = question.method == MAD_GET_TABLE ?
-				       (letter->length - offsetof(struct umad_sa_packet, data)) /
-					       answer.size :
-				       1;
+		answer.count =
+			question.method == MAD_GET_TABLE || question.method == MAD_GET_MULTI ?
+				(letter->length - offsetof(struct umad_sa_packet, data)) /
+					answer.size :
+				1;
 	return answer;
 }
 
@@ -177,8 +178,11 @@ static void components_select_and_keys_stay_secret(void **state)
 			 0x55);
 	assert_int_equal(load_be64((u8 *)table(lab, SA_SM_INFO_RECORD, 0, NULL, 0).records + 12),
 			 0);
-	assert_int_equal(table(lab, SA_PORT_INFO_RECORD, 1, record, 2).status,
-			 UMAD_SA_STATUS_REQ_DENIED << 8);
+	lab_clear_letters(lab);
+	post(lab, (struct question){ "H1", MAD_GET_TABLE, SA_PORT_INFO_RECORD, .key = 2 });
+	lab_run(lab, 1000);
+	assert_null(find_letter(lab, "H1", false));
+	assert_int_equal(lab_logged(lab, "has the wrong sa_key"), 1);
 	assert_int_equal(table(lab, SA_PKEY_RECORD, 1, record, 0).status,
 			 UMAD_SA_STATUS_REQ_DENIED << 8);
 	assert_int_equal(table(lab, 0x3a, 0, NULL, 0).status, UMAD_STATUS_ATTR_NOT_SUPPORTED);
@@ -278,6 +282,52 @@ static void paths_and_nodes_respect_partitions(void **state)
 	lab_free(lab);
 }
 
+static void one_request_finds_paths_between_lists(void **state)
+{
+	enum {
+		COUNT = 5,
+		MTU = 10,
+		SOURCES = 15,
+		TARGETS,
+		GIDS = 24
+	};
+	static const char *const hosts[] = { "H0", "H1", "H6", "H7" };
+	struct lab *lab = start(lab_fat_tree(8, 4), NULL, NULL);
+	u8 record[SA_DATA_SIZE] = {
+		[COUNT] = 2, [MTU] = 0x80 | IBV_MTU_1024, [SOURCES] = 2, [TARGETS] = 2
+	};
+	struct question question = {
+		"H1",	MAD_GET_MULTI, UMAD_SA_ATTR_MULTI_PATH_REC, 3 << 19, 0, 0,
+		record, sizeof(record)
+	};
+	const struct ibv_path_record *paths;
+	struct answer answer;
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(hosts); i++)
+		lab_gid(lab, hosts[i], record + GIDS + i * GID_SIZE);
+	assert_int_equal(ask(lab, question).count, 4);
+
+	/* Two that share no port, as for a path and its alternate. */
+	question.components |= 1 << 6 | 3 << 10;
+	answer = ask(lab, question);
+	paths = answer.records;
+	assert_int_equal(answer.count, 2);
+	for (size_t i = 0; i < 2; i++) {
+		assert_int_equal(be16toh(paths[i].slid), lab_lid(lab, hosts[i]));
+		assert_int_equal(be16toh(paths[i].dlid), lab_lid(lab, hosts[i + 2]));
+		assert_int_equal(paths[i].mtu, record[MTU]);
+	}
+
+	record[TARGETS] = 3;
+	assert_int_equal(ask(lab, question).status, SA_INVALID_GID);
+	record[TARGETS] = 255;
+	assert_int_equal(ask(lab, question).status, SA_NO_RESOURCES);
+	question.components = 1 << 19;
+	assert_int_equal(ask(lab, question).status, SA_TOO_FEW_COMPONENTS);
+	lab_free(lab);
+}
+
 static struct answer membership(struct lab *lab, const char *host, u8 method, const u8 *mgid,
 				u64 components, u8 join_state)
 {
@@ -357,6 +407,7 @@ static void a_groups_mlid_is_freed_by_its_last_member(void **state)
 	struct lab *lab = start(lab_fat_tree(64, 8), NULL, NULL);
 	u16 mlid = be16toh(join(lab, "H1", own_group, SA_JOIN_FULL | SA_JOIN_NON_MEMBER)->mlid);
 	const u8 none[GID_SIZE] = { 0 };
+	const struct umad_sa_mcmember_record *left;
 	u32 copies[128];
 
 	(void)state;
@@ -368,9 +419,13 @@ static void a_groups_mlid_is_freed_by_its_last_member(void **state)
 	assert_int_equal(receivers(lab, 40, mlid), 0x6);
 	assert_int_equal(receivers(lab, 1, mlid), 0x4);
 
+	assert_int_equal(membership(lab, "H1", MAD_DELETE, own_group, IPOIB_JOIN,
+				    SA_JOIN_FULL | SA_JOIN_SEND_ONLY)
+				 .status,
+			 SA_INVALID);
 	/* One bit at a time, which leaks the MLID in OpenSM. */
-	assert_int_equal(
-		membership(lab, "H1", MAD_DELETE, own_group, IPOIB_JOIN, SA_JOIN_FULL).status, 0);
+	left = membership(lab, "H1", MAD_DELETE, own_group, IPOIB_JOIN, SA_JOIN_FULL).records;
+	assert_int_equal(left->scope_state & 15, SA_JOIN_NON_MEMBER);
 	assert_int_equal(receivers(lab, 40, mlid), 0x6);
 	assert_int_equal(
 		membership(lab, "H2", MAD_DELETE, own_group, IPOIB_JOIN, SA_JOIN_FULL).status, 0);
@@ -390,6 +445,9 @@ static void joins_are_refused_with_a_reason(void **state)
 {
 	struct lab *lab = lab_fat_tree(8, 4);
 	const u8 none[GID_SIZE] = { 0 };
+	const u8 forbidden[][GID_SIZE] = { { 0xfa, 0x12 },
+					   { 0xff, 0x22 },
+					   { 0xff, 0x12, 0xa0, 0x1b } };
 	u32 made = 0;
 
 	(void)state;
@@ -408,6 +466,11 @@ static void joins_are_refused_with_a_reason(void **state)
 	assert_int_equal(
 		membership(lab, "H1", MAD_SET, broadcast, CREATING_JOIN, SA_JOIN_FULL).status,
 		SA_INVALID);
+	for (size_t i = 0; i < ARRAY_SIZE(forbidden); i++)
+		assert_int_equal(
+			membership(lab, "H1", MAD_SET, forbidden[i], CREATING_JOIN, SA_JOIN_FULL)
+				.status,
+			SA_INVALID);
 	/* One host cannot take every MLID. */
 	while (!membership(lab, "H1", MAD_SET, none, CREATING_JOIN, SA_JOIN_FULL).status)
 		made++;
@@ -445,6 +508,14 @@ static void services_have_keys_and_leases(void **state)
 	question.method = MAD_SET;
 	assert_int_equal(ask(lab, question).status, 0);
 	lab_run(lab, 21000);
+	assert_int_equal(ask(lab, by_name).status, SA_NO_RECORDS);
+
+	/* By its name and without the key, only its owner deletes it. */
+	assert_int_equal(ask(lab, question).status, 0);
+	by_name.method = MAD_DELETE;
+	assert_int_equal(ask(lab, by_name).status, SA_DENIED);
+	by_name.from = "H1";
+	assert_int_equal(ask(lab, by_name).status, 0);
 	assert_int_equal(ask(lab, by_name).status, SA_NO_RECORDS);
 	lab_free(lab);
 }
@@ -575,6 +646,7 @@ int main(void)
 		cmocka_unit_test(ipoib_broadcasts_arrive_once_and_never_loop),
 		cmocka_unit_test(a_groups_mlid_is_freed_by_its_last_member),
 		cmocka_unit_test(joins_are_refused_with_a_reason),
+		cmocka_unit_test(one_request_finds_paths_between_lists),
 		cmocka_unit_test(services_have_keys_and_leases),
 		cmocka_unit_test(subscribers_get_reports_until_they_answer),
 		cmocka_unit_test(a_flood_starves_neither_other_hosts_nor_sweeps),

@@ -10,6 +10,7 @@
 #include "userspace/sm/sa/paths.h"
 
 #define LINK_LOCAL 2
+#define TRANSIENT 1 /* the only flag of an MGID */
 #define SA_ASSIGNED_SIGNATURE 0xa01b
 #define CREATING_STATES (SA_JOIN_FULL | SA_JOIN_SEND_ONLY_FULL)
 
@@ -221,6 +222,15 @@ static bool has_had_its_share(const struct sa *sa, u64 guid)
 	return count >= (sa->group_limit + 1) / 2;
 }
 
+/* IBA o15-0.1.6. With no MGID the choice is ours, as are link-local ones with our signature. */
+static bool may_be_asked_for(const u8 *mgid)
+{
+	if (!memcmp(mgid, no_gid, GID_SIZE))
+		return true;
+	return mgid[0] == 0xff && mgid[1] >> 4 <= TRANSIENT &&
+	       ((mgid[1] & 15) != LINK_LOCAL || load_be16(mgid + 2) != SA_ASSIGNED_SIGNATURE);
+}
+
 static u16 create(struct query *query, const struct end_port *end, struct group **group)
 {
 	const struct sa_layout *layout = query->layout;
@@ -238,8 +248,8 @@ static u16 create(struct query *query, const struct end_port *end, struct group 
 			"there is no such group (for IPoIB, its partition needs the ipoib flag)");
 	sa_copy_components(layout, components & (PLAIN | SA_BIT(SA_MEMBER_PKEY)), record,
 			   query->wanted);
-	if (record[0] != 0xff && memcmp(record, no_gid, GID_SIZE) != 0)
-		return SA_INVALID_GID;
+	if (!may_be_asked_for(record))
+		return refuse(query, end, SA_INVALID, "no group can be made with that MGID");
 	if (!end_pkey(end, query_get(query, SA_MEMBER_PKEY)) ||
 	    !end_pkey(query->asker, query_get(query, SA_MEMBER_PKEY)))
 		return refuse(query, end, SA_INVALID, "it is not in the partition");
@@ -322,15 +332,14 @@ void groups_leave(struct query *query)
 	if (!end)
 		return;
 	/* Another port may undo only what another port did. */
-	if (!member || !(member->join_state & leaving) ||
+	if (!member || leaving & ~member->join_state ||
 	    (end != query->asker && !query->trusted &&
 	     !(member->by_proxy && groups_admit(group, query->asker)))) {
 		query->status = SA_INVALID;
 		return;
 	}
-	offer_member(query, group,
-		     &(struct member){ end->guid, member->join_state & leaving, member->by_proxy });
 	member->join_state &= ~leaving;
+	offer_member(query, group, member);
 	mark_changed(query->sa, group);
 	if (!member->join_state)
 		remove_member(query->sa, group, end->guid);

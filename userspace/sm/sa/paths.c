@@ -135,6 +135,11 @@ static void offer_pair(struct query *query, struct side from, struct side to)
 	}
 }
 
+void paths_offer_between(struct query *query, struct end_port *from, struct end_port *to)
+{
+	offer_pair(query, (struct side){ from, 0 }, (struct side){ to, 0 });
+}
+
 /* False if the request names a port that is not there. */
 static bool find_side(struct query *query, u32 gid, u32 lid, struct side *side)
 {

@@ -34,7 +34,7 @@ bool query_offer(struct query *query, const u8 *record)
 		query->status = SA_NO_RESOURCES;
 	else if (!sa_records_match(query->layout, query->components, query->wanted, record))
 		return true;
-	else if (query->count && query->header.method != MAD_GET_TABLE)
+	else if (query->count && !query_wants_table(query))
 		query->status = SA_TOO_MANY_RECORDS;
 	else
 		query->status = append(query, record) ? MAD_OK : SA_NO_RESOURCES;
@@ -79,6 +79,9 @@ int query_select(const struct query *query, u32 component, u32 (*size_of)(u32 co
 	u32 asked = size_of(query_get(query, component));
 	int best = -1;
 
+	/* Reserved codes lie below or beyond all that we know. */
+	if (!asked && query_get(query, component) > 1)
+		asked = UINT32_MAX;
 	if (!query_has(query, component) || selector == SA_BEST)
 		return (int)most;
 	for (u32 code = yield ? 0 : most; code < (yield ? CODES : most + 1); code++) {

@@ -55,6 +55,11 @@ void query_put_exactly(const struct sa_layout *layout, u8 *record, u32 component
 u32 mtu_size(u32 code);
 u32 life_size(u32 code);
 
+static inline bool query_wants_table(const struct query *query)
+{
+	return query->header.method == MAD_GET_TABLE || query->header.method == MAD_GET_MULTI;
+}
+
 static inline bool query_has(const struct query *query, u32 component)
 {
 	return mad_get(query->incoming.mad, SA_COMPONENTS) & SA_BIT(component);

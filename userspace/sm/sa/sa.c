@@ -5,6 +5,7 @@
 #include "userspace/sm/log.h"
 #include "userspace/sm/sa/groups.h"
 #include "userspace/sm/sa/inform.h"
+#include "userspace/sm/sa/multipath.h"
 #include "userspace/sm/sa/paths.h"
 #include "userspace/sm/sa/records.h"
 #include "userspace/sm/sa/services.h"
@@ -22,6 +23,7 @@
 #define RESPONSE_TIME 18 /* 4.096 us << 18: a second */
 
 #define HAS_UD_MULTICAST 0x0200
+#define HAS_MULTIPATH 0x0400
 #define HAS_CAPABILITY_MATCH 0x2000
 #define HAS_FULL_PORT_INFO 0x0040
 #define HAS_EXTENDED_SPEEDS 0x0080
@@ -51,7 +53,7 @@ static void describe_class(struct query *query)
 	mad_put(info, CLASS_INFO_BASE_VERSION, MAD_BASE_VERSION);
 	mad_put(info, CLASS_INFO_CLASS_VERSION, SA_CLASS_VERSION);
 	mad_put(info, CLASS_INFO_CAPABILITIES,
-		HAS_CAPABILITY_MATCH |
+		HAS_MULTIPATH | HAS_CAPABILITY_MATCH |
 			(query->sa->sm->config->disable_multicast ? 0 : HAS_UD_MULTICAST));
 	mad_put(info, CLASS_INFO_CAPABILITIES2,
 		HAS_FULL_PORT_INFO | HAS_EXTENDED_SPEEDS | HAS_CAPABILITY2_MATCH |
@@ -67,6 +69,7 @@ static const struct {
 	handler *find, *set, *delete;
 } handlers[] = {
 	{ SA_PATH_RECORD, paths_find, NULL, NULL },
+	{ SA_MULTIPATH_RECORD, multipath_find, NULL, NULL },
 	{ SA_MEMBER_RECORD, groups_find, groups_join, groups_leave },
 	{ SA_SERVICE_RECORD, services_find, services_set, services_delete },
 	{ MAD_CLASS_PORT_INFO, describe_class, NULL, NULL },
@@ -172,7 +175,7 @@ static void respond(struct query *query)
 {
 	struct transport *transport = query->sa->sm->transport;
 	struct mad_header header = query->header;
-	bool table = header.method == MAD_GET_TABLE;
+	bool table = query_wants_table(query);
 	size_t length = MAD_SIZE;
 	u8 bare[MAD_SIZE] = { 0 }, *mad;
 
@@ -251,18 +254,16 @@ static void start_fetching(const struct query *query)
 
 static u16 run_handler(struct query *query)
 {
-	u64 key = mad_get(query->incoming.mad, SA_KEY);
 	u8 method = query->header.method;
 	handler *run = NULL;
 
 	if (query->header.class_version != SA_CLASS_VERSION)
 		return MAD_BAD_VERSION;
-	if (method != MAD_GET && method != MAD_GET_TABLE && method != MAD_SET &&
-	    method != MAD_DELETE)
+	if (method != MAD_GET && method != MAD_SET && method != MAD_DELETE &&
+	    !query_wants_table(query))
 		return MAD_BAD_METHOD;
-	if (key && key != query->sa->sm->config->sa_key)
-		return SA_DENIED;
-	query->trusted = key;
+	if ((method == MAD_GET_MULTI) != (query->header.attribute == SA_MULTIPATH_RECORD))
+		return MAD_BAD_ATTRIBUTE;
 	for (size_t i = 0; i < ARRAY_SIZE(handlers) && !run; i++)
 		if (handlers[i].attribute == query->header.attribute)
 			run = method == MAD_SET	   ? handlers[i].set :
@@ -279,10 +280,18 @@ static u16 run_handler(struct query *query)
 static u32 answer(struct sa *sa, const struct incoming *incoming)
 {
 	struct query query = { .sa = sa, .fabric = sa->sm->fabric, .incoming = *incoming };
+	u64 key = mad_get(incoming->mad, SA_KEY);
 
 	query.asker = fabric_end_by_lid(query.fabric, incoming->from.lid);
 	if (!query.asker || mad_decode_header(&query.header, incoming->mad, MAD_SIZE))
 		return EFFORT_PER_QUERY;
+	/* IBA C15-0.1.5: no answer, which also makes guessing slow. */
+	if (key && key != sa->sm->config->sa_key) {
+		log_rarely(sm_now(sa->sm), "A query from %s has the wrong sa_key, and is ignored.",
+			   port_name(query.asker->port).text);
+		return EFFORT_PER_QUERY;
+	}
+	query.trusted = key;
 	query.layout = sa_layout_of(query.header.attribute);
 	if (!query.layout)
 		query.layout = &plain_layout;

@@ -73,25 +73,51 @@ void services_find(struct query *query)
 	}
 }
 
+/* Whoever registered a service with a key need not repeat it. Others must know it. */
+static bool may_change(const struct query *query, struct service *service, struct service *asked)
+{
+	static const u8 no_key[KEY_SIZE];
+	const u8 *key = key_in(query, service->record);
+
+	return !memcmp(key, no_key, KEY_SIZE) ||
+	       !memcmp(key, key_in(query, asked->record), KEY_SIZE) ||
+	       (!query_has(query, SA_SERVICE_KEY) && service->owner == query->asker->guid);
+}
+
+/* The components that say which service a Set or a Delete means, or 0 if it has too few. */
+static u64 naming_components(const struct query *query)
+{
+	if (query_has(query, SA_SERVICE_ID) && query_has(query, SA_SERVICE_GID))
+		return IDENTITY;
+	if (query->header.method == MAD_DELETE && query_has(query, SA_SERVICE_NAME))
+		return query->components & (IDENTITY | SA_BIT(SA_SERVICE_NAME));
+	return 0;
+}
+
 /* Finds the service that a Set or a Delete names. False, with the status set, if it may not. */
 static bool find_named(struct query *query, struct service *asked, struct service **found)
 {
-	static const u8 no_key[KEY_SIZE];
+	u64 naming = naming_components(query);
 	struct sa *sa = query->sa;
 
 	expire(query);
 	*found = NULL;
 	sa_copy_components(query->layout, query->components, asked->record, query->wanted);
-	if (!query_has(query, SA_SERVICE_ID) || !query_has(query, SA_SERVICE_GID))
+	if (!naming)
 		query->status = SA_TOO_FEW_COMPONENTS;
 	else if (!may_use(query, asked->record))
 		query->status = SA_INVALID;
-	for (u32 i = 0; i < sa->service_count && !*found; i++)
-		if (sa_records_match(query->layout, IDENTITY, asked->record,
-				     sa->services[i].record))
-			*found = &sa->services[i];
-	if (*found && memcmp(key_in(query, (*found)->record), no_key, KEY_SIZE) != 0 &&
-	    memcmp(key_in(query, (*found)->record), key_in(query, asked->record), KEY_SIZE) != 0)
+	for (u32 i = 0; i < sa->service_count && !query->status; i++) {
+		struct service *service = &sa->services[i];
+
+		if (!sa_records_match(query->layout, naming, asked->record, service->record) ||
+		    !may_use(query, service->record))
+			continue;
+		if (*found)
+			query->status = SA_TOO_MANY_RECORDS;
+		*found = service;
+	}
+	if (!query->status && *found && !may_change(query, *found, asked))
 		query->status = SA_DENIED;
 	query->components = 0;
 	return !query->status;
