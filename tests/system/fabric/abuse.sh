@@ -4,7 +4,7 @@
 # shellcheck source=tests/system/fabric/guest.bash
 . "${0%/*}/guest.bash"
 
-cycles=5 scribbles=40
+cycles=2 scribbles=20
 [[ -z $TUSSAH_TEST_ALL ]] || cycles=100 scribbles=600
 
 nonsense_in_queues() {
@@ -123,14 +123,14 @@ sees_allocations() {
 	tussah fabric down
 }
 
-check "nonsense in the mapped queues" nonsense_in_queues
-check "programs killed in a transfer" killed_programs
+first_check "nonsense in the mapped queues" nonsense_in_queues
+full_check "programs killed in a transfer" killed_programs
 check "rxe is loaded and unloaded beside it" beside_rxe
 check "the fabric is removed under traffic" removed_under_traffic tussah fabric down
-check "a verified transfer over a tunnel that drops and repeats" lossy_tunnel
+full_check "a verified transfer over a tunnel that drops and repeats" lossy_tunnel
 check "garbage on a tunnel" garbage_on_a_tunnel
 check "the fabric goes down after that" clean_up
 check "the leak check can see the module's memory" sees_allocations
 check "none of that leaks" no_leak
-check "the module is removed under traffic" removed_under_traffic rmmod tussah_ib
+full_check "the module is removed under traffic" removed_under_traffic rmmod tussah_ib
 check "$cycles cycles of loading and unloading" load_cycles

@@ -28,13 +28,13 @@ on_the_fabric() {
 	managed_fabric --adapters 2
 	ipoib_pair
 	run_suite tib0
-	[[ -z $(comm -13 rxe0.failed tib0.failed) ]] || { grep -A 25 -E '^(ERROR|FAIL): ' tib0.log >/dev/stderr && false; }
+	[[ -z $(comm -13 rxe0.failed tib0.failed) ]] || { grep -A 25 -E '^(ERROR|FAIL): ' tib0.log && false; }
 	(($(grep -c ' ok$' tib0.log) >= 80))
 }
 
-check "rdma-core's suite runs on rxe" on_rxe
+first_check "rdma-core's suite runs on rxe" on_rxe
 check "it has no failure on the fabric that rxe lacks" on_the_fabric
 for device in rxe0 tib0; do
-	echo "# $device: $(grep -c ' ok$' $device.log) passed; $(tail -n 1 $device.log)"
+	echo "# $device: $(grep -c ' ok$' $device.log) passed; $(grep -E '^(OK|FAILED)' $device.log)"
 	sed 's/^/#   /' $device.failed
 done

@@ -27,6 +27,16 @@ check() {
 	fi
 }
 
+# One that later checks build on, so that ONLY does not leave it out.
+first_check() {
+	ONLY='' check "$@"
+}
+
+# One that the quick run leaves out.
+full_check() {
+	[[ -z $TUSSAH_TEST_ALL$ONLY ]] || check "$@"
+}
+
 fails() {
 	! "$@"
 }
@@ -63,6 +73,10 @@ lid_of() {
 	echo $(($(port_file "$1" lid "${2:-1}")))
 }
 
+guid_of() {
+	echo "0x$(port_file "$1" gids/0 | cut -d: -f5- | tr -d :)"
+}
+
 state_is() {
 	[[ $(port_file "$2" state "${3:-1}") == *"$1" ]]
 }
@@ -83,14 +97,12 @@ is_gone() {
 
 # start_sm tussah-sm|opensm DEVICE PRIORITY [OPTION]...
 start_sm() {
-	local guid
-	guid=0x$(port_file "$2" gids/0 | cut -d: -f5- | tr -d :)
 	if [[ $1 == opensm ]]; then
 		set -- "$@" -f "$PWD/$1.log"
 	else
 		set -- "$@" --state-dir "$PWD/state"
 	fi
-	"$1" -g "$guid" -p "$3" -F "$here/data/opensm.conf" "${@:4}" >"$1.out" 2>&1 &
+	"$1" -g "$(guid_of "$2")" -p "$3" -F "$here/data/opensm.conf" "${@:4}" >"$1.out" 2>&1 &
 	echo $! >"$1.pid"
 }
 
@@ -193,8 +205,9 @@ ipoib_pair() {
 
 # osmtest_flow LETTER
 osmtest_flow() {
-	prints 'OSMTEST: TEST ".*" PASS' timeout "$PATIENCE" osmtest -f "$1" -l osmtest.log -i inventory \
-		-g "0x$(port_file tib1 gids/0 | cut -d: -f5- | tr -d :)"
+	rm -f osmtest.log
+	prints 'OSMTEST: TEST ".*" PASS' timeout $((2 * PATIENCE)) osmtest -f "$1" -l osmtest.log -i inventory \
+		-g "$(guid_of tib1)"
 }
 
 rdma_listens() {

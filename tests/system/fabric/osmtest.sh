@@ -1,24 +1,17 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# In a guest: tussah-sm must pass each of osmtest's flows that OpenSM passes on this fabric.
+# In a guest: osmtest's flows against $SM. Both managers must pass all of them.
 # shellcheck source=tests/system/fabric/guest.bash
 . "${0%/*}/guest.bash"
 
-# Write the flows that pass to the file SM.passed.
-run_flows() {
-	local flow
-	SM=$1 managed_fabric --adapters 2
-	for flow in c v f m e s; do
-		if osmtest_flow $flow >&2; then echo $flow; fi
-	done >"$1.passed"
-	grep -x c "$1.passed"
+# The last errors in its log say why.
+passes() {
+	osmtest_flow "$1" || { grep ' ERR ' osmtest.log | tail -n 8 && false; }
 }
 
-same_flows() {
-	run_flows tussah-sm
-	fails grep -vxFf tussah-sm.passed opensm.passed
-}
-
-check "osmtest runs against OpenSM" run_flows opensm
-check "tussah-sm passes the flows that OpenSM does" same_flows
-echo "# OpenSM passes: $(xargs <opensm.passed); tussah-sm passes: $(xargs <tussah-sm.passed)"
+first_check "osmtest's fabric becomes active" managed_fabric --adapters 2
+first_check "osmtest takes an inventory" passes c
+# Its flows for events and traps are not compiled in, and pass without doing anything.
+for flow in v:validation s:services m:multicast q:QoS a:all; do
+	check "osmtest's flow ${flow/:/, }" passes "${flow%:*}"
+done

@@ -144,19 +144,17 @@ take_over() {
 }
 
 check "a bad file gets its line number and builds nothing" bad_file
-check "a dump comes back from ibnetdiscover as it went in" replay
+first_check "a dump comes back from ibnetdiscover as it went in" replay
 check "show, as text, JSON and a picture" views
 check "changes need CAP_NET_ADMIN" privileges
-check "a wrong name pulls no cable" wrong_names
+full_check "a wrong name pulls no cable" wrong_names
 check "no data passes before the SM has programmed the fabric" no_data_before_the_sm
-check "both ports of an adapter carry traffic, under the dump's LIDs" two_ports
-check "adapters that are no devices answer management packets" passive_nodes
+first_check "both ports of an adapter carry traffic, under the dump's LIDs" two_ports
+full_check "adapters that are no devices answer management packets" passive_nodes
 check "P_Keys are enforced" partitions
 check "Q_Keys are enforced" queue_keys
 check "the MTU is enforced" mtu
 check "M_Keys are enforced" management_key
-check "a port can be disabled, and trains to the width that is enabled" disabled_port
-if [[ -n $TUSSAH_TEST_ALL ]]; then
-	check "OpenSM takes over from tussah-sm under traffic, and gives way again" take_over tussah-sm opensm
-	check "tussah-sm takes over from OpenSM under traffic, and gives way again" take_over opensm tussah-sm
-fi
+full_check "a port can be disabled, and trains to the width that is enabled" disabled_port
+check "tussah-sm takes over from OpenSM under traffic, and gives way again" take_over opensm tussah-sm
+full_check "OpenSM takes over from tussah-sm under traffic, and gives way again" take_over tussah-sm opensm

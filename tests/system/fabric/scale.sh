@@ -1,12 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# In a guest: 128 adapters, on 8 leaves under 4 spines.
+# In a guest: 128 adapters, on 8 leaves under 6 spines.
 # shellcheck source=tests/system/fabric/guest.bash
 . "${0%/*}/guest.bash"
 
 spine_bytes() {
 	tussah fabric show --json |
-		jq '[.nodes[] | select(.name | test("^S(8|9|10|11)$")).ports[].received_bytes] | add'
+		jq '[.nodes[] | select(.name | test("^S(8|9|1[0-3])$")).ports[].received_bytes] | add'
 }
 
 across_the_spine() {

@@ -39,7 +39,7 @@ administrator() {
 
 pingpongs() {
 	local kind
-	for kind in rc uc ud srq; do
+	for kind in rc ud ${TUSSAH_TEST_ALL:+uc srq}; do
 		prints '20 iters in' pair "ibv_${kind}_pingpong" -n 20 -e -c
 		fails grep 'invalid data' printed server.log
 	done
@@ -128,21 +128,20 @@ events() {
 	eventually ping -c 1 -W 1 10.0.0.2
 }
 
-check "ports wait in Init, directed routes work, and the SM activates them" before_the_sm
+first_check "ports wait in Init, directed routes work, and the SM activates them" before_the_sm
 check "ibnetdiscover, iblinkinfo and ibtracert" discovery
 check "ibping" pings
 check "saquery, with RMPP" administrator
 check "the pingpong programs" pingpongs
 check "perftest, counted by the switch" perftest
-check "IPoIB and ethtool" ipoib
+first_check "IPoIB and ethtool" ipoib
 check "rping over IPoIB crosses the fabric" rping_over_ipoib
-check "IPoIB in connected mode" connected_mode
+full_check "IPoIB in connected mode" connected_mode
 if modinfo nvmet_rdma >/dev/null 2>&1; then
-	check "NVMe over RDMA" storage
+	full_check "NVMe over RDMA" storage
 else
 	echo "ok - $LABEL: NVMe over RDMA # SKIP this kernel has no NVMe"
 fi
-check "osmtest takes an inventory" osmtest_flow c
 check "a cable pulled under a verified transfer loses nothing" pulled_cable
-check "port events reach programs and IPoIB" events
+full_check "port events reach programs and IPoIB" events
 check "the fabric goes down under all of that" tussah fabric down

@@ -11,6 +11,7 @@
 #define DEFAULT_DEVICES 2
 #define DEFAULT_RADIX 36
 #define ALL_DEVICES UINT64_MAX
+#define NO_VENDOR 0xffffff /* as rxe has it; programs take 0 for a fault */
 /* More than the attributes of each take. */
 #define NODE_ROOM 256
 #define PORT_ROOM 96
@@ -172,7 +173,7 @@ static void put_node(struct nl_msg *request, const struct topology_node *node, u
 	nla_put_u8(request, TIB_NODE_PORT_COUNT, node->port_count);
 	nla_put_u64(request, TIB_NODE_GUID, node->guid);
 	nla_put_u64(request, TIB_NODE_SYSTEM_GUID, node->system_guid);
-	nla_put_u32(request, TIB_NODE_VENDOR, node->vendor_id);
+	nla_put_u32(request, TIB_NODE_VENDOR, node->vendor_id ? node->vendor_id : NO_VENDOR);
 	nla_put_u16(request, TIB_NODE_MODEL, node->device_id);
 	nla_put_string(request, TIB_NODE_NAME, node->description);
 	if (device)
