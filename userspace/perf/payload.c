@@ -56,11 +56,11 @@ size_t payload_compare(const void *bytes, size_t size, u64 number)
 	return at;
 }
 
-void payload_check(const void *bytes, size_t size, u64 number)
+void payload_check_as(const void *bytes, size_t size, u64 number, u64 message)
 {
 	size_t wrong = payload_compare(bytes, size, number);
 
 	if (wrong < size)
 		fail("verification failed: byte %zu of message %llu is not what was sent", wrong,
-		     (unsigned long long)(number & ~PAYLOAD_ANSWER));
+		     (unsigned long long)message);
 }

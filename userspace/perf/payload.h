@@ -16,7 +16,12 @@ void payload_fill(void *bytes, size_t size, u64 number);
 /* The offset of the first byte that payload_fill() would not have written, or `size`. */
 size_t payload_compare(const void *bytes, size_t size, u64 number);
 
-/* Fails the run if there is such a byte. */
-void payload_check(const void *bytes, size_t size, u64 number);
+/* Fails the run if there is such a byte, and blames that message. */
+void payload_check_as(const void *bytes, size_t size, u64 number, u64 message);
+
+static inline void payload_check(const void *bytes, size_t size, u64 number)
+{
+	payload_check_as(bytes, size, number, number & ~PAYLOAD_ANSWER);
+}
 
 #endif

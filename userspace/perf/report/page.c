@@ -21,6 +21,7 @@ static const char style[] =
 	".figures{font-size:.87em;font-variant-numeric:tabular-nums;white-space:nowrap}\n"
 	".figures td,.figures th{text-align:right;padding:.15em .5em}\n"
 	".figures th[colspan]{text-align:center;border-left:1px solid #dde1e8}\n"
+	".figures td small{display:inline-block;min-width:3.6em}.runs td:nth-child(3){white-space:nowrap}\n"
 	".better{color:#05683a;font-weight:600}.worse{color:#b3261e;font-weight:600}\n"
 	".run{color:#fff;border-radius:.25em;padding:0 .4em}\n";
 
@@ -72,7 +73,7 @@ static struct words describe_host(const struct host_facts *host)
 
 static void write_runs(FILE *page, const struct run *runs, const char *const *names, size_t count)
 {
-	fputs("<div class=\"wide\"><table>\n", page);
+	fputs("<div class=\"wide\"><table class=\"runs\">\n", page);
 	html_row(page, "th", 5, (const char *[]){ "Run", "File", "Time", "Host", "Far host" });
 	for (size_t i = 0; i < count; i++) {
 		struct words host = describe_host(&runs[i].host);
@@ -315,17 +316,19 @@ static void write_summary_rows(FILE *page, const struct section *section, int nu
 
 void page_write(FILE *page, const struct run *runs, const char *const *names, size_t count)
 {
+	const char *change = count > 1 ? "Change" : "";
+	const char *headings[] = { "Test",	    "Run",  "Lowest median, µs",	change,
+				   "Highest MiB/s", change, "Most operations a second", change };
+
 	html_begin_styled(page, "tussah perf report", style);
 	write_runs(page, runs, names, count);
 	fputs("<h2>Summary</h2>\n", page);
 	if (count > 1)
-		fputs("<p>A percentage is the change from the first run that has the test, as a geometric "
-		      "mean over the sizes that both have.</p>\n",
+		fputs("<p>A change is from the first run that has the test, as a geometric mean over "
+		      "all the sizes that both have.</p>\n",
 		      page);
-	fputs("<div class=\"wide\"><table class=\"figures\">\n<tr><th>Test</th><th>Run</th>"
-	      "<th colspan=\"2\">Lowest median latency, µs</th><th colspan=\"2\">Highest MiB/s</th>"
-	      "<th colspan=\"2\">Most operations per second</th></tr>\n",
-	      page);
+	fputs("<div class=\"wide\"><table class=\"figures\">\n", page);
+	html_row(page, "th", ARRAY_SIZE(headings), headings);
 	for_sections(page, runs, count, write_summary_rows);
 	fputs("</table></div>\n", page);
 	for_sections(page, runs, count, write_section);

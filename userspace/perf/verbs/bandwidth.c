@@ -93,7 +93,7 @@ static void check_fetched(const struct endpoint *end, u64 number)
 	u64 value;
 
 	if (end->operation == OPERATION_READ) {
-		payload_check(slot, end->size, number % end->slots);
+		payload_check_as(slot, end->size, number % end->slots, number);
 		return;
 	}
 	memcpy(&value, slot, sizeof(value));

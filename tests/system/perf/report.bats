@@ -1,0 +1,63 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# shellcheck disable=SC2154 # bats sets it
+bats_require_minimum_version 1.5.0
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	cp "$BATS_TEST_DIRNAME/data/format-1.json" a.json
+}
+
+@test "a report has plots, needs nothing else, and is well formed" {
+	tussah perf report a.json
+	grep -q 'Median latency, µs' a.html
+	grep -q '<title>A, 1 MiB: 8000 MiB/s</title>' a.html
+	run -1 grep -Ei '<script|<link|src=|url\(|https?:|nan|inf[^i]' a.html
+	sed -n '/<body>/,$p' a.html | sed -e 's|.*<body>|<body>|' -e 's|</html>||' -e 's|<br>||g' \
+		-e 's|<details open>|<details>|' | xmllint --noout -
+}
+
+@test "two runs are compared size by size" {
+	jq '.results[0].rows |= (map(.median_us *= 2 | .bytes_per_second *= 1.25) | .[1:] | reverse)' a.json >b.json
+	tussah perf report a.json b.json
+	grep -q '<td>4.00</td><td>8.00 <small class="worse">+100%</small>' a-vs-b.html
+	grep -q '<td>8000</td><td>10000 <small class="better">+25%</small>' a-vs-b.html
+	grep -q '<th>8 B</th><td>1.00</td><td>-</td>' a-vs-b.html
+}
+
+@test "a run's text stays text" {
+	jq '(.. | strings | select(. != "tussah-perf")) = "<script>\"&"' a.json >'<i>.json'
+	run -0 tussah perf report '<i>.json' -o -
+	[[ $output == *'&#60;script&#62;'* && $output != *'<script'* && $output != *'<i>'* ]]
+}
+
+@test "a run reads the same with a byte order mark and CRLF, or on one line" {
+	tussah perf report a.json -o clean.html
+	{ printf '\xef\xbb\xbf' && sed 's/$/\r/' "$BATS_TEST_DIRNAME/data/format-1.json"; } >a.json
+	tussah perf report a.json -o - | cmp - clean.html
+	jq -cj . "$BATS_TEST_DIRNAME/data/format-1.json" >a.json
+	tussah perf report a.json -o - | cmp - clean.html
+}
+
+@test "a bad run is refused with its cause, and no file is harmed" {
+	local change wanted
+	echo old >page.html
+	while IFS='|' read -r change wanted; do
+		jq "$change" a.json >bad.json
+		run -1 tussah perf report a.json bad.json -o page.html
+		[[ $output == *"bad.json$wanted"* ]]
+	done <<-'END'
+		.format = 2|: its format is 2
+		del(.kind)|: not a run saved by
+		.results = {}|: `results` must list
+		.results[0].rows[1].p99_us = "slow"|: results[0].rows[1] has a wrong `p99_us`
+		.results[0].rows[2].size = -1|: results[0].rows[2] has a wrong `size`
+		empty|: the file is empty or cut short
+		., .|:
+	END
+	sed '3s/:/;/' a.json >bad.json
+	run -1 tussah perf report bad.json -o page.html
+	[[ $output == *'bad.json:3: not JSON'* && $(<page.html) == old ]]
+	run -1 tussah perf report a.json -o a.json
+	cmp a.json "$BATS_TEST_DIRNAME/data/format-1.json"
+}
