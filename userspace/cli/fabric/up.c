@@ -147,6 +147,17 @@ static void make_guids_unique(struct plan *plan)
 	}
 }
 
+/*
+ * The kernel's SRP target listens on a node's GUID as its service ID, and the connection manager
+ * reserves those that start with 0x02. 0x06 is locally administered too.
+ */
+static void avoid_reserved_service_ids(struct plan *plan)
+{
+	for (u32 i = 0; i < plan->topology.count; i++)
+		if (plan->topology.nodes[i]->type != SMP_SWITCH)
+			plan->topology.nodes[i]->guid |= 0x04ull << 56;
+}
+
 static int make_plan(struct plan *plan, const struct up_options *options)
 {
 	int error = options->file ? read_topology(&plan->topology, options->file) :
@@ -162,6 +173,8 @@ static int make_plan(struct plan *plan, const struct up_options *options)
 	}
 	if (!error && plan->tunnel_count)
 		make_guids_unique(plan);
+	if (!error && !options->file)
+		avoid_reserved_service_ids(plan);
 	return error;
 }
 
