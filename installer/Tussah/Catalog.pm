@@ -8,7 +8,7 @@ use feature 'state';
 use Exporter qw(import);
 use List::Util qw(any first);
 use Tussah::Error qw(fail);
-use Tussah::File qw(list_dir read_settings);
+use Tussah::File qw(list_dir read_bytes read_settings);
 
 our @EXPORT_OK = qw(matches_any packages_of text_of words_of);
 our @SETS      = qw(basic typical hpc all);
@@ -16,7 +16,7 @@ our @SETS      = qw(basic typical hpc all);
 # The keys that the files of each folder may have.
 my %KEYS = (
     '.' => qr/summary|sets|always|needs|own|(?:module-)?packages|modules|load|builds|service|beside-vendor|stays|after
-        |names|parts/x,
+        |names|parts|files/x,
     distros  => qr/title|ids|platform|versions|oldest|codenames|family|tags/,
     families => qr/manager|format|compile|(?:package|index|sign)-(?:deb|rpm)|perl|system|enable-\w+
         |dkms|headers|compile-modules|kernel-package/x,
@@ -33,6 +33,7 @@ sub load {
             $self{components}{$need} or fail(failed => "$dir/$entry->{name}.conf: no component is named $need");
         }
     }
+    $self{dir} = $dir;
     return bless \%self, $class;
 }
 
@@ -62,6 +63,12 @@ sub components {
 sub distros {
     my ($self) = @_;
     return map { $self->{distros}{$_} } sort keys %{ $self->{distros} };
+}
+
+# What a file that a component lists under `files` holds.
+sub file_text {
+    my ($self, $path) = @_;
+    return read_bytes("$self->{dir}/files/" . $path =~ s{.*/}{}r);
 }
 
 sub own_packages {

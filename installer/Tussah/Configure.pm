@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# The configuration that flags ask for: IPoIB addresses, access to umad, and services at boot.
+# The configuration that components and flags ask for: their files, IPoIB addresses, access to umad, and services at boot.
 package Tussah::Configure;
 
 use strict;
@@ -30,13 +30,24 @@ sub is_ours {
     return is_our_file($bytes) || any { $bytes eq umad_rule($_) } values %UMAD_MODE;
 }
 
+# A file that has lost our mark is the administrator's.
+sub text_if_due {
+    my ($job, $file) = @_;
+    my ($path, $text) = ($job->target->path($file), $job->catalog->file_text($file));
+    my $old = -e $path ? read_bytes($path) : undef;
+    return !defined $old || is_ours($old) && $old ne $text ? ($file => $text) : ();
+}
+
 # Returns { files => [the paths that would change], services, ... } for apply_configuration.
 sub plan_configuration {
-    my ($job, $facts, @services) = @_;
+    my ($job, $facts, $wanted) = @_;
     my ($options, $target) = ($job->options, $job->target);
+    my @services = @{ $wanted->{services} // [] };
     my $plan = { files => [], services => [ grep { !$facts->{enabled}{$_} } @services ] };
     fail(prerequisite => "cannot enable @services: there is no systemctl", 'Use --with-NAME, and start it in another way.')
         if @services && !$job->is_foreign && !$target->has_program('systemctl');
+    $plan->{texts} = { map { text_if_due($job, $_) } @{ $wanted->{files} // [] } };
+    push @{ $plan->{files} }, sort keys %{ $plan->{texts} };
     if (my $access = $options->{umad_closed} ? 'closed' : $options->{umad_open} && 'open') {
         my $path = $target->path($UMAD_RULE);
         my $old  = -e $path ? read_bytes($path) : '';
@@ -63,6 +74,7 @@ sub apply_configuration {
     return if !@{ $plan->{files} } && !@{ $plan->{services} };
     return step('Configuring ' . join(' ', @{ $plan->{files} }, @{ $plan->{services} }), sub {
         $state->update(map { $_ => [ uniq $state->list($_), @{ $plan->{$_} } ] } qw(files services));
+        write_atomic($target->path($_), $plan->{texts}{$_}) for keys %{ $plan->{texts} };
         if ($plan->{umad}) {
             write_atomic($target->path($UMAD_RULE), $plan->{umad});
             apply_udev_rules($target);

@@ -30,7 +30,7 @@ our @EXPORT_OK = qw(configure_only install);
 sub configure_only {
     my ($job) = @_;
     $job->take_over if !$job->options->{dry_run};
-    my $plan = plan_configuration($job, {});
+    my $plan = plan_configuration($job, {}, {});
     report_work($job, $plan);
     apply_configuration($job, $plan) if !$job->options->{dry_run};
     return scalar @{ $plan->{files} };
@@ -73,7 +73,7 @@ sub start_adapters {
     my ($self) = @_;
     my $job = $self->{job};
     return if !load_drivers($job, $self->{plan}) || !$job->options->{network};
-    $self->{configuration} = plan_configuration($job, $self->{facts}, @{ $self->{plan}{services} });
+    $self->{configuration} = plan_configuration($job, $self->{facts}, $self->{plan});
     $job->result->{install}{files} = $self->{configuration}{files};
     return;
 }
@@ -110,7 +110,7 @@ sub decide {
     $self->{set} //= cached_build($job, $facts) if @{ $self->{own} } && !$job->is_foreign;
     $self->{distro}  = [ missing($facts, @{ $plan->{distro} }) ];
     $self->{builder} = Tussah::Builder->new($job, $facts, $self->must_build ? qw(compile package) : (), $self->module_tools);
-    $self->{configuration} = plan_configuration($job, $facts, @{ $plan->{services} });
+    $self->{configuration} = plan_configuration($job, $facts, $plan);
     return report_work($job, { %{ $self->{configuration} }, %$self{qw(own distro)}, build => [ $self->{builder}->tools ] });
 }
 

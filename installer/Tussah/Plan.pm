@@ -2,7 +2,7 @@
 # Facts and a choice give a plan. Nothing here looks at the system or changes it.
 #
 # A plan is { components, left_out => [{ name, reason }], own => [names], distro => [packages],
-# modules, services }, where a package is { name, optional, repository, component }.
+# modules, services, files }, where a package is { name, optional, repository, component }.
 package Tussah::Plan;
 
 use strict;
@@ -18,7 +18,7 @@ our @EXPORT_OK = qw(how_to_enable make_plan missing names_of);
 
 sub make_plan {
     my ($catalog, $facts, $choice, $options) = @_;
-    my $plan    = { set => $choice->{set}, map { $_ => [] } qw(components left_out own distro modules services) };
+    my $plan    = { set => $choice->{set}, map { $_ => [] } qw(components left_out own distro modules services files) };
     my %at_boot = map { $_ => 1 } @{ $choice->{at_boot} };
     for my $component (map { $catalog->component($_) } @{ $choice->{components} }) {
         my $parts = parts_of($component, $facts, $options);
@@ -29,7 +29,7 @@ sub make_plan {
             next;
         }
         push @{ $plan->{components} }, $component->{name};
-        push @{ $plan->{$_} },         @{ $parts->{$_} } for qw(own distro modules);
+        push @{ $plan->{$_} },         @{ $parts->{$_} } for qw(own distro modules files);
         if ($at_boot{ $component->{name} }) {
             if ($options->{kernel_only}) { notice("$component->{service} is not enabled, as --kernel-only was given") }
             else                         { push @{ $plan->{services} }, $component->{service} }
@@ -58,6 +58,7 @@ sub parts_of {
     return {
         own     => [ @{ $built->{own} }, $for_user ? words_of($component, 'own', $distro) : () ],
         distro  => [ map { +{ %$_, name => $_->{name} =~ s/%k/$facts->{kernel}/r, component => $component->{name} } } @packages ],
+        files   => [ $for_user ? words_of($component, 'files', $distro) : () ],
         modules => \@modules,
         lacking => \@lacking,
     };
@@ -67,7 +68,7 @@ sub reason_against {
     my ($component, $parts, $facts, $options) = @_;
     return $facts->{own_modules} && $facts->{own_modules}{obstacle} if $component->{builds};
     return 'it would clash with the vendor OFED' if $facts->{vendor} && ($component->{'beside-vendor'} // '') eq 'no';
-    return if @{ $parts->{own} } || @{ $parts->{distro} } || @{ $parts->{modules} } > @{ $parts->{lacking} };
+    return if grep({ @{ $parts->{$_} } } qw(own distro files)) || @{ $parts->{modules} } > @{ $parts->{lacking} };
     return "kernel $facts->{kernel} has no @{ $parts->{lacking} }" if @{ $parts->{lacking} };
     return '--kernel-only was given'                               if $options->{kernel_only};
     return '--user-space-only was given'                           if $component->{modules};

@@ -19,8 +19,10 @@ void diagnose_memlock(json_object *findings, json_object *limits)
 				      "the programs that it starts can register only %s of memory",
 				      size);
 		if (text_is(limit, "owner", "shell"))
-			finding_fix(finding, "put `* - memlock unlimited` into "
-					     "/etc/security/limits.d/rdma.conf, and log in again");
+			finding_fix(
+				finding,
+				"put `* - memlock unlimited` into /etc/security/limits.d/rdma.conf, or "
+				"run `install.sh --with-memlock`; and log in again");
 		else
 			finding_fix(finding,
 				    "systemd ignores limits.conf: set LimitMEMLOCK=infinity under "
