@@ -165,6 +165,11 @@ gzip -9n %{buildroot}%{_mandir}/man1/hca_self_test.ofed.1 %{buildroot}%{_mandir}
 %ctest
 %endif
 
+%preun
+if [ "$1" -eq 0 ]; then
+    systemctl --no-reload disable tussah-storage.service >/dev/null 2>&1 || :
+fi
+
 # Scripts call /etc/init.d/openibd. It is a link made here, since the service is the unit, and
 # a package that owned /etc/init.d would keep chkconfig from being installed.
 %post ofed-compat
@@ -195,9 +200,12 @@ fi
 %dir %{_libexecdir}/tussah
 %{_libexecdir}/tussah/check-traffic
 %{_libexecdir}/tussah/tussah-check
+%{_libexecdir}/tussah/tussah-dat-conf
 %{_libexecdir}/tussah/tussah-fabric
 %{_libexecdir}/tussah/tussah-port-type
 %{_libexecdir}/tussah/tussah-status
+%{_libexecdir}/tussah/tussah-storage
+%{_unitdir}/tussah-storage.service
 %dir %{dirname:%{_udevrulesdir}}
 %dir %{_udevrulesdir}
 %{_udevrulesdir}/90-tussah-port-type.rules
@@ -211,9 +219,11 @@ fi
 %{_mandir}/man1/tussah.1*
 %{_mandir}/man8/tussah-install.8*
 %{_mandir}/man1/tussah-check.1*
+%{_mandir}/man1/tussah-dat-conf.1*
 %{_mandir}/man1/tussah-status.1*
 %{_mandir}/man8/tussah-fabric.8*
 %{_mandir}/man8/tussah-port-type.8*
+%{_mandir}/man8/tussah-storage.8*
 
 %files verbs
 %{_libdir}/tussah

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 pkg_check_modules(JSON_C REQUIRED IMPORTED_TARGET json-c)
 pkg_check_modules(CHECK_RDMA REQUIRED IMPORTED_TARGET libibverbs librdmacm)
+pkg_check_modules(CHECK_UMAD REQUIRED IMPORTED_TARGET libibumad)
 set(TUSSAH_UDEV_RULES_DIR lib/udev/rules.d CACHE STRING "Where udev rules are installed")
 
 # Turn the rows of the adapter table into initializers of struct model.
@@ -28,8 +29,9 @@ compile_models(${PROJECT_SOURCE_DIR}/installer/Tussah/adapters.txt
                ${CMAKE_CURRENT_BINARY_DIR}/models.inc)
 
 add_library(tussah_host STATIC
-  adapters.c child.c devices.c diagnose_adapter.c diagnose_memlock.c diagnose_port.c findings.c
-  memlock.c models.c port_types.c report.c sysfs.c)
+  adapters.c child.c devices.c diagnose_adapter.c diagnose_ipoib.c diagnose_memlock.c
+  diagnose_port.c diagnose_ulps.c findings.c memlock.c models.c modules.c port_types.c report.c
+  sysfs.c ulps.c)
 target_include_directories(tussah_host PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(tussah_host PUBLIC PkgConfig::JSON_C tussah_paths tussah_text)
 
@@ -38,9 +40,11 @@ target_link_libraries(tussah PRIVATE tussah_paths)
 
 add_executable(tussah-status status.c status_host.c status_soft.c)
 target_link_libraries(tussah-status PRIVATE tussah_soft tussah_crc)
-add_executable(tussah-check check.c traffic.c)
+add_executable(tussah-check check.c subnet.c traffic.c)
+target_link_libraries(tussah-check PRIVATE tussah_core tussah_memory PkgConfig::CHECK_UMAD)
+add_executable(tussah-dat-conf dat_conf.c)
 add_executable(tussah-port-type port_type.c)
-foreach(command tussah-status tussah-check tussah-port-type)
+foreach(command tussah-status tussah-check tussah-dat-conf tussah-port-type)
   target_link_libraries(${command} PRIVATE tussah_host)
 endforeach()
 
@@ -51,10 +55,11 @@ target_link_libraries(check-traffic PRIVATE PkgConfig::CHECK_RDMA)
 configure_file(90-tussah-port-type.rules.in 90-tussah-port-type.rules @ONLY)
 
 install(TARGETS tussah DESTINATION ${CMAKE_INSTALL_BINDIR})
-install(TARGETS tussah-status tussah-check tussah-port-type check-traffic
+install(TARGETS tussah-status tussah-check tussah-dat-conf tussah-port-type check-traffic
         DESTINATION ${TUSSAH_COMMAND_DIR})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/90-tussah-port-type.rules
         DESTINATION ${TUSSAH_UDEV_RULES_DIR})
-tussah_man_pages(tussah.1 tussah-status.1 tussah-check.1 tussah-port-type.8)
+tussah_man_pages(tussah.1 tussah-status.1 tussah-check.1 tussah-dat-conf.1 tussah-port-type.8)
 
 add_subdirectory(fabric)
+add_subdirectory(storage)

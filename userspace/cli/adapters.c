@@ -4,14 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
 
 #include "userspace/cli/host.h"
 #include "userspace/cli/models.h"
+#include "userspace/cli/modules.h"
 #include "userspace/cli/sysfs.h"
-#include "userspace/lib/text.h"
-
-#define MAX_MODULE_LIST_BYTES (64 << 20)
 
 enum {
 	PCI_CLASS_NETWORK_INFINIBAND = 0x0207,
@@ -21,24 +18,6 @@ enum {
 static const struct model unknown_model = {
 	.module = "", .provider = "", .traits = "", .name = "unknown InfiniBand adapter"
 };
-
-/* Looks in modules.dep or modules.builtin of the running kernel. Returns 1, 0 or -errno. */
-static int module_listed(const char *list, const char *module)
-{
-	char path[PATH_MAX], file[64], *line;
-	struct utsname kernel;
-	struct text text;
-	int found;
-
-	uname(&kernel);
-	snprintf(path, sizeof(path), "/lib/modules/%s/%s", kernel.release, list);
-	snprintf(file, sizeof(file), "/%s.ko", module);
-	found = text_open(&text, path, MAX_MODULE_LIST_BYTES);
-	while (!found && (line = text_line(&text)))
-		found = !!strstr(strsep(&line, ":"), file);
-	text_close(&text);
-	return found;
-}
 
 /* Passed through, or a virtual function that is kept unbound to be passed through. */
 static bool kept_for_guest(const char *dir)
@@ -51,7 +30,12 @@ static bool kept_for_guest(const char *dir)
 
 static const char *driver_state(const char *dir, const char *module, bool has_device)
 {
-	int listed;
+	static const char *const names[] = {
+		[MODULE_LOADED] = "idle",
+		[MODULE_UNLOADED] = "unloaded",
+		[MODULE_MISSING] = "missing",
+		[MODULE_UNKNOWN] = "unknown",
+	};
 
 	if (has_device)
 		return "running";
@@ -59,12 +43,7 @@ static const char *driver_state(const char *dir, const char *module, bool has_de
 		return "guest";
 	if (!*module)
 		return "unsupported";
-	if (sysfs_has("/sys/module", module) || module_listed("modules.builtin", module) > 0)
-		return "idle";
-	listed = module_listed("modules.dep", module);
-	if (listed < 0)
-		return "unknown";
-	return listed ? "unloaded" : "missing";
+	return names[module_state(module)];
 }
 
 /* The kernel says "8.0 GT/s PCIe", "8 GT/s" or "Unknown speed". */

@@ -7,6 +7,7 @@
 
 #include "userspace/cli/diagnose.h"
 #include "userspace/cli/host.h"
+#include "userspace/cli/subnet.h"
 #include "userspace/cli/traffic.h"
 #include "userspace/lib/text.h"
 
@@ -76,8 +77,10 @@ static void check_device(json_object *report, const struct choices *choices, jso
 		};
 		struct subject subject =
 			subject_port(get_field(report, "findings"), target.device, target.port);
+		json_object *subnet = subnet_facts(target.device, port);
 
-		diagnose_port(&subject, port);
+		diagnose_port(&subject, port, subnet);
+		json_object_put(subnet);
 		if (text_is(port, "state", "ACTIVE"))
 			check_traffic(report, choices, target);
 	}
@@ -87,6 +90,7 @@ static void check_hardware(json_object *report, const struct choices *choices,
 			   json_object *adapters, json_object *devices)
 {
 	json_object *findings = get_field(report, "findings"), *limits = host_memlock();
+	json_object *ulps = host_ulps();
 
 	for_each_item(adapter, adapters)
 		if (chosen(choices, get_text(adapter, "device")))
@@ -94,7 +98,9 @@ static void check_hardware(json_object *report, const struct choices *choices,
 	for_each_item(device, devices)
 		if (chosen(choices, get_text(device, "name")))
 			check_device(report, choices, device);
+	diagnose_ulps(findings, ulps, devices);
 	diagnose_memlock(findings, limits);
+	json_object_put(ulps);
 	json_object_put(limits);
 }
 

@@ -8,8 +8,15 @@
 /* driver, provider, firmware, pcie and port-type */
 void diagnose_adapter(json_object *findings, json_object *adapter);
 
-/* link, sm and ipoib */
-void diagnose_port(const struct subject *subject, json_object *port);
+/* link and sm, and what diagnose_ipoib() finds. `subnet` is from subnet_facts(). */
+void diagnose_port(const struct subject *subject, json_object *port, json_object *subnet);
+
+/* ipoib, pkey, broadcast and mtu */
+void diagnose_ipoib(const struct subject *subject, json_object *interface, json_object *port,
+		    json_object *subnet);
+
+/* module */
+void diagnose_ulps(json_object *findings, json_object *ulps, json_object *devices);
 
 void diagnose_memlock(json_object *findings, json_object *limits);
 

@@ -3,6 +3,9 @@
 
 #include "userspace/cli/diagnose.h"
 
+#define START_SM \
+	"run one on a switch or on one host of the fabric: sudo systemctl enable --now tussah-sm"
+
 static bool is_infiniband(json_object *port)
 {
 	return text_is(port, "link_layer", "InfiniBand");
@@ -42,33 +45,41 @@ static void diagnose_link(const struct subject *subject, json_object *port)
 		finding_add(subject, "link", VERDICT_OK, "%s", link);
 }
 
-static void diagnose_sm(const struct subject *subject, json_object *port)
+static void diagnose_inactive(const struct subject *subject, json_object *port, json_object *subnet)
 {
-	if (text_is(port, "state", "ACTIVE"))
-		finding_add(subject, "sm", VERDICT_OK,
-			    "LID %s, given by the subnet manager at LID %s", get_text(port, "lid"),
-			    get_text(port, "sm_lid"));
+	if (get_number(subnet, "switch_sm_lid") > 0)
+		finding_fix(
+			finding_add(subject, "sm", VERDICT_WARN,
+				    "the port is stuck in %s, though the subnet manager at LID %s "
+				    "has set up the other end of its cable",
+				    get_text(port, "state"), get_text(subnet, "switch_sm_lid")),
+			"that manager has ended or refuses the port, as for a duplicate GUID or "
+			"another M_Key: read its log, and restart it");
 	else
 		finding_fix(finding_add(subject, "sm", VERDICT_WARN,
 					"no subnet manager has activated the port, which is in %s",
 					get_text(port, "state")),
-			    "run one on a switch or on one host of the fabric: "
-			    "sudo systemctl enable --now tussah-sm");
+			    START_SM);
 }
 
-static void diagnose_ipoib(const struct subject *subject, json_object *interface)
+static void diagnose_sm(const struct subject *subject, json_object *port, json_object *subnet)
 {
-	json_object *ipoib = get_field(interface, "ipoib");
-
-	if (ipoib)
-		finding_add(subject, "ipoib", VERDICT_OK, "%s is %s, MTU %s, in %s mode%s",
-			    get_text(interface, "name"), get_flag(interface, "up") ? "up" : "down",
-			    get_text_or(interface, "mtu", "unknown"), get_text(ipoib, "mode"),
-			    get_flag(ipoib, "has_connected_mode") ? "" :
-								    " (it has no connected mode)");
+	if (!text_is(port, "state", "ACTIVE"))
+		diagnose_inactive(subject, port, subnet);
+	else if (get_field(subnet, "sm_answers") && !get_flag(subnet, "sm_answers"))
+		finding_fix(
+			finding_add(subject, "sm", VERDICT_WARN,
+				    "the subnet manager at LID %s does not answer, so IPoIB and "
+				    "rdma_cm can make no new connection",
+				    get_text(port, "sm_lid")),
+			START_SM);
+	else
+		finding_add(subject, "sm", VERDICT_OK,
+			    "LID %s, given by the subnet manager at LID %s", get_text(port, "lid"),
+			    get_text(port, "sm_lid"));
 }
 
-void diagnose_port(const struct subject *subject, json_object *port)
+void diagnose_port(const struct subject *subject, json_object *port, json_object *subnet)
 {
 	if (text_is(port, "state", "DOWN") || !get_field(port, "state")) {
 		report_down(subject, port);
@@ -76,7 +87,7 @@ void diagnose_port(const struct subject *subject, json_object *port)
 	}
 	diagnose_link(subject, port);
 	if (is_infiniband(port))
-		diagnose_sm(subject, port);
+		diagnose_sm(subject, port, subnet);
 	for_each_item(interface, get_field(port, "interfaces"))
-		diagnose_ipoib(subject, interface);
+		diagnose_ipoib(subject, interface, port, subnet);
 }

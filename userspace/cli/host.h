@@ -18,6 +18,9 @@ json_object *host_adapters(void);
 /* An array of the kernel's RDMA devices, with their ports and each port's network interfaces. */
 json_object *host_devices(void);
 
+/* An array of the upper-layer protocols. */
+json_object *host_ulps(void);
+
 /* An array of the locked-memory limits of this process and of the batch system's daemon. */
 json_object *host_memlock(void);
 

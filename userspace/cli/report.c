@@ -19,11 +19,16 @@ json_object *report_new(void)
 	return report;
 }
 
+const char *report_json_text(json_object *report)
+{
+	return json_object_to_json_string_ext(report, JSON_C_TO_STRING_PRETTY |
+							      JSON_C_TO_STRING_SPACED |
+							      JSON_C_TO_STRING_NOSLASHESCAPE);
+}
+
 void report_print_json(json_object *report)
 {
-	puts(json_object_to_json_string_ext(report, JSON_C_TO_STRING_PRETTY |
-							    JSON_C_TO_STRING_SPACED |
-							    JSON_C_TO_STRING_NOSLASHESCAPE));
+	puts(report_json_text(report));
 }
 
 int report_finish(int status)
@@ -35,7 +40,8 @@ int report_finish(int status)
 	return EXIT_FAILURE;
 }
 
-__attribute__((format(printf, 2, 0))) static void print_error(const char *command, const char *format, va_list arguments)
+__attribute__((format(printf, 2, 0))) static void print_error(const char *command,
+							      const char *format, va_list arguments)
 {
 	fprintf(stderr, "%s: ", command);
 	vfprintf(stderr, format, arguments);

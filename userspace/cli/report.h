@@ -12,6 +12,8 @@
 
 /* An object with the "format" field that every command's output starts with. */
 json_object *report_new(void);
+/* The text lasts as long as the report. */
+const char *report_json_text(json_object *report);
 void report_print_json(json_object *report);
 
 /* Flushes standard output. Returns `status`, or EXIT_FAILURE and a message if output was lost. */

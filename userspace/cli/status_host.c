@@ -116,6 +116,21 @@ static void print_subnet_managers(json_object *running)
 		printf("  %s, process %s\n", get_text(manager, "name"), get_text(manager, "pid"));
 }
 
+static void print_ulps(json_object *ulps)
+{
+	for_each_item(ulp, ulps) {
+		int64_t count = get_number(ulp, "count");
+
+		printf("  %-12s %s", get_text(ulp, "name"), get_text(ulp, "state"));
+		if (get_field(ulp, "module"))
+			printf(" (%s)", get_text(ulp, "module"));
+		if (count > 0)
+			printf(", %s %s%s", get_text(ulp, "count"), get_text(ulp, "unit"),
+			       count > 1 ? "s" : "");
+		putchar('\n');
+	}
+}
+
 static void print_memlock(json_object *limits)
 {
 	char size[32];
@@ -136,5 +151,7 @@ const struct status_section status_subnet_managers = { "subnet_managers",
 						       "Subnet managers on this host",
 						       collect_subnet_managers,
 						       print_subnet_managers };
+const struct status_section status_ulps = { "ulps", "Upper-layer protocols", host_ulps,
+					    print_ulps };
 const struct status_section status_memlock = { "memlock", "Locked memory limit", host_memlock,
 					       print_memlock };

@@ -79,6 +79,15 @@ glob_t sysfs_list(const char *dir, const char *pattern)
 	return found;
 }
 
+size_t sysfs_count(const char *dir, const char *pattern)
+{
+	glob_t found = sysfs_list(dir, pattern);
+	size_t count = found.gl_pathc;
+
+	globfree(&found);
+	return count;
+}
+
 int sysfs_write(const char *dir, const char *name, const char *value)
 {
 	char path[PATH_MAX];

@@ -29,6 +29,8 @@ bool sysfs_has(const char *dir, const char *name);
 /* The paths that match `pattern` in `dir`, with mlx5_2 before mlx5_10. Free with globfree(). */
 glob_t sysfs_list(const char *dir, const char *pattern);
 
+size_t sysfs_count(const char *dir, const char *pattern);
+
 /* Writes `value` and a newline. Returns 0 or -errno. */
 int sysfs_write(const char *dir, const char *name, const char *value);
 

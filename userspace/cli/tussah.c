@@ -26,6 +26,7 @@ static const struct command {
 } commands[] = {
 	{ "broker", "tussah-verbs", NULL },
 	{ "check", "tussah", "test this host with real RDMA traffic" },
+	{ "dat-conf", "tussah", "print a dat.conf for uDAPL" },
 	{ "env", "tussah-verbs", "print the settings of `tussah run` for a shell" },
 	{ "fabric", "tussah", "build a software InfiniBand fabric in the kernel" },
 	{ "perf", "tussah-perf", "measure latency, bandwidth and message rate" },
@@ -33,6 +34,7 @@ static const struct command {
 	{ "run", "tussah-verbs", "run a program with the software RoCE device tussah0" },
 	{ "sm", "tussah-sm", "manage an InfiniBand subnet" },
 	{ "status", "tussah", "show what is installed and what is up" },
+	{ "storage", "tussah", "export or attach disks and folders over RDMA" },
 	{ 0 },
 };
 

@@ -1,0 +1,123 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# What needs no guest: wrong command lines, bad state files, and hosts that lack something.
+
+setup() {
+	load ../cli/helpers
+	load ../../lab/sysfs
+	new_tree
+	mkdir -p "$TREE"/var/lib/tussah
+	truncate -s 1M "$TREE/disk"
+	SAVED=$TREE/var/lib/tussah/storage.json
+}
+
+# refused STATUS PATTERN ARGUMENT...
+refused() {
+	run "-$1" in_tree tussah storage "${@:3}"
+	# shellcheck disable=SC2053 # a pattern
+	[[ $output == *$2* ]]
+	[[ ! -e $TREE/run/tussah/storage.json ]]
+}
+
+adapter() {
+	add_card 0000:03:00.0 15b3:1017
+	add_device mlx5_0 mlx5 16.35.2000
+}
+
+@test "a wrong command line is refused with its cause" {
+	refused 2 'say export, attach'
+	refused 2 'say --srp, --iser' export /disk
+	refused 2 'only one protocol' export /disk --srp --iser
+	refused 2 'say who may use it' export /disk --iser
+	refused 2 'either --allow or --allow-any' export /disk --iser --allow-any --allow iqn.a
+	refused 2 'export --srp does not take --allow-any' export /disk --srp --allow-any
+	refused 2 'export --nvme does not take --read-only' export /disk --nvme --allow-any --read-only
+	refused 2 'takes the GUID of a port, not "0x12"' export /disk --srp --allow 0x12
+	refused 2 'takes an iSCSI name' export /disk --iser --allow iqn.a/../b
+	refused 2 'takes an iSCSI name' export /disk --iser --allow iqn.a,
+	refused 2 'takes a host or a network' export /tmp --nfs --allow=-ra
+	refused 2 'no name for an NVMe' export /disk --nvme --allow-any --target ../ports
+	refused 2 '--name takes' attach --srp --name ../x
+	refused 2 '--port takes 1 to 65535' attach --iser 127.0.0.1 --port 65536
+	refused 2 'needs HOST:/FOLDER and a mount point' attach --nfs 127.0.0.1:/
+	refused 2 'unexpected "b"' detach a b
+	refused 2 'list does not take --persist' list --persist
+}
+
+@test "what cannot be exported is refused before anything is made" {
+	touch "$TREE/empty"
+	cp "$TREE/disk" "$TREE/a,b"
+	refused 1 '/none: No such file' export /none --iser --allow-any
+	refused 1 'too small' export /empty --iser --allow-any
+	refused 1 '--nfs exports a folder' export /tmp --nvme --allow-any
+	refused 1 'not a folder' export /disk --nfs --allow-any
+	refused 1 'no path with a comma' export /a,b --iser --allow-any
+	refused 1 'no RDMA port has an IPv4 address' export /disk --iser --allow-any
+	refused 1 'needs an active InfiniBand port' export /disk --srp --allow fe80::2:c903:0:1
+	refused 1 'this kernel has no module ib_isert: install' export /disk --iser --allow-any --address 127.0.0.1
+	run -1 in_tree --userspec=65534:65534 tussah storage unexport disk
+	[[ $output == *'needs root'* ]]
+}
+
+@test "saved state of format 1 is listed, and forgotten on request" {
+	cp "$BATS_TEST_DIRNAME/data/storage.json" "$SAVED"
+	run -0 in_tree --userspec=65534:65534 tussah storage list --json
+	json_is '[.exports[], .attachments[] | "\(.protocol) \(.state) \(.persist)"] | unique' \
+		'["iser down true","nfs down true","nvme down true","srp down true"]'
+	json_is '.exports[0] | [.name, .lun, .allow, .address, .read_only]' '["scratch",0,["0002:c903:0007:1daa"],null,false]'
+	run -1 in_tree tussah storage restore
+	[[ $output == *'no module ib_srpt'*'scratch is not restored'* ]]
+	run -0 in_tree tussah storage unexport /srv/scratch --json
+	json_is .changed true
+	output=$(<"$SAVED")
+	json_is '[.format, (.exports | length), (.attachments | length)]' '[1,2,2]'
+}
+
+@test "a damaged or newer state file stops every command, and is left as it is" {
+	local edit message
+	while IFS='|' read -r edit message; do
+		sed "$edit" "$BATS_TEST_DIRNAME/data/storage.json" | tee "$TREE/copy" >"$SAVED"
+		refused 1 "/var/lib/tussah/storage.json$message" unexport scratch
+		cmp "$TREE/copy" "$SAVED"
+	done <<-'END'
+		s/"format": 1/"format": 2/|: its format is 2
+		5s/:/=/|:5: this is not JSON
+		$s/$/ {}/|:*text follows its end
+		s/"scratch"/"..\/x"/|: entry 1 of "exports" has no valid "name"
+		s/"lun": 0/"lun": "0"/|: entry 1 of "exports" has no valid "lun"
+		s/"home"/"scratch"/|: "exports" has scratch twice
+		s/"nvme"/"ftp"/|: entry 1 of "attachments" has no valid "protocol"
+	END
+}
+
+@test "status and check name a module that the distro does not ship" {
+	adapter
+	add_port 1 active
+	kernel_ships ib_srp ib_srpt ib_iser ib_isert nvme-rdma nvmet-rdma rpcrdma
+	mkdir "$TREE/sys/module/nvme_rdma"
+	put "$TREE/sys/class/nvme" nvme0/transport=pcie nvme1/transport=rdma
+	run -0 in_tree tussah status --json
+	json_is '[.ulps[] | select(.name | IN("nvme", "nvme-target", "rds")) | [.state, .count]]' \
+		'[["loaded",1],["unloaded",null],["missing",null]]'
+	run -0 in_tree tussah status
+	[[ $output == *'nvme '*' loaded (nvme_rdma), 1 controller'$'\n'* ]]
+	run -0 in_tree tussah check --json --no-traffic
+	finds module ipoib warn 'this kernel has no module ib_ipoib -> *linux-modules-extra*'
+	finds module rds skip 'this kernel has no module rds_rdma -> *'
+	json_is '[.findings[] | select(.check == "module").subject]' '["ipoib","rds"]'
+}
+
+@test "dat-conf lists active ports first, and replaces only its own file" {
+	run -1 in_tree tussah dat-conf
+	adapter
+	add_port 1 down
+	add_port 2 active
+	add_ipoib ibp3s0 00
+	in_tree tussah dat-conf -o /dat.conf
+	in_tree tussah dat-conf -o /dat.conf
+	[[ $(grep -o '^ofa[^ ]*' "$TREE/dat.conf" | xargs) == "$(echo ofa-v2-{ibp3s0,mlx5_0-{2,2u,1,1u}})" ]]
+	grep -Fx 'ofa-v2-mlx5_0-2 u2.0 nonthreadsafe default libdaploscm.so.2 dapl.2.0 "mlx5_0 2" ""' "$TREE/dat.conf"
+	echo '# theirs' >"$TREE/dat.conf"
+	run -1 in_tree tussah dat-conf -o /dat.conf
+	[[ $(<"$TREE/dat.conf") == '# theirs' ]]
+}

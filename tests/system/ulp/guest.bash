@@ -1,0 +1,206 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# What jobs in a guest can call. Starting a program is slow there, so this is mostly the shell.
+
+exec {never}<> <(:)
+pause() {
+	read -rt "$1" -u "$never" || :
+}
+
+# eventually COMMAND...
+eventually() {
+	local deadline=$((SECONDS + ${PATIENCE:-120}))
+	until "$@" >/run/eventually.log 2>&1; do
+		((SECONDS < deadline)) || { cat /run/eventually.log && echo "never true: $*" && return 1; } >&2
+		pause 0.2
+	done
+}
+
+holds() {
+	local text=''
+	IFS= read -rd '' text <"$1" || :
+	[[ $text == *"$2"* ]]
+}
+
+all_active() {
+	local state
+	for state in /sys/class/infiniband/tib*/ports/1/state; do
+		holds "$state" ACTIVE || return
+	done
+}
+
+# start NAME COMMAND...: in the background, with its output in /run/NAME.log.
+start() {
+	: >"/run/$1.log"
+	"${@:2}" >>"/run/$1.log" 2>&1 &
+	echo $! >"/run/$1.pid"
+}
+
+is_gone() {
+	[[ ! -e /proc/$1 ]] || holds "/proc/$1/stat" ') Z '
+}
+
+stop() {
+	local pid
+	[[ -s /run/$1.pid ]] || return 0
+	pid=$(<"/run/$1.pid")
+	: >"/run/$1.pid"
+	kill -KILL "$pid" 2>/dev/null || :
+	eventually is_gone "$pid"
+}
+
+guid_of() {
+	local gid
+	gid=$(<"/sys/class/infiniband/$1/ports/1/gids/0")
+	gid=${gid:20}
+	echo "0x${gid//:/}"
+}
+
+# start_sm NAME DEVICE [OPTION]...
+start_sm() {
+	start "$1" tussah-sm --guid "$(guid_of "$2")" --state-dir "/run/$1.state" \
+		--config "${BASH_SOURCE[0]%/*}/data/opensm.conf" "${@:3}"
+}
+
+load_ipoib() {
+	modprobe ib_ipoib recv_queue_size=32 send_queue_size=32
+}
+
+# join OWN_NUMBER OTHER_NUMBER: one adapter, cabled to the other guest's. Guest 1 has the SM.
+join() {
+	ip address add "192.0.2.$1/24" dev eth0
+	ip link set eth0 mtu 9000 up
+	hostname "node$1"
+	tussah fabric up --adapters 1 --tunnel "192.0.2.$2"
+	(($1 != 1)) || start_sm sm tib0
+	load_ipoib
+	ip address add "10.0.0.$1/24" dev ib0
+	eventually all_active
+	ip link set ib0 up
+	eventually ping -c 1 -W 1 "10.0.0.$2"
+}
+
+start_iscsid() {
+	[[ ! -s /run/iscsid-daemon.pid ]] || return 0
+	modprobe ib_iser
+	echo "InitiatorName=iqn.2026-12.example.tussah:initiator" >/etc/iscsi/initiatorname.iscsi
+	start iscsid-daemon iscsid --foreground
+	eventually grep -q ISCSIADM_ABSTRACT /proc/net/unix
+}
+
+start_nfsd() {
+	[[ ! -e /proc/fs/nfsd/threads ]] || return 0
+	# NFSv4 leads to an export from the root, and the guest's is an overlay, which it cannot serve.
+	mkdir -p /run/nfs-root/run/shares /run/shares
+	mount --bind /run/shares /run/nfs-root/run/shares
+	printf '[exports]\nrootdir=/run/nfs-root\n' >/etc/nfs.conf
+	mount -t nfsd nfsd /proc/fs/nfsd
+	exportfs -r
+	start mountd rpc.mountd --foreground -N 3
+	rpc.nfsd -N 3 --grace-time 10 --lease-time 10 2
+	echo Y >/proc/fs/nfsd/v4_end_grace || :
+}
+
+# verified_io FILE SIZE [OPTION]...: fio writes blocks of many sizes, then reads and checks them.
+verified_io() {
+	fio --name=verify --filename="$1" --size="$2" --direct=1 --ioengine=libaio --iodepth=4 \
+		--rw=randwrite --bsrange=4k-512k --verify=crc32c --verify_fatal=1 --verify_state_save=0 \
+		--thread --clocksource=clock_gettime --disk_util=0 --eta=never "${@:3}"
+}
+
+# Slow enough to be under way when the test pulls a cable. /run/fio.status tells how it ended.
+start_fio() {
+	rm -f /run/fio.status
+	{
+		status=0
+		verified_io "$1" 8M --rate=512k || status=$?
+		echo "$status" >/run/fio.status
+	} >/run/fio.log 2>&1 &
+	eventually has_sent $(($(sent_bytes) + (1 << 20)))
+}
+
+sent_bytes() {
+	tussah fabric show --json | jq 'first(.nodes[] | select(.device)).ports[0].sent_bytes'
+}
+
+has_sent() {
+	(($(sent_bytes) > $1))
+}
+
+storage_is() {
+	[[ $(tussah storage list) == *", $1"* ]]
+}
+
+# start_tgt FILE INITIATOR
+start_tgt() {
+	start tgtd tgtd --foreground --iscsi portal=127.0.0.1:3261 --iser port=3260,pool_sz_mb=256
+	eventually tgtadm --lld iser --op new --mode target --tid 1 --targetname iqn.2026-12.example.tussah:tgt
+	tgtadm --lld iser --op new --mode logicalunit --tid 1 --lun 1 --backing-store "$1"
+	tgtadm --lld iser --op bind --mode target --tid 1 --initiator-name "$2"
+}
+
+# new_fabric ADAPTERS [OPTION]..., in place of the last test's.
+new_fabric() {
+	stop sm
+	stop standby
+	tussah fabric down
+	ip -all netns delete
+	rm -rf /run/*.state
+	tussah fabric up --adapters "$@"
+}
+
+# reaches NUMBER ADDRESS
+reaches() {
+	eventually ip netns exec "n$1" ping -c 1 -W 1 "$2"
+}
+
+# spread COUNT: moves ibN into the namespace nN, as 10.0.0.N+1 and fd00::N+1.
+spread() {
+	local n
+	eventually all_active
+	for ((n = 0; n < $1; n++)); do
+		printf '%s\n' "netns add n$n" "link set ib$n netns n$n"
+	done | ip -batch -
+	for ((n = 0; n < $1; n++)); do
+		ip -n "n$n" -batch - <<-END
+			address add 10.0.0.$((n + 1))/24 dev ib$n
+			link set ib$n up
+			link set lo up
+		END
+		((n > 1)) || ip -n "n$n" address add "fd00::$((n + 1))/64" dev "ib$n" nodad || (($1 > 2))
+	done
+	reaches 0 "10.0.0.$1"
+}
+
+# set_mode MODE MTU, of the first two.
+set_mode() {
+	local n
+	for n in 0 1; do
+		ip -n "n$n" link set "ib$n" type ipoib mode "$1"
+		ip -n "n$n" link set "ib$n" mtu "$2"
+	done
+}
+
+# keep_state DIR: our saved state and the enabled units are those in DIR, and there are no others.
+keep_state() {
+	local dir
+	for dir in /etc/systemd/system /lib/systemd/system-generators \
+		/lib/systemd/system/{multi-user,sysinit,sockets,timers}.target.wants; do
+		mkdir -p "$dir"
+		mount -t tmpfs -o mode=755 none "$dir"
+	done
+	mkdir -p /var/lib/tussah /etc/systemd/system/multi-user.target.wants
+	mount --bind "$1/tussah" /var/lib/tussah
+	mount --bind "$1/wants" /etc/systemd/system/multi-user.target.wants
+}
+
+# start_systemd PREFIX: as process 1 of a namespace, and until it has reached multi-user.target.
+start_systemd() {
+	rm -f /.dockerenv /etc/fstab
+	cp "$1/lib/systemd/system/tussah-storage.service" /etc/systemd/system
+	printf '%s\n' '[Unit]' DefaultDependencies=no {After,Wants}=multi-user.target \
+		'[Service]' 'ExecStart=/bin/touch /run/booted' >/etc/systemd/system/booted.service
+	mount --make-rshared /
+	start systemd unshare --pid --fork --kill-child --mount-proc --propagation unchanged \
+		/lib/systemd/systemd --unit=booted.service
+	PATIENCE=600 eventually test -e /run/booted
+}

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/cli/storage/disks.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "userspace/cli/storage/names.h"
+#include "userspace/cli/sysfs.h"
+
+#define PROBE_SECONDS 60
+#define SCSI_TYPE_DISK 0
+
+int disk_check_unused(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_EXCL | O_NONBLOCK | O_CLOEXEC);
+
+	if (fd >= 0)
+		close(fd);
+	else if (errno == EBUSY)
+		return problem("%s is mounted or otherwise in use; `lsblk %s` shows how", path,
+			       path);
+	return 0;
+}
+
+bool disks_of_scsi_host(int64_t host, json_object *disks)
+{
+	glob_t luns =
+		sysfs_list("/sys/class/scsi_device", line_of("%" PRId64 ":*/device", host).text);
+	bool ready = true;
+
+	for (size_t i = 0; i < luns.gl_pathc; i++) {
+		glob_t block = sysfs_list(luns.gl_pathv[i], "block/*");
+		const char *name = block.gl_pathc ? basename(block.gl_pathv[0]) : NULL;
+
+		if (name && sysfs_has("/dev", name))
+			list_add(disks, line_of("/dev/%s", name).text);
+		else if (sysfs_number(luns.gl_pathv[i], "type") == SCSI_TYPE_DISK)
+			ready = false;
+		globfree(&block);
+	}
+	globfree(&luns);
+	return ready;
+}
+
+static bool is_probed(json_object *host)
+{
+	json_object *disks = json_object_new_array();
+	bool ready = disks_of_scsi_host(json_object_get_int64(host), disks) && count_items(disks);
+
+	json_object_put(disks);
+	return ready;
+}
+
+int disks_scan_scsi_host(int64_t host)
+{
+	json_object *number = json_object_new_int64(host);
+	bool ready;
+
+	sysfs_write(line_of("/sys/class/scsi_host/host%" PRId64, host).text, "scan", "- - -");
+	ready = wait_until(is_probed, number, PROBE_SECONDS);
+	json_object_put(number);
+	return ready ? 0 : problem("the target admits this host, but shows it no disk");
+}

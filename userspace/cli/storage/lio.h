@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* What the SRP and iSER targets share, as parts of the kernel's SCSI target, LIO. */
+#ifndef TUSSAH_CLI_STORAGE_LIO_H
+#define TUSSAH_CLI_STORAGE_LIO_H
+
+#include "userspace/cli/report.h"
+
+#define LIO "/sys/kernel/config/target"
+
+/* Fails if the record's file is in use, or its backstore's name is taken. */
+int lio_claim(json_object *record);
+
+/* Makes the backstore, its LUN in the portal group `group`, and each initiator's way to it. */
+int lio_add_lun(json_object *record, const char *group);
+int lio_remove_lun(json_object *record, const char *group);
+int lio_revoke(json_object *record, const char *group, const char *initiator);
+
+/* Whether the group is enabled and has the record's LUN. */
+bool lio_serves(json_object *record, const char *group);
+
+#endif

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The names that storage goes by. All that reaches configfs or another program passes one of these.
+ */
+#ifndef TUSSAH_CLI_STORAGE_NAMES_H
+#define TUSSAH_CLI_STORAGE_NAMES_H
+
+#include "userspace/cli/storage/action.h"
+
+#define MAX_NAME 48
+#define MAX_PATH 255 /* LIO's limit */
+#define MAX_INITIATORS 4096
+
+/* Each gives the usual spelling of `text`, or "" if it is no such name. */
+struct line name_plain(const char *text);
+struct line name_guid(const char *text); /* also from a GID */
+struct line name_iqn(const char *text);
+struct line name_nqn(const char *text);
+struct line name_nfs_client(const char *text);
+struct line name_path(const char *text);
+struct line name_address(const char *text);
+
+/* A plain name made of what follows the last slash or colon of `text`. */
+struct line name_from(const char *text);
+
+/* With brackets if it is IPv6, as before ":PORT". */
+struct line address_bracketed(const char *address);
+/* "ADDRESS:PORT" of a record. */
+struct line portal_of(json_object *record);
+
+/* Gives a new export a name after this host, unless it has one. `scheme` is iqn or nqn. */
+void target_name(json_object *record, const char *scheme);
+
+/* Sets the target to the one of the array `found` that `wanted` names, or with NULL the only one.
+ */
+int target_choose(json_object *record, json_object *found, const char *wanted, const char *where);
+
+bool list_has(json_object *list, const char *text);
+/* Adds `text` unless it is there, or empty. */
+void list_add(json_object *list, const char *text);
+struct line list_joined(json_object *list, const char *separator);
+
+#endif

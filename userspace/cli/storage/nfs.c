@@ -1,0 +1,345 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* NFS over RDMA, through exportfs and mount. An export is ours if its fsid is the record's serial.
+ */
+#include <errno.h>
+#include <limits.h>
+#include <mntent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "userspace/cli/storage/names.h"
+#include "userspace/cli/storage/ports.h"
+#include "userspace/cli/storage/protocol.h"
+#include "userspace/cli/sysfs.h"
+#include "userspace/lib/text.h"
+
+#define NFSD "/proc/fs/nfsd"
+#define SERVER_UNIT "nfs-server.service"
+#define MAX_TABLE_BYTES (64 << 20)
+
+static bool started_server;
+
+static int choose_folder(json_object *record, const char *path)
+{
+	char real[PATH_MAX];
+	struct stat file;
+
+	if (!realpath(path, real) || stat(real, &file))
+		return problem("%s: %s", path, strerror(errno));
+	if (!S_ISDIR(file.st_mode))
+		return problem("%s is not a folder, which NFS needs", path);
+	if (!*name_path(real).text)
+		return problem("the path has a control character or more than %d bytes: %s",
+			       MAX_PATH, real);
+	put_text(record, "path", real);
+	return 0;
+}
+
+static int complete_export(json_object *record, const struct wishes *wishes)
+{
+	if (choose_folder(record, wishes->operands[0]))
+		return -EIO;
+	put_text(record, "target", get_text(record, "path"));
+	return 0;
+}
+
+/* As etab has it, with the tab that follows. */
+static struct line escaped(const char *path)
+{
+	struct line line = { "" };
+	char *out = line.text;
+
+	for (; *path; path++)
+		out += strchr(" \"#\\", *path) ? sprintf(out, "\\%03o", *path) :
+						 sprintf(out, "%c", *path);
+	*out = '\t';
+	return line;
+}
+
+/* A new array of the clients that the record's folder is exported to, by us or by another. */
+static json_object *clients_of(json_object *record, bool ours)
+{
+	struct line start = escaped(get_text(record, "path"));
+	struct line mark = line_of("fsid=%s", get_text(record, "serial"));
+	json_object *clients = json_object_new_array();
+	struct text table;
+	char *line;
+
+	text_open(&table, "/var/lib/nfs/etab", MAX_TABLE_BYTES);
+	while ((line = text_line(&table))) {
+		if (strncmp(line, start.text, strlen(start.text)) != 0 ||
+		    !!strstr(line, mark.text) != ours)
+			continue;
+		line += strlen(start.text);
+		list_add(clients, strsep(&line, "("));
+	}
+	text_close(&table);
+	return clients;
+}
+
+static bool is_exported(json_object *record, bool ours)
+{
+	json_object *clients = clients_of(record, ours);
+	bool found = count_items(clients);
+
+	json_object_put(clients);
+	return found;
+}
+
+/* Whether a file has this line, or with NULL any that is not a comment. */
+static bool has_line(const char *path, const char *wanted)
+{
+	bool found = false;
+	struct text text;
+	const char *line;
+
+	text_open(&text, path, MAX_TABLE_BYTES);
+	while ((line = text_line(&text)))
+		found |= wanted ? !strcmp(line, wanted) : *line && *line != '#';
+	text_close(&text);
+	return found;
+}
+
+static bool host_has_exports(void)
+{
+	glob_t files = sysfs_list("/etc/exports.d", "*.exports");
+	bool found = has_line("/etc/exports", NULL);
+
+	for (size_t i = 0; i < files.gl_pathc; i++)
+		found |= has_line(files.gl_pathv[i], NULL);
+	globfree(&files);
+	return found;
+}
+
+static bool server_runs(void)
+{
+	return sysfs_number(NFSD, "threads") > 0;
+}
+
+static int claim_export(json_object *record)
+{
+	if (is_exported(record, false))
+		return problem("%s is exported already, but not by tussah",
+			       get_text(record, "path"));
+	if (tool_try(ARGV("exportfs", "-s")) == 127)
+		return problem(
+			"there is no NFS server; `install.sh --with-nfs-server` installs it");
+	if (!server_runs() && !has_systemd())
+		return problem("the kernel's NFS server is not running; start it first");
+	if (!server_runs() && host_has_exports())
+		return problem(
+			"the NFS server is not running, and starting it would also serve "
+			"/etc/exports; if that is meant: systemctl enable --now " SERVER_UNIT);
+	return 0;
+}
+
+static int start_server(void)
+{
+	if (server_runs())
+		return 0;
+	started_server = true;
+	return tool_run("start the NFS server", ARGV("systemctl", "start", SERVER_UNIT));
+}
+
+/* A prefix length stays outside the brackets of an IPv6 address. */
+static struct line export_operand(json_object *record, const char *client)
+{
+	int length = (int)strcspn(client, "/");
+
+	return line_of("%s%s:%s", address_bracketed(line_of("%.*s", length, client).text).text,
+		       client + length, get_text(record, "path"));
+}
+
+static int admit(json_object *record, const char *client)
+{
+	struct line options = line_of(
+		"%s,sync,no_subtree_check,%s,fsid=%s", get_flag(record, "read_only") ? "ro" : "rw",
+		get_flag(record, "no_root_squash") ? "no_root_squash" : "root_squash",
+		get_text(record, "serial"));
+
+	return tool_run(
+		line_of("export to %s", client).text,
+		ARGV("exportfs", "-i", "-o", options.text, export_operand(record, client).text));
+}
+
+static int revoke_client(json_object *record, const char *client)
+{
+	return tool_run(line_of("unexport from %s", client).text,
+			ARGV("exportfs", "-u", export_operand(record, client).text));
+}
+
+static struct line listener(json_object *record)
+{
+	return line_of("rdma %s", get_text(record, "port"));
+}
+
+static bool listens(json_object *record)
+{
+	return has_line(NFSD "/portlist", listener(record).text);
+}
+
+/* The listener comes last, since only a restart of the server takes one away. */
+static int export_up(json_object *record)
+{
+	int error;
+
+	if (start_server() || (get_flag(record, "allow_any") && admit(record, "*")))
+		return -EIO;
+	for_each_item(client, get_field(record, "allow"))
+		if (admit(record, json_object_get_string(client)))
+			return -EIO;
+	error = listens(record) ? 0 : sysfs_write(NFSD, "portlist", listener(record).text);
+	if (error)
+		return problem("cannot listen on RDMA port %s: %s", get_text(record, "port"),
+			       strerror(-error));
+	started_server = false;
+	return 0;
+}
+
+static int export_down(json_object *record)
+{
+	json_object *clients = clients_of(record, true);
+	int error = 0;
+
+	for_each_item(client, clients)
+		error |= revoke_client(record, json_object_get_string(client));
+	json_object_put(clients);
+	if (started_server)
+		tool_try(ARGV("systemctl", "stop", SERVER_UNIT));
+	started_server = false;
+	return error;
+}
+
+static enum state export_state(json_object *record)
+{
+	/* Only root can read the list of listeners. */
+	bool known = has_line(NFSD "/portlist", NULL) || has_line(NFSD "/threads", NULL);
+
+	return is_exported(record, true) && (!known || listens(record)) ? STATE_UP : STATE_DOWN;
+}
+
+static void own_names(json_object *names)
+{
+	json_object *found = json_object_new_object();
+
+	if (ports_choose_address(found))
+		problems_forget();
+	list_add(names, get_text(found, "address"));
+	json_object_put(found);
+}
+
+static int complete_attachment(json_object *record, const struct wishes *wishes)
+{
+	struct line source = line_of("%s", wishes->operands[0]);
+	char *colon = strstr(source.text, ":/"), *end;
+
+	if (!colon || colon == source.text || !*name_path(colon + 1).text)
+		return problem("%s is not of the form HOST:/FOLDER", source.text);
+	for (end = colon + strlen(colon) - 1; end > colon + 1 && *end == '/'; end--)
+		*end = 0;
+	*colon = 0;
+	put_text(record, "target", colon + 1);
+	return ports_resolve(record, source.text) || choose_folder(record, wishes->operands[1]);
+}
+
+static struct line source_of(json_object *record)
+{
+	return line_of("%s:%s", address_bracketed(get_text(record, "address")).text,
+		       get_text(record, "target"));
+}
+
+enum mounted {
+	MOUNTED_NOTHING,
+	MOUNTED_OURS,
+	MOUNTED_OTHER
+};
+
+/* What is on top at the record's mount point. */
+static enum mounted find_mount(json_object *record)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	enum mounted found = MOUNTED_NOTHING;
+	const struct mntent *entry;
+
+	while (mounts && (entry = getmntent(mounts)))
+		if (text_is(record, "path", entry->mnt_dir))
+			found = !strcmp(entry->mnt_fsname, source_of(record).text) &&
+						strstr(entry->mnt_opts, "proto=rdma") ?
+					MOUNTED_OURS :
+					MOUNTED_OTHER;
+	if (mounts)
+		endmntent(mounts);
+	return found;
+}
+
+static int claim_attachment(json_object *record)
+{
+	if (find_mount(record) == MOUNTED_NOTHING)
+		return 0;
+	return problem("something is mounted on %s already", get_text(record, "path"));
+}
+
+static int attach_up(json_object *record)
+{
+	struct line options =
+		line_of("proto=%s,port=%s,retry=0,%s",
+			strchr(get_text(record, "address"), ':') ? "rdma6" : "rdma",
+			get_text(record, "port"), get_flag(record, "read_only") ? "ro" : "rw");
+
+	if (find_mount(record) == MOUNTED_OURS)
+		return 0;
+	return tool_run("mount", ARGV("mount", "-t", "nfs", "-o", options.text,
+				      source_of(record).text, get_text(record, "path")));
+}
+
+static int attach_down(json_object *record)
+{
+	if (find_mount(record) != MOUNTED_OURS)
+		return 0;
+	return tool_run("unmount", ARGV("umount", get_text(record, "path")));
+}
+
+static enum state attach_state(json_object *record)
+{
+	return find_mount(record) == MOUNTED_OURS ? STATE_UP : STATE_DOWN;
+}
+
+const struct protocol protocol_nfs = {
+	.name = "nfs",
+	.title = "NFS",
+	.port = 20049,
+	.initiator_kind = "a host or a network, such as 192.0.2.0/24",
+	.initiator_name = name_nfs_client,
+	.target_name = name_path,
+	.own_names = own_names,
+	.no_name = "(none: no RDMA port has an IPv4 address)",
+	.revoke = revoke_client,
+	.sides[ROLE_EXPORT] = {
+		.modules = { "rpcrdma" },
+		.options = "APrs",
+		.operands = "a folder",
+		.min_operands = 1,
+		.max_operands = 1,
+		.fields = "ftsp",
+		.complete = complete_export,
+		.claim = claim_export,
+		.up = export_up,
+		.down = export_down,
+		.state = export_state,
+	},
+	.sides[ROLE_ATTACH] = {
+		.modules = { "rpcrdma" },
+		.options = "Pr",
+		.operands = "HOST:/FOLDER and a mount point",
+		.min_operands = 2,
+		.max_operands = 2,
+		.fields = "ftap",
+		.complete = complete_attachment,
+		.claim = claim_attachment,
+		.up = attach_up,
+		.down = attach_down,
+		.state = attach_state,
+	},
+};
