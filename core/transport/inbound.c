@@ -38,11 +38,12 @@ static void complete_receive(struct qp *qp, const struct incoming *in, enum work
 	host_complete(qp, &completion);
 }
 
-/* Copies into the current receive. A failure completes it. */
+/* Copies the payload, or else the GRH, into the current receive. A failure completes it. */
 static enum verdict fill_receive(struct qp *qp, const struct incoming *in, u32 offset,
-				 const u8 *bytes, u32 length)
+				 const u8 *grh)
 {
 	const struct receive_work *receive = qp->inbound.receive;
+	u32 length = grh ? PACKET_GRH_SIZE : in->packet.payload_length;
 	u64 room = min_u64(memory_total(receive->sges, receive->sge_count), WORK_MAX_LENGTH);
 	struct memory_span span = {
 		receive->sges, receive->sge_count, offset,
@@ -54,11 +55,11 @@ static enum verdict fill_receive(struct qp *qp, const struct incoming *in, u32 o
 		complete_receive(qp, in, STATUS_LOCAL_LENGTH, 0);
 		return VERDICT_TOO_LONG;
 	}
-	if (!memory_scatter(qp, &span, bytes)) {
+	if (!(grh ? memory_scatter(qp, &span, grh) : memory_place(qp, &span, in))) {
 		complete_receive(qp, in, STATUS_LOCAL_PROTECTION, 0);
 		return VERDICT_BAD_RECEIVE;
 	}
-	return VERDICT_DONE;
+	return incoming_is_lost(in) ? VERDICT_LOST : VERDICT_DONE;
 }
 
 static enum verdict begin(struct qp *qp, const struct packet *packet)
@@ -91,8 +92,7 @@ static struct memory_span target_span(const struct qp *qp, u32 length, u32 acces
 static enum verdict deliver_send(struct qp *qp, const struct incoming *in)
 {
 	const struct packet *packet = &in->packet;
-	enum verdict verdict =
-		fill_receive(qp, in, qp->inbound.offset, in->payload, packet->payload_length);
+	enum verdict verdict = fill_receive(qp, in, qp->inbound.offset, NULL);
 
 	if (verdict == VERDICT_DONE && packet->flags & PACKET_INVALIDATE &&
 	    !memory_invalidate(qp, qp->inbound.domain, packet->immediate))
@@ -110,7 +110,9 @@ static enum verdict deliver_write(struct qp *qp, const struct incoming *in)
 		return refuse(qp, VERDICT_FORBIDDEN, NOTE_QP_ACCESS, ACCESS_REMOTE_WRITE);
 	if (in->packet.flags & PACKET_LAST ? length != left : length >= left)
 		return refuse(qp, VERDICT_INVALID, NOTE_BAD_LENGTH, length);
-	return memory_scatter(qp, &span, in->payload) ? VERDICT_DONE : VERDICT_FORBIDDEN;
+	if (!memory_place(qp, &span, in))
+		return VERDICT_FORBIDDEN;
+	return incoming_is_lost(in) ? VERDICT_LOST : VERDICT_DONE;
 }
 
 enum verdict inbound_deliver(struct qp *qp, const struct incoming *in)
@@ -133,6 +135,8 @@ enum verdict inbound_deliver(struct qp *qp, const struct incoming *in)
 
 	message->operation = packet->operation;
 	verdict = is_send ? deliver_send(qp, in) : deliver_write(qp, in);
+	if (verdict == VERDICT_LOST && packet->flags & PACKET_FIRST)
+		inbound_abandon(qp);
 	if (verdict != VERDICT_DONE)
 		return verdict;
 	message->offset += packet->payload_length;
@@ -182,9 +186,9 @@ void inbound_datagram(struct qp *qp, const struct incoming *in)
 		host_note(qp, NOTE_NO_RECEIVE, 0);
 		return;
 	}
-	verdict = fill_receive(qp, in, PACKET_GRH_SIZE, in->payload, packet->payload_length);
+	verdict = fill_receive(qp, in, PACKET_GRH_SIZE, NULL);
 	if (verdict == VERDICT_DONE && in->grh)
-		verdict = fill_receive(qp, in, 0, in->grh, PACKET_GRH_SIZE);
+		verdict = fill_receive(qp, in, 0, in->grh);
 	if (verdict == VERDICT_DONE)
 		complete_receive(qp, in, STATUS_SUCCESS, PACKET_GRH_SIZE + packet->payload_length);
 	/* Any stranger can send too much, so that alone must not stop the QP. */

@@ -8,6 +8,7 @@
 enum verdict {
 	VERDICT_DONE,
 	VERDICT_NOT_READY, /* no receive is posted; nothing has changed */
+	VERDICT_LOST,	   /* its reference could not be followed; it may come again */
 	VERDICT_INVALID,
 	VERDICT_FORBIDDEN,
 	/* These two have completed the receive with an error. */

@@ -107,6 +107,13 @@ bool memory_scatter(struct qp *qp, const struct memory_span *span, const u8 *fro
 	return memory_walk(qp, span, scatter_piece, &from);
 }
 
+bool memory_place(struct qp *qp, const struct memory_span *span, const struct incoming *in)
+{
+	if (in->reference)
+		return memory_walk(qp, span, in->reference->fetch, in->reference);
+	return memory_scatter(qp, span, in->payload);
+}
+
 struct atomic_call {
 	const struct packet *request;
 	u64 *original;

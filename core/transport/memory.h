@@ -54,6 +54,7 @@ struct memory_span {
 	const void *domain;
 };
 
+struct incoming;
 struct qp;
 struct packet;
 
@@ -66,6 +67,8 @@ bool memory_walk(struct qp *qp, const struct memory_span *span, memory_visitor *
 bool memory_check(struct qp *qp, const struct memory_span *span);
 bool memory_gather(struct qp *qp, const struct memory_span *span, u8 *to);
 bool memory_scatter(struct qp *qp, const struct memory_span *span, const u8 *from);
+/* Scatters a packet's payload, wherever that is. */
+bool memory_place(struct qp *qp, const struct memory_span *span, const struct incoming *in);
 bool memory_atomic(struct qp *qp, const struct memory_span *span, const struct packet *request,
 		   u64 *original);
 

@@ -165,28 +165,29 @@ void outbound_describe(const struct qp *qp, const struct send_work *work, u32 of
 		describe_payload(qp, work, offset, length, out);
 }
 
-void outbound_store(struct qp *qp, struct send_work *work, u32 offset, const u8 *bytes, u32 length)
+void outbound_store(struct qp *qp, struct send_work *work, u32 offset, const struct incoming *in)
 {
-	struct memory_span span = span_of(qp, work, offset, length);
+	bool is_atomic = work_is_atomic(work);
+	struct memory_span span =
+		span_of(qp, work, offset, is_atomic ? sizeof(u64) : in->packet.payload_length);
 
-	if (!memory_scatter(qp, &span, bytes))
+	if (!(is_atomic ? memory_scatter(qp, &span, (const u8 *)&in->packet.swap_or_add) :
+			  memory_place(qp, &span, in)))
 		work->status = STATUS_LOCAL_PROTECTION;
 }
 
 static void complete_oldest(struct qp *qp)
 {
 	const struct send_work *work = qp_send_slot(qp, qp->sq.retired++);
-	struct work_completion completion = {
-		.id = work->id,
-		.opcode = work->opcode,
-		.status = work->status,
-		.length = work->status ? 0 : work->length,
-		.send = work,
-	};
+	u32 length = work->status ? 0 : work->length;
 
-	qp->bytes_completed += completion.length;
+	qp->bytes_completed += length;
 	if (work->status || work->flags & WORK_SIGNALED || qp->signal_all)
-		host_complete(qp, &completion);
+		host_complete(qp, &(struct work_completion){ .id = work->id,
+							     .opcode = work->opcode,
+							     .status = work->status,
+							     .length = length,
+							     .send = work });
 }
 
 void outbound_retire(struct qp *qp)

@@ -16,7 +16,7 @@ void outbound_describe(const struct qp *qp, const struct send_work *work, u32 of
 		       struct outgoing *out);
 
 /* Stores what a read or an atomic brought back. Sets the request's status if that fails. */
-void outbound_store(struct qp *qp, struct send_work *work, u32 offset, const u8 *bytes, u32 length);
+void outbound_store(struct qp *qp, struct send_work *work, u32 offset, const struct incoming *in);
 
 /* Completes the oldest request with its status. A failure stops the queue. */
 void outbound_retire(struct qp *qp);

@@ -7,7 +7,8 @@
  *            that a lost tail or a lost NAK does not stall the QP for the whole timeout.
  * resume_at  The wait that an RNR NAK asked for.
  *
- * The window grows and shrinks as TCP Reno's does, since UDP has no lossless fabric under it.
+ * The window grows and shrinks as TCP Reno's does, since UDP has no lossless fabric under it. QPs
+ * with one peer share it, or a thousand of them would overrun that peer a thousandfold.
  */
 #include "core/transport/pacing.h"
 
@@ -16,6 +17,11 @@
 #define FIRST_WINDOW 32
 #define MIN_THRESHOLD 4
 #define MAX_PROBE_INTERVAL 1000000000u
+/* For this long after a NAK, silence more likely means loss than a peer that is not running. */
+#define LOSSY_NS 20000000
+#define LOSSY_PROBE_DIVISOR 16
+/* A QP whose peer has been silent for this long no longer holds up the others. */
+#define GIVE_WAY_NS 100000000
 
 /* In units of 10 us (IBA table 45). */
 static const u32 rnr_waits[32] = {
@@ -24,15 +30,63 @@ static const u32 rnr_waits[32] = {
 	2048,  3072, 4096, 6144, 8192, 12288, 16384, 24576, 32768, 49152,
 };
 
+#define CONGESTION(qp) ((qp)->tuning.shared ?: &(qp)->requester.congestion)
+
 void pacing_start(struct qp *qp)
 {
-	qp->requester.window = FIRST_WINDOW;
-	qp->requester.threshold = ~0u;
+	qp->requester.ramp = ~0u;
 }
 
 u32 pacing_window(const struct qp *qp)
 {
-	return min_u32(qp->requester.window, qp->tuning.window);
+	if (qp->tuning.lossless)
+		return qp->tuning.window;
+	return min_u32(CONGESTION(qp)->window ?: FIRST_WINDOW, qp->tuning.window);
+}
+
+static u32 in_flight(const struct qp *qp)
+{
+	return qp->requester.next_psn - qp->requester.unacked_psn;
+}
+
+static bool is_resending(const struct qp *qp)
+{
+	return qp->requester.next_psn != qp->requester.highest_psn;
+}
+
+/* The timers run while it resends, so then it neither queues nor stops altogether. */
+u32 pacing_room(const struct qp *qp)
+{
+	u32 window = pacing_window(qp), own = in_flight(qp), limit;
+
+	if (qp->tuning.out_of_turn && !is_resending(qp))
+		return 0;
+	limit = min_u32(window - min_u32(qp->tuning.taken_by_others, window), qp->requester.ramp);
+	if (limit > own)
+		return limit - own;
+	return !own && is_resending(qp);
+}
+
+/* A peer that is merely not running still has all our packets in its buffer. */
+u32 pacing_in_flight(const struct qp *qp)
+{
+	const struct requester *requester = &qp->requester;
+
+	if (!requester->probing)
+		return in_flight(qp);
+	return requester->probe_interval < GIVE_WAY_NS ?
+		       requester->highest_psn - requester->unacked_psn :
+		       0;
+}
+
+bool pacing_is_alone(const struct qp *qp)
+{
+	return !in_flight(qp) && (!qp->tuning.taken_by_others || is_resending(qp));
+}
+
+bool pacing_waits_for_others(const struct qp *qp)
+{
+	return qp->tuning.shared && !is_resending(qp) && in_flight(qp) < qp->requester.ramp;
 }
 
 u64 pacing_ack_timeout(const struct qp *qp)
@@ -40,6 +94,15 @@ u64 pacing_ack_timeout(const struct qp *qp)
 	u64 timeout = (u64)4096 << qp->attributes.timeout;
 
 	return timeout > qp->tuning.min_timeout ? timeout : qp->tuning.min_timeout;
+}
+
+static u32 first_probe_interval(const struct qp *qp, u64 now)
+{
+	const struct congestion *congestion = CONGESTION(qp);
+	bool lossy = congestion->nak_at && now - congestion->nak_at < LOSSY_NS;
+	u32 least = qp->tuning.min_probe / (lossy ? LOSSY_PROBE_DIVISOR : 1);
+
+	return (u32)min_u64((u64)congestion->round_trip * 3 + least, MAX_PROBE_INTERVAL);
 }
 
 static void start_timers(struct qp *qp, u64 now)
@@ -53,8 +116,7 @@ static void start_timers(struct qp *qp, u64 now)
 		return;
 	/* One that has backed off stays so until a round trip has been measured again (Karn). */
 	if (!requester->probe_interval)
-		requester->probe_interval = (u32)min_u64(
-			(u64)requester->round_trip * 3 + qp->tuning.min_probe, MAX_PROBE_INTERVAL);
+		requester->probe_interval = first_probe_interval(qp, now);
 	requester->probe_at = now + requester->probe_interval;
 }
 
@@ -76,7 +138,7 @@ void pacing_sent(struct qp *qp, u32 psn, bool fresh, u64 now)
 	}
 }
 
-static void measure(struct requester *requester, u64 now)
+static void measure(struct requester *requester, struct congestion *congestion, u64 now)
 {
 	u32 sample;
 
@@ -84,59 +146,87 @@ static void measure(struct requester *requester, u64 now)
 		return;
 	sample = (u32)min_u64(now - requester->timed_at, MAX_PROBE_INTERVAL);
 	/* It rises faster than it falls: a needless probe costs more than a late one. */
-	if (sample > requester->round_trip)
-		requester->round_trip += (sample - requester->round_trip) / 2;
+	if (sample > congestion->round_trip)
+		congestion->round_trip += (sample - congestion->round_trip) / 2;
 	else
-		requester->round_trip -= (requester->round_trip - sample) / 8;
+		congestion->round_trip -= (congestion->round_trip - sample) / 8;
 	requester->probe_interval = 0;
 	requester->timed_at = 0;
 }
 
-static void grow(struct qp *qp, u32 count)
+static void grow(const struct qp *qp, struct congestion *congestion, u32 count)
+{
+	u32 window = pacing_window(qp), threshold = congestion->threshold ?: qp->tuning.window;
+
+	if (window < threshold) {
+		window = min_u32(window + count, threshold);
+	} else {
+		congestion->growth += count;
+		if (congestion->growth >= window) {
+			congestion->growth = 0;
+			window++;
+		}
+	}
+	congestion->window = window;
+}
+
+/* One overrun hits several QPs, but halves the window once. */
+static void shrink(struct qp *qp, u64 now)
+{
+	struct congestion *congestion = CONGESTION(qp);
+	u32 half = pacing_window(qp) / 2;
+
+	qp->requester.timed_at = 0;
+	if (congestion->shrunk_at && now - congestion->shrunk_at < congestion->round_trip)
+		return;
+	congestion->shrunk_at = now;
+	congestion->threshold = half > MIN_THRESHOLD ? half : MIN_THRESHOLD;
+	congestion->window = congestion->threshold;
+}
+
+/* An ACK of more than the probe shows first tries that got through, so those are not resent. */
+static void judge_probe(struct qp *qp, u64 now)
 {
 	struct requester *requester = &qp->requester;
 
-	if (requester->window < requester->threshold) {
-		requester->window = min_u32(requester->window + count, requester->threshold);
-	} else {
-		requester->growth += count;
-		if (requester->growth >= requester->window) {
-			requester->growth = 0;
-			requester->window++;
-		}
+	if (requester->unacked_psn == requester->highest_psn) {
+		requester->probing = false;
+		requester->ramp = ~0u;
+	} else if (!psn_before(requester->next_psn, requester->unacked_psn)) {
+		requester->probing = false;
+		shrink(qp, now);
 	}
-	requester->window = pacing_window(qp);
 }
 
 void pacing_acknowledged(struct qp *qp, u32 count, u64 now)
 {
 	struct requester *requester = &qp->requester;
 
-	measure(requester, now);
-	grow(qp, count);
+	measure(requester, CONGESTION(qp), now);
+	if (!qp->tuning.lossless)
+		grow(qp, CONGESTION(qp), count);
+	if (requester->probing)
+		judge_probe(qp, now);
+	if (!requester->probing && requester->ramp < qp->tuning.window)
+		requester->ramp += count;
 	requester->resume_at = 0;
 	stop_timers(requester);
 	if (requester->unacked_psn != requester->highest_psn)
 		start_timers(qp, now);
 }
 
-void pacing_saw_loss(struct qp *qp)
+void pacing_saw_loss(struct qp *qp, u64 now)
 {
-	struct requester *requester = &qp->requester;
-	u32 half = pacing_window(qp) / 2;
-
-	requester->threshold = half > MIN_THRESHOLD ? half : MIN_THRESHOLD;
-	requester->window = requester->threshold;
-	requester->timed_at = 0;
+	CONGESTION(qp)->nak_at = now;
+	shrink(qp, now);
 }
 
 void pacing_saw_silence(struct qp *qp, u64 now)
 {
 	struct requester *requester = &qp->requester;
 
-	if (requester->window > 1)
-		pacing_saw_loss(qp);
-	requester->window = 1;
+	requester->probing = true;
+	requester->ramp = 1;
 	requester->timed_at = 0;
 	if (!requester->probe_at)
 		return;
@@ -149,7 +239,8 @@ void pacing_wait_for_receiver(struct qp *qp, u8 rnr_timer, u64 now)
 	struct requester *requester = &qp->requester;
 
 	stop_timers(requester);
+	requester->probing = false;
 	requester->resume_at = now + (u64)rnr_waits[rnr_timer] * 10000;
-	requester->window = 1;
+	requester->ramp = 1;
 	requester->timed_at = 0;
 }

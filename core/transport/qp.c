@@ -3,6 +3,7 @@
 #include "core/transport/host.h"
 #include "core/transport/inbound.h"
 #include "core/transport/outbound.h"
+#include "core/transport/pacing.h"
 #include "core/transport/requester.h"
 #include "core/transport/responder.h"
 
@@ -51,6 +52,11 @@ enum qp_outcome qp_progress(struct qp *qp, u64 now, u32 budget)
 	if (qp->attributes.state != QP_ERROR)
 		return outcome;
 	return outbound_flush(qp, &budget) && inbound_flush(qp, &budget) ? QP_IDLE : QP_BUSY;
+}
+
+u32 qp_in_flight(const struct qp *qp)
+{
+	return is_sending(qp) ? pacing_in_flight(qp) : 0;
 }
 
 u64 qp_deadline(const struct qp *qp)

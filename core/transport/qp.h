@@ -77,11 +77,26 @@ struct qp_attributes {
 	u32 send_psn;
 };
 
+/* What has been learnt about the way to one peer. It starts as zeros. */
+struct congestion {
+	u64 shrunk_at, nak_at;
+	u32 window, threshold, growth;
+	u32 round_trip;
+};
+
 /* What the link can take. The host may change it between calls. */
 struct qp_tuning {
 	u32 window;	 /* the most packets in flight */
 	u32 min_timeout; /* of an ACK, whatever the attribute says (IBA 9.7.6.1.3) */
 	u32 min_probe;	 /* the least wait before a resend that costs no retry */
+	/* The rest may be left as zeros. */
+	u32 burst;     /* the most bytes in a burst; see struct incoming */
+	u32 read_part; /* the most bytes to ask for at once; fixed for a connection */
+	bool lossless; /* the window need not adapt */
+	/* QPs with one peer may share a window. Then the host takes them in turn, and says: */
+	bool out_of_turn;
+	u32 taken_by_others; /* the sum of their qp_in_flight() */
+	struct congestion *shared;
 };
 
 /* Slots hold the private copies of the requests from `retired` up to `pulled`. */
@@ -112,10 +127,13 @@ struct requester {
 	u32 cursor;  /* the request that holds next_psn */
 	u32 applied; /* requests before this have been started at least once */
 	u32 unacked_psn, next_psn, highest_psn, free_psn, timed_psn;
-	u32 window, threshold, growth;
-	u32 round_trip, probe_interval;
+	u32 ramp;	 /* a limit of its own, which starts again from 1 after a pause */
+	u32 unrequested; /* packets since the last one that asked for an ACK */
+	u32 probe_interval;
+	struct congestion congestion; /* unless it shares one */
 	u8 reads_in_flight;
 	u8 retries_left, rnr_retries_left;
+	bool probing;	 /* we went back after silence, and do not know yet if anything was lost */
 	bool recovering; /* we went back, and nothing has been acknowledged since */
 };
 
@@ -130,7 +148,7 @@ struct answer {
 };
 
 struct responder {
-	struct answer *answers; /* at least attributes.max_answers of them */
+	struct answer *answers; /* attributes.max_answers of them, by the first read or atomic */
 	u32 expected_psn;
 	u32 msn;
 	u8 next_answer;
@@ -163,12 +181,30 @@ struct qp {
 	struct responder responder;
 };
 
-/* The link has checked its CRC, its P_Key and, for a connected QP, where it came from. */
+/* A payload that is still in its sender's memory. */
+struct reference {
+	memory_visitor *fetch; /* copies the next bytes; its context is this struct */
+	bool lost;	       /* set by `fetch`: the packet counts as never having arrived */
+};
+
+/*
+ * The link has checked its CRC, its P_Key and, for a connected QP, where it came from.
+ *
+ * A burst stands for a run of one message's packets. It has the first one's PSN and headers, the
+ * last one's flags too, and all their payload. Only a link with tuning.burst carries any.
+ */
 struct incoming {
 	struct packet packet;
 	const u8 *payload;
-	const u8 *grh; /* 40 bytes for a datagram's receiver, or NULL */
+	struct reference *reference; /* in place of `payload` */
+	u32 burst_mtu;		     /* the sender's MTU; 0 for a single packet */
+	const u8 *grh;		     /* 40 bytes for a datagram's receiver, or NULL */
 };
+
+static inline bool incoming_is_lost(const struct incoming *in)
+{
+	return in->reference && in->reference->lost;
+}
 
 struct outgoing {
 	struct packet packet;
@@ -195,13 +231,16 @@ void qp_receive(struct qp *qp, const struct incoming *in, u64 now);
 
 enum qp_outcome {
 	QP_IDLE,
-	QP_BUSY,    /* the budget ran out */
-	QP_BLOCKED, /* host_transmit() had no room */
+	QP_CONGESTED, /* it waits for its turn, or for room, in a shared window */
+	QP_BUSY,      /* the budget ran out */
+	QP_BLOCKED,   /* host_transmit() had no room */
 };
 
 /* Runs timers, then sends or flushes at most `budget` packets or requests. */
 enum qp_outcome qp_progress(struct qp *qp, u64 now, u32 budget);
 u64 qp_deadline(const struct qp *qp);
+/* What it takes up of a shared window, in packets. */
+u32 qp_in_flight(const struct qp *qp);
 
 static inline bool qp_is_reliable(const struct qp *qp)
 {

@@ -24,6 +24,7 @@
 enum step {
 	STEP_TAKEN,
 	STEP_WAITING,
+	STEP_CONGESTED,
 	STEP_BLOCKED,
 };
 
@@ -141,12 +142,12 @@ static bool spend_retry(struct qp *qp)
 }
 
 /* One loss shows in many responses; only the first makes us go back. */
-static void recover(struct qp *qp)
+static void recover(struct qp *qp, u64 now)
 {
 	if (has_stopped(qp) || qp->requester.recovering || !spend_retry(qp))
 		return;
 	qp->requester.recovering = true;
-	pacing_saw_loss(qp);
+	pacing_saw_loss(qp, now);
 	go_back(qp);
 }
 
@@ -184,7 +185,7 @@ static void receive_ack(struct qp *qp, u8 syndrome, u32 psn, u64 now)
 		fail_oldest(qp, value < ARRAY_SIZE(nak_statuses) ? nak_statuses[value] :
 								   STATUS_BAD_RESPONSE);
 	else if (kind == SYNDROME_NAK || !in_step)
-		recover(qp);
+		recover(qp, now);
 	else if (kind == SYNDROME_RNR)
 		receive_rnr(qp, value, now);
 }
@@ -192,9 +193,21 @@ static void receive_ack(struct qp *qp, u8 syndrome, u32 psn, u64 now)
 /* How many PSNs from `psn` one request of this read or atomic covers. */
 static u32 part_left(const struct qp *qp, const struct send_work *work, u32 psn)
 {
-	u32 part = min_u32(READ_PART_BYTES / qp->attributes.mtu, READ_PART_PACKETS);
+	u32 mtu = qp->attributes.mtu;
+	u32 part = qp->tuning.read_part / mtu ?: min_u32(READ_PART_BYTES / mtu, READ_PART_PACKETS);
 
 	return min_u32(part - (psn - work->first_psn) % part, work->end_psn - psn);
+}
+
+static bool fits_read(const struct qp *qp, const struct send_work *work, const struct incoming *in,
+		      u32 offset)
+{
+	u32 mtu = qp->attributes.mtu, length = in->packet.payload_length;
+	u32 left = work->length - offset;
+
+	if (length <= mtu)
+		return length == min_u32(left, mtu);
+	return in->burst_mtu == mtu && (length == left || (length < left && !(length & (mtu - 1))));
 }
 
 static void receive_answer(struct qp *qp, const struct incoming *in, u32 psn, u64 now)
@@ -202,18 +215,24 @@ static void receive_answer(struct qp *qp, const struct incoming *in, u32 psn, u6
 	const struct packet *packet = &in->packet;
 	struct send_work *work = qp_send_slot(qp, qp->sq.retired);
 	u32 offset = (psn - work->first_psn) * qp->attributes.mtu;
-	u32 length = min_u32(work->length - offset, qp->attributes.mtu);
+	u32 count = psn_count(packet->payload_length, qp->attributes.mtu);
 
-	if (packet->operation == PACKET_ATOMIC_ACK && work_is_atomic(work))
-		outbound_store(qp, work, 0, (const u8 *)&packet->swap_or_add, length);
-	else if (packet->operation == PACKET_READ_RESPONSE && work->opcode == WORK_READ &&
-		 packet->payload_length == length)
-		outbound_store(qp, work, offset, in->payload, length);
-	else
+	if (packet->operation == PACKET_ATOMIC_ACK ?
+		    work_is_atomic(work) :
+		    work->opcode == WORK_READ && fits_read(qp, work, in, offset) &&
+			    count <= part_left(qp, work, psn)) {
+		outbound_store(qp, work, offset, in);
+	} else {
 		work->status = STATUS_BAD_RESPONSE;
-	if (part_left(qp, work, psn) == 1 && qp->requester.reads_in_flight)
+		count = 1;
+	}
+	if (!work->status && incoming_is_lost(in)) {
+		recover(qp, now);
+		return;
+	}
+	if (part_left(qp, work, psn) == count && qp->requester.reads_in_flight)
 		qp->requester.reads_in_flight--;
-	advance(qp, psn + 1, now);
+	advance(qp, psn + count, now);
 }
 
 void requester_receive(struct qp *qp, const struct incoming *in, u64 now)
@@ -226,7 +245,7 @@ void requester_receive(struct qp *qp, const struct incoming *in, u64 now)
 	else if (in->packet.operation == PACKET_ACK)
 		receive_ack(qp, in->packet.syndrome, psn, now);
 	else if (!acknowledge(qp, psn, now))
-		recover(qp);
+		recover(qp, now);
 	else if (!has_stopped(qp))
 		receive_answer(qp, in, psn, now);
 }
@@ -248,10 +267,10 @@ static struct send_work *next_work(struct qp *qp)
 	return work;
 }
 
+/* For the order of requests. The window is another matter. */
 static bool must_wait(const struct qp *qp, const struct send_work *work)
 {
 	const struct requester *requester = &qp->requester;
-	u32 in_flight = requester->next_psn - requester->unacked_psn;
 
 	if (work->status || (work->flags & WORK_FENCE && requester->reads_in_flight &&
 			     requester->next_psn == work->first_psn))
@@ -260,38 +279,64 @@ static bool must_wait(const struct qp *qp, const struct send_work *work)
 	if (work_is_local(work))
 		return work->opcode == WORK_INVALIDATE && requester->cursor != qp->sq.retired;
 	if (!work_fetches(work))
-		return in_flight >= pacing_window(qp);
+		return false;
 	/* To the peer, a read must never count as more than one. */
-	if (in_flight && requester->next_psn != work->first_psn)
+	if (requester->next_psn != requester->unacked_psn && requester->next_psn != work->first_psn)
 		return true;
-	return requester->reads_in_flight >= qp->attributes.max_reads ||
-	       (in_flight &&
-		in_flight + part_left(qp, work, requester->next_psn) > pacing_window(qp));
+	return requester->reads_in_flight >= qp->attributes.max_reads;
 }
 
-/* Besides each message's end, often enough to keep the window open, and when it closes. */
-static bool wants_ack(const struct qp *qp, const struct packet *packet)
+/* How many PSNs the next packet of a request takes, or 0 if the window has no room for it. */
+static u32 psns_to_send(const struct qp *qp, const struct send_work *work, u32 room)
 {
-	u32 window = pacing_window(qp);
+	u32 psn = qp->requester.next_psn, count = work->end_psn - psn;
 
-	return packet->flags & PACKET_LAST || packet->psn % (window / 2 + 1) == 0 ||
-	       packet->psn + 1 - qp->requester.unacked_psn >= window;
+	if (work_fetches(work)) {
+		count = part_left(qp, work, psn);
+		return count <= room || (room && pacing_is_alone(qp)) ? count : 0;
+	}
+	if (count > 1)
+		count = min_u32(count, qp->tuning.burst / qp->attributes.mtu ?: 1);
+	return min_u32(count, room);
 }
 
-static enum step send_packet(struct qp *qp, struct send_work *work, u64 now)
+static void note_sent(struct qp *qp, u32 count, bool asks, u64 now)
 {
 	struct requester *requester = &qp->requester;
-	u32 psn = requester->next_psn, mtu = qp->attributes.mtu;
-	u32 count = work_fetches(work) ? part_left(qp, work, psn) : 1;
-	u32 offset = (psn - work->first_psn) * mtu;
+	u32 psn = requester->next_psn;
 	bool repeated = psn_before(psn, requester->highest_psn);
+
+	requester->next_psn += count;
+	requester->unrequested = asks ? 0 : requester->unrequested + count;
+	if (repeated)
+		host_note(qp, NOTE_RETRANSMITTED, psn);
+	if (psn_before(requester->highest_psn, requester->next_psn))
+		requester->highest_psn = requester->next_psn;
+	if (qp_is_reliable(qp))
+		pacing_sent(qp, psn, asks && !repeated, now);
+	else
+		requester->unacked_psn = requester->next_psn;
+}
+
+static enum step send_packet(struct qp *qp, struct send_work *work, bool ends_turn, u64 now)
+{
+	struct requester *requester = &qp->requester;
+	u32 room = qp_is_reliable(qp) ? pacing_room(qp) : ~0u;
+	u32 count = psns_to_send(qp, work, room), mtu = qp->attributes.mtu;
+	u32 offset = (requester->next_psn - work->first_psn) * mtu;
 	struct outgoing out;
+	bool asks;
 	int error;
 
+	if (!count)
+		return pacing_waits_for_others(qp) ? STEP_CONGESTED : STEP_WAITING;
 	outbound_describe(qp, work, offset, min_u32(work->length - offset, count * mtu), &out);
-	out.packet.psn = psn;
-	if (qp_is_reliable(qp) && wants_ack(qp, &out.packet))
-		out.packet.flags |= PACKET_ACK_REQUEST;
+	/* Besides each message's end: often enough to keep the window open, and before a pause. */
+	asks = qp_is_reliable(qp) &&
+	       (out.packet.flags & PACKET_LAST || count >= room || ends_turn ||
+		requester->unrequested + count > pacing_window(qp) / 4);
+	out.packet.psn = requester->next_psn;
+	out.packet.flags |= asks ? PACKET_ACK_REQUEST : 0;
 	error = host_transmit(qp, &out);
 	if (error == -EAGAIN)
 		return STEP_BLOCKED;
@@ -299,21 +344,12 @@ static enum step send_packet(struct qp *qp, struct send_work *work, u64 now)
 		work->status = STATUS_LOCAL_PROTECTION;
 		return STEP_TAKEN;
 	}
-
-	requester->next_psn += count;
 	requester->reads_in_flight += work_fetches(work);
-	if (repeated)
-		host_note(qp, NOTE_RETRANSMITTED, psn);
-	else
-		requester->highest_psn = requester->next_psn;
-	if (qp_is_reliable(qp))
-		pacing_sent(qp, psn, !repeated && out.packet.flags & PACKET_ACK_REQUEST, now);
-	else
-		requester->unacked_psn = requester->next_psn;
+	note_sent(qp, count, asks, now);
 	return STEP_TAKEN;
 }
 
-static enum step take_step(struct qp *qp, u64 now)
+static enum step take_step(struct qp *qp, bool ends_turn, u64 now)
 {
 	struct requester *requester = &qp->requester;
 	struct send_work *work = next_work(qp);
@@ -323,7 +359,7 @@ static enum step take_step(struct qp *qp, u64 now)
 	if (!work || must_wait(qp, work))
 		return STEP_WAITING;
 	if (!work_is_local(work))
-		step = send_packet(qp, work, now);
+		step = send_packet(qp, work, ends_turn, now);
 	else if (first_try)
 		outbound_apply(qp, work);
 	if (step == STEP_TAKEN && !work->status) {
@@ -362,10 +398,12 @@ enum qp_outcome requester_progress(struct qp *qp, u64 now, u32 *budget)
 	for (; step == STEP_TAKEN && !has_stopped(qp) && !qp->requester.resume_at; --*budget) {
 		if (!*budget)
 			return QP_BUSY;
-		step = take_step(qp, now);
+		step = take_step(qp, *budget == 1, now);
 		retire(qp);
 	}
 	outbound_report_drained(qp);
+	if (step == STEP_CONGESTED)
+		return QP_CONGESTED;
 	return step == STEP_BLOCKED ? QP_BLOCKED : QP_IDLE;
 }
 

@@ -9,8 +9,6 @@
 #include "core/transport/inbound.h"
 #include "core/transport/psn.h"
 
-#define PLAIN_ACK (SYNDROME_ACK | SYNDROME_NO_CREDITS)
-
 /* A receive that completed with an error has told the program already, so those need no event. */
 static const struct {
 	u8 nak, event;
@@ -26,7 +24,7 @@ void responder_forget_answers(struct qp *qp)
 	struct responder *responder = &qp->responder;
 
 	responder->next_answer = responder->pending_answers = responder->unanswered = 0;
-	if (qp->attributes.max_answers)
+	if (responder->answers)
 		memset(responder->answers, 0, qp->attributes.max_answers * sizeof(struct answer));
 }
 
@@ -109,13 +107,21 @@ static void repeat_answer(struct qp *qp, const struct packet *request, u32 psn)
 static enum verdict execute(struct qp *qp, const struct incoming *in)
 {
 	const struct packet *packet = &in->packet;
+	u32 mtu = qp->attributes.mtu, length = packet->payload_length;
 
-	if (packet->payload_length > qp->attributes.mtu ||
-	    (!(packet->flags & PACKET_LAST) && packet->payload_length != qp->attributes.mtu)) {
-		host_note(qp, NOTE_BAD_LENGTH, packet->payload_length);
+	if ((length > mtu && in->burst_mtu != mtu) ||
+	    (!(packet->flags & PACKET_LAST) && (!length || length & (mtu - 1)))) {
+		host_note(qp, NOTE_BAD_LENGTH, length);
 		return VERDICT_INVALID;
 	}
 	return wants_answer(packet) ? queue_answer(qp, packet) : inbound_deliver(qp, in);
+}
+
+static u32 psns_of(const struct qp *qp, const struct packet *packet)
+{
+	return psn_count(packet->operation == PACKET_READ ? packet->dma_length :
+							    packet->payload_length,
+			 qp->attributes.mtu);
 }
 
 static void receive_expected(struct qp *qp, const struct incoming *in)
@@ -124,8 +130,9 @@ static void receive_expected(struct qp *qp, const struct incoming *in)
 	const struct packet *packet = &in->packet;
 	enum verdict verdict = execute(qp, in);
 
-	if (verdict == VERDICT_NOT_READY) {
-		reply(responder, SYNDROME_RNR | qp->attributes.rnr_timer);
+	if (verdict == VERDICT_NOT_READY || verdict == VERDICT_LOST) {
+		reply(responder, verdict == VERDICT_LOST ? SYNDROME_NAK | NAK_SEQUENCE :
+							   SYNDROME_RNR | qp->attributes.rnr_timer);
 		responder->nak_sent = true;
 		return;
 	}
@@ -133,9 +140,7 @@ static void receive_expected(struct qp *qp, const struct incoming *in)
 		fail(responder, verdict);
 		return;
 	}
-	responder->expected_psn += packet->operation == PACKET_READ ?
-					   psn_count(packet->dma_length, qp->attributes.mtu) :
-					   1;
+	responder->expected_psn += psns_of(qp, packet);
 	responder->msn += !!(packet->flags & PACKET_LAST);
 	responder->nak_sent = false;
 	responder->syndrome = PLAIN_ACK;
@@ -180,7 +185,7 @@ static void receive_unreliable(struct qp *qp, const struct incoming *in)
 		inbound_abandon(qp);
 		return;
 	}
-	qp->responder.expected_psn = psn + 1;
+	qp->responder.expected_psn = psn + psns_of(qp, &in->packet);
 	verdict = execute(qp, in);
 	if (verdict != VERDICT_DONE)
 		inbound_abandon(qp);
@@ -221,12 +226,20 @@ static struct outgoing response(const struct qp *qp, u8 operation, u32 psn)
 	};
 }
 
-/* The region went away under a read. A repeat may well be stale, so only a first try is fatal. */
+/*
+ * The region went away under a read. A repeat may well be stale, so only a first try is fatal;
+ * a requester that still waits for a repeat is just told.
+ */
 static void abandon_answer(struct qp *qp, struct answer *answer, u32 psn)
 {
+	struct outgoing nak = response(qp, PACKET_ACK, psn);
+
 	set_pending(&qp->responder, answer, false);
-	if (answer->answered)
+	if (answer->answered) {
+		nak.packet.syndrome = SYNDROME_NAK | NAK_ACCESS;
+		host_transmit(qp, &nak);
 		return;
+	}
 	responder_forget_answers(qp);
 	qp->responder.expected_psn = psn;
 	fail(&qp->responder, VERDICT_FORBIDDEN);
@@ -234,7 +247,8 @@ static void abandon_answer(struct qp *qp, struct answer *answer, u32 psn)
 
 static int send_answer(struct qp *qp, struct answer *answer)
 {
-	u32 mtu = qp->attributes.mtu, length = min_u32(answer->source.length - answer->offset, mtu);
+	u32 mtu = qp->attributes.mtu;
+	u32 length = min_u32(answer->source.length - answer->offset, qp->tuning.burst ?: mtu);
 	bool last = answer->offset + length == answer->source.length;
 	struct outgoing out = response(qp, PACKET_ATOMIC_ACK, answer->psn + answer->offset / mtu);
 	int error;

@@ -53,6 +53,7 @@ enum packet_flag {
 #define SYNDROME_RNR 0x20
 #define SYNDROME_NAK 0x60
 #define SYNDROME_NO_CREDITS 0x1f
+#define PLAIN_ACK (SYNDROME_ACK | SYNDROME_NO_CREDITS)
 
 enum packet_nak {
 	NAK_SEQUENCE,

@@ -185,17 +185,17 @@ static u32 rewind_crc(u32 difference, u32 bytes)
 	return difference;
 }
 
-int roce_verify(const struct roce_path *path, const u8 *frame, u32 length)
+int roce_verify_likely(const struct roce_path *path, u16 likely_id, const u8 *frame, u32 length)
 {
 	u32 difference, i;
 
 	if (length < PACKET_BTH_SIZE + ROCE_ICRC_SIZE || length > ROCE_MAX_FRAME)
 		return -EBADMSG;
-	difference = icrc(path, 0, frame, length);
+	difference = icrc(path, likely_id, frame, length);
 	for (i = 0; i < ROCE_ICRC_SIZE; i++)
 		difference ^= (u32)frame[length - ROCE_ICRC_SIZE + i] << 8 * i;
 	if (!difference)
-		return 0;
+		return likely_id;
 	if (!roce_is_ipv4(path->destination))
 		return -EBADMSG;
 	/* The CRC is linear: wound back to the ID field, the difference is that field alone. */
@@ -203,5 +203,10 @@ int roce_verify(const struct roce_path *path, const u8 *frame, u32 length)
 				IPV4_SIZE - IPV4_ID_OFFSET + UDP_SIZE + length - ROCE_ICRC_SIZE);
 	if (difference >> 16)
 		return -EBADMSG;
-	return (int)((difference & 0xff) << 8 | difference >> 8);
+	return (int)((difference & 0xff) << 8 | difference >> 8) ^ likely_id;
+}
+
+int roce_verify(const struct roce_path *path, const u8 *frame, u32 length)
+{
+	return roce_verify_likely(path, 0, frame, length);
 }

@@ -53,5 +53,7 @@ void roce_seal(const struct roce_path *path, u16 ip_id, u8 *frame, u32 length);
  * the one that makes the ICRC right, or -EBADMSG. That leaves 16 bits of checking; IPv6 keeps 32.
  */
 int roce_verify(const struct roce_path *path, const u8 *frame, u32 length);
+/* The same, and much quicker if the identification is `likely_id`. */
+int roce_verify_likely(const struct roce_path *path, u16 likely_id, const u8 *frame, u32 length);
 
 #endif

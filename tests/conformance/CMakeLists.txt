@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # Ordinary verbs programs. tests/system/verbs runs them under `tussah run`, on each link.
-pkg_check_modules(CONFORMANCE REQUIRED IMPORTED_TARGET cmocka libibverbs librdmacm)
+pkg_check_modules(CONFORMANCE REQUIRED IMPORTED_TARGET cmocka libibverbs librdmacm libseccomp)
 add_library(conformance_fixture OBJECT EXCLUDE_FROM_ALL fixture.c cm_fixture.c)
 target_link_libraries(conformance_fixture PUBLIC PkgConfig::CONFORMANCE Threads::Threads)
 add_custom_target(conformance)
-foreach(name cm operations processes queues refusals scale threads xrc)
+foreach(name cm footprint forbid incast large operations processes queues refusals scale small
+             threads xrc)
   add_executable(conformance_${name} EXCLUDE_FROM_ALL ${name}.c)
   target_link_libraries(conformance_${name} PRIVATE conformance_fixture)
   set_target_properties(conformance_${name} PROPERTIES

@@ -80,9 +80,9 @@ as_user() {
 		timeout -k 2 "${LIMIT:-120}" "${@:2}"
 }
 
-# soft HOST PROGRAM...: under `tussah run`, with the options in RUN.
+# soft HOST PROGRAM...: under `tussah run`, with the options in RUN, and that under any TEST_WRAPPER.
 soft() {
-	as_user "$1" tussah run "${RUN[@]}" "${@:2}"
+	as_user "$1" "${TEST_WRAPPER[@]}" tussah run "${RUN[@]}" "${@:2}"
 }
 
 soft_status() {

@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 pkg_check_modules(VERBS REQUIRED IMPORTED_TARGET libibverbs)
 
+get_target_property(transport_sources tussah_core SOURCES)
+list(FILTER transport_sources INCLUDE REGEX "^transport/|^wire/(packet|roce)")
+list(TRANSFORM transport_sources PREPEND ${PROJECT_SOURCE_DIR}/core/)
+
 add_library(tussah_device OBJECT
   cm/binding.c cm/connect.c cm/id.c cm/kernel.c cm/queries.c cm/ucma.c
   device/address.c device/buffers.c
@@ -8,17 +12,30 @@ add_library(tussah_device OBJECT
   device/diagnosis.c device/domain.c device/memory.c device/multicast.c device/pages.c
   device/port_events.c device/post_send.c device/qp.c device/qp_modify.c device/query.c
   device/receive_queue.c device/srq.c device/transport.c device/work_builder.c
-  device/xrc_relay.c
+  device/express.c device/guard.c device/turns.c device/xrc_relay.c
+  engine/burst_record.c engine/bursts.c engine/courtesy.c engine/lock.c engine/trains.c
   engine/broker.c engine/capture.c engine/engine.c engine/event_queue.c engine/explain.c
   engine/faults.c engine/link.c engine/peers.c engine/schedule.c engine/setup.c engine/udp.c
-  status.c)
+  status.c
+  # Copies of its own, so that they are optimised with the rest.
+  ../lib/key_map.c ${transport_sources})
 target_include_directories(tussah_device PUBLIC ${VERBS_INCLUDE_DIRS})
 target_compile_options(tussah_device PUBLIC -fvisibility=hidden)
+# A small send crosses a dozen files, and calls between them would double its time.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT TUSSAH_SANITIZE)
+  set(whole_program -flto -fno-semantic-interposition)
+  target_compile_options(tussah_device PRIVATE ${whole_program})
+  target_link_options(tussah_device PUBLIC ${whole_program} -flto=2)
+endif()
+# The fences that TSan cannot see order the rings, which are between processes.
+if(TUSSAH_SANITIZE STREQUAL thread AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  target_compile_options(tussah_device PRIVATE -Wno-tsan)
+endif()
 target_link_libraries(tussah_device PUBLIC tussah_soft tussah_paths Threads::Threads)
 
 # It is not linked to libibverbs: it stands in front of whichever one the program loads.
 add_library(tussah-verbs SHARED
-  interpose/files.c interpose/next.c interpose/sysfs.c interpose/verbs.c)
+  interpose/files.c interpose/next.c interpose/sysfs.c interpose/process.c interpose/verbs.c)
 target_link_libraries(tussah-verbs PRIVATE tussah_device tussah_crc)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/interpose/exports.map)
 target_link_options(tussah-verbs PRIVATE
@@ -28,7 +45,8 @@ set_target_properties(tussah-verbs PROPERTIES LINK_DEPENDS ${exports})
 # our functions with the declarations whose names they take.
 set_source_files_properties(interpose/next.c PROPERTIES COMPILE_OPTIONS
   "-O2;-foptimize-sibling-calls;-fno-sanitize=all;-fno-lto")
-set_source_files_properties(interpose/files.c interpose/verbs.c PROPERTIES COMPILE_OPTIONS -fno-lto)
+set_source_files_properties(interpose/files.c interpose/process.c interpose/verbs.c
+  PROPERTIES COMPILE_OPTIONS -fno-lto)
 
 add_library(tussah-front SHARED interpose/front.c)
 # Among the libraries, so that it comes after the --as-needed of a distro's LDFLAGS.

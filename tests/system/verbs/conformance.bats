@@ -46,12 +46,12 @@ conform() {
 }
 
 @test "operations, queues and refusals conform in shared memory, under ASan" {
-	conform asan operations queues refusals
+	conform asan operations queues refusals small
 }
 
 @test "operations, queues and refusals conform on UDP, under ASan" {
 	use_udp
-	conform asan operations queues refusals
+	conform asan operations queues refusals small
 }
 
 @test "rdma_cm conforms within a host, under ASan" {
@@ -64,19 +64,31 @@ conform() {
 	conform asan cm
 }
 
-@test "processes may sleep, fork and die" {
-	conform release processes xrc
+@test "processes may sleep, stop, unmap, fork and die" {
+	conform release processes xrc large small
 }
 
-@test "processes may sleep, fork and die on UDP" {
+@test "processes may sleep, stop, unmap, fork and die on UDP" {
 	use_udp
-	conform release processes xrc
+	conform release processes xrc large small
 }
 
 @test "operations conform with faults and a capture" {
 	RUN=(--fault 'duplicate=3%,reorder=3%,seed=3' --capture "$SHARED/capture.pcap")
 	conform asan operations
 	conform release xrc
+}
+
+# bats test_tags=all
+@test "so does the whole suite, on both links" {
+	local link
+	for link in auto udp; do
+		use_udp
+		RUN=(--netdev eth0 --link "$link" --fault 'drop=0.2%,duplicate=1%,reorder=1%,seed=3')
+		conform release large small
+		RUN=(--netdev eth0 --link "$link" --fault 'duplicate=3%,reorder=3%,seed=3' --capture "$SHARED/capture.pcap")
+		conform release operations queues refusals cm processes xrc large small threads
+	done
 }
 
 @test "every call is clean under TSan" {

@@ -293,7 +293,7 @@ TEST(a_fence_waits_for_reads)
 TEST(a_long_read_counts_as_one_at_the_peer)
 {
 	connect_pair(SERVICE_RC);
-	a->qp.tuning.window = a->qp.requester.window = 256;
+	a->qp.tuning.window = a->qp.requester.congestion.window = 256;
 	b->qp.attributes.max_answers = 1;
 	endpoint_post(a, WORK_READ, 0, 500000);
 	settle();

@@ -308,11 +308,13 @@ static void set_up(u64 seed, struct weather weather)
 		attributes.receive_psn = psns[!i];
 		endpoint_connect(sim.sides[i].end, &attributes);
 		plan_messages(&sim.sides[i], attributes.mtu);
+		sim.sides[i].end->qp.tuning.burst = seed % 2 ? PACKET_MAX_PAYLOAD : 0;
+		sim.sides[i].end->doomed_burst = 1 + below(100);
 	}
 }
 
 struct outcome {
-	u32 failed_sides;
+	u32 failed_sides, bursts;
 	u32 notes[NOTE_COUNT];
 };
 
@@ -337,6 +339,7 @@ static void run(u64 seed, struct weather weather, struct outcome *outcome)
 		if (!sim.sides[i].failed)
 			assert_memory_equal(sim.sides[!i].end->memory + COUNTER,
 					    &sim.sides[i].additions, sizeof(u64));
+		outcome->bursts += sim.sides[i].end->bursts;
 		outcome->failed_sides += sim.sides[i].failed;
 		for (u32 note = 0; note < NOTE_COUNT; note++)
 			outcome->notes[note] += sim.sides[i].end->notes[note];
@@ -355,7 +358,7 @@ static struct outcome run_seeds(struct weather weather)
 	return outcome;
 }
 
-static void a_clean_link_needs_no_nak_or_timeout(void **state)
+static void a_clean_link_needs_no_timeout(void **state)
 {
 	struct outcome outcome = run_seeds((struct weather){ 0 });
 
@@ -372,7 +375,7 @@ static void all_arrives_through_every_kind_of_fault(void **state)
 	(void)state;
 	assert_int_equal(outcome.failed_sides, 0);
 	assert_true(outcome.notes[NOTE_NAK_RECEIVED] > 0 && outcome.notes[NOTE_DUPLICATE] > 0);
-	assert_true(sim.caught > 0);
+	assert_true(sim.caught > 0 && outcome.bursts > 1000);
 }
 
 static void a_dreadful_link_delivers_or_reports(void **state)
@@ -396,7 +399,7 @@ static void a_cut_link_fails_both_ends(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_clean_link_needs_no_nak_or_timeout),
+		cmocka_unit_test(a_clean_link_needs_no_timeout),
 		cmocka_unit_test(all_arrives_through_every_kind_of_fault),
 		cmocka_unit_test(a_dreadful_link_delivers_or_reports),
 		cmocka_unit_test(a_cut_link_fails_both_ends),

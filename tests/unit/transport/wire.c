@@ -103,6 +103,33 @@ TEST(the_icrc_covers_every_bit_but_the_variant_ones)
 	}
 }
 
+TEST(the_crc_is_right_at_every_length_and_alignment)
+{
+	static u8 bytes[ROCE_MAX_FRAME + 32];
+
+	random_fill(3, bytes, sizeof(bytes));
+	for (u32 start = 0; start < 32; start += 13) {
+		u32 wanted = ~start;
+
+		for (u32 length = 0; length < ROCE_MAX_FRAME; length++) {
+			assert_int_equal(host_crc32(start, bytes + start, length), (u32)~wanted);
+			wanted ^= bytes[start + length];
+			for (int bit = 0; bit < 8; bit++)
+				wanted = wanted >> 1 ^ (wanted & 1 ? 0xedb88320 : 0);
+		}
+	}
+}
+
+TEST(a_wrong_guess_at_the_identification_does_no_harm)
+{
+	u8 frame[100];
+
+	random_fill(5, frame, sizeof(frame));
+	roce_seal(&ipv4, 0x1207, frame, sizeof(frame));
+	assert_int_equal(roce_verify_likely(&ipv4, 0x1207, frame, sizeof(frame)), 0x1207);
+	assert_int_equal(roce_verify_likely(&ipv4, 0x3405, frame, sizeof(frame)), 0x1207);
+}
+
 TEST(a_grh_gives_back_its_path)
 {
 	const struct roce_path *paths[] = { &ipv4, &ipv6 };
@@ -133,6 +160,8 @@ int main(void)
 		cmocka_unit_test(every_opcode_survives_a_round_trip),
 		cmocka_unit_test(the_ip_identification_is_recovered_from_the_icrc),
 		cmocka_unit_test(the_icrc_covers_every_bit_but_the_variant_ones),
+		cmocka_unit_test(the_crc_is_right_at_every_length_and_alignment),
+		cmocka_unit_test(a_wrong_guess_at_the_identification_does_no_harm),
 		cmocka_unit_test(a_grh_gives_back_its_path),
 		cmocka_unit_test(the_path_mtu_leaves_room_for_the_headers),
 	};

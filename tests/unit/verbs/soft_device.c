@@ -51,38 +51,58 @@ TEST(only_our_listening_sockets_are_found)
 				      &slot));
 }
 
+static struct record_shape shape_of(u32 index)
+{
+	return (struct record_shape){ index % 3 ? index % 60 : index * 977 % 5000,
+				      index % 5 ? RECORD_HALF_LINE : 0 };
+}
+
 TEST(a_ring_gives_back_each_record_once_across_its_end)
 {
 	static struct ring ring;
 	static u8 wanted[5000];
 	struct ring_writer writer = { &ring, 0, 0 };
 	struct ring_reader reader = { &ring, 0 };
-	u32 written = 0, taken = 0, length;
+	struct record_shape shape = { 0 };
+	u32 written = 0, taken = 0;
 	u64 random = 1;
+	u8 *body;
 
-	while (taken < 3000) {
-		const struct record *oldest;
-		struct record *newest;
-
-		for (u32 burst = random_below(&random, 200); burst; burst--, written++) {
-			length = 1 + written * 977 % sizeof(wanted);
-			newest = ring_reserve(&writer, length + written % 100);
-			if (!newest)
+	while (taken < 10000) {
+		for (u32 burst = random_below(&random, 600); burst; burst--, written++) {
+			body = ring_reserve(&writer, shape_of(written).length + written % 100);
+			if (!body)
 				break;
-			random_fill(written, newest->body, length);
-			ring_commit(&writer, length);
+			random_fill(written, body, shape_of(written).length);
+			ring_commit(&writer, shape_of(written));
 		}
-		for (u32 burst = random_below(&random, 200); burst; burst--, taken++) {
-			oldest = ring_peek(&reader, &length);
-			assert_int_equal(!oldest, taken == written);
-			if (!oldest)
+		for (u32 burst = random_below(&random, 600); burst; burst--, taken++) {
+			while ((body = ring_peek(&reader, &shape)) && shape.flags & RECORD_WRAP)
+				ring_consume(&reader, shape);
+			assert_int_equal(!body, taken == written);
+			if (!body)
 				break;
-			assert_int_equal(length, 1 + taken * 977 % sizeof(wanted));
-			random_fill(taken, wanted, length);
-			assert_true(!memcmp(oldest->body, wanted, length));
-			ring_consume(&reader, length);
+			assert_int_equal(shape.length, shape_of(taken).length);
+			random_fill(taken, wanted, shape.length);
+			assert_true(!memcmp(body, wanted, shape.length));
+			ring_consume(&reader, shape);
 		}
 	}
+}
+
+TEST(old_payload_never_passes_for_a_record)
+{
+	static struct ring ring;
+	struct ring_writer writer = { &ring, 0, 0 };
+	struct ring_reader reader = { &ring, 0 };
+	struct record_shape shape = { 8, 0 };
+
+	ring_at(&ring, RING_LINE)->stamp = ring_stamp(RING_LINE);
+	assert_non_null(ring_reserve(&writer, shape.length));
+	ring_commit(&writer, shape);
+	assert_non_null(ring_peek(&reader, &shape));
+	ring_consume(&reader, shape);
+	assert_false(ring_has_news(&reader));
 }
 
 int main(void)
@@ -91,6 +111,7 @@ int main(void)
 		cmocka_unit_test(a_list_of_faults_is_read_as_people_write_it),
 		cmocka_unit_test(a_doubtful_fault_is_refused_and_pointed_at),
 		cmocka_unit_test(only_our_listening_sockets_are_found),
+		cmocka_unit_test(old_payload_never_passes_for_a_record),
 		cmocka_unit_test(a_ring_gives_back_each_record_once_across_its_end),
 	};
 

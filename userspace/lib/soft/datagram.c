@@ -1,6 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/lib/soft/datagram.h"
 
+#include <linux/filter.h>
+#include <netinet/udp.h>
+#include <unistd.h>
+
+/* Newer than glibc 2.28. */
+#ifndef UDP_GRO
+#define UDP_SEGMENT 103
+#define UDP_GRO 104
+#endif
+
 /* The kernel cuts this down to net.core.rmem_max and wmem_max. */
 #define BUFFER_SIZE (4 << 20)
 
@@ -36,16 +46,46 @@ int datagram_socket(const u8 gid[GID_SIZE], u32 ifindex)
 	return fd;
 }
 
-static void add_control(struct msghdr *header, int level, int type, int value)
+int datagram_outlet(const u8 gid[GID_SIZE], u32 ifindex, u16 *port)
+{
+	struct sock_filter drop = BPF_STMT(BPF_RET | BPF_K, 0);
+	struct sock_fprog filter = { 1, &drop };
+	union ip_address local;
+	socklen_t length = gid_to_address(gid, 0, ifindex, &local);
+	int fd = datagram_socket(gid, ifindex), error;
+
+	if (fd < 0)
+		return fd;
+	setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter));
+	if (!bind(fd, &local.any, length) && !getsockname(fd, &local.any, &length)) {
+		*port = ntohs(local.v4.sin_port);
+		return fd;
+	}
+	error = errno;
+	close(fd);
+	return -error;
+}
+
+void datagram_accept_trains(int fd)
+{
+	set(fd, IPPROTO_UDP, UDP_GRO, 1);
+}
+
+static void add_control(struct msghdr *header, int level, int type, const void *value, size_t size)
 {
 	struct cmsghdr *item = (void *)((char *)header->msg_control + header->msg_controllen);
 
-	memset(item, 0, CMSG_SPACE(sizeof(value)));
+	memset(item, 0, CMSG_SPACE(size));
 	item->cmsg_level = level;
 	item->cmsg_type = type;
-	item->cmsg_len = CMSG_LEN(sizeof(value));
-	memcpy(CMSG_DATA(item), &value, sizeof(value));
-	header->msg_controllen += CMSG_SPACE(sizeof(value));
+	item->cmsg_len = CMSG_LEN(size);
+	memcpy(CMSG_DATA(item), value, size);
+	header->msg_controllen += CMSG_SPACE(size);
+}
+
+void datagram_segment(struct msghdr *header, u16 size)
+{
+	add_control(header, IPPROTO_UDP, UDP_SEGMENT, &size, sizeof(size));
 }
 
 void datagram_expect(struct datagram *datagram, struct msghdr *header)
@@ -71,14 +111,17 @@ void datagram_address(struct datagram *datagram, struct msghdr *header,
 		gid_to_address(path->destination, ROCE_PORT, ifindex, &datagram->address);
 	header->msg_controllen = 0;
 	if (path->traffic_class)
-		add_control(header, level, ipv4 ? IP_TOS : IPV6_TCLASS, path->traffic_class);
+		add_control(header, level, ipv4 ? IP_TOS : IPV6_TCLASS,
+			    &(int){ path->traffic_class }, sizeof(int));
 	if (path->hop_limit)
-		add_control(header, level, ipv4 ? IP_TTL : IPV6_HOPLIMIT, path->hop_limit);
+		add_control(header, level, ipv4 ? IP_TTL : IPV6_HOPLIMIT, &(int){ path->hop_limit },
+			    sizeof(int));
 }
 
-void datagram_origin(struct msghdr *header, struct roce_path *path)
+u32 datagram_origin(struct msghdr *header, struct roce_path *path)
 {
 	const union ip_address *from = header->msg_name;
+	u32 packet_size = 0;
 
 	gid_from_address(path->source, from);
 	path->source_port = ntohs(from->v4.sin_port);
@@ -88,9 +131,12 @@ void datagram_origin(struct msghdr *header, struct roce_path *path)
 
 		if (item->cmsg_len >= CMSG_LEN(sizeof(value)))
 			memcpy(&value, CMSG_DATA(item), sizeof(value));
-		if (item->cmsg_type == IP_TOS || item->cmsg_type == IPV6_TCLASS)
+		if (item->cmsg_level == IPPROTO_UDP && item->cmsg_type == UDP_GRO)
+			packet_size = value;
+		else if (item->cmsg_type == IP_TOS || item->cmsg_type == IPV6_TCLASS)
 			path->traffic_class = value;
 		else if (item->cmsg_type == IP_TTL || item->cmsg_type == IPV6_HOPLIMIT)
 			path->hop_limit = value;
 	}
+	return packet_size;
 }

@@ -18,11 +18,20 @@ struct datagram {
 /* An unbound socket of the GID's family that does not block, or -errno. */
 int datagram_socket(const u8 gid[GID_SIZE], u32 ifindex);
 
+/* The same, bound to a free port of that address, and deaf. */
+int datagram_outlet(const u8 gid[GID_SIZE], u32 ifindex, u16 *port);
+/* Lets the kernel join packets of one size and origin (GRO), if it can. */
+void datagram_accept_trains(int fd);
+
 void datagram_address(struct datagram *datagram, struct msghdr *header,
 		      const struct roce_path *path, u32 ifindex);
 
+/* After datagram_address(): has the data cut into packets of `size` (GSO). */
+void datagram_segment(struct msghdr *header, u16 size);
+
 void datagram_expect(struct datagram *datagram, struct msghdr *header);
-/* After recvmsg(): fills in all of the path but its destination. */
-void datagram_origin(struct msghdr *header, struct roce_path *path);
+/* After recvmsg(): fills in all of the path but its destination. Returns the size of the packets if
+ * several were joined, or 0. */
+u32 datagram_origin(struct msghdr *header, struct roce_path *path);
 
 #endif

@@ -175,7 +175,8 @@ u32 object_number(struct key_map *table, void *value)
 	return key_map_try_put(table, number, value) ? 0 : number;
 }
 
-void async_raise(struct ibv_context *context, enum ibv_event_type type, void *subject, u32 *counter)
+RARE void async_raise(struct ibv_context *context, enum ibv_event_type type, void *subject,
+		      u32 *counter)
 {
 	struct async_event *event = malloc(sizeof(*event));
 

@@ -2,22 +2,20 @@
 /* Completion queues. */
 #include "userspace/verbs/device/objects.h"
 #include "userspace/verbs/device/verbs.h"
+#include "userspace/verbs/engine/courtesy.h"
 
-#include <sched.h>
 #include <stdlib.h>
 
 #define TIME_FIELDS \
 	(IBV_WC_EX_WITH_COMPLETION_TIMESTAMP | IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK)
 #define KNOWN_FLAGS (IBV_CREATE_CQ_ATTR_SINGLE_THREADED | IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN)
-/* A thread that has found nothing for this long gives way to the one that it is waiting for. */
-#define POLLS_BEFORE_YIELD 64
 
 static struct cq_entry *entry_at(const struct soft_cq *cq, u32 index)
 {
 	return (struct cq_entry *)cq->buffer.bytes + (index & cq->mask);
 }
 
-static void notify(struct soft_cq *cq)
+RARE static void notify(struct soft_cq *cq)
 {
 	struct event *event = cq->cq.channel ? malloc(sizeof(*event)) : NULL;
 
@@ -28,27 +26,27 @@ static void notify(struct soft_cq *cq)
 	event_queue_push(&TO(channel, cq->cq.channel)->events, event);
 }
 
-bool cq_push(struct soft_cq *cq, const struct cq_entry *entry, bool solicited)
+struct cq_entry *cq_push(struct soft_cq *cq, bool solicited)
 {
+	struct cq_entry *entry = entry_at(cq, cq->tail);
+
 	if (cq->overrun)
-		return false;
+		return NULL;
 	if (cq->tail - cq->head == cq->mask) {
 		if (!cq->ignores_overrun) {
 			explain("a CQ of %d entries has overrun; poll it sooner or make it larger",
 				cq->cq.cqe);
 			cq->overrun = true;
 			async_raise(cq->cq.context, IBV_EVENT_CQ_ERR, cq, &cq->async_events);
-			return false;
+			return NULL;
 		}
 		cq->head++;
 	}
-	*entry_at(cq, cq->tail) = *entry;
-	if (cq->stamps_time)
-		entry_at(cq, cq->tail)->time = clock_now(CLOCK_MONOTONIC);
+	entry->time = cq->stamps_time ? clock_now(CLOCK_MONOTONIC) : 0;
 	cq->tail++;
-	if (cq->armed == CQ_ARMED || (cq->armed && (solicited || entry->wc.status)))
+	if (cq->armed == CQ_ARMED || (cq->armed && solicited))
 		notify(cq);
-	return true;
+	return entry;
 }
 
 void cq_remove_qp(struct soft_cq *cq, u32 number)
@@ -72,15 +70,13 @@ static const struct cq_entry *pop(struct soft_cq *cq)
 
 static int poll_into(struct soft_cq *cq, int room, struct ibv_wc *wc, u64 *time)
 {
-	static u32 idle_polls;
-	bool yield;
+	bool worked = false;
+	u64 now;
 	int taken;
 
 	engine_lock();
-	if (cq->head == cq->tail) {
-		engine.empty_polls++;
-		idle_polls = engine_poll() ? 0 : idle_polls + 1;
-	}
+	if (cq->head == cq->tail)
+		worked = engine_poll();
 	for (taken = 0; taken < room && cq->head != cq->tail; taken++) {
 		const struct cq_entry *entry = pop(cq);
 
@@ -88,16 +84,15 @@ static int poll_into(struct soft_cq *cq, int room, struct ibv_wc *wc, u64 *time)
 		if (time)
 			*time = entry->time;
 	}
-	yield = !taken && idle_polls >= POLLS_BEFORE_YIELD;
+	now = engine.now;
 	if (!taken && cq->overrun)
 		taken = -EOVERFLOW;
 	engine_unlock();
-	if (yield)
-		sched_yield();
+	courtesy_after_poll(worked || taken, now);
 	return taken;
 }
 
-int soft_poll_cq(struct ibv_cq *cq, int room, struct ibv_wc *wc)
+HOT int soft_poll_cq(struct ibv_cq *cq, int room, struct ibv_wc *wc)
 {
 	return poll_into(TO(cq, cq), room, wc, NULL);
 }

@@ -108,7 +108,7 @@ static void word_failure(char cause[CAUSE_SIZE], const struct soft_qp *qp,
 	}
 }
 
-void diagnose_completion(const struct soft_qp *qp, const struct work_completion *completion)
+RARE void diagnose_completion(const struct soft_qp *qp, const struct work_completion *completion)
 {
 	char cause[CAUSE_SIZE] = "";
 

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Memory regions and windows. Nothing is pinned, so every region is in effect paged on demand. */
-#include "userspace/verbs/device/objects.h"
+#include "userspace/verbs/device/express.h"
+#include "userspace/verbs/device/guard.h"
 #include "userspace/verbs/device/pages.h"
 #include "userspace/verbs/device/verbs.h"
+#include "userspace/verbs/engine/bursts.h"
 
 #include <stdlib.h>
 
@@ -26,8 +28,18 @@ static int add_key(struct memory_key *key, enum key_kind kind, struct ibv_pd *pd
 	return 0;
 }
 
+static void withdraw_key(const struct memory_key *key)
+{
+	express_forget();
+	if (key->kind == KEY_REGION)
+		bursts_recall_region(key->key);
+	else
+		bursts_recall_windows();
+}
+
 static void remove_key(struct memory_key *key, struct ibv_pd *pd)
 {
+	withdraw_key(key);
 	key_map_remove(&soft_keys, KEY_INDEX(key->key));
 	TO(pd, pd)->object.users--;
 }
@@ -88,6 +100,7 @@ static struct ibv_mr *add_region(struct ibv_pd *pd, void *address, size_t length
 		free(mr);
 		return NULL;
 	}
+	guard_install();
 	mr->mr = (struct ibv_mr){ .context = pd->context, .pd = pd };
 	mr->mr.lkey = mr->mr.rkey = mr->key.key;
 	describe_region(mr, address, length, iova, access);
@@ -127,6 +140,7 @@ int soft_rereg_mr(struct ibv_mr *public, int flags, struct ibv_pd *pd, void *add
 	if ((mr->key.bound_windows && refuse(EBUSY, "ibv_rereg_mr: a window is bound to it")) ||
 	    check_region("ibv_rereg_mr", address, length, iova, access))
 		return IBV_REREG_MR_ERR_CMD;
+	withdraw_key(&mr->key);
 	if (flags & IBV_REREG_MR_CHANGE_PD) {
 		TO(pd, public->pd)->object.users--;
 		TO(pd, pd)->object.users++;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The verbs objects of tussah0. Each starts with the struct that the program sees. */
+/* The verbs objects of tussah0. Most start with the struct that the program sees. */
 #ifndef TUSSAH_VERBS_DEVICE_OBJECTS_H
 #define TUSSAH_VERBS_DEVICE_OBJECTS_H
 
@@ -170,17 +170,20 @@ struct soft_srq {
 
 /* What the program holds. ibv_open_qp() makes more for an XRC receiver. */
 struct qp_handle {
-	struct ibv_qp_ex ex;
 	struct object object;
 	struct soft_qp *qp;
 	struct soft_xrcd *xrcd;
 	struct list link;
 	u32 async_events;
+	/* It is large, so only a QP with a builder has room for more than its qp_base. */
+	struct ibv_qp_ex ex[];
 };
 
 struct soft_qp {
 	struct qp core;
 	struct task task;
+	struct list turn; /* in the queue for a shared window */
+	u32 share;	  /* of that window */
 	struct route route;
 	u32 max_sends, sends_posted, sends_freed;
 	struct soft_cq *send_cq, *receive_cq;
@@ -195,8 +198,10 @@ struct soft_qp {
 	u32 groups;
 	u32 fault_detail;
 	u8 fault; /* the last enum qp_note that refused something */
-	bool overran;
-	bool inherited; /* from before a fork(), and so not ours to use */
+	bool overran, has_sent_bursts;
+	bool has_received,
+		replies; /* since its last send; and whether it answered the last message */
+	bool inherited;	 /* from before a fork(), and so not ours to use */
 };
 
 extern struct key_map soft_qps, soft_xrc_srqs, soft_keys;
@@ -208,9 +213,19 @@ static inline struct soft_context *context_of(struct ibv_context *context)
 	return container_of(context, struct soft_context, verbs.context);
 }
 
+static inline struct qp_handle *handle_of(struct ibv_qp *qp)
+{
+	return container_of(qp, struct qp_handle, ex);
+}
+
+static inline struct ibv_qp *public_qp(struct qp_handle *handle)
+{
+	return (struct ibv_qp *)handle->ex;
+}
+
 static inline struct soft_qp *qp_of(struct ibv_qp *qp)
 {
-	return ((struct qp_handle *)qp)->qp;
+	return handle_of(qp)->qp;
 }
 
 /* It acts here for an XRC receiver of another process; see xrc_relay.c. */
@@ -267,8 +282,8 @@ void await_acknowledgements(pthread_mutex_t *mutex, pthread_cond_t *changed,
 bool buffer_allocate(struct buffer *buffer, struct soft_pd *pd, size_t size);
 void buffer_free(struct buffer *buffer);
 
-/* cq.c. Returns false on an overrun. */
-bool cq_push(struct soft_cq *cq, const struct cq_entry *entry, bool solicited);
+/* cq.c. Returns the new entry to fill in, or NULL on an overrun. An error counts as solicited. */
+struct cq_entry *cq_push(struct soft_cq *cq, bool solicited);
 void cq_remove_qp(struct soft_cq *cq, u32 number);
 /* Takes the lock. Returns 1, 0 if there is nothing, or -errno. */
 int cq_poll_one(struct soft_cq *cq, struct cq_entry *entry);
@@ -301,6 +316,8 @@ void qp_empty_queues(struct soft_qp *qp);
 void qp_run(struct task *task);
 /* Before a QP stops: the program may have seen a message that is not acknowledged yet. */
 void qp_send_last_ack(struct soft_qp *qp);
+/* Before the program gets back buffers that the peer may not have read yet. */
+void qp_recall_bursts(struct soft_qp *qp);
 /* Moves a QP that is at work to the error state, and tells the program. */
 void qp_stop(struct soft_qp *qp, enum ibv_event_type type);
 

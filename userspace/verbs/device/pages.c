@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/verbs/device/pages.h"
 
+#include "userspace/verbs/device/guard.h"
 #include "userspace/verbs/device/objects.h"
 
 #include <inttypes.h>
@@ -38,12 +39,17 @@ static struct soft_mr *region_of(struct memory_key *key)
 	return container_of(key, struct soft_mr, key);
 }
 
-static u8 *bytes_of(struct memory_key *key, u64 offset)
+u8 *device_address(struct memory_key *key, u64 offset)
 {
 	return (u8 *)((uintptr_t)region_of(key)->mr.addr + (uintptr_t)offset);
 }
 
-/* An on-demand region may have holes, so the kernel copies for us and reports one as EFAULT. */
+bool device_can_write(const u8 *address, u32 length)
+{
+	return pages_are_mapped(address, length, true);
+}
+
+/* Holes are normal in an on-demand region, so that does not depend on keeping a signal handler. */
 static int copy_carefully(void *ours, void *programs, u32 length, bool writing)
 {
 	struct iovec local = { ours, length }, remote = { programs, length };
@@ -61,38 +67,30 @@ static int copy_carefully(void *ours, void *programs, u32 length, bool writing)
 
 int host_read_memory(struct memory_key *region, u64 offset, u8 *to, u32 length)
 {
+	u8 *from = device_address(region, offset);
+
 	if (region_of(region)->on_demand)
-		return copy_carefully(to, bytes_of(region, offset), length, false);
-	memcpy(to, bytes_of(region, offset), length);
-	return 0;
+		return copy_carefully(to, from, length, false);
+	return guard_read(to, from, length) ? 0 : -EFAULT;
 }
 
-/* Programs spin on a message's last byte, so that lands last. */
 int host_write_memory(struct memory_key *region, u64 offset, const u8 *from, u32 length)
 {
-	u8 *to = bytes_of(region, offset);
+	u8 *to = device_address(region, offset);
 	u32 last = length - 1;
 
 	if (region_of(region)->on_demand)
 		return copy_carefully((u8 *)from, to, last, true) ?:
 			       copy_carefully((u8 *)from + last, to + last, 1, true);
-	memcpy(to, from, last);
-	__atomic_store_n(to + last, from[last], __ATOMIC_RELEASE);
-	return 0;
+	return guard_write(to, from, length) ? 0 : -EFAULT;
 }
 
 int host_atomic(struct memory_key *region, u64 offset, const struct packet *request, u64 *original)
 {
-	u64 *word = (u64 *)bytes_of(region, offset);
+	u64 *word = (u64 *)device_address(region, offset);
 
 	if ((uintptr_t)word % sizeof(*word) ||
 	    (region_of(region)->on_demand && !pages_are_mapped(word, sizeof(*word), true)))
 		return -EFAULT;
-	*original = request->compare;
-	if (request->operation == PACKET_FETCH_ADD)
-		*original = __atomic_fetch_add(word, request->swap_or_add, __ATOMIC_SEQ_CST);
-	else
-		__atomic_compare_exchange_n(word, original, request->swap_or_add, false,
-					    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
-	return 0;
+	return guard_atomic(word, request, original) ? 0 : -EFAULT;
 }

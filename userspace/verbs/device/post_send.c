@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Turns the program's send requests into the core's, straight in the send queue's slots. */
 #include "core/transport/outbound.h"
-#include "userspace/verbs/device/objects.h"
+#include "userspace/lib/small_copy.h"
+#include "userspace/verbs/device/express.h"
 #include "userspace/verbs/device/verbs.h"
 
 #include <endian.h>
@@ -27,7 +28,8 @@ int send_check_room(struct soft_qp *qp, u32 extra, const char *call)
 	return 0;
 }
 
-static int describe_bind(struct send_work *work, const struct ibv_send_wr *wr, const char *call)
+RARE static int describe_bind(struct send_work *work, const struct ibv_send_wr *wr,
+			      const char *call)
 {
 	const struct ibv_mw_bind_info *info = &wr->bind_mw.bind_info;
 	const struct ibv_mw *mw = wr->bind_mw.mw;
@@ -75,8 +77,8 @@ int send_begin(struct soft_qp *qp, struct send_work *work, const struct ibv_send
 	return 0;
 }
 
-int send_set_destination(struct soft_qp *qp, struct send_work *work, struct ibv_ah *ah, u32 qpn,
-			 u32 qkey, const char *call)
+RARE int send_set_destination(struct soft_qp *qp, struct send_work *work, struct ibv_ah *ah,
+			      u32 qpn, u32 qkey, const char *call)
 {
 	const struct route *route;
 
@@ -116,7 +118,7 @@ int send_add_inline(struct soft_qp *qp, struct send_work *work, const void *byte
 		return refuse(EINVAL, "%s: the inline data is longer than max_inline_data (%u)",
 			      call, qp->core.sq.max_inline);
 	if (length)
-		memcpy((u8 *)work->sges + work->length, bytes, length);
+		small_copy((u8 *)work->sges + work->length, bytes, length);
 	work->length += length;
 	work->flags |= WORK_INLINE;
 	return 0;
@@ -150,13 +152,15 @@ static int prepare(struct soft_qp *qp, const struct ibv_send_wr *wr, const char 
 
 void send_start(struct soft_qp *qp)
 {
-	if (qp->inherited)
+	if (qp->inherited || express_send(qp))
 		return;
-	engine_tick();
+	qp->replies |= qp->has_received;
+	qp->has_received = false;
+	engine_tick_roughly();
 	qp_run(&qp->task);
 }
 
-int soft_post_send(struct ibv_qp *public, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr)
+HOT int soft_post_send(struct ibv_qp *public, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr)
 {
 	ENGINE_LOCKED;
 	struct soft_qp *qp = qp_of(public);

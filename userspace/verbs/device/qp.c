@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Making and destroying queue pairs. */
 #include "core/transport/inbound.h"
-#include "userspace/verbs/device/objects.h"
+#include "userspace/verbs/device/express.h"
+#include "userspace/verbs/device/turns.h"
 #include "userspace/verbs/device/verbs.h"
 #include "userspace/verbs/device/xrc_relay.h"
 
@@ -172,7 +173,7 @@ static struct soft_qp *new_qp(const struct qp_kind *kind, const struct ibv_qp_in
 
 static void count_users(struct qp_handle *handle, int change)
 {
-	const struct ibv_qp *qp = &handle->ex.qp_base;
+	const struct ibv_qp *qp = public_qp(handle);
 	struct object *used[] = {
 		qp->pd ? &TO(pd, qp->pd)->object : NULL,
 		qp->send_cq ? &TO(cq, qp->send_cq)->object : NULL,
@@ -188,6 +189,7 @@ static void count_users(struct qp_handle *handle, int change)
 
 void qp_empty_queues(struct soft_qp *qp)
 {
+	qp_recall_bursts(qp);
 	xrc_relay_end(qp);
 	receive_queue_clear(&qp->receives);
 	if (qp->send_cq)
@@ -198,6 +200,8 @@ void qp_empty_queues(struct soft_qp *qp)
 
 static void withdraw(struct soft_qp *qp)
 {
+	express_forget();
+	turns_leave(qp);
 	task_cancel(&qp->task);
 	multicast_detach_all(qp);
 	inbound_reset(&qp->core);
@@ -208,7 +212,7 @@ static struct soft_qp *detach(struct qp_handle *handle)
 {
 	struct soft_qp *qp = handle->qp;
 
-	event_queue_purge(&context_of(handle->ex.qp_base.context)->events, handle);
+	event_queue_purge(&context_of(public_qp(handle)->context)->events, public_qp(handle));
 	count_users(handle, -1);
 	list_remove(&handle->link);
 	if (!list_is_empty(&qp->handles))
@@ -236,11 +240,14 @@ static void release(struct object *object)
 static struct qp_handle *add_handle(struct ibv_context *context, struct soft_qp *qp,
 				    const struct ibv_qp_init_attr_ex *attr)
 {
-	struct qp_handle *handle = OBJECT_NEW(context, OBJECT_QP, struct qp_handle, release);
+	struct qp_handle *handle = object_new(
+		context, OBJECT_QP,
+		sizeof(*handle) + (qp->builder ? sizeof(struct ibv_qp_ex) : sizeof(struct ibv_qp)),
+		offsetof(struct qp_handle, object), release);
 
 	if (!handle)
 		return NULL;
-	handle->ex.qp_base = (struct ibv_qp){
+	*public_qp(handle) = (struct ibv_qp){
 		.context = context,
 		.qp_context = attr->qp_context,
 		.pd = qp->core.sends ? attr->pd : NULL,
@@ -257,7 +264,7 @@ static struct qp_handle *add_handle(struct ibv_context *context, struct soft_qp 
 	handle->xrcd = qp->xrc_domain ? TO(xrcd, attr->xrcd) : NULL;
 	list_append(&qp->handles, &handle->link);
 	if (qp->builder)
-		work_builder_attach(&handle->ex);
+		work_builder_attach(handle->ex);
 	count_users(handle, 1);
 	return handle;
 }
@@ -311,7 +318,7 @@ struct ibv_qp *soft_create_qp_ex(struct ibv_context *context, struct ibv_qp_init
 		return NULL;
 	}
 	attr->cap = settle_sizes(kind, attr);
-	return &handle->ex.qp_base;
+	return public_qp(handle);
 }
 
 struct ibv_qp *soft_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr)
@@ -338,6 +345,7 @@ struct ibv_qp *soft_open_qp(struct ibv_context *context, struct ibv_qp_open_attr
 	ENGINE_LOCKED;
 	struct soft_qp *qp = key_map_get(&soft_qps, attr->qp_num);
 	struct ibv_qp_init_attr_ex as_created = { .qp_type = attr->qp_type, .xrcd = attr->xrcd };
+	struct qp_handle *handle;
 
 	if ((attr->comp_mask & ~IBV_QP_OPEN_ATTR_CONTEXT) != OPEN_FIELDS ||
 	    attr->qp_type != IBV_QPT_XRC_RECV || !attr->xrcd || attr->xrcd->context != context)
@@ -352,7 +360,8 @@ struct ibv_qp *soft_open_qp(struct ibv_context *context, struct ibv_qp_open_attr
 				   attr->qp_num);
 	if (attr->comp_mask & IBV_QP_OPEN_ATTR_CONTEXT)
 		as_created.qp_context = attr->qp_context;
-	return (struct ibv_qp *)add_handle(context, qp, &as_created);
+	handle = add_handle(context, qp, &as_created);
+	return handle ? public_qp(handle) : NULL;
 }
 
 struct ibv_qp_ex *soft_qp_to_qp_ex(struct ibv_qp *qp)
@@ -374,7 +383,7 @@ static int retire(struct qp_handle *handle, struct soft_qp **unused)
 
 int soft_destroy_qp(struct ibv_qp *public)
 {
-	struct qp_handle *handle = (struct qp_handle *)public;
+	struct qp_handle *handle = handle_of(public);
 	struct soft_qp *unused;
 
 	if (retire(handle, &unused))

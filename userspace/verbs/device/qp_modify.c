@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* A QP's attributes. The core judges the transition; the port's limits are checked here. */
 #include "userspace/verbs/device/objects.h"
+#include "userspace/verbs/device/turns.h"
 #include "userspace/verbs/device/verbs.h"
 
 #include <stdio.h>
@@ -139,15 +140,12 @@ int soft_modify_qp(struct ibv_qp *public, struct ibv_qp_attr *attr, int mask)
 
 	if (check(qp, attr, &wanted, mask, &route))
 		return errno;
-	if (wanted.max_answers > qp->core.attributes.max_answers) {
-		struct answer *more =
-			reallocarray(responder->answers, wanted.max_answers, sizeof(*more));
-
-		if (!more)
-			return ENOMEM;
-		responder->answers = more;
-	}
 	qp_send_last_ack(qp);
+	turns_leave(qp);
+	if (mask & IBV_QP_MAX_DEST_RD_ATOMIC) {
+		free(responder->answers);
+		responder->answers = NULL;
+	}
 	qp->route = route;
 	if (mask & IBV_QP_AV)
 		qp->address = attr->ah_attr;
@@ -160,7 +158,8 @@ int soft_modify_qp(struct ibv_qp *public, struct ibv_qp_attr *attr, int mask)
 	if (public->state == IBV_QPS_RESET) {
 		start_afresh(qp);
 	} else if (public->state != IBV_QPS_INIT) {
-		qp->core.tuning = link_tuning(&route, qp->core.attributes.mtu ?: engine.port.mtu);
+		qp->core.tuning = link_tuning(&route, &qp->core);
+		turns_join(qp);
 		engine_tick();
 		qp_run(&qp->task);
 	}

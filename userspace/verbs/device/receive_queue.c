@@ -12,7 +12,7 @@ struct slot_block {
 	_Alignas(struct receive_slot) u8 slots[];
 };
 
-static bool add_spare_slots(struct receive_queue *queue)
+RARE static bool add_spare_slots(struct receive_queue *queue)
 {
 	size_t size = sizeof(struct receive_slot) + queue->max_sges * sizeof(struct sge);
 	u32 slots = min_u32(queue->max_receives - queue->used, SLOTS_PER_BLOCK);
@@ -118,7 +118,7 @@ void receive_queue_clear(struct receive_queue *queue)
 	queue->waiting = queue->used = 0;
 }
 
-int soft_post_recv(struct ibv_qp *public, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr)
+HOT int soft_post_recv(struct ibv_qp *public, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr)
 {
 	ENGINE_LOCKED;
 	struct soft_qp *qp = qp_of(public);

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The device as the core's host: packets to QPs, and what comes of them to the program. */
 #include "userspace/verbs/device/diagnosis.h"
+#include "userspace/verbs/device/turns.h"
 #include "userspace/verbs/device/xrc_relay.h"
+#include "userspace/verbs/engine/bursts.h"
+#include "userspace/verbs/engine/trains.h"
 
 #include <endian.h>
+#include <stdlib.h>
 
 #define TURN_BUDGET 64
 /* RoCE has no SL. Adapters put the header's type there, and UCX drops datagrams without it. */
@@ -36,7 +40,8 @@ static void raise_event(struct soft_qp *qp, enum ibv_event_type type)
 	list_for_each(link, &qp->handles) {
 		struct qp_handle *handle = container_of(link, struct qp_handle, link);
 
-		async_raise(handle->ex.qp_base.context, type, handle, &handle->async_events);
+		async_raise(public_qp(handle)->context, type, public_qp(handle),
+			    &handle->async_events);
 	}
 }
 
@@ -49,11 +54,13 @@ void qp_stop(struct soft_qp *qp, enum ibv_event_type type)
 	task_wake(&qp->task);
 }
 
-void qp_run(struct task *task)
+RARE void qp_run(struct task *task)
 {
 	struct soft_qp *qp = container_of(task, struct soft_qp, task);
-	enum qp_outcome outcome = qp_progress(&qp->core, engine.now, TURN_BUDGET);
+	enum qp_outcome outcome;
 
+	qp->core.tuning.burst = link_burst(&qp->core);
+	outcome = turns_progress(qp, TURN_BUDGET);
 	count(COUNT_BYTES_COMPLETED, qp->core.bytes_completed);
 	qp->core.bytes_completed = 0;
 	if (outcome == QP_BUSY)
@@ -70,7 +77,15 @@ void qp_run(struct task *task)
 void qp_send_last_ack(struct soft_qp *qp)
 {
 	if (qp->core.responder.reply_due)
-		qp_progress(&qp->core, engine.now, TURN_BUDGET);
+		turns_progress(qp, TURN_BUDGET);
+	trains_release();
+}
+
+RARE void qp_recall_bursts(struct soft_qp *qp)
+{
+	if (qp->has_sent_bursts && !qp->inherited)
+		bursts_recall_qp(qp->core.number);
+	qp->has_sent_bursts = false;
 }
 
 void device_fail(void)
@@ -83,10 +98,26 @@ void device_fail(void)
 			qp_stop(qp, IBV_EVENT_QP_FATAL);
 }
 
+/* Most QPs never serve a read or an atomic, and so never pay for the room. */
+static bool can_answer(struct qp *core, const struct packet *packet)
+{
+	if (core->responder.answers || !core->attributes.max_answers ||
+	    packet->operation <= PACKET_WRITE || packet_is_response(packet))
+		return true;
+	core->responder.answers = calloc(core->attributes.max_answers, sizeof(struct answer));
+	count(COUNT_UNDELIVERABLE, !core->responder.answers);
+	return core->responder.answers;
+}
+
 static void hand_to(struct soft_qp *qp, void *context)
 {
 	const struct incoming *in = context;
 
+	if (!can_answer(&qp->core, &in->packet))
+		return;
+	/* The wait that an RNR NAK asks for may be shorter than our clock's error. */
+	if ((in->packet.syndrome & SYNDROME_KIND) == SYNDROME_RNR)
+		engine_tick();
 	count(COUNT_BYTES_RECEIVED, link_data_length(&in->packet));
 	if (!qp->xrc_domain || !xrc_relay_takes(qp, in))
 		qp_receive(&qp->core, in, engine.now);
@@ -175,34 +206,48 @@ static struct soft_cq *receive_cq(const struct soft_qp *qp, struct receive_work 
 	return qp->receive_cq ? qp->receive_cq : container_of(queue, struct soft_srq, queue)->cq;
 }
 
+static void describe_completion(struct cq_entry *entry, struct soft_qp *qp,
+				const struct work_completion *done)
+{
+	const struct qp *core = &qp->core;
+
+	entry->wc = (struct ibv_wc){
+		.wr_id = done->id,
+		.status = done->status,
+		.opcode = completion_opcodes[done->opcode],
+		.byte_len = done->length,
+		.imm_data = done->flags & COMPLETION_IMMEDIATE ? htobe32(done->immediate) :
+								 done->immediate,
+		.qp_num = core->number,
+		.src_qp = done->cause && core->service == SERVICE_UD ?
+				  done->cause->packet.source_qpn :
+				  core->attributes.dest_qpn,
+		.wc_flags = done->flags & ~COMPLETION_SOLICITED,
+	};
+	if (done->cause && done->flags & COMPLETION_GRH)
+		entry->wc.sl = done->cause->grh[0] ? SL_FOR_IPV6 : SL_FOR_IPV4;
+	entry->sender = done->send ? qp : NULL;
+	entry->sends_done = core->sq.retired;
+}
+
 void host_complete(struct qp *core, const struct work_completion *done)
 {
 	struct soft_qp *qp = SOFT(core);
-	struct soft_cq *cq = done->send ? qp->send_cq : receive_cq(qp, done->receive);
-	struct cq_entry entry = {
-		.wc = { .wr_id = done->id,
-			.status = done->status,
-			.opcode = completion_opcodes[done->opcode],
-			.byte_len = done->length,
-			.imm_data = done->flags & COMPLETION_IMMEDIATE ? htobe32(done->immediate) :
-									 done->immediate,
-			.qp_num = core->number,
-			.src_qp = done->cause && core->service == SERVICE_UD ?
-					  done->cause->packet.source_qpn :
-					  core->attributes.dest_qpn,
-			.wc_flags = done->flags & ~COMPLETION_SOLICITED },
-		.sender = done->send ? qp : NULL,
-		.sends_done = core->sq.retired,
-	};
+	struct cq_entry *entry = cq_push(done->send ? qp->send_cq : receive_cq(qp, done->receive),
+					 done->flags & COMPLETION_SOLICITED || done->status);
 
-	if (done->cause && done->flags & COMPLETION_GRH)
-		entry.wc.sl = done->cause->grh[0] ? SL_FOR_IPV6 : SL_FOR_IPV4;
+	if (entry)
+		describe_completion(entry, qp, done);
+	qp->overran |= !entry;
 	if (done->status && explaining)
 		diagnose_completion(qp, done);
-	if (done->receive)
+	if (done->status && done->send)
+		qp_recall_bursts(qp);
+	if (done->receive) {
 		receive_queue_finish(done->receive);
-	if (!cq_push(cq, &entry, done->flags & COMPLETION_SOLICITED))
-		qp->overran = true;
+		qp->replies &= !qp->has_received;
+		qp->has_received = true;
+	}
 }
 
 void host_event(struct qp *core, enum qp_event event)
@@ -226,8 +271,11 @@ void host_note(struct qp *core, enum qp_note note, u32 detail)
 
 int host_transmit(struct qp *core, const struct outgoing *out)
 {
-	return link_transmit(out->address ? (const struct route *)out->address : &SOFT(core)->route,
-			     core, out);
+	struct soft_qp *qp = SOFT(core);
+
+	qp->has_sent_bursts |= out->packet.payload_length > core->attributes.mtu;
+	return link_transmit(out->address ? (const struct route *)out->address : &qp->route, core,
+			     out, qp->replies && qp->has_received);
 }
 
 /* The engine's lock covers the keys too. */
@@ -238,7 +286,9 @@ void host_lock_keys(struct qp *core, bool exclusive)
 
 void host_unlock_keys(struct qp *core, bool exclusive)
 {
-	(void)core, (void)exclusive;
+	(void)core;
+	if (exclusive)
+		bursts_recall_windows();
 }
 
 struct memory_key *host_find_key(struct qp *core, u32 key)

@@ -2,14 +2,17 @@
 #include "userspace/verbs/engine/engine.h"
 
 #include "userspace/verbs/engine/explain.h"
+#include "userspace/verbs/engine/lock.h"
 #include "userspace/verbs/engine/peers.h"
 #include "userspace/verbs/engine/schedule.h"
 #include "userspace/verbs/engine/setup.h"
+#include "userspace/verbs/engine/trains.h"
 #include "userspace/verbs/engine/udp.h"
 
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/random.h>
@@ -18,13 +21,20 @@
 #define STANDBY_NS 1000000
 /* This many empty polls between two looks show a program that spins on its CQ. */
 #define SPINNING 32
-#define POLLS_PER_WATCH_CHECK 256
+/* How often a polling program looks at all the sockets, and not only at the likeliest. */
+#define SOCKET_CHECK_NS 25000
+#define ROUGH_TICKS 32
+/* Waking a thread costs its peer more than this wait costs us. */
+#define STREAM_WAIT_NS 50000
+#define STREAM_PACKETS 4
 #define MAX_EVENTS 16
 
 struct engine engine;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static int cancel_state;
+static _Atomic bool threads_get_cancelled;
+static int cancel_state = -1;
+/* The program's. The progress thread reads it without the lock. */
+static _Atomic u32 empty_polls;
 static int epoll_fd = -1, wake_fd = -1;
 static struct fork_handler *fork_handlers;
 static u32 random_words[64], random_left;
@@ -36,7 +46,9 @@ static struct {
 		THREAD_SLEEPING
 	} mode;
 	u64 wakes_at;
-	u64 needed_until;
+	u64 needed_until, streaming_until;
+	u64 last_look_at; /* which peers_stand_by() asks for */
+	u32 polls_seen;
 	bool holds_lock;
 } thread;
 
@@ -50,20 +62,36 @@ static void wake_thread(void)
 static void flush_links(void)
 {
 	peers_flush();
-	udp_flush();
+	trains_flush();
+	engine.has_output = false;
 }
 
 /* Our system calls are cancellation points, and a thread must not end while it holds the lock. */
-void engine_lock(void)
+static void forbid_cancellation(void)
 {
-	int state;
-
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-	pthread_mutex_lock(&lock);
-	cancel_state = state;
+	if (atomic_load_explicit(&threads_get_cancelled, memory_order_relaxed))
+		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 }
 
-void engine_unlock(void)
+void engine_lock(void)
+{
+	lock_take();
+	forbid_cancellation();
+}
+
+void engine_expect_cancellation(void)
+{
+	static _Atomic bool known_to_all;
+
+	if (known_to_all)
+		return;
+	threads_get_cancelled = true;
+	engine_lock();
+	engine_unlock();
+	known_to_all = true;
+}
+
+RARE static void unlock_with_care(void)
 {
 	int state = cancel_state, error = errno;
 
@@ -73,9 +101,19 @@ void engine_unlock(void)
 		    (schedule_deadline() < thread.wakes_at || peers_need_arming()))
 			wake_thread();
 	}
-	pthread_mutex_unlock(&lock);
-	pthread_setcancelstate(state, NULL);
+	cancel_state = -1;
+	lock_release();
+	if (state >= 0)
+		pthread_setcancelstate(state, NULL);
 	errno = error;
+}
+
+void engine_unlock(void)
+{
+	if (engine.has_output || thread.mode == THREAD_SLEEPING || cancel_state >= 0)
+		unlock_with_care();
+	else
+		lock_release();
 }
 
 int engine_watch(struct watch *watch)
@@ -101,7 +139,7 @@ void engine_unwatch(struct watch *watch)
 }
 
 /* A handler may free its own watch, but no other. */
-static bool run_watches(void)
+RARE static bool run_watches(void)
 {
 	struct epoll_event events[MAX_EVENTS];
 	int ready = epoll_wait(epoll_fd, events, MAX_EVENTS, 0);
@@ -117,7 +155,7 @@ static bool run_watches(void)
 
 void engine_catch_up(void)
 {
-	for (int round = 0; round < MAX_EVENTS && peers_receive(); round++)
+	for (int round = 0; round < MAX_EVENTS && peers_receive(false); round++)
 		;
 	udp_receive_all();
 	schedule_run();
@@ -129,26 +167,75 @@ void engine_keep_moving(void)
 		return;
 	engine_tick();
 	engine_catch_up();
+	trains_release();
 	flush_links();
 }
 
-bool engine_poll(void)
+void engine_tick_roughly(void)
 {
-	static u32 polls;
-	bool worked;
+	static u32 calls;
 
-	if (!engine.started)
-		return false;
-	engine_tick();
-	worked = peers_receive();
-	if (thread.holds_lock || *engine.port.netdev || ++polls % POLLS_PER_WATCH_CHECK == 0)
+	if (thread.mode != THREAD_STANDING_BY || *engine.port.netdev || ++calls % ROUGH_TICKS == 0)
+		engine_tick();
+}
+
+RARE static bool poll_wire(void)
+{
+	trains_release();
+	trains_flush();
+	return udp_receive_likeliest();
+}
+
+static bool run_round(bool check_watches)
+{
+	bool worked = peers_receive(!thread.holds_lock);
+
+	if (*engine.port.netdev)
+		worked |= poll_wire();
+	if (check_watches)
 		worked |= run_watches();
 	return schedule_run() || worked;
 }
 
+static u32 polls_so_far(void)
+{
+	return atomic_load_explicit(&empty_polls, memory_order_relaxed);
+}
+
+static u32 packets_moved(void)
+{
+	return engine.counters->of[COUNT_PACKETS_SENT] +
+	       engine.counters->of[COUNT_PACKETS_RECEIVED];
+}
+
+bool engine_poll(void)
+{
+	static u64 watches_checked_at;
+	bool check_watches, worked;
+	u32 moved;
+
+	if (!engine.started)
+		return false;
+	moved = packets_moved();
+	engine_tick_roughly();
+	check_watches = *engine.port.netdev && engine.now - watches_checked_at > SOCKET_CHECK_NS;
+	if (check_watches)
+		watches_checked_at = engine.now;
+	worked = run_round(check_watches);
+	/* A program that moves much in few polls needs no help either. */
+	moved = worked ? (packets_moved() - moved) / STREAM_PACKETS : 0;
+	atomic_store_explicit(&empty_polls, polls_so_far() + 1 + moved, memory_order_relaxed);
+	return worked;
+}
+
+bool engine_looks_again_soon(void)
+{
+	return thread.mode == THREAD_STANDING_BY;
+}
+
 void engine_stop_standby(void)
 {
-	engine.empty_polls = 0;
+	thread.polls_seen = polls_so_far();
 	if (thread.mode == THREAD_STANDING_BY)
 		wake_thread();
 }
@@ -160,49 +247,87 @@ void engine_saw_one_sided(void)
 		thread.needed_until = engine.now + 4 * STANDBY_NS;
 }
 
+static bool work_a_round(void)
+{
+	u64 received = engine.counters->of[COUNT_PACKETS_RECEIVED];
+	bool worked;
+
+	engine_tick();
+	thread.mode = THREAD_RUNNING;
+	thread.holds_lock = true;
+	worked = run_round(true);
+	thread.holds_lock = false;
+	if (engine.counters->of[COUNT_PACKETS_RECEIVED] - received >= STREAM_PACKETS)
+		thread.streaming_until = clock_now(CLOCK_MONOTONIC) + STREAM_WAIT_NS;
+	return worked || engine.now < thread.streaming_until;
+}
+
 /* Returns how long the thread may wait. */
 static u64 plan_wait(bool worked)
 {
-	bool program_polls = engine.empty_polls >= SPINNING && engine.now > thread.needed_until;
+	bool program_polls =
+		polls_so_far() - thread.polls_seen >= SPINNING && engine.now > thread.needed_until;
 
-	engine.empty_polls = 0;
+	thread.polls_seen = polls_so_far();
 	if (program_polls) {
+		peers_stand_by();
 		thread.mode = THREAD_STANDING_BY;
+		thread.last_look_at = SCHEDULE_NEVER;
 		return STANDBY_NS;
 	}
 	thread.wakes_at = schedule_deadline();
 	if (worked || thread.wakes_at <= engine.now || !peers_arm())
 		return 0;
+	if (thread.last_look_at == SCHEDULE_NEVER)
+		thread.last_look_at = engine.now + STANDBY_NS;
+	if (thread.last_look_at > engine.now)
+		thread.wakes_at = min_u64(thread.wakes_at, thread.last_look_at);
 	thread.mode = THREAD_SLEEPING;
 	return min_u64(thread.wakes_at - engine.now, 3600 * 1000000000ull);
 }
 
-static void *progress_thread(void *unused)
+/* Returns false if the time ran out. */
+static bool wait_for(u64 wait, bool watching)
 {
 	struct pollfd fds[] = { { wake_fd, POLLIN, 0 }, { epoll_fd, POLLIN, 0 } };
+	struct timespec timeout = { wait / 1000000000, wait % 1000000000 };
+	bool woken = ppoll(fds, watching ? 2 : 1, &timeout, NULL);
+	eventfd_t wakes;
 
+	if (fds[0].revents)
+		eventfd_read(fds[0].fd, &wakes);
+	return woken;
+}
+
+/* Without the lock, which would end the polling thread's favour. Returns the polls last counted. */
+static u32 stand_by(u32 seen)
+{
+	while (!wait_for(STANDBY_NS, !*engine.port.netdev) && polls_so_far() - seen >= SPINNING)
+		seen = polls_so_far();
+	return seen;
+}
+
+static void *progress_thread(void *unused)
+{
+	engine_lock();
 	for (;;) {
-		struct timespec timeout;
-		eventfd_t wakes;
-		nfds_t watched;
-		u64 wait;
+		u64 wait = plan_wait(work_a_round());
+		bool standing_by = thread.mode == THREAD_STANDING_BY;
+		u32 seen = thread.polls_seen;
 
-		engine_lock();
-		thread.mode = THREAD_RUNNING;
-		thread.holds_lock = true;
-		wait = plan_wait(engine_poll());
-		thread.holds_lock = false;
-		watched = thread.mode == THREAD_SLEEPING ? 2 : 1;
 		engine_unlock();
-
-		timeout = (struct timespec){ wait / 1000000000, wait % 1000000000 };
-		if (wait && ppoll(fds, watched, &timeout, NULL) > 0 && fds[0].revents)
-			eventfd_read(fds[0].fd, &wakes);
+		if (standing_by)
+			seen = stand_by(seen);
+		else if (wait)
+			wait_for(wait, true);
+		engine_lock();
+		if (standing_by && thread.mode == THREAD_STANDING_BY)
+			thread.polls_seen = seen;
 	}
 	return unused;
 }
 
-/* It must never take a signal: the program may be counting on another thread to. */
+/* It takes no signal but its own faults: the program may be counting on another thread to. */
 static int start_thread(void)
 {
 	sigset_t all, before;
@@ -210,6 +335,9 @@ static int start_thread(void)
 	int error;
 
 	sigfillset(&all);
+	sigdelset(&all, SIGSEGV);
+	sigdelset(&all, SIGBUS);
+	lock_prepare();
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	error = pthread_create(&id, NULL, progress_thread, NULL);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -233,6 +361,12 @@ static void stop(void)
 	setup_close_links();
 }
 
+static void before_fork(void)
+{
+	lock_take_plainly();
+	forbid_cancellation();
+}
+
 static void leave_parent(void)
 {
 	stop();
@@ -250,12 +384,22 @@ void engine_on_fork(struct fork_handler *handler)
 	fork_handlers = handler;
 }
 
+/* A program may exit as soon as it has its last message. */
+__attribute__((destructor)) static void send_held_ack(void)
+{
+	if (!lock_try())
+		return;
+	trains_release();
+	trains_flush();
+	lock_release();
+}
+
 static bool configured;
 
 static void configure(void)
 {
 	configured = setup_read_environment();
-	pthread_atfork(engine_lock, engine_unlock, leave_parent);
+	pthread_atfork(before_fork, engine_unlock, leave_parent);
 }
 
 bool engine_configure(void)

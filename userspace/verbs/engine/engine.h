@@ -16,14 +16,22 @@
 #define CHANGED_USER \
 	"the program has changed its user since it opened the device, and can reach no new peer"
 
+/* The library is preloaded, so this needs no call to find. */
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+/* Keeps a function out of the way of the hot paths that call it. */
+#define RARE __attribute__((noinline))
+/* The start of such a path: all the rest is inlined into it. */
+#define HOT __attribute__((flatten))
+
 struct engine {
 	bool started;
 	uid_t user;
 	u32 slot;
-	u64 now;	 /* as of the last engine_tick() */
-	u32 empty_polls; /* by the program, since the progress thread last looked */
+	u64 now; /* as of the last engine_tick() */
 	struct port port;
 	bool force_udp;
+	bool has_output; /* which the links have queued */
 	struct counters *counters;
 };
 
@@ -44,14 +52,20 @@ static inline void engine_leave_scope(const int *guard)
 	const int engine_guard __attribute__((cleanup(engine_leave_scope), unused)) = \
 		(engine_lock(), 0)
 
+/* From now on a thread that holds the lock cannot be cancelled. Needs no lock. */
+void engine_expect_cancellation(void);
+
 /* Fills in engine.port, once. Needs no lock. Returns false, having said why, if it cannot. */
 bool engine_configure(void);
 
 /* The rest need the lock. This one returns 0, or -errno having said why. */
 int engine_start(void);
 
-/* One round of receiving, timers and sending. Returns whether there was anything to do. */
+/* For a program that waits: one round of receiving, timers and sending. Returns whether there was
+ * any. */
 bool engine_poll(void);
+/* Whether another round is sure to follow within a few milliseconds, and likely far sooner. */
+bool engine_looks_again_soon(void);
 /* Takes in the packets that have arrived, so that what is handled next cannot overtake them. */
 void engine_catch_up(void);
 /* For a long wait with the lock held, though never within a task: our peers must not time out. */
@@ -94,6 +108,9 @@ static inline void engine_tick(void)
 {
 	engine.now = clock_now(CLOCK_MONOTONIC);
 }
+
+/* Much quicker, while the program polls, and then at most a few milliseconds behind. */
+void engine_tick_roughly(void);
 
 static inline void count(u32 counter, u64 amount)
 {

@@ -5,7 +5,7 @@
 
 #include "core/platform.h"
 
-#define FORMAT(index) __attribute__((format(printf, index, (index) + 1)))
+#define FORMAT(index) __attribute__((cold, format(printf, index, (index) + 1)))
 
 extern bool explaining;
 

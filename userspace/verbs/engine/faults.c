@@ -71,11 +71,12 @@ static void corrupt(const struct roce_path *path, u8 *frame, u32 length)
 	}
 }
 
-void faults_apply(const struct envelope *envelope, u8 *frame, u32 length)
+void faults_apply(struct envelope *envelope, u8 *frame, u32 length)
 {
 	if (strikes(FAULT_DROP))
 		return;
-	if (strikes(FAULT_CORRUPT))
+	envelope->is_damaged = strikes(FAULT_CORRUPT);
+	if (envelope->is_damaged)
 		corrupt(&envelope->path, frame, length);
 	if (strikes(FAULT_DUPLICATE))
 		link_put(envelope, frame, length);

@@ -13,6 +13,6 @@ bool faults_configure(const char *text);
 void faults_start(void);
 
 /* Passes a sealed frame to link_put(), or does not. */
-void faults_apply(const struct envelope *envelope, u8 *frame, u32 length);
+void faults_apply(struct envelope *envelope, u8 *frame, u32 length);
 
 #endif

@@ -3,17 +3,23 @@
 
 #include "userspace/lib/soft/rendezvous.h"
 #include "userspace/verbs/engine/broker.h"
+#include "userspace/verbs/engine/bursts.h"
 #include "userspace/verbs/engine/capture.h"
 #include "userspace/verbs/engine/faults.h"
 #include "userspace/verbs/engine/peers.h"
+#include "userspace/verbs/engine/trains.h"
 #include "userspace/verbs/engine/udp.h"
 
-/* What a socket's default receive buffer holds, with the kernel's overhead for each packet. */
-#define WINDOW_BYTES (128 << 10)
-#define WINDOW_PACKETS 128
+/* A full ring holds its writer back, so this only keeps the wait for an ACK short. */
+#define LOSSLESS_WINDOW_BYTES (16u << 20)
+#define LOSSLESS_READ_PART (1u << 30)
+#define FAULTY_WINDOW_BYTES (128u << 10)
+#define MAX_UDP_WINDOW_BYTES (1u << 20)
+/* A smaller packet takes up no less of a socket's buffer. */
+#define MIN_PACKET_COST 1024
 /* A peer is a process, which the scheduler may keep waiting. This is local_ca_ack_delay 16. */
 #define MIN_TIMEOUT_NS (4096u << 16)
-#define LOSSY_PROBE_NS 1000000
+#define LOSSY_PROBE_NS 4000000
 #define LOSSLESS_PROBE_NS 50000000
 #define PKEY_BASE 0x7fff
 
@@ -39,13 +45,34 @@ const char *link_route(struct route *route, const u8 gid[GID_SIZE], u32 source_i
 	return same_family ? NULL : "one of it and our GID is IPv4, and the other IPv6";
 }
 
-struct qp_tuning link_tuning(const struct route *route, u32 mtu)
+struct qp_tuning link_tuning(const struct route *route, const struct qp *qp)
 {
+	u32 mtu = qp->attributes.mtu ?: engine.port.mtu;
+	u32 bytes =
+		route->local ? FAULTY_WINDOW_BYTES : min_u32(udp_capacity(), MAX_UDP_WINDOW_BYTES);
+
+	if (route->local && !faults_on)
+		return (struct qp_tuning){
+			.window = LOSSLESS_WINDOW_BYTES / mtu,
+			.min_timeout = MIN_TIMEOUT_NS,
+			.min_probe = LOSSLESS_PROBE_NS,
+			.read_part = qp->service == SERVICE_RC ? LOSSLESS_READ_PART : 0,
+			.lossless = true,
+		};
 	return (struct qp_tuning){
-		.window = min_u32(WINDOW_BYTES / mtu, WINDOW_PACKETS),
+		.window = bytes / (mtu > MIN_PACKET_COST ? mtu : MIN_PACKET_COST) ?: 1,
 		.min_timeout = MIN_TIMEOUT_NS,
-		.min_probe = route->local && !faults_on ? LOSSLESS_PROBE_NS : LOSSY_PROBE_NS,
+		.min_probe = LOSSY_PROBE_NS,
 	};
+}
+
+/* A capture must show real packets, and XRC may have to pass one on to another process. */
+u32 link_burst(const struct qp *qp)
+{
+	if (!qp->tuning.lossless || capture_id ||
+	    (qp->service != SERVICE_RC && qp->service != SERVICE_UC))
+		return 0;
+	return bursts_size(SLOT_OF_QPN(qp->attributes.dest_qpn), qp_is_reliable(qp));
 }
 
 struct envelope link_envelope(const struct route *route, u32 dest_qpn)
@@ -68,7 +95,7 @@ static int reserve(const struct envelope *envelope, u32 length, u8 **frame)
 {
 	if (envelope->local)
 		return peers_reserve(envelope, length, frame);
-	*frame = udp_reserve(envelope);
+	*frame = trains_reserve(envelope);
 	return 0;
 }
 
@@ -77,7 +104,7 @@ static void commit(const struct envelope *envelope, u32 length)
 	if (envelope->local)
 		peers_commit(envelope, length);
 	else
-		udp_commit(envelope, length);
+		trains_commit(envelope, length);
 }
 
 struct copy {
@@ -138,7 +165,7 @@ void link_send(struct envelope *envelope, u8 *frame, u32 length)
 		link_put(envelope, frame, length);
 }
 
-/* Returns the frame's length, or 0 if its payload is not there. */
+/* Returns the frame's length, with room for any ICRC, or 0 if its payload is not there. */
 static u32 build(const struct envelope *envelope, struct qp *qp, const struct outgoing *out,
 		 u8 *frame)
 {
@@ -153,21 +180,29 @@ static u32 build(const struct envelope *envelope, struct qp *qp, const struct ou
 	for (u32 padding = packet_padding(&out->packet); padding; padding--)
 		*end++ = 0;
 	count(COUNT_BYTES_SENT, link_data_length(&out->packet));
-	if (!envelope->sealed)
-		return end - frame;
-	roce_seal(&envelope->path, 0, frame, end - frame + ROCE_ICRC_SIZE);
-	return end - frame + ROCE_ICRC_SIZE;
+	return end - frame + (envelope->sealed ? ROCE_ICRC_SIZE : 0);
 }
 
-int link_transmit(const struct route *route, struct qp *qp, const struct outgoing *out)
+int link_transmit(const struct route *route, struct qp *qp, const struct outgoing *out,
+		  bool reply_likely)
 {
 	static u8 spare[ROCE_MAX_FRAME];
 	struct envelope envelope = link_envelope(route, out->packet.dest_qpn);
 	u32 length = PACKET_MAX_HEADER + out->packet.payload_length + 3 + ROCE_ICRC_SIZE;
 	bool direct = !faults_on && !capture_id && !is_local_multicast(&envelope);
+	bool is_ack = out->packet.operation == PACKET_ACK &&
+		      (out->packet.syndrome & SYNDROME_KIND) == SYNDROME_ACK;
 	u8 *frame;
 	int error;
 
+	if (out->packet.payload_length > qp->attributes.mtu)
+		return bursts_transmit(&envelope, qp, out);
+	if (is_ack && reply_likely && direct && !envelope.local && engine_looks_again_soon()) {
+		count(COUNT_PACKETS_SENT, 1);
+		trains_hold(&envelope, &out->packet);
+		return 0;
+	}
+	envelope.record_flags = is_ack ? RECORD_HALF_LINE : 0;
 	envelope.is_datagram = out->address;
 	envelope.sealed = !envelope.local || !direct;
 	error = reserve(&envelope, length, &frame);
@@ -181,6 +216,7 @@ int link_transmit(const struct route *route, struct qp *qp, const struct outgoin
 	if (!length)
 		return -EFAULT;
 	if (frame == spare) {
+		roce_seal(&envelope.path, 0, frame, length);
 		link_send(&envelope, frame, length);
 	} else {
 		count(COUNT_PACKETS_SENT, 1);
@@ -205,26 +241,27 @@ static void capture_bare(const struct arrival *arrival)
 	capture_frame(&path, 0, frame, arrival->length + ROCE_ICRC_SIZE);
 }
 
-bool link_admit(const struct arrival *arrival)
+bool link_admit(struct arrival *arrival)
 {
 	int ip_id = 0;
 
 	if (arrival->sealed)
-		ip_id = arrival->path ?
-				roce_verify(arrival->path, arrival->frame, arrival->length) :
-				-EBADMSG;
+		ip_id = arrival->path ? roce_verify_likely(arrival->path, arrival->ip_id,
+							   arrival->frame, arrival->length) :
+					-EBADMSG;
+	if (ip_id >= 0)
+		arrival->ip_id = ip_id;
 	count(ip_id < 0 ? COUNT_BAD_ICRC : COUNT_PACKETS_RECEIVED, 1);
 	if (!capture_id || capture_id == arrival->capture_id)
 		return ip_id >= 0;
 	if (!arrival->sealed)
 		capture_bare(arrival);
 	else if (arrival->path)
-		capture_frame(arrival->path, ip_id < 0 ? 0 : ip_id, arrival->frame,
-			      arrival->length);
+		capture_frame(arrival->path, arrival->ip_id, arrival->frame, arrival->length);
 	return ip_id >= 0;
 }
 
-void link_receive(const struct arrival *arrival)
+void link_receive(struct arrival *arrival)
 {
 	struct incoming in = { 0 };
 	int header;

@@ -20,7 +20,9 @@ struct envelope {
 	struct roce_path path;
 	u32 slot;
 	u8 source_index;
+	u8 record_flags;
 	bool local, sealed, is_datagram;
+	bool is_damaged; /* by --fault, so it must not be sealed again */
 };
 
 struct arrival {
@@ -29,24 +31,28 @@ struct arrival {
 	u32 length;
 	u32 slot; /* a local sender's */
 	u32 capture_id;
+	u16 ip_id; /* a guess, which link_admit() corrects */
 	bool local, sealed;
 };
 
 /* Returns NULL, or why that GID cannot be reached from that one of ours. */
 const char *link_route(struct route *route, const u8 gid[GID_SIZE], u32 source_index);
-struct qp_tuning link_tuning(const struct route *route, u32 mtu);
+struct qp_tuning link_tuning(const struct route *route, const struct qp *qp);
+/* For qp_tuning.burst, which changes as we learn about the peer. */
+u32 link_burst(const struct qp *qp);
 struct envelope link_envelope(const struct route *route, u32 dest_qpn);
 
-/* Returns what host_transmit() does. */
-int link_transmit(const struct route *route, struct qp *qp, const struct outgoing *out);
+/* Returns what host_transmit() does. If a reply is likely to follow, an ACK may wait for it. */
+int link_transmit(const struct route *route, struct qp *qp, const struct outgoing *out,
+		  bool reply_likely);
 /* Sends a sealed frame, with capture and faults. */
 void link_send(struct envelope *envelope, u8 *frame, u32 length);
 /* Sends it as it is. */
 void link_put(const struct envelope *envelope, const u8 *frame, u32 length);
 
 /* Checks the ICRC, counts and captures. Returns false for a frame that must be dropped. */
-bool link_admit(const struct arrival *arrival);
-void link_receive(const struct arrival *arrival);
+bool link_admit(struct arrival *arrival);
+void link_receive(struct arrival *arrival);
 
 /* What the byte counters count: the payload, or an atomic's word. */
 static inline u32 link_data_length(const struct packet *packet)
@@ -59,7 +65,12 @@ static inline u32 link_data_length(const struct packet *packet)
 
 /* The device above defines these. */
 void device_deliver(const struct arrival *arrival, struct incoming *in);
+void device_deliver_express(u32 slot, const u8 *body, u32 length);
+/* After each run of those. */
+void device_end_express(void);
 void device_deliver_aside(u32 slot, const u8 *bytes, u32 length);
+u8 *device_address(struct memory_key *region, u64 offset);
+bool device_can_write(const u8 *address, u32 length);
 void device_write_report(int fd);
 void device_fail(void);
 

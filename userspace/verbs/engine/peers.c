@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/verbs/engine/peers.h"
 
+#include "userspace/lib/small_copy.h"
 #include "userspace/lib/soft/rendezvous.h"
+#include "userspace/verbs/engine/bursts.h"
 #include "userspace/verbs/engine/capture.h"
 #include "userspace/verbs/engine/explain.h"
-#include "userspace/verbs/engine/ring.h"
 #include "userspace/verbs/engine/schedule.h"
 
 #include <stdlib.h>
@@ -14,15 +15,13 @@
 
 #define SHARED_SIZE (2 * sizeof(struct ring))
 #define RECEIVE_BATCH 64
+/* A burst may hold the lock for as long as many small records. */
+#define BURST_WEIGHT 16
+/* A reader on a stream's heels would take each cache line from under its writer. */
+#define STREAM_PAUSE_POLLS 24
 #define FULL_PAUSE_NS 100000000
 /* After this long a full ring loses packets, so that a stopped peer holds nobody up for ever. */
 #define PATIENCE_NS 1000000000
-
-enum record_flag {
-	RECORD_HAS_PATH = 1 << 0,
-	RECORD_SEALED = 1 << 1,
-	RECORD_ASIDE = 1 << 2,
-};
 
 struct peer {
 	struct watch socket;
@@ -31,7 +30,10 @@ struct peer {
 	struct ring *shared; /* NULL until it has greeted us */
 	struct ring_writer out;
 	struct ring_reader in;
+	struct lender lender;
 	u32 slot, capture_id;
+	u32 polls_to_skip;
+	bool may_have_bursts; /* unread ones, in `out` */
 	u64 full_since;
 };
 
@@ -44,7 +46,7 @@ static struct list unflushed = LIST_EMPTY(unflushed);
 static struct peer *by_slot[SLOT_LIMIT];
 static struct task resumption;
 static void (*on_death)(u32 slot);
-static bool met_all, doorbell_taken;
+static bool met_all, doorbell_taken, standing_by;
 
 static void forget(struct peer *peer)
 {
@@ -58,48 +60,66 @@ static void forget(struct peer *peer)
 	free(peer);
 }
 
-static void deliver(const struct peer *peer, const struct record *record, u32 length)
+RARE static void deliver(struct peer *peer, const u8 *body, struct record_shape shape)
 {
-	u32 flags = record->flags;
 	struct arrival arrival = {
 		.local = true,
 		.slot = peer->slot,
-		.sealed = flags & RECORD_SEALED,
+		.sealed = shape.flags & RECORD_SEALED,
 		.capture_id = peer->capture_id,
-		.frame = record->body,
-		.length = length,
+		.frame = body,
+		.length = shape.length,
 	};
 
-	if (flags & RECORD_ASIDE) {
-		device_deliver_aside(peer->slot, record->body, length);
-		return;
-	}
-	if (flags & RECORD_HAS_PATH && length >= sizeof(*arrival.path)) {
-		arrival.path = (const struct roce_path *)record->body;
+	if (shape.flags & RECORD_HAS_PATH && shape.length >= sizeof(*arrival.path)) {
+		arrival.path = (const struct roce_path *)body;
 		arrival.frame += sizeof(*arrival.path);
 		arrival.length -= sizeof(*arrival.path);
 	}
-	link_receive(&arrival);
+	if (shape.flags & RECORD_ASIDE)
+		device_deliver_aside(peer->slot, body, shape.length);
+	else if (shape.flags & RECORD_BURST)
+		bursts_receive(&peer->lender, &arrival);
+	else if (!(shape.flags & RECORD_WRAP))
+		link_receive(&arrival);
 }
 
-static bool drain(struct peer *peer)
+RARE HOT static bool drain(struct peer *peer)
 {
-	const struct record *record;
-	u32 taken = 0, length;
+	struct record_shape shape = { 0 };
+	const u8 *body;
+	u32 taken = 0;
 
-	for (; taken < RECEIVE_BATCH && (record = ring_peek(&peer->in, &length)); taken++) {
-		deliver(peer, record, length);
-		ring_consume(&peer->in, length);
+	while (taken < RECEIVE_BATCH && (body = ring_peek(&peer->in, &shape))) {
+		if (shape.flags & RECORD_STREAM)
+			ring_read_ahead(&peer->in);
+		if (shape.flags & RECORD_EXPRESS)
+			device_deliver_express(peer->slot, body, shape.length);
+		else
+			deliver(peer, body, shape);
+		ring_consume(&peer->in, shape);
+		taken += shape.flags & RECORD_BURST ? BURST_WEIGHT : 1;
 	}
-	return taken;
+	if (!taken)
+		return false;
+	device_end_express();
+	peer->polls_to_skip =
+		taken < RECEIVE_BATCH && shape.flags & RECORD_STREAM ? STREAM_PAUSE_POLLS : 0;
+	return true;
 }
 
-bool peers_receive(void)
+bool peers_receive(bool polling)
 {
 	bool any = false;
 
-	list_for_each(link, &peers)
-		any |= drain(container_of(link, struct peer, link));
+	list_for_each(link, &peers) {
+		struct peer *peer = container_of(link, struct peer, link);
+
+		if (polling && peer->polls_to_skip)
+			peer->polls_to_skip--;
+		else if (ring_has_news(&peer->in))
+			any |= drain(peer);
+	}
 	return any;
 }
 
@@ -108,6 +128,7 @@ static bool share(struct peer *peer, int memory, u32 slot, bool connected)
 {
 	struct ring *rings = MAP_FAILED;
 	struct stat file;
+	uid_t user;
 
 	if (slot < SLOT_LIMIT && !fstat(memory, &file) && file.st_size == SHARED_SIZE)
 		rings = mmap(NULL, SHARED_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
@@ -118,6 +139,11 @@ static bool share(struct peer *peer, int memory, u32 slot, bool connected)
 	peer->out.ring = &rings[!connected];
 	peer->in.ring = &rings[connected];
 	peer->slot = slot;
+	peer->lender.ring = peer->in.ring;
+	peer->lender.pid = rendezvous_peer(peer->socket.fd, &user);
+	bursts_introduce(&peer->lender, peer->out.ring);
+	if (standing_by)
+		atomic_store(&peer->in.ring->attention, RING_POLLING);
 	list_remove(&peer->link);
 	list_append(&peers, &peer->link);
 	if (!by_slot[slot])
@@ -162,7 +188,7 @@ static void read_socket(struct watch *watch)
 	error = rendezvous_receive(watch->fd, &bell, sizeof(bell), NULL);
 	if (!error || error == -EAGAIN)
 		return;
-	for (u32 i = 0; i < RING_SIZE / RING_LINE / RECEIVE_BATCH && drain(peer); i++)
+	for (u32 i = 0; i < RING_SIZE / RING_LINE && drain(peer); i++)
 		;
 	slot = peer->slot;
 	forget(peer);
@@ -267,46 +293,78 @@ static u32 path_size(const struct envelope *envelope)
 int peers_reserve(const struct envelope *envelope, u32 length, u8 **frame)
 {
 	u32 slot = envelope->slot, skip = path_size(envelope);
-	struct record *record;
 	struct peer *peer;
+	u8 *body;
 
 	if (slot < SLOT_FIRST || slot >= SLOT_LIMIT)
 		return -EHOSTUNREACH;
 	peer = by_slot[slot] ? by_slot[slot] : connect_to(slot);
 	if (!peer)
 		return -EHOSTUNREACH;
-	record = ring_reserve(&peer->out, skip + length);
-	if (!record) {
+	body = ring_reserve(&peer->out, skip + length);
+	if (!body) {
 		if (!peer->full_since)
 			peer->full_since = engine.now;
 		return engine.now - peer->full_since < PATIENCE_NS ? -EAGAIN : -EHOSTUNREACH;
 	}
-	peer->full_since = 0;
-	record->flags = (skip ? RECORD_HAS_PATH : 0) | (envelope->sealed ? RECORD_SEALED : 0);
 	if (skip)
-		memcpy(record->body, &envelope->path, sizeof(envelope->path));
-	*frame = record->body + skip;
+		memcpy(body, &envelope->path, sizeof(envelope->path));
+	*frame = body + skip;
 	return 0;
+}
+
+/* The doorbell waits for peers_flush(), so that one ring serves many records. */
+static void publish(struct peer *peer, struct record_shape shape)
+{
+	ring_commit(&peer->out, shape);
+	peer->full_since = 0;
+	atomic_signal_fence(memory_order_seq_cst);
+	if (atomic_load_explicit(&peer->out.ring->attention, memory_order_relaxed) !=
+		    RING_POLLING &&
+	    list_is_empty(&peer->unflushed)) {
+		list_append(&unflushed, &peer->unflushed);
+		engine.has_output = true;
+	}
 }
 
 void peers_commit(const struct envelope *envelope, u32 length)
 {
 	struct peer *peer = by_slot[envelope->slot];
+	struct record_shape shape = {
+		.length = path_size(envelope) + length,
+		.flags = envelope->record_flags | (path_size(envelope) ? RECORD_HAS_PATH : 0) |
+			 (envelope->sealed ? RECORD_SEALED : 0),
+	};
 
-	ring_commit(&peer->out, path_size(envelope) + length);
-	if (list_is_empty(&peer->unflushed))
-		list_append(&unflushed, &peer->unflushed);
+	publish(peer, shape);
+	peer->may_have_bursts |= shape.flags & RECORD_BURST;
+}
+
+bool peers_send_express(u32 slot, u32 flags, const void *head, const u8 *rest, u32 rest_length)
+{
+	struct peer *peer = slot < SLOT_LIMIT ? by_slot[slot] : NULL;
+	u32 length = EXPRESS_HEAD_SIZE + rest_length;
+	u8 *body = peer ? ring_reserve(&peer->out, length) : NULL;
+
+	if (!body)
+		return false;
+	if (rest_length)
+		small_copy(body + EXPRESS_HEAD_SIZE, rest, rest_length);
+	memcpy(body, head, EXPRESS_HEAD_SIZE);
+	publish(peer, (struct record_shape){ length, flags | RECORD_EXPRESS });
+	if (flags & RECORD_STREAM)
+		ring_claim_ahead(&peer->out);
+	return true;
 }
 
 int peers_send_aside(u32 slot, const void *head, u32 head_length, const void *rest, u32 rest_length)
 {
-	struct envelope envelope = { .slot = slot };
+	struct envelope envelope = { .slot = slot, .record_flags = RECORD_ASIDE };
 	u8 *body;
 	int error = peers_reserve(&envelope, head_length + rest_length, &body);
 
 	if (error)
 		return error;
-	container_of(body, struct record, body)->flags = RECORD_ASIDE;
 	memcpy(body, head, head_length);
 	if (rest_length)
 		memcpy(body + head_length, rest, rest_length);
@@ -314,38 +372,77 @@ int peers_send_aside(u32 slot, const void *head, u32 head_length, const void *re
 	return 0;
 }
 
+u32 peers_intake(u32 slot)
+{
+	const struct peer *peer = slot < SLOT_LIMIT ? by_slot[slot] : NULL;
+
+	return peer ? atomic_load_explicit(&peer->out.ring->intake, memory_order_relaxed) :
+		      RING_TAKES_PACKETS;
+}
+
+void peers_visit_unread_bursts(void (*visit)(u8 *body, u32 length, void *context), void *context)
+{
+	list_for_each(link, &peers) {
+		struct peer *peer = container_of(link, struct peer, link);
+		struct ring_reader unread = { peer->out.ring, 0 };
+		struct record_shape shape;
+		u8 *body;
+
+		if (!peer->may_have_bursts)
+			continue;
+		peer->may_have_bursts = false;
+		unread.position = atomic_load(&unread.ring->consumed) & -(RING_LINE / 2);
+		for (; (body = ring_peek(&unread, &shape));
+		     unread.position = ring_next(unread.position, shape)) {
+			if (shape.flags & RECORD_BURST) {
+				peer->may_have_bursts = true;
+				visit(body, shape.length, context);
+			}
+		}
+	}
+}
+
 /*
- * The writer publishes and then reads `awake`; the reader clears `awake` and then looks for a
+ * The writer publishes and then reads `attention`; the reader clears that and then looks for a
  * record. With a fence between each pair, at least one of them sees the other.
  */
+static void ring_doorbell(struct peer *peer)
+{
+	_Atomic u32 *attention = &peer->out.ring->attention;
+	u32 asleep = RING_ASLEEP;
+
+	atomic_thread_fence(memory_order_seq_cst);
+	if (atomic_load_explicit(attention, memory_order_relaxed) == RING_ASLEEP &&
+	    atomic_compare_exchange_strong(attention, &asleep, RING_AWAKE))
+		rendezvous_send(peer->socket.fd, "", 1, -1);
+}
+
 void peers_flush(void)
 {
-	struct list *link;
+	for (struct list *link; (link = list_pop(&unflushed));)
+		ring_doorbell(container_of(link, struct peer, unflushed));
+}
 
-	if (list_is_empty(&unflushed))
-		return;
-	atomic_thread_fence(memory_order_seq_cst);
-	while ((link = list_pop(&unflushed))) {
-		struct peer *peer = container_of(link, struct peer, unflushed);
-		_Atomic u32 *awake = &peer->out.ring->awake;
+static void set_attention(enum ring_attention attention)
+{
+	standing_by = attention == RING_POLLING;
+	list_for_each(link, &peers)
+		atomic_store_explicit(&container_of(link, struct peer, link)->in.ring->attention,
+				      attention, memory_order_relaxed);
+}
 
-		if (!atomic_load_explicit(awake, memory_order_relaxed) &&
-		    !atomic_exchange(awake, 1))
-			rendezvous_send(peer->socket.fd, "", 1, -1);
-	}
+void peers_stand_by(void)
+{
+	set_attention(RING_POLLING);
 }
 
 bool peers_arm(void)
 {
-	u32 length;
-
 	doorbell_taken = false;
-	list_for_each(link, &peers)
-		atomic_store_explicit(&container_of(link, struct peer, link)->in.ring->awake, 0,
-				      memory_order_relaxed);
+	set_attention(RING_ASLEEP);
 	atomic_thread_fence(memory_order_seq_cst);
 	list_for_each(link, &peers)
-		if (ring_peek(&container_of(link, struct peer, link)->in, &length))
+		if (ring_has_news(&container_of(link, struct peer, link)->in))
 			return false;
 	return true;
 }
@@ -386,5 +483,5 @@ void peers_close(void)
 		forget(container_of(link, struct peer, link));
 	list_for_each(link, &strangers)
 		forget(container_of(link, struct peer, link));
-	met_all = false;
+	met_all = standing_by = false;
 }

@@ -39,7 +39,7 @@ static void put(u32 place, struct timer timer)
 	timer.task->place = place;
 }
 
-static void settle(u32 place, struct timer timer)
+RARE static void settle(u32 place, struct timer timer)
 {
 	for (; place > 1 && timer.time < heap[place / 2].time; place /= 2)
 		put(place, heap[place / 2]);
@@ -112,9 +112,14 @@ static void run_each(struct list *queue)
 	}
 }
 
-bool schedule_run(void)
+static bool has_due_timer(void)
 {
-	while (heap_count && heap[1].time <= engine.now) {
+	return heap_count && heap[1].time <= engine.now;
+}
+
+RARE static bool run_all(void)
+{
+	while (has_due_timer()) {
 		struct task *task = heap[1].task;
 
 		stop_timer(task);
@@ -126,6 +131,11 @@ bool schedule_run(void)
 		return false;
 	run_each(&ready);
 	return true;
+}
+
+bool schedule_run(void)
+{
+	return (!list_is_empty(&ready) || !list_is_empty(&blocked) || has_due_timer()) && run_all();
 }
 
 u64 schedule_deadline(void)

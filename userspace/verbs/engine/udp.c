@@ -4,11 +4,17 @@
 #include "userspace/lib/soft/datagram.h"
 #include "userspace/verbs/engine/broker.h"
 #include "userspace/verbs/engine/explain.h"
+#include "userspace/verbs/engine/trains.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-#define BATCH 32
+/* Each may be a whole train, and no ACK leaves until all are handled. */
+#define BATCH 4
+#define TRAIN_ROOM 65536
+#define CATCH_UP_BATCHES 64
+/* The rest of a receive buffer goes to the kernel's overhead, unless it joins the packets. */
+#define USABLE_TENTHS 3
 #define RETRY_US 10000
 /* Whoever held the port may be closing it just now: a program that has ended, or a dead broker. */
 #define FIRST_TRIES 10
@@ -23,7 +29,7 @@ struct udp_socket {
 struct batch {
 	struct mmsghdr headers[BATCH];
 	struct datagram datagrams[BATCH];
-	u8 frames[BATCH][ROCE_MAX_FRAME + 4];
+	u8 frames[BATCH][TRAIN_ROOM];
 };
 
 /* By GID index. An address that stands twice has a socket only at its first. */
@@ -31,68 +37,81 @@ static struct udp_socket sockets[PORT_MAX_GIDS];
 static u32 socket_count;
 /* A group's record is kept for reuse, since its event may be waiting to be handled. */
 static struct list groups = LIST_EMPTY(groups), spare_groups = LIST_EMPTY(spare_groups);
-static struct batch *in, *out;
-static u32 out_count, out_index;
+static struct batch *in;
+static const struct udp_socket *likeliest;
+static u32 capacity;
+
+static void receive_train(const struct udp_socket *socket, u32 index)
+{
+	struct msghdr *header = &in->headers[index].msg_hdr;
+	u32 left = in->headers[index].msg_len, frame_size;
+	struct roce_path path;
+	struct arrival arrival = { .path = &path, .sealed = true, .frame = in->frames[index] };
+
+	memcpy(path.destination, socket->gid, GID_SIZE);
+	frame_size = datagram_origin(header, &path) ?: left;
+	datagram_expect(&in->datagrams[index], header);
+	do {
+		arrival.length = min_u32(left, frame_size);
+		link_receive(&arrival);
+		arrival.frame += arrival.length;
+		arrival.ip_id++;
+		left -= arrival.length;
+	} while (left);
+}
+
+static bool receive_up_to(const struct udp_socket *socket, u32 trains)
+{
+	int received = recvmmsg(socket->watch.fd, in->headers, trains, MSG_DONTWAIT, NULL);
+
+	for (int i = 0; i < received; i++)
+		receive_train(socket, i);
+	return received > 0;
+}
 
 static void receive(struct watch *watch)
 {
-	const struct udp_socket *socket = container_of(watch, struct udp_socket, watch);
-	int received = recvmmsg(watch->fd, in->headers, BATCH, MSG_DONTWAIT, NULL);
-	struct roce_path path;
+	likeliest = container_of(watch, struct udp_socket, watch);
+	receive_up_to(likeliest, BATCH);
+}
 
-	memcpy(path.destination, socket->gid, GID_SIZE);
-	for (int i = 0; i < received; i++) {
-		struct msghdr *header = &in->headers[i].msg_hdr;
-		struct arrival arrival = {
-			.path = &path,
-			.sealed = true,
-			.frame = in->frames[i],
-			.length = in->headers[i].msg_len,
-		};
+/* Asking for a second packet that is not there would delay the first. */
+bool udp_receive_likeliest(void)
+{
+	static bool had_some;
 
-		datagram_origin(header, &path);
-		datagram_expect(&in->datagrams[i], header);
-		link_receive(&arrival);
-	}
+	had_some = likeliest && likeliest->watch.fd >= 0 &&
+		   receive_up_to(likeliest, had_some ? BATCH : 1);
+	return had_some;
 }
 
 void udp_receive_all(void)
 {
 	for (u32 i = 0; i < socket_count; i++)
-		if (sockets[i].watch.fd >= 0)
-			receive(&sockets[i].watch);
+		for (u32 batch = 0; batch < CATCH_UP_BATCHES && sockets[i].watch.fd >= 0 &&
+				    receive_up_to(&sockets[i], BATCH);
+		     batch++)
+			;
 }
 
-void udp_flush(void)
+int udp_socket(u32 gid_index)
 {
-	for (u32 done = 0; done < out_count;) {
-		int sent = sendmmsg(sockets[out_index].watch.fd, out->headers + done,
-				    out_count - done, MSG_DONTWAIT);
-
-		if (sent <= 0) {
-			explain("a packet could not be sent: %m");
-			count(COUNT_UNDELIVERABLE, 1);
-		}
-		done += sent > 0 ? sent : 1;
-	}
-	out_count = 0;
+	return sockets[gid_index].watch.fd;
 }
 
-u8 *udp_reserve(const struct envelope *envelope)
+u32 udp_capacity(void)
 {
-	if (out_count == BATCH || out_index != envelope->source_index)
-		udp_flush();
-	out_index = envelope->source_index;
-	return out->frames[out_count];
+	return capacity;
 }
 
-void udp_commit(const struct envelope *envelope, u32 length)
+static int start_using(struct watch *watch)
 {
-	struct datagram *datagram = &out->datagrams[out_count];
+	int size = 0;
 
-	datagram->data = (struct iovec){ out->frames[out_count], length };
-	datagram_address(datagram, &out->headers[out_count++].msg_hdr, &envelope->path,
-			 engine.port.gids[0].ifindex);
+	getsockopt(watch->fd, SOL_SOCKET, SO_RCVBUF, &size, &(socklen_t){ sizeof(size) });
+	capacity = size / 10 * USABLE_TENTHS;
+	datagram_accept_trains(watch->fd);
+	return engine_watch(watch);
 }
 
 static int borrow(u32 index, u32 tries)
@@ -115,7 +134,7 @@ static int borrow(u32 index, u32 tries)
 	else if (error)
 		complain("cannot bind UDP port %d on %s: %s", ROCE_PORT, gid_format(gid->raw).text,
 			 strerror(-error));
-	return error ? error : engine_watch(&sockets[index].watch);
+	return error ? error : start_using(&sockets[index].watch);
 }
 
 static int borrow_all(u32 tries)
@@ -130,7 +149,7 @@ static int borrow_all(u32 tries)
 
 static void give_back(void)
 {
-	out_count = 0;
+	trains_close();
 	for (u32 i = 0; i < socket_count; i++)
 		engine_unwatch(&sockets[i].watch);
 }
@@ -141,6 +160,8 @@ static void move_to_new_broker(void)
 	give_back();
 	if (borrow_all(RECOVERY_TRIES))
 		device_fail();
+	/* What was sent meanwhile has taken note of sockets that were closed. */
+	trains_close();
 }
 
 int udp_open(void)
@@ -149,9 +170,7 @@ int udp_open(void)
 
 	if (!in)
 		in = malloc(sizeof(*in));
-	if (!out)
-		out = malloc(sizeof(*out));
-	if (!in || !out)
+	if (!in || trains_open())
 		return -ENOMEM;
 	for (u32 i = 0; i < BATCH; i++) {
 		in->datagrams[i].data = (struct iovec){ in->frames[i], sizeof(in->frames[i]) };

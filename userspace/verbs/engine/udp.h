@@ -9,11 +9,13 @@
 int udp_open(void);
 void udp_close(void);
 
-/* Room for the largest frame. It is sent with others, at the latest by udp_flush(). */
-u8 *udp_reserve(const struct envelope *envelope);
-void udp_commit(const struct envelope *envelope, u32 length);
-void udp_flush(void);
+/* The one on port 4791 of that GID. */
+int udp_socket(u32 gid_index);
+/* How many bytes in flight a socket like ours can hold. */
+u32 udp_capacity(void);
 
+/* Tries only the socket that had the last packet, which spares an epoll_wait(). */
+bool udp_receive_likeliest(void);
 void udp_receive_all(void);
 
 /* Returns 0 or -errno. */

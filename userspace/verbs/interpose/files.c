@@ -15,7 +15,6 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#define LIBC(name) NEXT(next_in_libc, our_##name, #name)
 #define REDIRECT(path) \
 	((path) = sysfs_is_ours(path) ? sysfs_redirect(path, alloca(PATH_MAX)) : (path))
 

@@ -31,4 +31,6 @@ void *next_in_verbs(const char *name);
 	__attribute__((visibility("default"))) result our_##name parameters __asm__(#name); \
 	result our_##name parameters
 
+#define LIBC(name) NEXT(next_in_libc, our_##name, #name)
+
 #endif

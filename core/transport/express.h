@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * Short cuts for the commonest case: a one-packet RC send, in order, with nothing else going on.
+ * They leave a QP just as qp_progress() and qp_receive() would, so a host may mix the two ways
+ * freely. It moves the bytes, checks their key and completes the receive itself.
+ */
+#ifndef TUSSAH_CORE_TRANSPORT_EXPRESS_H
+#define TUSSAH_CORE_TRANSPORT_EXPRESS_H
+
+#include "core/transport/outbound.h"
+#include "core/transport/pacing.h"
+#include "core/transport/psn.h"
+
+/* `work` is the next request, in its slot, and has not been pulled. */
+static inline bool express_can_send(const struct qp *qp, const struct send_work *work, u32 length)
+{
+	const struct requester *requester = &qp->requester;
+
+	return work->opcode == WORK_SEND && !(work->flags & WORK_FENCE) &&
+	       length <= qp->attributes.mtu && qp->service == SERVICE_RC &&
+	       qp->attributes.state == QP_RTS && requester->cursor == qp->sq.pulled &&
+	       requester->next_psn - requester->unacked_psn <
+		       min_u32(requester->ramp, qp->tuning.window);
+}
+
+/* It left with requester.next_psn. If that returns true, call pacing_sent() to start the timers. */
+static inline bool express_sent(struct qp *qp, struct send_work *work, u32 length)
+{
+	struct requester *requester = &qp->requester;
+
+	work->status = STATUS_SUCCESS;
+	work->length = length;
+	work->first_psn = requester->next_psn;
+	work->end_psn = requester->free_psn = requester->highest_psn = ++requester->next_psn;
+	requester->cursor = requester->applied = ++qp->sq.pulled;
+	return !requester->retry_at;
+}
+
+/* Whether a plain ACK of `psn` is news, and nothing but sends and writes are waiting for it. */
+static inline bool express_can_take_ack(const struct qp *qp, u32 psn)
+{
+	const struct requester *requester = &qp->requester;
+
+	return ((psn - requester->unacked_psn) & PACKET_24_BITS) <
+		       requester->next_psn - requester->unacked_psn &&
+	       qp->service == SERVICE_RC && qp->attributes.state == QP_RTS &&
+	       requester->cursor == qp->sq.pulled && !requester->reads_in_flight;
+}
+
+static inline void express_take_ack(struct qp *qp, u32 psn, u64 now)
+{
+	struct requester *requester = &qp->requester;
+	u32 count = ((psn - requester->unacked_psn) & PACKET_24_BITS) + 1;
+
+	requester->unacked_psn += count;
+	requester->recovering = false;
+	requester->retries_left = qp->attributes.retry_count;
+	requester->rnr_retries_left = qp->attributes.rnr_retry;
+	while (qp->sq.retired != qp->sq.pulled &&
+	       !psn_before(requester->unacked_psn, qp_send_slot(qp, qp->sq.retired)->end_psn))
+		outbound_retire(qp);
+	pacing_acknowledged(qp, count, now);
+}
+
+static inline bool express_can_receive(const struct qp *qp, u32 psn, u32 length)
+{
+	const struct responder *responder = &qp->responder;
+
+	return !((psn ^ responder->expected_psn) & PACKET_24_BITS) &&
+	       length <= qp->attributes.mtu && qp->service == SERVICE_RC &&
+	       responder->established && !responder->failed && qp->attributes.state != QP_ERROR &&
+	       !qp->inbound.operation && !qp->inbound.receive;
+}
+
+static inline void express_received(struct qp *qp)
+{
+	struct responder *responder = &qp->responder;
+
+	responder->expected_psn++;
+	responder->msn++;
+	responder->nak_sent = false;
+	responder->syndrome = PLAIN_ACK;
+	responder->reply_due = true;
+}
+
+/* Whether all that it owes is an ACK of expected_psn - 1. Clear reply_due once that has left. */
+static inline bool express_can_acknowledge(const struct qp *qp)
+{
+	const struct responder *responder = &qp->responder;
+
+	return responder->reply_due && responder->syndrome == PLAIN_ACK &&
+	       !responder->pending_answers;
+}
+
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * An adapter pins registered memory, so a program may unmap it without harm. We pin nothing, and
+ * catch the fault instead. Every other SIGSEGV or SIGBUS goes where it would have gone.
+ */
+#ifndef TUSSAH_VERBS_DEVICE_GUARD_H
+#define TUSSAH_VERBS_DEVICE_GUARD_H
+
+#include "core/wire/packet.h"
+
+#include <signal.h>
+
+void guard_install(void);
+
+/* Once it has a signal, the program's sigaction() sets what the guard passes it on to. */
+bool guard_has_signal(int number);
+int guard_set_programs_action(int number, const struct sigaction *action, struct sigaction *before);
+/* The interposer defines it. */
+int libc_sigaction(int number, const struct sigaction *action, struct sigaction *before);
+
+/* These return false if the registered side faults. A length is at least 1. */
+bool guard_read(u8 *to, const u8 *registered, u32 length);
+bool guard_write(u8 *registered, const u8 *from, u32 length);
+bool guard_atomic(u64 *registered, const struct packet *request, u64 *original);
+
+#endif

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/verbs/engine/bursts.h"
+
+#include "core/transport/host.h"
+#include "core/transport/psn.h"
+#include "userspace/verbs/engine/burst_record.h"
+#include "userspace/verbs/engine/capture.h"
+#include "userspace/verbs/engine/peers.h"
+
+#include <sys/uio.h>
+
+/* Up to here two copies through the ring cost less than one system call. */
+#define MAX_COPIED (32u << 10)
+#define MAX_REFERENCED (1u << 20)
+#define TRIAL_INTERVAL_NS 1000000000
+#define THROUGH_WINDOW 0 /* no region has this key */
+
+static u64 proof;
+
+void bursts_introduce(struct lender *lender, struct ring *ours)
+{
+	/* The child of a fork() gets another slot, and so another proof. */
+	if ((u32)proof != engine.slot)
+		proof = (u64)engine_random() << 32 | engine.slot;
+	ours->proof_address = (uintptr_t)&proof;
+	ours->proof = proof;
+	atomic_store(&lender->ring->intake, capture_id ? RING_TAKES_PACKETS : RING_TAKES_BURSTS);
+}
+
+u32 bursts_size(u32 slot, bool reliable)
+{
+	u32 intake = peers_intake(slot);
+
+	if (intake == RING_TAKES_PACKETS)
+		return 0;
+	return intake == RING_TAKES_REFERENCES && reliable ? MAX_REFERENCED : MAX_COPIED;
+}
+
+static int refer_to_piece(void *context, struct memory_key *region, u64 offset, u32 length)
+{
+	struct burst_record *record = context;
+
+	record->pieces[record->head.piece_count++] = (struct burst_piece){
+		(uintptr_t)device_address(region, offset),
+		length,
+		region->key,
+	};
+	return 0;
+}
+
+static bool refer(struct qp *qp, const struct memory_span *span, struct burst_record *record)
+{
+	if (!memory_walk(qp, span, refer_to_piece, record))
+		return false;
+	/* Only a read's response can come through a window, and that has one piece. */
+	if (span->access && record->pieces[0].key != span->sges[0].key)
+		record->pieces[0].key = THROUGH_WINDOW;
+	return true;
+}
+
+int bursts_transmit(struct envelope *envelope, struct qp *qp, const struct outgoing *out)
+{
+	struct packet bare = out->packet;
+	u32 length = bare.payload_length;
+	u32 rest =
+		length > MAX_COPIED ? out->payload.sge_count * sizeof(struct burst_piece) : length;
+	struct burst_record *record;
+	u8 *room;
+	int error = peers_reserve(envelope, sizeof(*record) + rest, &room);
+
+	if (error) {
+		count(COUNT_UNDELIVERABLE, error != -EAGAIN);
+		return error == -EAGAIN ? error : 0;
+	}
+	record = (struct burst_record *)room;
+	atomic_store_explicit(&record->recalled, false, memory_order_relaxed);
+	record->head = (struct burst_head){ qp->number, length, qp->attributes.mtu, 0, 0, { 0 } };
+	bare.payload_length = 0;
+	record->head.header_length = packet_encode(&bare, record->head.header);
+	if (out->bytes)
+		memcpy(record->pieces, out->bytes, length);
+	else if (length > MAX_COPIED ? !refer(qp, &out->payload, record) :
+				       !memory_gather(qp, &out->payload, (u8 *)record->pieces))
+		return -EFAULT;
+	count(COUNT_PACKETS_SENT, psn_count(length, qp->attributes.mtu));
+	count(COUNT_BYTES_SENT, length);
+	envelope->record_flags = RECORD_BURST;
+	peers_commit(envelope, sizeof(*record) + rest);
+	return 0;
+}
+
+struct fetch {
+	struct reference reference;
+	struct lender *lender;
+	const struct burst_record *record;
+	struct burst_cursor cursor;
+};
+
+static struct iovec proof_of(const struct lender *lender)
+{
+	return (struct iovec){ (void *)(uintptr_t)lender->ring->proof_address, sizeof(u64) };
+}
+
+/* Yama, a seccomp filter or a PID namespace may stand in the way, and then the peer copies. */
+static void try_references(struct lender *lender)
+{
+	u64 seen = 0;
+	struct iovec to = { &seen, sizeof(seen) }, from = proof_of(lender);
+
+	if (!lender->pid || engine.now < lender->next_trial ||
+	    atomic_load(&lender->ring->intake) != RING_TAKES_BURSTS)
+		return;
+	lender->next_trial = engine.now + TRIAL_INTERVAL_NS;
+	if (process_vm_readv(lender->pid, &to, 1, &from, 1, 0) == sizeof(seen) &&
+	    seen == lender->ring->proof)
+		atomic_store(&lender->ring->intake, RING_TAKES_REFERENCES);
+}
+
+static bool is_recalled(const struct fetch *fetch)
+{
+	atomic_thread_fence(memory_order_seq_cst);
+	return atomic_load_explicit(&fetch->record->recalled, memory_order_relaxed);
+}
+
+/* The last byte is held back until the rest is known to be good, since programs spin on it. */
+static int fetch_piece(void *context, struct memory_key *region, u64 offset, u32 length)
+{
+	struct fetch *fetch = context;
+	struct lender *lender = fetch->lender;
+	u8 *target = device_address(region, offset), last = 0;
+	u64 seen = 0;
+	struct iovec to[] = { { target, length - 1 }, { &last, 1 }, { &seen, sizeof(seen) } };
+	struct iovec from[BURST_MAX_PIECES + 1];
+	u32 pieces = burst_take(&fetch->cursor, length, from);
+	bool whole;
+
+	fetch->reference.lost |= is_recalled(fetch);
+	if (fetch->reference.lost)
+		return 0;
+	from[pieces++] = proof_of(lender);
+	whole = process_vm_readv(lender->pid, to, ARRAY_SIZE(to), from, pieces, 0) ==
+			(ssize_t)(length + sizeof(seen)) &&
+		seen == lender->ring->proof;
+	fetch->reference.lost = !whole || is_recalled(fetch);
+	if (!fetch->reference.lost) {
+		count(COUNT_BYTES_FETCHED, length);
+		return host_write_memory(region, offset + length - 1, &last, 1);
+	}
+	if (whole || is_recalled(fetch))
+		return 0;
+	if (!device_can_write(target, length))
+		return -EFAULT;
+	/* The peer sends it again as a copy, and so finds out if the fault is its own. */
+	atomic_store(&lender->ring->intake, RING_TAKES_BURSTS);
+	lender->next_trial = engine.now + TRIAL_INTERVAL_NS;
+	return 0;
+}
+
+void bursts_receive(struct lender *lender, const struct arrival *arrival)
+{
+	struct fetch fetch;
+	struct incoming in = { 0 };
+
+	if (!burst_decode(arrival->frame, arrival->length, &in, &fetch.cursor)) {
+		count(COUNT_MALFORMED, 1);
+		return;
+	}
+	count(COUNT_PACKETS_RECEIVED, psn_count(in.packet.payload_length, in.burst_mtu));
+	if (!in.payload) {
+		fetch.reference = (struct reference){ fetch_piece, false };
+		fetch.lender = lender;
+		fetch.record = (const struct burst_record *)arrival->frame;
+		in.reference = &fetch.reference;
+	} else if (in.packet.payload_length == MAX_COPIED) {
+		try_references(lender);
+	}
+	device_deliver(arrival, &in);
+}
+
+struct recall {
+	bool by_key;
+	u32 value; /* that key, or a QP's number */
+};
+
+static void recall_if_meant(u8 *body, u32 length, void *context)
+{
+	struct burst_record *record = (struct burst_record *)body;
+	const struct recall *recall = context;
+	struct burst_cursor cursor;
+	struct incoming in;
+
+	if (!burst_decode(body, length, &in, &cursor))
+		return;
+	for (u32 i = 0; i < cursor.count; i++)
+		if ((recall->by_key ? cursor.pieces[i].key : record->head.qpn) == recall->value)
+			atomic_store(&record->recalled, true);
+}
+
+void bursts_recall_qp(u32 number)
+{
+	peers_visit_unread_bursts(recall_if_meant, &(struct recall){ false, number });
+}
+
+void bursts_recall_region(u32 key)
+{
+	peers_visit_unread_bursts(recall_if_meant, &(struct recall){ true, key });
+}
+
+void bursts_recall_windows(void)
+{
+	bursts_recall_region(THROUGH_WINDOW);
+}

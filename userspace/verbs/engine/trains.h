@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * Frames on their way to other hosts. A run of one size for one peer is a train, which the kernel
+ * or the adapter cuts up (UDP GSO). Several trains leave in one system call.
+ */
+#ifndef TUSSAH_VERBS_ENGINE_TRAINS_H
+#define TUSSAH_VERBS_ENGINE_TRAINS_H
+
+#include "userspace/verbs/engine/link.h"
+
+/* Returns 0 or -ENOMEM. */
+int trains_open(void);
+void trains_close(void);
+
+/* Room for the largest frame. It is sent with others, at the latest by trains_flush(). */
+u8 *trains_reserve(const struct envelope *envelope);
+/* Also fills in the ICRC, which depends on the frame's place in its train. */
+void trains_commit(const struct envelope *envelope, u32 length);
+void trains_flush(void);
+
+/* Keeps an ACK back, to leave with the next frame: a system call of its own would double a round
+ * trip. */
+void trains_hold(const struct envelope *envelope, const struct packet *ack);
+/* Queues the one that is held, if any. */
+void trains_release(void);
+
+#endif
