@@ -5,20 +5,20 @@
 #define MEBI (KIB * KIB)
 
 const struct test catalog[TEST_COUNT] = {
-	{ "send-lat", "verbs", &verbs_driver, OPERATION_SEND, LATENCY_HALF, 2, MEBI, 1 },
-	{ "send-bw", "verbs", &verbs_driver, OPERATION_SEND, LATENCY_COMPLETION, 2, MEBI, 128 },
-	{ "write-lat", "verbs", &verbs_driver, OPERATION_WRITE, LATENCY_HALF, 2, MEBI, 1 },
-	{ "write-bw", "verbs", &verbs_driver, OPERATION_WRITE, LATENCY_COMPLETION, 2, MEBI, 128 },
-	{ "read-lat", "verbs", &verbs_driver, OPERATION_READ, LATENCY_ROUND_TRIP, 2, MEBI, 1 },
-	{ "read-bw", "verbs", &verbs_driver, OPERATION_READ, LATENCY_COMPLETION, 2, MEBI, 128 },
-	{ "atomic-lat", "verbs", &verbs_driver, OPERATION_ATOMIC, LATENCY_ROUND_TRIP, 8, 8, 1 },
-	{ "atomic-bw", "verbs", &verbs_driver, OPERATION_ATOMIC, LATENCY_COMPLETION, 8, 8, 128 },
-	{ "stream", "tcp", &tcp_driver, OPERATION_SEND, NULL, 64, MEBI, 1 },
-	{ "rr", "tcp", &tcp_driver, OPERATION_SEND, LATENCY_ROUND_TRIP, 1, 64 * KIB, 1 },
-	{ "rds-ping", "rds", &rds_driver, OPERATION_PING, LATENCY_ROUND_TRIP, 0, 0, 1 },
-	{ "rds-stress", "rds", &rds_driver, OPERATION_SEND, LATENCY_COMPLETION, 64, 64 * KIB, 8 },
-	{ "rds-write", "rds", &rds_driver, OPERATION_WRITE, LATENCY_COMPLETION, 4 * KIB, MEBI, 4 },
-	{ "rds-read", "rds", &rds_driver, OPERATION_READ, LATENCY_COMPLETION, 4 * KIB, MEBI, 4 },
+	{ "send-lat", "verbs", &verbs_driver, LATENCY_HALF, OPERATION_SEND, 2, MEBI, 1 },
+	{ "send-bw", "verbs", &verbs_driver, LATENCY_COMPLETION, OPERATION_SEND, 2, MEBI, 128 },
+	{ "write-lat", "verbs", &verbs_driver, LATENCY_HALF, OPERATION_WRITE, 2, MEBI, 1 },
+	{ "write-bw", "verbs", &verbs_driver, LATENCY_COMPLETION, OPERATION_WRITE, 2, MEBI, 128 },
+	{ "read-lat", "verbs", &verbs_driver, LATENCY_ROUND_TRIP, OPERATION_READ, 2, MEBI, 1 },
+	{ "read-bw", "verbs", &verbs_driver, LATENCY_COMPLETION, OPERATION_READ, 2, MEBI, 128 },
+	{ "atomic-lat", "verbs", &verbs_driver, LATENCY_ROUND_TRIP, OPERATION_ATOMIC, 8, 8, 1 },
+	{ "atomic-bw", "verbs", &verbs_driver, LATENCY_COMPLETION, OPERATION_ATOMIC, 8, 8, 128 },
+	{ "stream", "tcp", &tcp_driver, NULL, OPERATION_SEND, 64, MEBI, 1 },
+	{ "rr", "tcp", &tcp_driver, LATENCY_ROUND_TRIP, OPERATION_SEND, 1, 64 * KIB, 1 },
+	{ "rds-ping", "rds", &rds_driver, LATENCY_ROUND_TRIP, OPERATION_PING, 0, 0, 1 },
+	{ "rds-stress", "rds", &rds_driver, LATENCY_COMPLETION, OPERATION_SEND, 64, 64 * KIB, 8 },
+	{ "rds-write", "rds", &rds_driver, LATENCY_COMPLETION, OPERATION_WRITE, 4 * KIB, MEBI, 4 },
+	{ "rds-read", "rds", &rds_driver, LATENCY_COMPLETION, OPERATION_READ, 4 * KIB, MEBI, 4 },
 };
 
 const struct test *catalog_find(const char *name)

@@ -20,8 +20,8 @@ enum operation {
 struct test {
 	const char *name, *group;
 	const struct driver *driver;
+	const char *latency; /* NULL if it takes no samples */
 	enum operation operation;
-	const char *latency;   /* NULL if it takes no samples */
 	u32 smallest, largest; /* of the default sweep; if equal, the only size */
 	u32 depth;	       /* the default; 1 for a test of one message at a time */
 };

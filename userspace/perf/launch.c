@@ -82,7 +82,8 @@ void launch_locate(const struct options *options, struct session *session)
 	if (host)
 		candidate_count =
 			address_resolve(real_name(options).text, candidates, MAX_ADDRESSES, &why);
-	if (options->tcp_port && !candidate_count)
+	/* A command of the user's may know a way to a name that does not resolve here. */
+	if (host && !candidate_count && !options->ssh)
 		fail("cannot find %s: %s", host, why);
 	if (options->address) {
 		why = "there is no route to it";
@@ -95,6 +96,8 @@ void launch_locate(const struct options *options, struct session *session)
 			     options->address);
 	} else if (host) {
 		choose_route(session, candidates, candidate_count);
+		if (!address_is_known(&session->far) && !options->ssh)
+			fail("there is no route to %s", host);
 	} else {
 		session->local = session->far = address_parse("127.0.0.1");
 	}

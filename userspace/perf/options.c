@@ -159,14 +159,13 @@ static u64 parse_number(const struct setting *setting, u64 least)
 	return number;
 }
 
-static double parse_seconds(void)
+static double parse_seconds(const char *text)
 {
 	char *end;
-	double seconds = strtod(optarg, &end);
+	double seconds = strtod(text, &end);
 
 	if (*end || !(seconds >= 0.001 && seconds <= MAX_SECONDS))
-		options_fail("--duration %s: expected seconds from 0.001 to %d", optarg,
-			     MAX_SECONDS);
+		options_fail("--duration %s: expected seconds from 0.001 to %d", text, MAX_SECONDS);
 	return seconds;
 }
 
@@ -183,6 +182,7 @@ static const char *json_file(int argc, char **argv)
 static void apply(struct options *options, const struct setting *setting, int argc, char **argv)
 {
 	void *member = (char *)options + setting->offset;
+	const char *value = optarg ?: "";
 
 	if (optarg && !optarg[strspn(optarg, " \t")])
 		options_fail("--%s needs a value", setting->name);
@@ -197,10 +197,10 @@ static void apply(struct options *options, const struct setting *setting, int ar
 		*(bool *)member = true;
 		break;
 	case SIZES:
-		parse_sizes(&options->sizes, optarg ?: "");
+		parse_sizes(&options->sizes, value);
 		break;
 	case SECONDS:
-		options->seconds = parse_seconds();
+		options->seconds = parse_seconds(value);
 		break;
 	case INDEX:
 		options->gid_index = parse_number(setting, 0);

@@ -193,6 +193,10 @@ static int parse_json(struct text *text, json_tokener *tokener, json_object **to
 		error = json_tokener_get_error(tokener);
 		if (error == json_tokener_success && line[tokener->char_offset])
 			return text_fail(text, "text after the end of the run");
+		if (error == json_tokener_continue) {
+			*top = json_tokener_parse_ex(tokener, "\n", 1);
+			error = json_tokener_get_error(tokener);
+		}
 	}
 	if (error == json_tokener_continue)
 		return refuse(text, "the file is empty or cut short");

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# shellcheck disable=SC2016,SC2034,SC2154 # inner shells; variables of bats and hosts.bash
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034,SC2154 # inner shells; variables of bats and hosts.bash
 bats_require_minimum_version 1.5.0
 
 setup() {
@@ -89,6 +89,7 @@ setup() {
 		2|--listen -s 8|give it at the other end
 		2|mpi --only Scatter|no benchmark `Scatter`
 		2|report|report needs a run
+		1|send-bw 198.51.100.9|there is no route to 198.51.100.9
 		1|send-bw -d mlx5_0|there is no RDMA device mlx5_0
 		1|send-bw -d tussah0:2|tussah0 has no such port
 		1|send-bw -x 200|has no GID 200

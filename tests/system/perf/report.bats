@@ -31,11 +31,13 @@ setup() {
 	[[ $output == *'&#60;script&#62;'* && $output != *'<script'* && $output != *'<i>'* ]]
 }
 
-@test "a run reads the same with a byte order mark and CRLF, or on one line" {
+@test "a run reads the same with a byte order mark and CRLF, on one line, or with a comment" {
 	tussah perf report a.json -o clean.html
 	{ printf '\xef\xbb\xbf' && sed 's/$/\r/' "$BATS_TEST_DIRNAME/data/format-1.json"; } >a.json
 	tussah perf report a.json -o - | cmp - clean.html
 	jq -cj . "$BATS_TEST_DIRNAME/data/format-1.json" >a.json
+	tussah perf report a.json -o - | cmp - clean.html
+	sed '1i// before the upgrade' "$BATS_TEST_DIRNAME/data/format-1.json" >a.json
 	tussah perf report a.json -o - | cmp - clean.html
 }
 

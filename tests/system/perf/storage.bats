@@ -69,7 +69,9 @@ storage() {
 }
 
 @test "storage refuses a file that is open, missing or tiny" {
-	run -1 storage "$IMAGE" --write 8<"$IMAGE"
+	exec 8<"$IMAGE"
+	run -1 storage "$IMAGE" --write
+	exec 8<&-
 	[[ $output == *'something else has it open'* ]]
 	run -1 storage missing --write
 	[[ $output == *'cannot open missing'* && ! -e $SHARED/missing ]]

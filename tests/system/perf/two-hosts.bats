@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# shellcheck disable=SC2034,SC2154 # variables of bats and hosts.bash
+# shellcheck disable=SC2016,SC2034,SC2154 # quoted commands; variables of bats and hosts.bash
 bats_require_minimum_version 1.5.0
 
 setup() {

@@ -61,7 +61,7 @@ static void lay_out(u32 depth)
 	u64 queue = min_u64(end.ours.max_depth, end.theirs.max_depth) ?: 1;
 	bool has_sends = end.operation == OPERATION_SEND;
 
-	end.stride = ((size_t)end.size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+	end.stride = ((size_t)(end.size - 1) | (CACHE_LINE - 1)) + 1;
 	if (end.type == IBV_QPT_UD)
 		end.stride += CACHE_LINE; /* for the next slot's GRH */
 	end.depth = min_u64(min_u64(depth, queue), FLIGHT_BYTES / end.stride + 2);

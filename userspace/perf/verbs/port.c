@@ -85,7 +85,7 @@ static int choose_gid(struct port *port, const struct session *session)
 	if (!is_ethernet(port) || is_iwarp(port)) {
 		/* As good as RoCE at its best, so that the first of either kind is taken. */
 		best = USABLE | ROUTABLE | IPV4 | ROCE_V2;
-		if (address_find_interface(&local, interface) &&
+		if (!address_is_loopback(&local) && address_find_interface(&local, interface) &&
 		    list_holds(interfaces_of(port).text, interface))
 			best |= ON_THE_ROUTE;
 		return best;
