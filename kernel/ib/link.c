@@ -125,7 +125,9 @@ static bool admit(const struct tib_qp *qp, const struct tib_frame *frame,
 static void deliver(struct tib_qp *qp, struct tib_port *port, const struct tib_frame *frame)
 {
 	struct tib_arrival arrival = {
-		.in = { frame->packet, frame->payload, frame->lrh.global ? frame->grh : NULL },
+		.in = { .packet = frame->packet,
+			.payload = frame->payload,
+			.grh = frame->lrh.global ? frame->grh : NULL },
 		.lrh = &frame->lrh,
 	};
 
