@@ -16,7 +16,7 @@ static inline bool express_can_send(const struct qp *qp, const struct send_work 
 {
 	const struct requester *requester = &qp->requester;
 
-	return work->opcode == WORK_SEND && !(work->flags & WORK_FENCE) &&
+	return work->opcode == WORK_SEND && !requester->reads_in_flight &&
 	       length <= qp->attributes.mtu && qp->service == SERVICE_RC &&
 	       qp->attributes.state == QP_RTS && requester->cursor == qp->sq.pulled &&
 	       requester->next_psn - requester->unacked_psn <

@@ -59,6 +59,8 @@ u32 pacing_room(const struct qp *qp)
 {
 	u32 window = pacing_window(qp), own = in_flight(qp), limit;
 
+	if (qp->requester.on_trial)
+		return !own;
 	if (qp->tuning.out_of_turn && !is_resending(qp))
 		return 0;
 	limit = min_u32(window - min_u32(qp->tuning.taken_by_others, window), qp->requester.ramp);
@@ -72,6 +74,8 @@ u32 pacing_in_flight(const struct qp *qp)
 {
 	const struct requester *requester = &qp->requester;
 
+	if (requester->on_trial)
+		return 0;
 	if (!requester->probing)
 		return in_flight(qp);
 	return requester->probe_interval < GIVE_WAY_NS ?
@@ -81,12 +85,14 @@ u32 pacing_in_flight(const struct qp *qp)
 
 bool pacing_is_alone(const struct qp *qp)
 {
-	return !in_flight(qp) && (!qp->tuning.taken_by_others || is_resending(qp));
+	return !in_flight(qp) &&
+	       (!qp->tuning.taken_by_others || is_resending(qp) || qp->requester.on_trial);
 }
 
 bool pacing_waits_for_others(const struct qp *qp)
 {
-	return qp->tuning.shared && !is_resending(qp) && in_flight(qp) < qp->requester.ramp;
+	return qp->tuning.shared && !is_resending(qp) && !qp->requester.on_trial &&
+	       in_flight(qp) < qp->requester.ramp;
 }
 
 u64 pacing_ack_timeout(const struct qp *qp)
@@ -210,9 +216,15 @@ void pacing_acknowledged(struct qp *qp, u32 count, u64 now)
 	if (!requester->probing && requester->ramp < qp->tuning.window)
 		requester->ramp += count;
 	requester->resume_at = 0;
+	requester->on_trial = false;
 	stop_timers(requester);
 	if (requester->unacked_psn != requester->highest_psn)
 		start_timers(qp, now);
+}
+
+void pacing_grant_trial(struct qp *qp)
+{
+	qp->requester.on_trial = true;
 }
 
 void pacing_saw_loss(struct qp *qp, u64 now)

@@ -133,6 +133,7 @@ struct requester {
 	struct congestion congestion; /* unless it shares one */
 	u8 reads_in_flight;
 	u8 retries_left, rnr_retries_left;
+	bool on_trial;	 /* one packet may leave outside the shared window */
 	bool probing;	 /* we went back after silence, and do not know yet if anything was lost */
 	bool recovering; /* we went back, and nothing has been acknowledged since */
 };

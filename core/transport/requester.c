@@ -227,6 +227,7 @@ static void receive_answer(struct qp *qp, const struct incoming *in, u32 psn, u6
 		count = 1;
 	}
 	if (!work->status && incoming_is_lost(in)) {
+		qp->requester.recovering = false;
 		recover(qp, now);
 		return;
 	}
@@ -267,12 +268,18 @@ static struct send_work *next_work(struct qp *qp)
 	return work;
 }
 
+/* A response by reference is read late, so nothing may tell the peer to reuse its memory first. */
+static bool is_fenced(const struct qp *qp, const struct send_work *work)
+{
+	return work->flags & WORK_FENCE || (qp->tuning.lossless && !work_fetches(work));
+}
+
 /* For the order of requests. The window is another matter. */
 static bool must_wait(const struct qp *qp, const struct send_work *work)
 {
 	const struct requester *requester = &qp->requester;
 
-	if (work->status || (work->flags & WORK_FENCE && requester->reads_in_flight &&
+	if (work->status || (requester->reads_in_flight && is_fenced(qp, work) &&
 			     requester->next_psn == work->first_psn))
 		return true;
 	/* Earlier requests may yet be sent again, with the key that it takes away. */

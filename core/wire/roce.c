@@ -75,8 +75,12 @@ static u32 ipv4_header(const struct roce_path *path, u32 length, u16 ip_id, u8 *
 	store_be16(out + 10, 0);
 	memcpy(out + 12, path->source + IPV4_IN_GID, 4);
 	memcpy(out + 16, path->destination + IPV4_IN_GID, 4);
-	store_be16(out + 10, ipv4_checksum(out));
 	return IPV4_SIZE;
+}
+
+static void add_ipv4_checksum(u8 *header)
+{
+	store_be16(header + 10, ipv4_checksum(header));
 }
 
 static u32 ipv6_header(const struct roce_path *path, u32 length, u8 *out)
@@ -90,7 +94,7 @@ static u32 ipv6_header(const struct roce_path *path, u32 length, u8 *out)
 	return IPV6_SIZE;
 }
 
-u32 roce_headers(const struct roce_path *path, u32 length, u16 ip_id, u8 out[ROCE_MAX_HEADERS])
+static u32 unsummed_headers(const struct roce_path *path, u32 length, u16 ip_id, u8 *out)
 {
 	u32 size = roce_is_ipv4(path->destination) ? ipv4_header(path, length, ip_id, out) :
 						     ipv6_header(path, length, out);
@@ -102,13 +106,24 @@ u32 roce_headers(const struct roce_path *path, u32 length, u16 ip_id, u8 out[ROC
 	return size + UDP_SIZE;
 }
 
+u32 roce_headers(const struct roce_path *path, u32 length, u16 ip_id, u8 out[ROCE_MAX_HEADERS])
+{
+	u32 size = unsummed_headers(path, length, ip_id, out);
+
+	if (roce_is_ipv4(path->destination))
+		add_ipv4_checksum(out);
+	return size;
+}
+
 void roce_grh(const struct roce_path *path, u32 length, u8 grh[PACKET_GRH_SIZE])
 {
 	memset(grh, 0, PACKET_GRH_SIZE);
-	if (roce_is_ipv4(path->destination))
+	if (roce_is_ipv4(path->destination)) {
 		ipv4_header(path, length, 0, grh + PACKET_GRH_SIZE - IPV4_SIZE);
-	else
+		add_ipv4_checksum(grh + PACKET_GRH_SIZE - IPV4_SIZE);
+	} else {
 		ipv6_header(path, length, grh);
+	}
 }
 
 bool roce_parse_grh(const u8 grh[PACKET_GRH_SIZE], struct roce_path *path)
@@ -133,11 +148,12 @@ bool roce_parse_grh(const u8 grh[PACKET_GRH_SIZE], struct roce_path *path)
 }
 
 /* Fields that a router may change count as all ones. */
-static u32 icrc(const struct roce_path *path, u16 ip_id, const u8 *frame, u32 length)
+u32 roce_seal_begin(const struct roce_path *path, u16 ip_id, const u8 *frame, u32 header,
+		    u32 length)
 {
-	u8 masked[MASKED_LRH_SIZE + ROCE_MAX_HEADERS + PACKET_BTH_SIZE];
+	u8 masked[MASKED_LRH_SIZE + ROCE_MAX_HEADERS + PACKET_MAX_HEADER];
 	u8 *ip = masked + MASKED_LRH_SIZE;
-	u8 *bth = ip + roce_headers(path, length, ip_id, ip);
+	u8 *bth = ip + unsummed_headers(path, length, ip_id, ip);
 
 	memset(masked, 0xff, MASKED_LRH_SIZE);
 	if (roce_is_ipv4(path->destination)) {
@@ -147,18 +163,28 @@ static u32 icrc(const struct roce_path *path, u16 ip_id, const u8 *frame, u32 le
 		ip[7] = 0xff;
 	}
 	store_be16(bth - 2, 0xffff);
-	memcpy(bth, frame, PACKET_BTH_SIZE);
+	memcpy(bth, frame, header);
 	bth[BTH_VARIANT_BYTE] = 0xff;
-	return host_crc32(host_crc32(0, masked, (size_t)(bth - masked) + PACKET_BTH_SIZE),
+	return host_crc32(0, masked, (size_t)(bth - masked) + header);
+}
+
+static u32 icrc(const struct roce_path *path, u16 ip_id, const u8 *frame, u32 length)
+{
+	return host_crc32(roce_seal_begin(path, ip_id, frame, PACKET_BTH_SIZE, length),
 			  frame + PACKET_BTH_SIZE, length - PACKET_BTH_SIZE - ROCE_ICRC_SIZE);
+}
+
+void roce_seal_end(u32 crc, u8 *frame, u32 length)
+{
+	u32 i;
+
+	for (i = 0; i < ROCE_ICRC_SIZE; i++)
+		frame[length - ROCE_ICRC_SIZE + i] = (u8)(crc >> 8 * i);
 }
 
 void roce_seal(const struct roce_path *path, u16 ip_id, u8 *frame, u32 length)
 {
-	u32 crc = icrc(path, ip_id, frame, length), i;
-
-	for (i = 0; i < ROCE_ICRC_SIZE; i++)
-		frame[length - ROCE_ICRC_SIZE + i] = (u8)(crc >> 8 * i);
+	roce_seal_end(icrc(path, ip_id, frame, length), frame, length);
 }
 
 static u32 multiply(u32 a, u32 b)

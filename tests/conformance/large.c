@@ -185,6 +185,99 @@ TEST(a_stopped_peer_holds_nobody_up_and_never_gets_a_buffer_that_was_given_back)
 	}
 }
 
+static void reusing_target(int socket)
+{
+	struct end end;
+
+	be_met(&end, socket);
+	for (int round = 1; round <= MESSAGES; round++) {
+		memset(end.bytes, round, BUFFER_SIZE);
+		OK(post_receive(&end, 0, 0));
+		tell(socket, "", 1);
+		expect(end.cq, IBV_WC_SUCCESS);
+	}
+}
+
+TEST(a_read_gets_its_bytes_before_a_later_send_frees_them)
+{
+	struct child child = child_start(reusing_target);
+	struct card peer = meet_and_warm_up(child);
+	/* Over a wire, or with faults, only a fence promises this. */
+	bool needs_fence = getenv("ADDRESS");
+
+	for (int round = 1; round <= MESSAGES; round++) {
+		struct request done = request_for(&a, peer, IBV_WR_SEND, 0, 0);
+
+		await(child.socket);
+		done.wr.send_flags |= needs_fence ? IBV_SEND_FENCE : 0;
+		OK(post(a.qp, request_for(&a, peer, IBV_WR_RDMA_READ, 0, 65536)));
+		OK(post(a.qp, done));
+		usleep(2000);
+		expect(a.cq, IBV_WC_SUCCESS);
+		expect(a.cq, IBV_WC_SUCCESS);
+		assert_null(memchr(a.bytes, round + 1, 65536));
+	}
+	child_finish(child);
+}
+
+static void bind_window(const struct end *end, struct ibv_mw *mw)
+{
+	struct ibv_mw_bind bind = { 0,
+				    IBV_SEND_SIGNALED,
+				    { end->mr, (uintptr_t)end->bytes, BUFFER_SIZE,
+				      IBV_ACCESS_REMOTE_READ } };
+
+	OK(ibv_bind_mw(end->qp, mw, &bind));
+	expect(end->cq, IBV_WC_SUCCESS);
+}
+
+static void rebinding_target(int socket)
+{
+	struct ibv_mw *steady, *restless;
+	struct end end;
+
+	be_met(&end, socket);
+	steady = REQUIRE(ibv_alloc_mw(end.pd, IBV_MW_TYPE_1));
+	restless = REQUIRE(ibv_alloc_mw(end.pd, IBV_MW_TYPE_1));
+	bind_window(&end, steady);
+	tell(socket, &steady->rkey, sizeof(steady->rkey));
+	while (!is_readable(socket, 0))
+		bind_window(&end, restless);
+}
+
+TEST(binding_one_window_leaves_reads_through_another_alone)
+{
+	struct child child = child_start(rebinding_target);
+	struct card peer = meet_and_warm_up(child);
+
+	hear(child.socket, &peer.rkey, sizeof(peer.rkey));
+	for (int i = 0; i < MESSAGES; i++)
+		transfer(peer, IBV_WR_RDMA_READ, BUFFER_SIZE, IBV_WC_SUCCESS);
+	tell(child.socket, "", 1);
+	child_finish(child);
+}
+
+/* Their errors take seconds to come, so the healthy QP must be first. */
+TEST(qps_whose_peers_are_gone_do_not_hold_up_the_one_that_works)
+{
+	struct ibv_qp_init_attr init;
+	struct ibv_qp *orphans[60];
+	struct card nobody;
+
+	connect_both(IBV_QPT_RC);
+	init = qp_defaults(&a, IBV_QPT_RC);
+	nobody = card_of(&b, b.qp);
+	nobody.qpn ^= 0x8000;
+	for (int i = 0; i < 60; i++) {
+		orphans[i] = REQUIRE(ibv_create_qp(a.pd, &init));
+		qp_connect(orphans[i], nobody);
+		OK(post(orphans[i], request(IBV_WR_RDMA_WRITE, 0, BUFFER_SIZE)));
+	}
+	transfer(card_of(&b, b.qp), IBV_WR_RDMA_WRITE, BUFFER_SIZE, IBV_WC_SUCCESS);
+	for (int i = 0; i < 60; i++)
+		OK(ibv_destroy_qp(orphans[i]));
+}
+
 static struct ibv_mr *register_and_unmap(const struct end *end)
 {
 	void *pages =
@@ -275,6 +368,17 @@ static void exit_with_42(int signal)
 	_exit(42);
 }
 
+/* As Python's subprocess does. */
+static void reset_in_a_vfork_child(void)
+{
+	// NOLINTBEGIN(clang-analyzer-*)
+	if (!vfork()) {
+		signal(SIGSEGV, SIG_DFL);
+		_exit(0);
+	}
+	// NOLINTEND(clang-analyzer-*)
+}
+
 static int status_of_a_crash(void (*before)(int signal), void (*after)(int signal))
 {
 	pid_t child = fork();
@@ -286,6 +390,7 @@ static int status_of_a_crash(void (*before)(int signal), void (*after)(int signa
 		end_open(&a);
 		if (after != before && signal(SIGSEGV, after) != before)
 			_exit(1);
+		reset_in_a_vfork_child();
 		*(volatile char *)register_and_unmap(&a)->addr = 1;
 		_exit(0);
 	}
@@ -317,6 +422,12 @@ int main(void)
 			close_both),
 		cmocka_unit_test_teardown(
 			a_region_that_the_target_has_unmapped_is_an_error_and_no_crash, close_both),
+		cmocka_unit_test_teardown(a_read_gets_its_bytes_before_a_later_send_frees_them,
+					  close_both),
+		cmocka_unit_test_teardown(binding_one_window_leaves_reads_through_another_alone,
+					  close_both),
+		cmocka_unit_test_teardown(
+			qps_whose_peers_are_gone_do_not_hold_up_the_one_that_works, close_both),
 		cmocka_unit_test_teardown(so_is_one_that_the_initiator_has_unmapped, close_both),
 	};
 

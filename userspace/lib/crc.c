@@ -4,6 +4,8 @@
  * zlib takes four times as long as the rest of a packet's handling, ISA-L is not in the base
  * repositories of RHEL or SLES, and it uses 256-bit multiplication only together with AVX-512.
  */
+#include "userspace/lib/crc.h"
+
 #include "core/wire/roce.h"
 
 #ifdef HAVE_ISAL
@@ -17,7 +19,8 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 
-#define MIN_FOLDED 256
+#define MIN_NARROW 256
+#define MIN_WIDE 1024
 #define NARROW __attribute__((target("pclmul")))
 #define WIDE __attribute__((target("pclmul,avx2,vpclmulqdq")))
 
@@ -73,41 +76,63 @@ WIDE static inline __m256i fold_wide(__m256i sum, __m128i by, __m256i next)
 	       _mm256_clmulepi64_epi128(sum, both, 0x11) ^ next;
 }
 
-WIDE static inline __m256i load_wide(const u8 *bytes)
+WIDE static inline __m256i load_wide(const u8 *bytes, u8 *copy, size_t at)
 {
-	return _mm256_loadu_si256((const __m256i *)bytes);
+	__m256i value = _mm256_loadu_si256((const __m256i *)(bytes + at));
+
+	if (copy)
+		_mm256_storeu_si256((__m256i *)(copy + at), value);
+	return value;
 }
 
-WIDE static u32 wide_crc32(u32 crc, const u8 *bytes, const u8 *end)
+/* With a `copy` it sums the very bytes that it stores, even if they are changing meanwhile. */
+WIDE static u32 wide_crc32(u32 crc, const u8 *bytes, u8 *copy, size_t length)
 {
-	__m256i a = load_wide(bytes) ^ _mm256_set_epi64x(0, 0, 0, ~crc), b = load_wide(bytes + 32);
-	__m256i c = load_wide(bytes + 64), d = load_wide(bytes + 96);
+	__m256i a = load_wide(bytes, copy, 0) ^ _mm256_set_epi64x(0, 0, 0, ~crc);
+	__m256i b = load_wide(bytes, copy, 32), c = load_wide(bytes, copy, 64);
+	__m256i d = load_wide(bytes, copy, 96);
+	size_t at = 128;
 
-	for (bytes += 128; end - bytes >= 128; bytes += 128) {
-		a = fold_wide(a, BY_1024_BITS, load_wide(bytes));
-		b = fold_wide(b, BY_1024_BITS, load_wide(bytes + 32));
-		c = fold_wide(c, BY_1024_BITS, load_wide(bytes + 64));
-		d = fold_wide(d, BY_1024_BITS, load_wide(bytes + 96));
+	for (; length - at >= 128; at += 128) {
+		a = fold_wide(a, BY_1024_BITS, load_wide(bytes, copy, at));
+		b = fold_wide(b, BY_1024_BITS, load_wide(bytes, copy, at + 32));
+		c = fold_wide(c, BY_1024_BITS, load_wide(bytes, copy, at + 64));
+		d = fold_wide(d, BY_1024_BITS, load_wide(bytes, copy, at + 96));
 	}
+	if (copy)
+		bytes = (const u8 *)memcpy(copy + at, bytes + at, length - at) - at;
 	a = fold_wide(fold_wide(a, BY_512_BITS, c), BY_256_BITS, fold_wide(b, BY_512_BITS, d));
 	return finish(fold(_mm256_castsi256_si128(a), BY_128_BITS, _mm256_extracti128_si256(a, 1)),
-		      bytes, end);
+		      bytes + at, bytes + length);
 }
-#define HAS_WIDE (__builtin_cpu_supports("vpclmulqdq") && __builtin_cpu_supports("avx2"))
-#else
-#define wide_crc32 narrow_crc32
-#define HAS_WIDE false
+
+static bool is_for_wide(size_t length)
+{
+	return length >= MIN_WIDE && __builtin_cpu_supports("vpclmulqdq") &&
+	       __builtin_cpu_supports("avx2");
+}
+#define HAVE_WIDE
 #endif
 #endif
 
 u32 host_crc32(u32 crc, const u8 *bytes, size_t length)
 {
+#ifdef HAVE_WIDE
+	if (is_for_wide(length))
+		return wide_crc32(crc, bytes, NULL, length);
+#endif
 #ifdef __x86_64__
-	/* Short of a kilobyte the wide registers gain nothing. */
-	if (length >= 4 * MIN_FOLDED && HAS_WIDE)
-		return wide_crc32(crc, bytes, bytes + length);
-	if (length >= MIN_FOLDED && __builtin_cpu_supports("pclmul"))
+	if (length >= MIN_NARROW && __builtin_cpu_supports("pclmul"))
 		return narrow_crc32(crc, bytes, bytes + length);
 #endif
 	return library_crc32(crc, bytes, length);
+}
+
+u32 crc_copy(u32 crc, u8 *to, const u8 *from, size_t length)
+{
+#ifdef HAVE_WIDE
+	if (is_for_wide(length))
+		return wide_crc32(crc, from, to, length);
+#endif
+	return host_crc32(crc, memcpy(to, from, length), length);
 }

@@ -46,7 +46,7 @@ int datagram_socket(const u8 gid[GID_SIZE], u32 ifindex)
 	return fd;
 }
 
-int datagram_outlet(const u8 gid[GID_SIZE], u32 ifindex, u16 *port)
+int datagram_outlet(const u8 gid[GID_SIZE], u32 ifindex, u8 hop_limit, u16 *port)
 {
 	struct sock_filter drop = BPF_STMT(BPF_RET | BPF_K, 0);
 	struct sock_fprog filter = { 1, &drop };
@@ -56,6 +56,10 @@ int datagram_outlet(const u8 gid[GID_SIZE], u32 ifindex, u16 *port)
 
 	if (fd < 0)
 		return fd;
+	if (roce_is_ipv4(gid))
+		set(fd, IPPROTO_IP, IP_TTL, hop_limit);
+	else
+		set(fd, IPPROTO_IPV6, IPV6_UNICAST_HOPS, hop_limit);
 	setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter));
 	if (!bind(fd, &local.any, length) && !getsockname(fd, &local.any, &length)) {
 		*port = ntohs(local.v4.sin_port);

@@ -19,7 +19,7 @@ struct datagram {
 int datagram_socket(const u8 gid[GID_SIZE], u32 ifindex);
 
 /* The same, bound to a free port of that address, and deaf. */
-int datagram_outlet(const u8 gid[GID_SIZE], u32 ifindex, u16 *port);
+int datagram_outlet(const u8 gid[GID_SIZE], u32 ifindex, u8 hop_limit, u16 *port);
 /* Lets the kernel join packets of one size and origin (GRO), if it can. */
 void datagram_accept_trains(int fd);
 

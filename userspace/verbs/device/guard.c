@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/verbs/device/guard.h"
 
+#include "userspace/lib/crc.h"
 #include "userspace/verbs/engine/engine.h"
 
 #include <setjmp.h>
@@ -46,6 +47,7 @@ static void pass_on(struct sigaction *before, int signal, siginfo_t *info, void 
 
 #if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 #define MAX_TINY 64
+#define TINY_CODE_SIZE 128
 
 static THREAD_LOCAL volatile greg_t tiny_escape;
 
@@ -53,10 +55,11 @@ static THREAD_LOCAL volatile greg_t tiny_escape;
 static bool copy_tiny(u8 *to, const u8 *from, size_t length)
 {
 	/* clang-format off */
-	__asm__ goto("	lea %l[faulted](%%rip), %%rax\n"
+	__asm__ goto("	lea 0f(%%rip), %%rax\n"
 		     "	mov %%rax, %[escape]\n"
 		     "	xor %%ecx, %%ecx\n"
 		     "	jmp 2f\n"
+		     "0:	jmp %l[faulted]\n"
 		     "1:	mov (%[from], %%rcx), %%rax\n"
 		     "	mov %%rax, (%[to], %%rcx)\n"
 		     "	add $8, %%rcx\n"
@@ -82,7 +85,9 @@ faulted:
 
 static bool escape_from_tiny(ucontext_t *context)
 {
-	if (!tiny_escape)
+	/* Another signal's handler may have come between. */
+	if (!tiny_escape ||
+	    (u64)(context->uc_mcontext.gregs[REG_RIP] - tiny_escape) > TINY_CODE_SIZE)
 		return false;
 	context->uc_mcontext.gregs[REG_RIP] = tiny_escape;
 	tiny_escape = 0;
@@ -140,7 +145,7 @@ void guard_install(void)
 
 bool guard_has_signal(int number)
 {
-	return installed && (number == SIGSEGV || number == SIGBUS);
+	return installed && (number == SIGSEGV || number == SIGBUS) && !engine_is_borrowed();
 }
 
 static void begin(struct attempt *now, const void *start, size_t length)
@@ -175,6 +180,17 @@ bool guard_read(u8 *to, const u8 *registered, u32 length)
 {
 	return length <= MAX_TINY ? copy_tiny(to, registered, length) :
 				    copy(to, registered, length, registered);
+}
+
+bool guard_read_summing(u8 *to, const u8 *registered, u32 length, u32 *crc)
+{
+	struct attempt now;
+
+	if (sigsetjmp(now.escape, 0))
+		return end(false);
+	begin(&now, registered, length);
+	*crc = crc_copy(*crc, to, registered, length);
+	return end(true);
 }
 
 bool guard_write(u8 *registered, const u8 *from, u32 length)

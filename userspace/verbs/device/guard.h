@@ -20,6 +20,7 @@ int libc_sigaction(int number, const struct sigaction *action, struct sigaction 
 
 /* These return false if the registered side faults. A length is at least 1. */
 bool guard_read(u8 *to, const u8 *registered, u32 length);
+bool guard_read_summing(u8 *to, const u8 *registered, u32 length, u32 *crc);
 bool guard_write(u8 *registered, const u8 *from, u32 length);
 bool guard_atomic(u64 *registered, const struct packet *request, u64 *original);
 

@@ -31,10 +31,7 @@ static int add_key(struct memory_key *key, enum key_kind kind, struct ibv_pd *pd
 static void withdraw_key(const struct memory_key *key)
 {
 	express_forget();
-	if (key->kind == KEY_REGION)
-		bursts_recall_region(key->key);
-	else
-		bursts_recall_windows();
+	bursts_recall_keys(key->key);
 }
 
 static void remove_key(struct memory_key *key, struct ibv_pd *pd)

@@ -74,6 +74,18 @@ int host_read_memory(struct memory_key *region, u64 offset, u8 *to, u32 length)
 	return guard_read(to, from, length) ? 0 : -EFAULT;
 }
 
+int device_read_summing(struct memory_key *region, u64 offset, u8 *to, u32 length, u32 *crc)
+{
+	if (!region_of(region)->on_demand)
+		return guard_read_summing(to, device_address(region, offset), length, crc) ?
+			       0 :
+			       -EFAULT;
+	if (host_read_memory(region, offset, to, length))
+		return -EFAULT;
+	*crc = host_crc32(*crc, to, length);
+	return 0;
+}
+
 int host_write_memory(struct memory_key *region, u64 offset, const u8 *from, u32 length)
 {
 	u8 *to = device_address(region, offset);

@@ -288,7 +288,7 @@ void host_unlock_keys(struct qp *core, bool exclusive)
 {
 	(void)core;
 	if (exclusive)
-		bursts_recall_windows();
+		bursts_recall_keys(0);
 }
 
 struct memory_key *host_find_key(struct qp *core, u32 key)

@@ -83,6 +83,15 @@ void turns_leave(struct soft_qp *qp)
 	free(destination);
 }
 
+/* One peer QP has been silent for long. More may be, and each would fill the window in its turn. */
+static void try_all_in_queue(struct destination *destination)
+{
+	for (struct soft_qp *qp; (qp = first_in_queue(destination)); list_remove(&qp->turn)) {
+		pacing_grant_trial(&qp->core);
+		task_wake(&qp->task);
+	}
+}
+
 enum qp_outcome turns_progress(struct soft_qp *qp, u32 budget)
 {
 	struct destination *destination = destination_of(qp);
@@ -97,6 +106,8 @@ enum qp_outcome turns_progress(struct soft_qp *qp, u32 budget)
 	qp->core.tuning.out_of_turn = first && first != qp;
 	qp->core.tuning.taken_by_others = destination->in_flight - qp->share;
 	outcome = qp_progress(&qp->core, engine.now, budget);
+	if (qp->share && qp->core.requester.probing && !qp_in_flight(&qp->core))
+		try_all_in_queue(destination);
 	set_share(qp, qp_in_flight(&qp->core));
 
 	has_sent = highest_psn != qp->core.requester.highest_psn;

@@ -13,7 +13,6 @@
 #define MAX_COPIED (32u << 10)
 #define MAX_REFERENCED (1u << 20)
 #define TRIAL_INTERVAL_NS 1000000000
-#define THROUGH_WINDOW 0 /* no region has this key */
 
 static u64 proof;
 
@@ -53,8 +52,8 @@ static bool refer(struct qp *qp, const struct memory_span *span, struct burst_re
 	if (!memory_walk(qp, span, refer_to_piece, record))
 		return false;
 	/* Only a read's response can come through a window, and that has one piece. */
-	if (span->access && record->pieces[0].key != span->sges[0].key)
-		record->pieces[0].key = THROUGH_WINDOW;
+	if (span->access)
+		record->pieces[0].key = span->sges[0].key;
 	return true;
 }
 
@@ -178,8 +177,8 @@ void bursts_receive(struct lender *lender, const struct arrival *arrival)
 }
 
 struct recall {
-	bool by_key;
-	u32 value; /* that key, or a QP's number */
+	bool (*means)(u32 value, u32 qpn, u32 key);
+	u32 value;
 };
 
 static void recall_if_meant(u8 *body, u32 length, void *context)
@@ -192,21 +191,30 @@ static void recall_if_meant(u8 *body, u32 length, void *context)
 	if (!burst_decode(body, length, &in, &cursor))
 		return;
 	for (u32 i = 0; i < cursor.count; i++)
-		if ((recall->by_key ? cursor.pieces[i].key : record->head.qpn) == recall->value)
+		if (recall->means(recall->value, record->head.qpn, cursor.pieces[i].key))
 			atomic_store(&record->recalled, true);
+}
+
+static bool is_of_qp(u32 number, u32 qpn, u32 key)
+{
+	(void)key;
+	return qpn == number;
 }
 
 void bursts_recall_qp(u32 number)
 {
-	peers_visit_unread_bursts(recall_if_meant, &(struct recall){ false, number });
+	peers_visit_unread_bursts(recall_if_meant, &(struct recall){ is_of_qp, number });
 }
 
-void bursts_recall_region(u32 key)
+static bool has_lost_its_key(u32 going, u32 qpn, u32 key)
 {
-	peers_visit_unread_bursts(recall_if_meant, &(struct recall){ true, key });
+	const struct memory_key *now = host_find_key(NULL, key);
+
+	(void)qpn;
+	return key == going || !now || !now->valid || now->key != key;
 }
 
-void bursts_recall_windows(void)
+void bursts_recall_keys(u32 going)
 {
-	bursts_recall_region(THROUGH_WINDOW);
+	peers_visit_unread_bursts(recall_if_meant, &(struct recall){ has_lost_its_key, going });
 }

@@ -30,7 +30,7 @@ void bursts_receive(struct lender *lender, const struct arrival *arrival);
 
 /* Whoever has not finished reading these will take them for lost packets. */
 void bursts_recall_qp(u32 number);
-void bursts_recall_region(u32 key);
-void bursts_recall_windows(void);
+/* Those of any key that is no longer valid, and of one that is `going`, unless that is 0. */
+void bursts_recall_keys(u32 going);
 
 #endif

@@ -22,11 +22,12 @@
 /* This many empty polls between two looks show a program that spins on its CQ. */
 #define SPINNING 32
 /* How often a polling program looks at all the sockets, and not only at the likeliest. */
-#define SOCKET_CHECK_NS 25000
+#define SOCKET_CHECK_NS 25000u
 #define ROUGH_TICKS 32
 /* Waking a thread costs its peer more than this wait costs us. */
-#define STREAM_WAIT_NS 50000
+#define STREAM_WAIT_NS 150000
 #define STREAM_PACKETS 4
+#define EXIT_TRIES 1000
 #define MAX_EVENTS 16
 
 struct engine engine;
@@ -35,6 +36,7 @@ static _Atomic bool threads_get_cancelled;
 static int cancel_state = -1;
 /* The program's. The progress thread reads it without the lock. */
 static _Atomic u32 empty_polls;
+static pid_t own_pid;
 static int epoll_fd = -1, wake_fd = -1;
 static struct fork_handler *fork_handlers;
 static u32 random_words[64], random_left;
@@ -47,7 +49,9 @@ static struct {
 	} mode;
 	u64 wakes_at;
 	u64 needed_until, streaming_until;
-	u64 last_look_at; /* which peers_stand_by() asks for */
+	u64 last_look_at;	  /* which peers_stand_by() asks for */
+	u64 program_sleeps_until; /* as far as we can tell */
+	u64 polls_seen_at;
 	u32 polls_seen;
 	bool holds_lock;
 } thread;
@@ -179,20 +183,28 @@ void engine_tick_roughly(void)
 		engine_tick();
 }
 
+/* A packet that has just come should not wait while we look for others. */
 RARE static bool poll_wire(void)
 {
+	static u64 all_checked_at;
+	bool worked;
+
 	trains_release();
 	trains_flush();
-	return udp_receive_likeliest();
+	worked = udp_receive_likeliest();
+	if (thread.holds_lock || engine.now - all_checked_at < SOCKET_CHECK_NS * (worked ? 8 : 1))
+		return worked;
+	all_checked_at = engine.now;
+	return run_watches() || worked;
 }
 
-static bool run_round(bool check_watches)
+static bool run_round(void)
 {
 	bool worked = peers_receive(!thread.holds_lock);
 
 	if (*engine.port.netdev)
 		worked |= poll_wire();
-	if (check_watches)
+	if (thread.holds_lock)
 		worked |= run_watches();
 	return schedule_run() || worked;
 }
@@ -210,18 +222,14 @@ static u32 packets_moved(void)
 
 bool engine_poll(void)
 {
-	static u64 watches_checked_at;
-	bool check_watches, worked;
+	bool worked;
 	u32 moved;
 
 	if (!engine.started)
 		return false;
 	moved = packets_moved();
 	engine_tick_roughly();
-	check_watches = *engine.port.netdev && engine.now - watches_checked_at > SOCKET_CHECK_NS;
-	if (check_watches)
-		watches_checked_at = engine.now;
-	worked = run_round(check_watches);
+	worked = run_round();
 	/* A program that moves much in few polls needs no help either. */
 	moved = worked ? (packets_moved() - moved) / STREAM_PACKETS : 0;
 	atomic_store_explicit(&empty_polls, polls_so_far() + 1 + moved, memory_order_relaxed);
@@ -236,6 +244,7 @@ bool engine_looks_again_soon(void)
 void engine_stop_standby(void)
 {
 	thread.polls_seen = polls_so_far();
+	thread.program_sleeps_until = engine.now + 100 * STANDBY_NS;
 	if (thread.mode == THREAD_STANDING_BY)
 		wake_thread();
 }
@@ -250,13 +259,19 @@ void engine_saw_one_sided(void)
 static bool work_a_round(void)
 {
 	u64 received = engine.counters->of[COUNT_PACKETS_RECEIVED];
+	u32 moved = packets_moved();
 	bool worked;
 
 	engine_tick();
 	thread.mode = THREAD_RUNNING;
 	thread.holds_lock = true;
-	worked = run_round(true);
+	worked = run_round();
 	thread.holds_lock = false;
+	/* Long rounds would keep a polling program from the lock, and so from showing that it
+	 * polls. */
+	if (packets_moved() - moved >= SPINNING && lock_is_wanted() &&
+	    engine.now > thread.program_sleeps_until)
+		thread.polls_seen = polls_so_far() - SPINNING;
 	if (engine.counters->of[COUNT_PACKETS_RECEIVED] - received >= STREAM_PACKETS)
 		thread.streaming_until = clock_now(CLOCK_MONOTONIC) + STREAM_WAIT_NS;
 	return worked || engine.now < thread.streaming_until;
@@ -268,7 +283,11 @@ static u64 plan_wait(bool worked)
 	bool program_polls =
 		polls_so_far() - thread.polls_seen >= SPINNING && engine.now > thread.needed_until;
 
-	thread.polls_seen = polls_so_far();
+	/* Packets may wake us so often that the program has no time for many polls between. */
+	if (program_polls || engine.now - thread.polls_seen_at >= STANDBY_NS) {
+		thread.polls_seen = polls_so_far();
+		thread.polls_seen_at = engine.now;
+	}
 	if (program_polls) {
 		peers_stand_by();
 		thread.mode = THREAD_STANDING_BY;
@@ -370,6 +389,7 @@ static void before_fork(void)
 static void leave_parent(void)
 {
 	stop();
+	own_pid = getpid();
 	random_left = 0;
 	for (const struct fork_handler *handler = fork_handlers; handler; handler = handler->next)
 		handler->in_child();
@@ -384,11 +404,19 @@ void engine_on_fork(struct fork_handler *handler)
 	fork_handlers = handler;
 }
 
-/* A program may exit as soon as it has its last message. */
-__attribute__((destructor)) static void send_held_ack(void)
+bool engine_is_borrowed(void)
 {
-	if (!lock_try())
+	return getpid() != own_pid;
+}
+
+/* A program may exit as soon as it has its last message, even from a signal handler. */
+__attribute__((destructor)) void engine_before_exit(void)
+{
+	if (!*engine.port.netdev || engine_is_borrowed())
 		return;
+	for (u32 tries = 0; !lock_try(); sched_yield())
+		if (++tries == EXIT_TRIES)
+			return;
 	trains_release();
 	trains_flush();
 	lock_release();
@@ -398,6 +426,7 @@ static bool configured;
 
 static void configure(void)
 {
+	own_pid = getpid();
 	configured = setup_read_environment();
 	pthread_atfork(before_fork, engine_unlock, leave_parent);
 }

@@ -55,6 +55,11 @@ static inline void engine_leave_scope(const int *guard)
 /* From now on a thread that holds the lock cannot be cancelled. Needs no lock. */
 void engine_expect_cancellation(void);
 
+/* Whether we are the child of a vfork(), whose memory is its parent's. Needs no lock. */
+bool engine_is_borrowed(void);
+/* Sends what has been held back. Needs no lock. */
+void engine_before_exit(void);
+
 /* Fills in engine.port, once. Needs no lock. Returns false, having said why, if it cannot. */
 bool engine_configure(void);
 

@@ -165,9 +165,8 @@ void link_send(struct envelope *envelope, u8 *frame, u32 length)
 		link_put(envelope, frame, length);
 }
 
-/* Returns the frame's length, with room for any ICRC, or 0 if its payload is not there. */
-static u32 build(const struct envelope *envelope, struct qp *qp, const struct outgoing *out,
-		 u8 *frame)
+/* Returns the frame's length without an ICRC, or 0 if its payload is not there. */
+static u32 build(struct qp *qp, const struct outgoing *out, u8 *frame)
 {
 	u8 *end = frame + packet_encode(&out->packet, frame);
 	u32 length = out->packet.payload_length;
@@ -179,49 +178,60 @@ static u32 build(const struct envelope *envelope, struct qp *qp, const struct ou
 	end += length;
 	for (u32 padding = packet_padding(&out->packet); padding; padding--)
 		*end++ = 0;
+	return end - frame;
+}
+
+/* For faults, captures and local multicast, and when nobody is there to read it. */
+static int transmit_sealed(struct envelope *envelope, struct qp *qp, const struct outgoing *out)
+{
+	static u8 frame[ROCE_MAX_FRAME];
+	u32 length = build(qp, out, frame);
+
+	if (!length)
+		return -EFAULT;
+	roce_seal(&envelope->path, 0, frame, length + ROCE_ICRC_SIZE);
 	count(COUNT_BYTES_SENT, link_data_length(&out->packet));
-	return end - frame + (envelope->sealed ? ROCE_ICRC_SIZE : 0);
+	link_send(envelope, frame, length + ROCE_ICRC_SIZE);
+	return 0;
+}
+
+static bool is_ack(const struct packet *packet)
+{
+	return packet->operation == PACKET_ACK &&
+	       (packet->syndrome & SYNDROME_KIND) == SYNDROME_ACK;
 }
 
 int link_transmit(const struct route *route, struct qp *qp, const struct outgoing *out,
 		  bool reply_likely)
 {
-	static u8 spare[ROCE_MAX_FRAME];
 	struct envelope envelope = link_envelope(route, out->packet.dest_qpn);
 	u32 length = PACKET_MAX_HEADER + out->packet.payload_length + 3 + ROCE_ICRC_SIZE;
-	bool direct = !faults_on && !capture_id && !is_local_multicast(&envelope);
-	bool is_ack = out->packet.operation == PACKET_ACK &&
-		      (out->packet.syndrome & SYNDROME_KIND) == SYNDROME_ACK;
-	u8 *frame;
+	u8 *frame = NULL;
 	int error;
 
 	if (out->packet.payload_length > qp->attributes.mtu)
 		return bursts_transmit(&envelope, qp, out);
-	if (is_ack && reply_likely && direct && !envelope.local && engine_looks_again_soon()) {
-		count(COUNT_PACKETS_SENT, 1);
-		trains_hold(&envelope, &out->packet);
-		return 0;
-	}
-	envelope.record_flags = is_ack ? RECORD_HALF_LINE : 0;
 	envelope.is_datagram = out->address;
-	envelope.sealed = !envelope.local || !direct;
-	error = reserve(&envelope, length, &frame);
+	envelope.sealed = faults_on || capture_id || is_local_multicast(&envelope);
+	error = envelope.local ? peers_reserve(&envelope, length, &frame) : 0;
 	if (error == -EAGAIN)
 		return error;
-	if (error || !direct) {
-		envelope.sealed = true;
-		frame = spare;
-	}
-	length = build(&envelope, qp, out, frame);
-	if (!length)
+	if (error || envelope.sealed)
+		return transmit_sealed(&envelope, qp, out);
+
+	if (envelope.local) {
+		length = build(qp, out, frame);
+		if (!length)
+			return -EFAULT;
+		envelope.record_flags = is_ack(&out->packet) ? RECORD_HALF_LINE : 0;
+		peers_commit(&envelope, length);
+	} else if (reply_likely && is_ack(&out->packet) && engine_looks_again_soon()) {
+		trains_hold(&envelope, &out->packet);
+	} else if (trains_transmit(&envelope, qp, out)) {
 		return -EFAULT;
-	if (frame == spare) {
-		roce_seal(&envelope.path, 0, frame, length);
-		link_send(&envelope, frame, length);
-	} else {
-		count(COUNT_PACKETS_SENT, 1);
-		commit(&envelope, length);
 	}
+	count(COUNT_PACKETS_SENT, 1);
+	count(COUNT_BYTES_SENT, link_data_length(&out->packet));
 	return 0;
 }
 

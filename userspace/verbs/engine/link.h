@@ -70,6 +70,8 @@ void device_deliver_express(u32 slot, const u8 *body, u32 length);
 void device_end_express(void);
 void device_deliver_aside(u32 slot, const u8 *bytes, u32 length);
 u8 *device_address(struct memory_key *region, u64 offset);
+/* host_read_memory(), which also carries a CRC on. */
+int device_read_summing(struct memory_key *region, u64 offset, u8 *to, u32 length, u32 *crc);
 bool device_can_write(const u8 *address, u32 length);
 void device_write_report(int fd);
 void device_fail(void);

@@ -32,6 +32,7 @@ static THREAD_LOCAL struct favourite *own;
 static u32 favourite_count, streak;
 static const void *last_holder;
 static bool may_favour;
+static _Atomic u32 waiters;
 
 void lock_prepare(void)
 {
@@ -97,7 +98,11 @@ void lock_take_plainly(void)
 
 RARE static void take_mutex(void)
 {
-	pthread_mutex_lock(&mutex);
+	if (pthread_mutex_trylock(&mutex)) {
+		waiters++;
+		pthread_mutex_lock(&mutex);
+		waiters--;
+	}
 	end_favour();
 	streak = last_holder == &own ? streak + 1 : 0;
 	last_holder = &own;
@@ -112,6 +117,11 @@ void lock_take(void)
 		step_out();
 	}
 	take_mutex();
+}
+
+bool lock_is_wanted(void)
+{
+	return waiters;
 }
 
 bool lock_try(void)

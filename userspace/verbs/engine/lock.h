@@ -17,5 +17,7 @@ void lock_take_plainly(void);
 /* Fails if the caller may hold it already. */
 bool lock_try(void);
 void lock_release(void);
+/* Whether another thread is waiting for it. */
+bool lock_is_wanted(void);
 
 #endif

@@ -123,6 +123,15 @@ bool peers_receive(bool polling)
 	return any;
 }
 
+static void complain_once(const char *text)
+{
+	static const char *said;
+
+	if (said != text)
+		complain("%s", text);
+	said = text;
+}
+
 /* Closes `memory`. The one that connected writes the first ring. */
 static bool share(struct peer *peer, int memory, u32 slot, bool connected)
 {
@@ -130,7 +139,10 @@ static bool share(struct peer *peer, int memory, u32 slot, bool connected)
 	struct stat file;
 	uid_t user;
 
-	if (slot < SLOT_LIMIT && !fstat(memory, &file) && file.st_size == SHARED_SIZE)
+	if (fstat(memory, &file) || file.st_size != SHARED_SIZE)
+		complain_once(
+			"a peer was started under another release of tussah; restart the older one");
+	else if (slot < SLOT_LIMIT)
 		rings = mmap(NULL, SHARED_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
 	close(memory);
 	if (rings == MAP_FAILED)
@@ -218,15 +230,6 @@ static void resume_listening(struct task *task)
 {
 	(void)task;
 	engine_watch(&listener);
-}
-
-static void complain_once(const char *text)
-{
-	static const char *said;
-
-	if (said != text)
-		complain("%s", text);
-	said = text;
 }
 
 static void accept_peers(struct watch *watch)

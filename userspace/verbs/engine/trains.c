@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/verbs/engine/trains.h"
 
+#include "userspace/lib/crc.h"
 #include "userspace/lib/key_map.h"
 #include "userspace/lib/soft/datagram.h"
 #include "userspace/lib/soft/rendezvous.h"
@@ -20,6 +21,7 @@
 struct outlet {
 	int fd;
 	u16 port;
+	u8 hop_limit; /* its own, for unicast; 0 if we do not know it */
 };
 
 struct train {
@@ -76,8 +78,9 @@ static struct outlet *new_outlet(const struct envelope *envelope)
 
 	if (!outlet)
 		return NULL;
-	outlet->fd =
-		datagram_outlet(envelope->path.source, engine.port.gids[0].ifindex, &outlet->port);
+	outlet->fd = datagram_outlet(envelope->path.source, engine.port.gids[0].ifindex,
+				     envelope->path.hop_limit, &outlet->port);
+	outlet->hop_limit = envelope->path.hop_limit;
 	if (outlet->fd >= 0 && !key_map_try_put(&outlets, outlet_key(envelope), outlet))
 		return outlet;
 	if (outlet->fd >= 0)
@@ -96,7 +99,8 @@ static struct outlet outlet_for(const struct envelope *envelope)
 
 	if (envelope->slot != SLOT_BROKER && !envelope->is_damaged)
 		outlet = key_map_get(&outlets, outlet_key(envelope)) ?: new_outlet(envelope);
-	return outlet ? *outlet : (struct outlet){ udp_socket(envelope->source_index), ROCE_PORT };
+	return outlet ? *outlet :
+			(struct outlet){ udp_socket(envelope->source_index), ROCE_PORT, 0 };
 }
 
 static void report_failure(u32 frames)
@@ -105,19 +109,29 @@ static void report_failure(u32 frames)
 	count(COUNT_UNDELIVERABLE, frames);
 }
 
+/* With more than one item of ancillary data the kernel has to allocate. */
+static void address_train(struct train *train, struct msghdr *header)
+{
+	struct roce_path path = train->path;
+
+	if (path.hop_limit == yard->outlet.hop_limit && !roce_is_multicast(path.destination))
+		path.hop_limit = 0;
+	datagram_address(&train->datagram, header, &path, engine.port.gids[0].ifindex);
+}
+
 static void send_frame_by_frame(struct train *train)
 {
 	struct iovec rest = train->datagram.data, *frame = &train->datagram.data;
 	struct msghdr header;
 
-	datagram_address(&train->datagram, &header, &train->path, engine.port.gids[0].ifindex);
+	address_train(train, &header);
 	for (size_t done = 0; done < rest.iov_len; done += frame->iov_len) {
 		*frame = (struct iovec){ (u8 *)rest.iov_base + done,
 					 min_u32(rest.iov_len - done, train->frame_size) };
 		roce_seal(&train->path, 0, frame->iov_base, frame->iov_len);
 		if (sendmsg(yard->outlet.fd, &header, MSG_DONTWAIT) < 0)
 			report_failure(1);
-		else
+		else if (!done)
 			lacks_gso = true;
 	}
 }
@@ -128,8 +142,7 @@ static void send_trains(void)
 		struct train *train = &yard->trains[i];
 		struct msghdr *header = &yard->headers[i].msg_hdr;
 
-		datagram_address(&train->datagram, header, &train->path,
-				 engine.port.gids[0].ifindex);
+		address_train(train, header);
 		if (train->frames > 1)
 			datagram_segment(header, train->frame_size);
 	}
@@ -162,41 +175,92 @@ u8 *trains_reserve(const struct envelope *envelope)
 	return yard->bytes + yard->used;
 }
 
-/* Only a train's last frame may be shorter than the others. */
-static struct train *train_for(const struct roce_path *path, u32 length)
-{
-	struct train *train = &yard->trains[yard->train_count ? yard->train_count - 1 : 0];
-
-	if (yard->train_count && !train->closed && length <= train->frame_size &&
-	    !memcmp(&train->path, path, sizeof(*path)))
-		return train;
-	train = &yard->trains[yard->train_count++];
-	train->path = *path;
-	train->frame_size = length;
-	train->frames = 0;
-	train->datagram.data = (struct iovec){ yard->bytes + yard->used, 0 };
-	return train;
-}
-
-void trains_commit(const struct envelope *envelope, u32 length)
+static struct roce_path path_of(const struct envelope *envelope)
 {
 	struct roce_path path = envelope->path;
-	struct train *train;
 
 	path.source_port = yard->outlet.port;
-	train = train_for(&path, length);
-	/* The kernel numbers a train's IP headers from 0. */
-	if (!envelope->is_damaged)
-		roce_seal(&path, train->frames, yard->bytes + yard->used, length);
+	return path;
+}
+
+/*
+ * The next frame's place in its train, which is also its IP identification. Only a train's last
+ * frame may be shorter than the others.
+ */
+static u16 place_for(const struct roce_path *path, u32 length)
+{
+	const struct train *last = &yard->trains[yard->train_count ? yard->train_count - 1 : 0];
+
+	if (!yard->train_count || last->closed || length > last->frame_size ||
+	    memcmp(&last->path, path, sizeof(*path)) != 0)
+		return 0;
+	return last->frames;
+}
+
+static void couple(const struct roce_path *path, u16 place, u32 length)
+{
+	struct train *train = &yard->trains[place ? yard->train_count - 1 : yard->train_count++];
+
+	if (!place) {
+		train->path = *path;
+		train->frame_size = length;
+		train->datagram.data = (struct iovec){ yard->bytes + yard->used, 0 };
+	}
 	engine.has_output = true;
 	yard->used += length;
-	train->frames++;
+	train->frames = place + 1;
 	train->datagram.data.iov_len += length;
 	train->closed = lacks_gso || length < train->frame_size ||
 			train->frames == MAX_TRAIN_FRAMES ||
 			train->datagram.data.iov_len + length > MAX_TRAIN_BYTES;
 	if (train->closed && yard->used + MAX_TRAIN_BYTES > YARD_SIZE)
 		send_trains();
+}
+
+void trains_commit(const struct envelope *envelope, u32 length)
+{
+	struct roce_path path = path_of(envelope);
+	u16 place = place_for(&path, length);
+
+	if (!envelope->is_damaged)
+		roce_seal(&path, place, yard->bytes + yard->used, length);
+	couple(&path, place, length);
+}
+
+struct loading {
+	u8 *end;
+	u32 crc;
+};
+
+static int load_piece(void *context, struct memory_key *region, u64 offset, u32 length)
+{
+	struct loading *loading = context;
+
+	loading->end += length;
+	return device_read_summing(region, offset, loading->end - length, length, &loading->crc);
+}
+
+int trains_transmit(const struct envelope *envelope, struct qp *qp, const struct outgoing *out)
+{
+	static const u8 zeros[3];
+	u8 *frame = trains_reserve(envelope);
+	u32 header = packet_encode(&out->packet, frame), padding = packet_padding(&out->packet);
+	u32 payload = out->packet.payload_length,
+	    length = header + payload + padding + ROCE_ICRC_SIZE;
+	struct roce_path path = path_of(envelope);
+	u16 place = place_for(&path, length);
+	struct loading loading = { frame + header,
+				   roce_seal_begin(&path, place, frame, header, length) };
+
+	if (out->bytes)
+		loading.crc = crc_copy(loading.crc, loading.end, out->bytes, payload);
+	else if (payload && !memory_walk(qp, &out->payload, load_piece, &loading))
+		return -EFAULT;
+	if (padding)
+		loading.crc = crc_copy(loading.crc, frame + header + payload, zeros, padding);
+	roce_seal_end(loading.crc, frame, length);
+	couple(&path, place, length);
+	return 0;
 }
 
 void trains_release(void)

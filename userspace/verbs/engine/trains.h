@@ -16,6 +16,8 @@ void trains_close(void);
 u8 *trains_reserve(const struct envelope *envelope);
 /* Also fills in the ICRC, which depends on the frame's place in its train. */
 void trains_commit(const struct envelope *envelope, u32 length);
+/* Does both for a packet, in one pass over its payload. Returns 0 or -EFAULT. */
+int trains_transmit(const struct envelope *envelope, struct qp *qp, const struct outgoing *out);
 void trains_flush(void);
 
 /* Keeps an ACK back, to leave with the next frame: a system call of its own would double a round

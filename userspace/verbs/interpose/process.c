@@ -1,16 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The C library's calls about threads and signals that the device must hear of. */
+/* The C library's calls about threads, exits and signals that the device must hear of. */
 #include "userspace/verbs/device/guard.h"
 #include "userspace/verbs/engine/engine.h"
 #include "userspace/verbs/interpose/next.h"
 
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* Guarding each call against cancellation is slow, so it starts with the first attempt. */
 EXPORT(int, pthread_cancel, (pthread_t thread))
 {
 	engine_expect_cancellation();
 	return LIBC(pthread_cancel)(thread);
+}
+
+static void (*libc_exit)(int status);
+
+/* Signal handlers and the children of fork() call these, and must not look anything up. */
+__attribute__((constructor)) static void look_up_early(void)
+{
+	libc_exit = next_in_libc("_exit");
+	libc_sigaction(SIGSEGV, NULL, NULL);
+}
+
+EXPORT(void, _exit, (int status))
+{
+	engine_before_exit();
+	if (libc_exit)
+		libc_exit(status);
+	syscall(SYS_exit_group, status);
+}
+
+EXPORT(void, _Exit, (int status))
+{
+	our__exit(status);
 }
 
 EXPORT(int, sigaction, (int number, const struct sigaction *action, struct sigaction *before))
