@@ -312,21 +312,39 @@ kill_every_step_of_an_install() {
 	((step > 12))
 }
 
-kill_every_step_of_the_rest() {
+# The rollback sets the stage for the next upgrade, which without the cache has to build again.
+kill_every_step_of_an_upgrade_and_a_rollback() {
 	local step=0 killed=yes
-	record_good_states
 	while [[ -n $killed ]]; do
 		step=$((step + 1)) killed=''
-		one/install.sh --typical -q
+		rm -rf /var/cache/tussah
 		not killed_at_step "$step" two/install.sh --typical -q || { killed=yes && two/install.sh -q; }
 		same_as second
 		not killed_at_step "$step" two/install.sh --rollback -q || { killed=yes && { two/install.sh --rollback -q || :; }; }
 		same_as first
-		not killed_at_step "$step" one/uninstall.sh -q || { killed=yes && one/uninstall.sh -q; }
-		same_as before
-		no_trace_of_us
 	done
 	((step > 12))
+}
+
+kill_every_step_of_an_uninstall() {
+	local step=1
+	while killed_at_step "$step" one/uninstall.sh -q; do
+		one/uninstall.sh -q
+		same_as before
+		no_trace_of_us
+		one/install.sh --typical -q
+		step=$((step + 1))
+	done
+	same_as before
+	no_trace_of_us
+	((step > 2))
+}
+
+kill_every_step_of_the_rest() {
+	record_good_states
+	one/install.sh --typical -q
+	kill_every_step_of_an_upgrade_and_a_rollback
+	kill_every_step_of_an_uninstall
 }
 
 wait_for() {
