@@ -15,7 +15,6 @@
 
 /* Carries the near end's greeting across the exec of `tussah run`. */
 #define ENV_HELLO "TUSSAH_PERF_HELLO"
-#define GREETING_SECONDS 5
 /* A connection that was no run, such as a port scan's, does not use up a listener for one run. */
 #define EXIT_NO_RUN 3
 
@@ -30,14 +29,14 @@ static bool tell_near_end(const char *text)
 	return has_own_terminal;
 }
 
-static struct hello hear_greeting(void)
+static struct hello hear_greeting(int seconds)
 {
 	const char *kept = getenv(ENV_HELLO), *wrong;
 	char line[MESSAGE_MAX_BYTES];
 	struct message message;
 
 	wrong = kept ? message_decode(kept, strlen(kept), &message) :
-		       control_await_hello(&message, GREETING_SECONDS);
+		       control_await_hello(&message, seconds);
 	if (wrong) {
 		if (tell_near_end(words_format("the near end %s", wrong).text))
 			note("a client %s", wrong);
@@ -55,7 +54,9 @@ static struct session make_session(const struct options *options, const struct h
 		.far = address_parse(hello->address),
 		.device = *hello->device && !options->device ? hello->device : options->device,
 		.gid_index = options->gid_index,
-		.timeout = hello->timeout ?: DEFAULT_TIMEOUT,
+		.timeout = options->timeout	  ?:
+				   hello->timeout ?:
+						    DEFAULT_TIMEOUT,
 	};
 	char interface[IF_NAMESIZE];
 
@@ -101,7 +102,7 @@ int serve_main(const struct options *options)
 	has_own_terminal = options->tcp_port;
 	control_open(STDIN_FILENO, STDOUT_FILENO, "the near end");
 	fail_hook = tell_near_end;
-	hello = hear_greeting();
+	hello = hear_greeting(options->timeout ?: DEFAULT_TIMEOUT);
 	session = make_session(options, &hello);
 	if (hello.uses_verbs)
 		launch_with_device(&session, options->argv);
@@ -145,12 +146,15 @@ static int serve_connection(const struct options *options, u16 port, int fd)
 {
 	struct words port_option = words_format("--tcp-port=%u", port);
 	struct words gid_option = words_format("--gid-index=%d", options->gid_index);
-	const char *argv[7] = { own_path(), "--serve", port_option.text }, **next = argv + 3;
+	struct words timeout_option = words_format("--timeout=%d", (int)options->timeout);
+	const char *argv[8] = { own_path(), "--serve", port_option.text }, **next = argv + 3;
 	int status;
 	pid_t child;
 
 	if (options->gid_index >= 0)
 		*next++ = gid_option.text;
+	if (options->timeout)
+		*next++ = timeout_option.text;
 	if (options->device) {
 		*next++ = "--device";
 		*next = options->device;

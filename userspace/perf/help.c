@@ -17,7 +17,7 @@
 
 static const char general[] =
 	"usage: tussah perf TEST[,TEST]... [HOST] [OPTION]...\n"
-	"       tussah perf [TEST] --listen [--address ADDR] [-p N] [-d NAME] [-x N]\n"
+	"       tussah perf [TEST] --listen [--address ADDR] [-p N] [-d NAME] [-x N] [--timeout S]\n"
 	"       tussah perf mpi | storage DEVICE | report RUN.json...\n"
 	"\n"
 	"Measures latency, bandwidth, message rate and CPU use over a range of sizes.\n"

@@ -53,7 +53,7 @@ static const struct setting {
 	{ "address", 0, TEXT, MODE_PAIR | FAR_END, AT(address), 0 },
 	{ "ssh", 0, TEXT, MODE_PAIR, AT(ssh), 0 },
 	{ "tcp-port", 'p', COUNT, MODE_PAIR | FAR_END, AT(tcp_port), UINT16_MAX },
-	{ "timeout", 0, COUNT, MODE_PAIR, AT(timeout), MAX_TIMEOUT },
+	{ "timeout", 0, COUNT, MODE_PAIR | FAR_END, AT(timeout), MAX_TIMEOUT },
 	{ "listen", 0, MODE, MODE_LISTEN, 0, 0 },
 	{ "serve", 0, MODE, MODE_SERVE, 0, 0 },
 	{ "only", 0, TEXT, MODE_MPI | MODE_STORAGE, AT(only), 0 },

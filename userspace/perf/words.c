@@ -76,12 +76,14 @@ struct words words_method(const struct result *result)
 		{ LATENCY_COMPLETION, "latency is from request to completion" },
 		{ LATENCY_CALL, "latency is one operation, over all ranks" },
 	};
+	bool is_storage = !strcmp(result->test, "storage");
 	struct words list = { "" };
 
 	add_item(&list, result->transport);
 	add_number(&list, "", result->ranks, " ranks");
 	add_number(&list, "up to ", result->depth > 1 ? result->depth : 0, " in flight");
-	add_item(&list, result->verified ? "every byte verified" : "");
+	if (result->verified)
+		add_item(&list, is_storage ? "with a verified pass" : "every byte verified");
 	for (size_t i = 0; i < ARRAY_SIZE(meanings); i++)
 		if (!strcmp(result->latency, meanings[i][0]))
 			add_item(&list, meanings[i][1]);

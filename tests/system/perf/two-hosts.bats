@@ -56,7 +56,7 @@ start_sshd() {
 }
 
 @test "a listener that names a test ends with its run, and not with a stray connection" {
-	listen rr
+	listen rr --timeout 30
 	on b bash -c "echo 'GET / HTTP/1.0' >/dev/tcp/${ADDRESS[a]}/18530"
 	perf b rr "${ADDRESS[a]}" -s 1 -n 5
 	wait "$LISTENER"
