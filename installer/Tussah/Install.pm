@@ -114,6 +114,11 @@ sub decide {
     return report_work($job, { %{ $self->{configuration} }, %$self{qw(own distro)}, build => [ $self->{builder}->tools ] });
 }
 
+sub signers_of {
+    my ($set) = @_;
+    return $set && $set->field('module_signers') // '';
+}
+
 sub own_to_install {
     my ($self) = @_;
     my ($job, $facts, @own) = (@$self{qw(job facts)}, @{ $self->{all_own} });
@@ -126,6 +131,7 @@ sub own_to_install {
     my $wanted = $self->{set} ? $self->{set}->id : $job->has_source ? wanted_build_id($job) : $build;
     my $kept;
     return @own if $wanted ne $build || attempt(sub { $kept = $state->kept_set('build') });
+    return @own if $job->options->{from} && signers_of($self->{set}) ne signers_of($kept);
     my %unbuilt = map { $_ => 1 } $self->unbuilt_modules($kept), grep { is_module_package($_) && !$kept->has($_) } @own;
     my @built   = map  { $kept->packages($_) } grep { !$unbuilt{$_} } @own;
     my @stale   = grep { $state->value('pending.build') || !is_in_place($facts->{inventory}, $_) } @built;

@@ -33,12 +33,20 @@ sub review_modules {
     return;
 }
 
+# The last setting counts.
+sub configured_certificate {
+    my ($target) = @_;
+    my $base     = '/etc/dkms/framework.conf';
+    my @files    = ($base, map {"$base.d/$_"} sort grep {/\.conf\z/} list_dir($target->path("$base.d")));
+    return reverse map { read_bytes($_) =~ /^[ \t]*mok_certificate=["']?([^"'\s]+)/mg } grep {-f} map { $target->path($_) } @files;
+}
+
 sub secure_boot_advice {
     my ($target, $packaging, $kernel) = @_;
     my $variable = $target->path($SECURE_BOOT);
     return if !-r $variable || read_bytes($variable) !~ /\A.{4}\x01/s;
     my @places = $packaging eq 'dkms'
-        ? qw(/var/lib/shim-signed/mok/MOK.der /var/lib/dkms/mok.pub)
+        ? (configured_certificate($target), qw(/var/lib/dkms/mok.pub /var/lib/shim-signed/mok/MOK.der))
         : map {"/lib/modules/$kernel/$_/tussah/certificate.der"} qw(updates extra);
     my $certificate = first { -e $target->path($_) } @places;
     return 'Secure Boot is on and the modules are not signed, so they will not load. Build them with --sign-key and --sign-cert.'

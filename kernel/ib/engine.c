@@ -112,13 +112,15 @@ void tib_engine_enter(void) __acquires(RCU)
 void tib_engine_leave(void) __releases(RCU)
 {
 	struct tib_engine *engine = this_cpu_read(engines);
+	/* One turn may reach thousands of QPs through multicast, so time counts too. */
+	unsigned long deadline = jiffies + 2;
 	u32 turns;
 
 	for (turns = 0; !list_empty(&engine->waiting); turns++) {
 		struct tib_qp *qp = list_first_entry(&engine->waiting, struct tib_qp, turn);
 
 		list_del(&qp->turn);
-		if (turns < MAX_TURNS)
+		if (turns < MAX_TURNS && time_before(jiffies, deadline))
 			take_turn(engine, qp);
 		else
 			postpone(qp);

@@ -100,7 +100,9 @@ static int add_page(struct ib_mr *ib, u64 address)
 
 	if (region->page_count == region->max_pages)
 		return -ENOMEM;
-	region->pages[region->page_count++] = (u8 *)(uintptr_t)address;
+	region->pages[region->page_count] = (u8 *)(uintptr_t)address;
+	/* A late packet for the old key may still be in locate(). */
+	smp_store_release(&region->page_count, region->page_count + 1);
 	return 0;
 }
 
@@ -244,7 +246,8 @@ static u8 *locate(const struct memory_key *key, u64 offset, u32 *length)
 		return virt_addr_valid(bytes) ? bytes : NULL;
 	}
 	offset += region->first_offset;
-	if (offset >> shift >= READ_ONCE(region->page_count))
+	/* Pairs with add_page(). */
+	if (offset >> shift >= smp_load_acquire(&region->page_count))
 		return NULL;
 	within = offset & (BIT_ULL(shift) - 1);
 	*length = min_u64(*length, BIT_ULL(shift) - within);

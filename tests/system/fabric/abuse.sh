@@ -108,10 +108,14 @@ holds_nothing() {
 no_leak() {
 	local leaks=/sys/kernel/debug/kmemleak
 	if [[ -e $leaks ]]; then
-		rmmod tussah_ib
+		[[ ! -d /sys/module/tussah_ib ]] || rmmod tussah_ib
 		# It reports only what is five seconds old, and unchanged since an earlier scan.
-		echo scan >$leaks && sleep 6 && echo scan >$leaks
-		fails grep -m 30 . $leaks
+		echo scan >$leaks
+		sleep 6
+		echo scan >$leaks
+		cat $leaks >leaked
+		head -n 30 leaked
+		[[ ! -s leaked ]]
 	else
 		eventually holds_nothing
 	fi
@@ -134,3 +138,5 @@ check "the leak check can see the module's memory" sees_allocations
 check "none of that leaks" no_leak
 full_check "the module is removed under traffic" removed_under_traffic rmmod tussah_ib
 check "$cycles cycles of loading and unloading" load_cycles
+# Only kmemleak can tell whose memory it is once the module has gone.
+[[ ! -e /sys/kernel/debug/kmemleak ]] || check "nor does that" no_leak

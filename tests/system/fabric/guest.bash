@@ -82,7 +82,7 @@ state_is() {
 }
 
 all_active() {
-	! grep -qv ACTIVE /sys/class/infiniband/tib*/ports/*/state
+	[[ $(sort -u /sys/class/infiniband/tib*/ports/*/state) == '4: ACTIVE' ]]
 }
 
 # port_field NODE PORT FIELD, from `tussah fabric show --json`.

@@ -104,13 +104,14 @@ uplink_in_use() {
 
 # The SM's timer is far longer than the transfer's patience, so only the trap can save it.
 pulled_cable() {
-	local port
+	local port other
 	port=$(uplink_in_use)
 	start_stream tib0 tib1
 	tussah fabric unplug "S0:$port"
 	[[ $(port_field S0 "$port" state) == Down ]]
 	stream_advances
-	[[ $(uplink_in_use) != "$port" ]]
+	other=$(uplink_in_use)
+	[[ -n $other && $other != "$port" ]]
 	tussah fabric plug "S0:$port"
 	eventually prints Active port_field S0 "$port" state
 	stream_ends_well

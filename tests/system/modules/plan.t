@@ -7,7 +7,8 @@ use FindBin;
 use Test::More;
 use lib "$FindBin::Bin/../../installer/lib";
 use Installer qw(fake_root result_of scratch_file);
-use Tussah::ModuleAdvice qw(secure_boot_advice unsupported_advice);
+use Tussah::Error qw(attempt);
+use Tussah::ModuleAdvice qw(review_modules secure_boot_advice unsupported_advice);
 use Tussah::Target;
 
 sub plan_for { my @flags = @_; return result_of('install.sh', '--dry-run', @flags) }
@@ -87,9 +88,27 @@ my %on       = ($variable => "\x06\0\0\0\x01");
 is scalar secure_boot_advice(target_with($variable => "\x06\0\0\0\0"), 'dkms', 'K'), undef, 'Secure Boot is off';
 like secure_boot_advice(target_with(%on, '/var/lib/dkms/mok.pub' => ''), 'dkms', 'K'), qr{mokutil --import /var/lib/dkms/mok.pub},
     "DKMS's key is to be enrolled";
+my %own_key = ('/var/lib/dkms/mok.pub' => '', '/root/site.der' => '', '/etc/dkms/framework.conf' => qq{mok_certificate="/root/site.der"\n});
+like secure_boot_advice(target_with(%on, %own_key), 'dkms', 'K'), qr{mokutil --import /root/site.der}, 'or the one that it is told to use';
 like secure_boot_advice(target_with(%on, '/lib/modules/K/extra/tussah/certificate.der' => ''), 'kmp', 'K'),
     qr{mokutil --import /lib/modules/K/extra/tussah/certificate.der}, "or the build host's";
 like secure_boot_advice(target_with(%on), 'per-kernel', 'K'), qr/not signed/, 'unsigned modules are pointed out';
+
+# A job whose one component, fabric, DKMS has failed to build.
+package FailedBuild {
+    sub catalog   { return shift }
+    sub component { return { name => 'fabric', builds => 'tussah_ib' } }
+    sub target    { return main::target_with('/lib/modules/K/modules.dep' => "kernel/ib_core.ko:\n") }
+    sub version   { return 1 }
+}
+
+sub after_a_failed_build {
+    my ($named) = @_;
+    my $survey = { packaging => 'dkms', kernels => [ { version => 'K' } ] };
+    return attempt(sub { review_modules('FailedBuild', $survey, { components => ['fabric'] }, { named => $named }) });
+}
+is scalar after_a_failed_build({}), undef, 'a set succeeds though a module did not build';
+like after_a_failed_build({ fabric => 1 })->text, qr/tussah_ib did not build for kernel K/, 'but one that was named fails';
 
 my %suse = ('/lib/modprobe.d/10-unsupported-modules.conf' => "# allow_unsupported_modules 1\nallow_unsupported_modules 0\n");
 like unsupported_advice(target_with(%suse)), qr/has not changed that/, "SLES's setting is reported";

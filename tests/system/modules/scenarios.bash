@@ -71,12 +71,23 @@ dkms_rpm() {
 	grep -q 'BUILT_MODULE_NAME\[0\]=tussah_ib' "/usr/src/tussah-$version/dkms.conf"
 }
 
+make_key() {
+	openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=build-host -keyout /srv/key.pem -out /srv/key.pem
+}
+
 binary_rpm() {
-	local name
+	local name as=(--with "$1" -D 'kernel_module_package_buildreqs stand-in-devel')
 	name=$(place_kernel 6.1)
 	stand_in "$2"
-	build_rpm --with "$1" -D "kernel_version $name"
+	make_key
+	# A certificate may have the key behind it.
+	cat <(openssl x509 -in /srv/key.pem -outform der) <(openssl pkey -in /srv/key.pem) >/srv/certificate
+	TUSSAH_SIGN_KEY=/srv/key.pem TUSSAH_SIGN_CERT=/srv/certificate build_rpm "${as[@]}" -D "kernel_version $name"
+	rpmspec -q --buildrequires "${as[@]}" -D "kernel_version $name" "/srv/tussah-$version/SPECS/tussah-modules.rpmspec" |
+		grep -x stand-in-devel
 	rpm -i /srv/out/*/*.rpm </dev/null
+	[[ $(modinfo -k "$name" -F signer tussah_ib) == build-host ]]
+	cmp <(openssl x509 -in /srv/key.pem -outform der) "/lib/modules/$name/$3/tussah/certificate.der"
 	[[ $(modinfo -k "$name" -n tussah_ib) == */$3/tussah/tussah_ib.ko ]]
 	grep -E -- '--add-modules .*/tussah_ib.ko|--add-kmp tussah-kmp-amd64-' /srv/calls
 	rpm -e "$(rpm -qp /srv/out/*/*.rpm)"
@@ -102,7 +113,7 @@ dkms_on_two_kernels() {
 signed_debs() {
 	local first second name
 	first=$(place_kernel 6.1) second=$(place_kernel 6.12)
-	openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=build-host -keyout /srv/key.pem -out /srv/key.pem
+	make_key
 	./install.sh --basic --with-fabric --build-only --output /srv/out -k "$first" -k "$second" \
 		--sign-key /srv/key.pem --sign-cert /srv/key.pem
 	for name in "$first" "$second"; do
