@@ -10,6 +10,8 @@ add_library(tussah_core STATIC
   node/pma.c
   node/port_info.c
   node/sma.c
+  sdp/message.c
+  sdp/stream.c
   transport/inbound.c
   transport/memory.c
   transport/outbound.c

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The wire form, and what one end does with a peer that breaks the rules. */
+#include "core/sdp/stream.h"
+#include "tests/unit/unit.h"
+
+#define SIZE 4096
+
+static struct sdp_stream stream;
+static struct sdp_message sent;
+
+static void start(u16 own_buffers, u16 peer_buffers)
+{
+	sdp_stream_start(&stream,
+			 &(struct sdp_hello){ .buffers = own_buffers, .buffer_size = SIZE },
+			 &(struct sdp_hello){ .buffers = peer_buffers, .buffer_size = SIZE }, 0);
+}
+
+/* With the numbers that an honest peer would give it. */
+static int hear(u8 kind, u32 count, u32 payload)
+{
+	struct sdp_message message = { .kind = kind, .buffers = 8, .count = count };
+
+	message.payload = payload;
+	message.sequence = stream.received + 1;
+	message.ack = stream.sent;
+	return sdp_stream_receive(&stream, &message, 0);
+}
+
+static int next_kind(u32 queued)
+{
+	return sdp_stream_next(&stream, queued, &sent, 0) ? sent.kind : -1;
+}
+
+static void open_offer(void)
+{
+	sdp_stream_offer(&stream, 0x1000, 7, 100, 0);
+	assert_int_equal(next_kind(0), SDP_SRC_AVAIL);
+}
+
+TEST(src_avail_has_the_standard_layout)
+{
+	static const char wire[] = "\xfe\x00\x00\x09\0\0\0\x21\0\0\0\x05\0\0\0\x04"
+				   "\0\x01\0\0\xaa\xbb\xcc\xdd\1\2\3\4\5\6\7\x08x";
+	struct sdp_message message;
+	u8 again[SDP_MAX_HEADER_SIZE];
+
+	assert_int_equal(sdp_message_decode(&message, (const u8 *)wire, 33), 0);
+	assert_true(message.buffers == 9 && message.sequence == 5 && message.ack == 4);
+	assert_true(message.count == 0x10000 && message.key == 0xaabbccdd && message.payload == 1);
+	assert_int_equal(message.address, 0x0102030405060708);
+	assert_int_equal(sdp_message_encode(&message, again), 33);
+	assert_memory_equal(again, wire, sizeof(again));
+}
+
+TEST(bad_lengths_and_kinds_are_refused)
+{
+	static const struct {
+		u8 kind, claimed, received;
+	} cases[] = {
+		{ SDP_DATA, 15, 15 },	   { SDP_DATA, 17, 16 },      { SDP_DATA, 16, 17 },
+		{ SDP_DISCONN, 17, 17 },   { SDP_SRC_AVAIL, 31, 31 }, { SDP_RDMA_RD_COMPL, 16, 16 },
+		{ SDP_SRC_AVAIL, 33, 33 }, { SDP_HELLO, 16, 16 },     { 0xfd, 36, 36 },
+	};
+	struct sdp_message message;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		u8 bytes[40] = { cases[i].kind, [7] = cases[i].claimed };
+
+		assert_int_equal(sdp_message_decode(&message, bytes, cases[i].received), -EPROTO);
+	}
+}
+
+TEST(hello_has_the_standard_layout)
+{
+	static const u8 wire[SDP_HELLO_SIZE] = {
+		[3] = 4,     [7] = 92,	  [16] = 0x22, [17] = 0x40, [19] = 1,
+		[22] = 0x80, [26] = 0x80, [28] = 0x12, [29] = 0x34, [44] = 10,
+		[47] = 1,    [60] = 10,	  [63] = 2,
+	};
+	static const u8 spoilt[][2] = {
+		{ 3, 0 }, { 16, 0x32 }, { 17, 0x50 }, { 19, 0 }, { 26, 0 }
+	};
+	static const u8 source[16] = { [10] = 0xff, 0xff, 10, 0, 0, 1 };
+	struct sdp_hello hello;
+	u8 bytes[SDP_HELLO_ACK_SIZE];
+
+	assert_int_equal(sdp_hello_decode(&hello, wire), 0);
+	assert_true(hello.buffers == 4 && hello.buffer_size == 0x8000 && hello.port == 0x1234);
+	assert_memory_equal(hello.source, source, sizeof(source));
+	sdp_hello_encode(&hello, bytes);
+	assert_memory_equal(bytes, wire, sizeof(wire));
+	sdp_hello_ack_encode(&hello, bytes);
+	assert_memory_equal(bytes, "\1\0\0\4\0\0\0\xc4\0\0\0\0\0\0\0\0\x22\0\0\1\0\0\x80\0\0", 25);
+	for (size_t i = 0; i < ARRAY_SIZE(spoilt); i++) {
+		memcpy(bytes, wire, sizeof(wire));
+		bytes[spoilt[i][0]] = spoilt[i][1];
+		assert_int_equal(sdp_hello_decode(&hello, bytes), -EPROTO);
+	}
+}
+
+TEST(the_last_credits_are_reserved)
+{
+	start(8, 3);
+	assert_int_equal(next_kind(10), SDP_DATA);
+	assert_int_equal(next_kind(10), -1);
+	sdp_stream_shutdown(&stream);
+	assert_int_equal(next_kind(10), -1);
+	assert_int_equal(next_kind(0), SDP_DISCONN);
+	assert_int_equal(stream.credits, 1);
+}
+
+TEST(a_peer_that_overruns_its_credits_is_reset)
+{
+	start(3, 8);
+	assert_int_equal(hear(SDP_DATA, 0, 1), 0);
+	assert_int_equal(hear(SDP_DATA, 0, 1), -EPROTO);
+	start(1, 8);
+	assert_int_equal(hear(SDP_DATA, 0, 0), 0);
+	sdp_stream_posted(&stream);
+	assert_int_equal(hear(SDP_DATA, 0, 0), -EPROTO);
+}
+
+TEST(wrong_sequence_numbers_are_reset)
+{
+	static const struct sdp_message cases[] = {
+		{ .kind = SDP_DATA, .buffers = 8, .sequence = 2 },
+		{ .kind = SDP_DATA, .buffers = 8, .sequence = 1, .ack = 2 },
+		{ .kind = SDP_DATA, .buffers = 8, .sequence = 1, .ack = ~0u },
+		{ .kind = SDP_DATA, .buffers = 0, .sequence = 1 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		start(8, 8);
+		assert_int_equal(next_kind(1), SDP_DATA);
+		assert_int_equal(sdp_stream_receive(&stream, &cases[i], 0), -EPROTO);
+	}
+}
+
+TEST(nothing_may_pass_an_end_or_an_offer)
+{
+	static const u8 kinds[] = { SDP_DATA, SDP_SRC_AVAIL, SDP_DISCONN };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		start(8, 8);
+		assert_int_equal(hear(SDP_DISCONN, 0, 0), 0);
+		assert_int_equal(hear(kinds[i], 9, kinds[i] != SDP_DISCONN), -EPROTO);
+		start(8, 8);
+		assert_int_equal(hear(SDP_SRC_AVAIL, 9, 1), 0);
+		assert_int_equal(hear(kinds[i], 9, kinds[i] != SDP_DISCONN), -EPROTO);
+		assert_false(stream.received_end);
+	}
+}
+
+TEST(reading_more_than_was_offered_is_reset)
+{
+	start(8, 8);
+	open_offer();
+	assert_int_equal(hear(SDP_RDMA_RD_COMPL, 50, 0), 0);
+	assert_int_equal(hear(SDP_RDMA_RD_COMPL, 50, 0), -EPROTO);
+}
+
+TEST(an_answer_to_an_earlier_offer_is_ignored)
+{
+	struct sdp_message stale = { .kind = SDP_SEND_SM, .buffers = 8, .sequence = 1 };
+
+	start(8, 8);
+	open_offer();
+	assert_int_equal(sdp_stream_receive(&stream, &stale, 0), 0);
+	assert_int_equal(stream.source.state, SDP_OFFER_OPEN);
+}
+
+TEST(an_unanswered_offer_is_cancelled_and_then_reset)
+{
+	start(8, 8);
+	open_offer();
+	assert_int_equal(sdp_stream_tick(&stream, sdp_stream_deadline(&stream)), 0);
+	assert_int_equal(next_kind(0), SDP_SRC_AVAIL_CANCEL);
+	assert_int_equal(sdp_stream_deadline(&stream), SDP_OFFER_PATIENCE + SDP_ANSWER_PATIENCE);
+	assert_int_equal(sdp_stream_tick(&stream, sdp_stream_deadline(&stream)), -ETIMEDOUT);
+}
+
+TEST(a_half_close_lasts_but_a_closed_socket_does_not)
+{
+	start(8, 8);
+	sdp_stream_shutdown(&stream);
+	assert_int_equal(next_kind(0), SDP_DISCONN);
+	assert_int_equal(sdp_stream_deadline(&stream), SDP_NEVER);
+	assert_int_equal(hear(SDP_DATA, 0, 1), 0);
+	sdp_stream_abandon(&stream, 5);
+	assert_int_equal(sdp_stream_tick(&stream, SDP_ANSWER_PATIENCE + 4), 0);
+	assert_int_equal(sdp_stream_tick(&stream, SDP_ANSWER_PATIENCE + 5), -ETIMEDOUT);
+	assert_int_equal(hear(SDP_DATA, 0, 1), -ECONNRESET);
+}
+
+TEST(silence_brings_one_probe_each_period)
+{
+	start(8, 8);
+	stream.keepalive = 10;
+	assert_false(sdp_stream_take_probe(&stream, 9));
+	assert_true(sdp_stream_take_probe(&stream, 10));
+	assert_false(sdp_stream_take_probe(&stream, 10));
+	assert_int_equal(sdp_stream_deadline(&stream), 20);
+}
+
+TEST(a_request_for_another_size_is_answered)
+{
+	start(8, 8);
+	assert_int_equal(hear(SDP_CH_RCV_BUF, 1 << 20, 0), 0);
+	assert_int_equal(next_kind(0), SDP_CH_RCV_BUF_ACK);
+	assert_int_equal(sent.count, SIZE - SDP_HEADER_SIZE);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(src_avail_has_the_standard_layout),
+		cmocka_unit_test(bad_lengths_and_kinds_are_refused),
+		cmocka_unit_test(hello_has_the_standard_layout),
+		cmocka_unit_test(the_last_credits_are_reserved),
+		cmocka_unit_test(a_peer_that_overruns_its_credits_is_reset),
+		cmocka_unit_test(wrong_sequence_numbers_are_reset),
+		cmocka_unit_test(nothing_may_pass_an_end_or_an_offer),
+		cmocka_unit_test(reading_more_than_was_offered_is_reset),
+		cmocka_unit_test(an_answer_to_an_earlier_offer_is_ignored),
+		cmocka_unit_test(an_unanswered_offer_is_cancelled_and_then_reset),
+		cmocka_unit_test(a_half_close_lasts_but_a_closed_socket_does_not),
+		cmocka_unit_test(silence_brings_one_probe_each_period),
+		cmocka_unit_test(a_request_for_another_size_is_answered),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
