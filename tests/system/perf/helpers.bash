@@ -3,10 +3,6 @@
 
 load ../../lab/hosts
 
-teardown() {
-	remove_hosts
-}
-
 # perf HOST ARGUMENT...: as a user.
 perf() {
 	as_user "$1" tussah perf "${@:2}"

@@ -8,6 +8,10 @@ setup() {
 	one_host
 }
 
+teardown() {
+	remove_hosts
+}
+
 @test "with no adapter, write-bw sweeps the software device and says so" {
 	run -0 --separate-stderr perf a write-bw -D 0.01 --json run.json
 	[[ $stderr == *'no RDMA device, so the software device tussah0 is used'* ]]

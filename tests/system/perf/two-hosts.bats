@@ -8,6 +8,10 @@ setup() {
 	two_hosts 9000
 }
 
+teardown() {
+	remove_hosts
+}
+
 has_port() {
 	[[ -n $(on a ss -Hltn "sport = $1") ]]
 }
