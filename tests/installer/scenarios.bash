@@ -497,6 +497,24 @@ hooks_and_settings() {
 	not is_installed tussah
 }
 
+component_files() {
+	local limits=/etc/security/limits.d/90-tussah-memlock.conf
+	cp memlock.conf one/components
+	one/install.sh --basic
+	[[ ! -e $limits ]]
+	expect_status 0 one/install.sh --hpc --dry-run
+	said $limits
+	[[ ! -e $limits ]]
+	one/install.sh --hpc
+	grep -P '^\*\t-\tmemlock\tunlimited$' $limits
+	one/uninstall.sh
+	[[ ! -e $limits ]]
+	echo '* - memlock 4096' >$limits
+	one/install.sh --hpc
+	one/uninstall.sh
+	[[ $(<$limits) == '* - memlock 4096' ]]
+}
+
 make_key() {
 	gpg --batch --passphrase '' --quick-generate-key "$1" rsa2048
 	gpg --armor --export "$1" >"$1.asc"

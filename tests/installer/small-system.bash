@@ -10,7 +10,8 @@ make_release() {
 	# `rpmbuild -t` refuses a tarball with a second *.spec.
 	mv "$tree"/SPECS/tussah.{rpm,}spec
 	cp -a install.sh install.pl uninstall.sh mlnxofedinstall make-tarball.sh installer "$tree"
-	cp -r components/{distros,families,ofed} "$tree/components"
+	cp -r components/{distros,families,files,ofed} "$tree/components"
+	cp components/memlock.conf /srv
 	for family in "$tree"/components/families/*; do
 		sed -i -E '/^compile/d; s/^(package|index|sign)-(deb|rpm) .*/\1-\2 = stub-compiler/' "$family"
 		echo 'compile = stub-compiler' >>"$family"

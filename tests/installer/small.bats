@@ -169,6 +169,11 @@ at_least_on() {
 	on sles drivers_are_loaded
 }
 
+# bats test_tags=all
+@test "--hpc lifts the memlock limit, unless the file is the administrator's" {
+	on deb component_files
+}
+
 @test "hooks run in their order, and a file that is not ours is not overwritten" {
 	on sles hooks_and_settings
 }
