@@ -100,30 +100,42 @@ start_nfsd() {
 	echo Y >/proc/fs/nfsd/v4_end_grace || :
 }
 
-# verified_io FILE SIZE [OPTION]...: fio writes blocks of many sizes, then reads and checks them.
+FIO_OPTIONS=(--name=verify --direct=1 --ioengine=libaio --iodepth=4 --rw=randwrite --verify=crc32c
+	--verify_fatal=1 --verify_state_save=0 --thread --clocksource=clock_gettime --disk_util=0 --eta=never --minimal)
+
+# verified_io FILE SIZE: fio writes blocks of many sizes, then reads and checks them.
 verified_io() {
-	fio --name=verify --filename="$1" --size="$2" --direct=1 --ioengine=libaio --iodepth=4 \
-		--rw=randwrite --bsrange=4k-512k --verify=crc32c --verify_fatal=1 --verify_state_save=0 \
-		--thread --clocksource=clock_gettime --disk_util=0 --eta=never "${@:3}"
+	fio "${FIO_OPTIONS[@]}" --filename="$1" --size="$2" --bsrange=4k-512k
 }
 
-# Slow enough to be under way when the test pulls a cable. /run/fio.status tells how it ended.
+# Writes and verifies until stop_fio.
 start_fio() {
-	rm -f /run/fio.status
-	{
-		status=0
-		verified_io "$1" 8M --rate=512k || status=$?
-		echo "$status" >/run/fio.status
-	} >/run/fio.log 2>&1 &
-	eventually has_sent $(($(sent_bytes) + (1 << 20)))
+	start fio fio "${FIO_OPTIONS[@]}" --filename="$1" --size=16M --bs=128k --time_based --runtime=1h --verify_backlog=8
+	fio_advances
+}
+
+# The fifth field of its report is its first error, and the sixth the KiB that it has verified.
+stop_fio() {
+	local report
+	kill "$(</run/fio.pid)"
+	eventually is_gone "$(</run/fio.pid)"
+	cat /run/fio.log
+	IFS=';' read -ra report < <(grep '^3;' /run/fio.log)
+	((report[4] == 0 && report[5] >= 2048))
+}
+
+fio_advances() {
+	PATIENCE=400 eventually has_sent $(($(sent_bytes) + (3 << 20)))
 }
 
 sent_bytes() {
-	tussah fabric show --json | jq 'first(.nodes[] | select(.device)).ports[0].sent_bytes'
+	local json pattern='"sent_bytes": ([0-9]+)'
+	json=$(tussah fabric show --json)
+	[[ $json =~ $pattern ]] && echo "${BASH_REMATCH[1]}"
 }
 
 has_sent() {
-	(($(sent_bytes) > $1))
+	(($(sent_bytes) > $1)) || { pause 1 && false; }
 }
 
 storage_is() {
@@ -200,7 +212,18 @@ start_systemd() {
 	printf '%s\n' '[Unit]' DefaultDependencies=no {After,Wants}=multi-user.target \
 		'[Service]' 'ExecStart=/bin/touch /run/booted' >/etc/systemd/system/booted.service
 	mount --make-rshared /
-	start systemd unshare --pid --fork --kill-child --mount-proc --propagation unchanged \
-		/lib/systemd/systemd --unit=booted.service
+	start systemd unshare --pid --fork --kill-child --mount-proc --propagation unchanged sh -c \
+		'[ ! -d /proc/fs/nfsd ] || mount -t nfsd nfsd /proc/fs/nfsd; exec /lib/systemd/systemd --unit=booted.service'
 	PATIENCE=600 eventually test -e /run/booted
+}
+
+# For the rest of the job, tussah runs in systemd's namespace, outside which it answers nobody.
+enter_systemd() {
+	[[ -s /run/systemd.pid ]] || return 0
+	# shellcheck disable=SC2317 # called by the job
+	tussah() {
+		local spaces
+		spaces=/proc/$(</run/systemd.pid)/ns
+		nsenter "--mount=$spaces/mnt" "--pid=$spaces/pid_for_children" tussah "$@"
+	}
 }

@@ -57,8 +57,6 @@ shut_down() {
 	[[ -z ${ULP_LAB-} ]] || return 0
 	for name; do
 		give "$name" exit
-	done
-	for name; do
 		WAIT=600 wait_until test -s "$LAB/$name/ended" || :
 		[[ $(<"$LAB/$name/ended") == 0 ]] || { cat "$LAB/$name/log" && failed=1; }
 	done

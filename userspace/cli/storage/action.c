@@ -18,7 +18,7 @@
 #define POLLS_PER_SECOND 10
 
 static char problems[16384], output[1 << 20];
-static volatile sig_atomic_t signalled;
+static volatile sig_atomic_t signal_count;
 
 struct line line_of(const char *format, ...)
 {
@@ -103,7 +103,8 @@ bool has_systemd(void)
 
 static void note_signal(int number)
 {
-	signalled = number;
+	(void)number;
+	signal_count++;
 }
 
 void interrupts_catch(void)
@@ -117,13 +118,15 @@ void interrupts_catch(void)
 
 bool interrupted(void)
 {
-	return signalled;
+	return signal_count;
 }
 
 bool wait_until(bool (*done)(json_object *record), json_object *record, int seconds)
 {
+	int earlier = signal_count;
+
 	for (int polls = seconds * POLLS_PER_SECOND; !done(record); polls--) {
-		if (!polls || interrupted())
+		if (!polls || signal_count != earlier)
 			return false;
 		usleep(1000000 / POLLS_PER_SECOND);
 	}

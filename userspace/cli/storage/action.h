@@ -32,11 +32,11 @@ int module_load(const char *module);
 
 bool has_systemd(void);
 
-/* From now on a signal only makes the current step fail, so that it is undone. */
+/* From now on a signal is only noted, so that the command can undo its work. */
 void interrupts_catch(void);
 bool interrupted(void);
 
-/* False if `done` is still not true after `seconds`, or after a signal. */
+/* False if `done` is still not true after `seconds`, or after a new signal. Undoing waits too. */
 bool wait_until(bool (*done)(json_object *record), json_object *record, int seconds);
 
 #endif

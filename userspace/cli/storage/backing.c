@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #include "userspace/cli/storage/disks.h"
 #include "userspace/cli/storage/names.h"
@@ -73,25 +74,72 @@ int backing_choose(json_object *record, const char *path, bool persist)
 	return 0;
 }
 
-static int check_user(const char *path, const char *dir, const char *pattern, const char *user)
+/* A block device's folder in sysfs, with a final slash. A partition's is inside its disk's. */
+static struct line device_dir(const char *path)
 {
-	glob_t found = sysfs_list(dir, pattern);
+	char real[PATH_MAX];
+	struct stat file;
+
+	if (stat(path, &file) || !S_ISBLK(file.st_mode) ||
+	    !realpath(
+		    line_of("/sys/dev/block/%u:%u", major(file.st_rdev), minor(file.st_rdev)).text,
+		    real))
+		return (struct line){ "" };
+	return line_of("%s/", real);
+}
+
+static bool holds(const char *dir, const char *other)
+{
+	return *dir && !strncmp(dir, other, strlen(dir));
+}
+
+static bool share_bytes(const char *one, const char *other)
+{
+	struct line a = device_dir(one), b = device_dir(other);
+
+	return is_same_file(one, other) || holds(a.text, b.text) || holds(b.text, a.text);
+}
+
+/* Not sysfs_text(), which keeps only ASCII. */
+static struct line path_in(const char *attribute)
+{
+	struct line path;
+	const char *line;
+	struct text text;
+
+	text_open(&text, attribute, PATH_MAX);
+	line = text_line(&text);
+	path = line_of("%s", line ? line : "");
+	text_close(&text);
+	return path;
+}
+
+/* `own` is an attribute that does not count. */
+static int check_users(const char *path, const char *own)
+{
 	int error = 0;
 
-	for (size_t i = 0; i < found.gl_pathc && !error; i++) {
-		const char *line;
-		struct text text;
+	for (size_t kind = 0; kind < sizeof(users) / sizeof(*users); kind++) {
+		glob_t found = sysfs_list(users[kind].dir, users[kind].pattern);
 
-		/* Not sysfs_text(), which keeps only ASCII. */
-		text_open(&text, found.gl_pathv[i], PATH_MAX);
-		line = text_line(&text);
-		if (line && is_same_file(line, path))
-			error = problem("%s is in use by %s: see %s", path, user,
-					found.gl_pathv[i]);
-		text_close(&text);
+		for (size_t i = 0; i < found.gl_pathc && !error; i++)
+			if (!is_same_file(found.gl_pathv[i], own) &&
+			    share_bytes(path_in(found.gl_pathv[i]).text, path))
+				error = problem("%s is in use by %s: see %s", path,
+						users[kind].user, found.gl_pathv[i]);
+		globfree(&found);
 	}
-	globfree(&found);
 	return error;
+}
+
+/* If the path is a loop device or a partition of one, its file must have no other user. */
+static int check_loop(const char *path)
+{
+	struct line dir = device_dir(path);
+	struct line attribute = line_of("%s%sloop/backing_file", dir.text,
+					sysfs_has(dir.text, "partition") ? "../" : "");
+
+	return *dir.text ? check_users(path_in(attribute.text).text, attribute.text) : 0;
 }
 
 /* The table is escaped as fstab is, and starts with the path. */
@@ -113,11 +161,8 @@ int backing_check_unused(json_object *record)
 	const char *path = get_text(record, "path");
 	struct stat file;
 
-	if (check_kind(path, &file))
+	if (check_kind(path, &file) || check_users(path, "") || check_loop(path))
 		return -EIO;
-	for (size_t i = 0; i < sizeof(users) / sizeof(*users); i++)
-		if (check_user(path, users[i].dir, users[i].pattern, users[i].user))
-			return -EIO;
 	if (is_swap(path))
 		return problem("%s is in use as swap", path);
 	return S_ISBLK(file.st_mode) ? disk_check_unused(path) : 0;

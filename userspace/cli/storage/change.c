@@ -156,7 +156,7 @@ static int bring_up(struct store *store, enum role role, json_object *record, js
 		side->share(record, records_of(store->live, role), records_of(store->saved, role));
 	if (put_on_file(store, false, role, get_text(record, "name"), record))
 		return -EIO;
-	if (!side->up(record) && !save(store, role, record, persist))
+	if (!side->up(record) && !interrupted() && !save(store, role, record, persist))
 		return 0;
 	if (interrupted())
 		problem("interrupted");

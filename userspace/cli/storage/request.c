@@ -84,8 +84,9 @@ static void name_export(json_object *record, const struct request *request,
 	if (!get_field(record, "name"))
 		put_text(record, "name",
 			 old ? get_text(old, "name") :
-			       name_from(realpath(path, real) && strncmp(real, "/dev/", 5) ? real :
-											     path)
+			       name_from(realpath(path, real) && strncmp(real, "/dev/", 5) != 0 ?
+						 real :
+						 path)
 					 .text);
 	if (old && same_field(record, old, "protocol")) {
 		if (!get_field(record, "target") && !request->wishes.device)
