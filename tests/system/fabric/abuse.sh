@@ -105,25 +105,9 @@ holds_nothing() {
 	[[ -z $(allocations | tee /dev/stderr) ]]
 }
 
-no_leak() {
-	local leaks=/sys/kernel/debug/kmemleak
-	if [[ -e $leaks ]]; then
-		[[ ! -d /sys/module/tussah_ib ]] || rmmod tussah_ib
-		# It reports only what is five seconds old, and unchanged since an earlier scan.
-		echo scan >$leaks
-		sleep 6
-		echo scan >$leaks
-		cat $leaks >leaked
-		head -n 30 leaked
-		[[ ! -s leaked ]]
-	else
-		eventually holds_nothing
-	fi
-}
-
 sees_allocations() {
 	tussah fabric up
-	[[ -e /sys/kernel/debug/kmemleak ]] || fails holds_nothing
+	fails holds_nothing
 	tussah fabric down
 }
 
@@ -135,8 +119,6 @@ full_check "a verified transfer over a tunnel that drops and repeats" lossy_tunn
 check "garbage on a tunnel" garbage_on_a_tunnel
 check "the fabric goes down after that" clean_up
 check "the leak check can see the module's memory" sees_allocations
-check "none of that leaks" no_leak
+check "none of that leaks" eventually holds_nothing
 full_check "the module is removed under traffic" removed_under_traffic rmmod tussah_ib
 check "$cycles cycles of loading and unloading" load_cycles
-# Only kmemleak can tell whose memory it is once the module has gone.
-[[ ! -e /sys/kernel/debug/kmemleak ]] || check "nor does that" no_leak

@@ -5,7 +5,7 @@ here=${BASH_SOURCE[0]%/*}
 # shellcheck source=tests/lab/retry.bash
 . "$here/../../lab/retry.bash"
 cd "$(mktemp -d)" || exit
-: "${PATIENCE:=120}" # seconds
+: "${PATIENCE:=120}" "${PAUSE:=0.1}" # seconds
 export OSM_CACHE_DIR=$PWD OSM_TMP_DIR=$PWD
 
 # check NAME COMMAND...: the command's first failure fails the check, and shows its trace.
@@ -47,7 +47,7 @@ eventually() {
 	set +x
 	until "$@" >eventually.log 2>&1; do
 		((SECONDS < deadline)) || { cat eventually.log && echo "never true: $*" && return 1; }
-		sleep 0.1
+		sleep "$PAUSE"
 	done
 }
 
@@ -212,6 +212,13 @@ osmtest_flow() {
 
 rdma_listens() {
 	[[ $(rdma resource show cm_id) == *LISTEN* ]]
+}
+
+rping_pair() {
+	ip netns exec far timeout "$PATIENCE" rping -s -a 10.0.0.2 -C 5 -S 60000 -V &
+	eventually rdma_listens
+	timeout "$PATIENCE" rping -c -a 10.0.0.2 -C 5 -S 60000 -V
+	wait $!
 }
 
 # NVMe registers memory fast, invalidates it locally and remotely, and drains its QPs.

@@ -77,10 +77,7 @@ ipoib() {
 rping_over_ipoib() {
 	local before
 	before=$(port_field S3 2 sent_bytes)
-	ip netns exec far timeout "$PATIENCE" rping -s -a 10.0.0.2 -C 5 -S 60000 -V &
-	eventually rdma_listens
-	timeout "$PATIENCE" rping -c -a 10.0.0.2 -C 5 -S 60000 -V
-	wait $!
+	rping_pair
 	(($(port_field S3 2 sent_bytes) - before >= 5 * 60000))
 }
 

@@ -1,0 +1,60 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# In a guest with KASAN, lockdep and kmemleak: each part of the module once, on one fabric.
+# Starting a program takes seconds there, so this starts few.
+PAUSE=1
+# shellcheck source=tests/system/fabric/guest.bash
+. "${0%/*}/guest.bash"
+
+# H1 reaches the switch through a tunnel.
+tunnelled_fabric() {
+	tussah fabric up "$here/data/loose-adapter.topo" \
+		--tunnel 127.0.0.1:6002,local=:6001 --tunnel 127.0.0.1:6001,local=:6002,port=H1
+	start_sm "$SM" tib0 1
+	eventually all_active
+}
+
+kernel_clients() {
+	ipoib_pair
+	rping_pair
+}
+
+replug() {
+	tussah fabric unplug tib1
+	state_is DOWN tib1
+	tussah fabric plug tib1
+	eventually all_active
+}
+
+removal() {
+	start_stream tib0 tib1
+	rmmod tussah_ib
+	eventually test -s stream.status
+	stop "$SM"
+}
+
+load_cycle() {
+	tussah fabric up
+	rmmod tussah_ib
+}
+
+# It reports only what is five seconds old, and unchanged since an earlier scan.
+no_leak() {
+	local leaks=/sys/kernel/debug/kmemleak
+	echo scan >$leaks
+	sleep 6
+	echo scan >$leaks
+	cat $leaks >leaked
+	head -n 30 leaked
+	[[ ! -s leaked ]]
+}
+
+first_check "a fabric with a tunnel becomes active" tunnelled_fabric
+check "verified transfers, within an adapter and across" "$TRAFFIC" pairs tib0 tib0 tib0 tib1
+check "nonsense in the mapped queues" "$TRAFFIC" scribble tib0 tib1 8
+check "IPoIB and rping" kernel_clients
+check "a cable is pulled and put back" replug
+first_check "the module is removed under traffic" removal
+check "it is loaded and unloaded again" load_cycle
+check "kmemleak finds nothing" no_leak
+check "lockdep has stayed on" grep -E 'debug_locks: +1' /proc/lockdep_stats
