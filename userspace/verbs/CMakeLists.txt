@@ -13,7 +13,8 @@ add_library(tussah_device OBJECT
   device/port_events.c device/post_send.c device/qp.c device/qp_modify.c device/query.c
   device/receive_queue.c device/srq.c device/transport.c device/work_builder.c
   device/express.c device/guard.c device/turns.c device/xrc_relay.c
-  engine/burst_record.c engine/bursts.c engine/courtesy.c engine/lock.c engine/trains.c
+  engine/burst_record.c engine/bursts.c engine/courtesy.c engine/lock.c
+  engine/progress.c engine/trains.c
   engine/broker.c engine/capture.c engine/engine.c engine/event_queue.c engine/explain.c
   engine/faults.c engine/link.c engine/peers.c engine/schedule.c engine/setup.c engine/udp.c
   status.c
