@@ -156,5 +156,5 @@ check "Q_Keys are enforced" queue_keys
 check "the MTU is enforced" mtu
 check "M_Keys are enforced" management_key
 full_check "a port can be disabled, and trains to the width that is enabled" disabled_port
-check "tussah-sm takes over from OpenSM under traffic, and gives way again" take_over opensm tussah-sm
+full_check "tussah-sm takes over from OpenSM under traffic, and gives way again" take_over opensm tussah-sm
 full_check "OpenSM takes over from tussah-sm under traffic, and gives way again" take_over tussah-sm opensm
