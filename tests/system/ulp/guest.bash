@@ -142,14 +142,6 @@ storage_is() {
 	[[ $(tussah storage list) == *", $1"* ]]
 }
 
-# start_tgt FILE INITIATOR
-start_tgt() {
-	start tgtd tgtd --foreground --iscsi portal=127.0.0.1:3261 --iser port=3260,pool_sz_mb=256
-	eventually tgtadm --lld iser --op new --mode target --tid 1 --targetname iqn.2026-12.example.tussah:tgt
-	tgtadm --lld iser --op new --mode logicalunit --tid 1 --lun 1 --backing-store "$1"
-	tgtadm --lld iser --op bind --mode target --tid 1 --initiator-name "$2"
-}
-
 # new_fabric ADAPTERS [OPTION]..., in place of the last test's.
 new_fabric() {
 	stop sm
@@ -190,40 +182,4 @@ set_mode() {
 		ip -n "n$n" link set "ib$n" type ipoib mode "$1"
 		ip -n "n$n" link set "ib$n" mtu "$2"
 	done
-}
-
-# keep_state DIR: our saved state and the enabled units are those in DIR, and there are no others.
-keep_state() {
-	local dir
-	for dir in /etc/systemd/system /lib/systemd/system-generators \
-		/lib/systemd/system/{multi-user,sysinit,sockets,timers}.target.wants; do
-		mkdir -p "$dir"
-		mount -t tmpfs -o mode=755 none "$dir"
-	done
-	mkdir -p /var/lib/tussah /etc/systemd/system/multi-user.target.wants
-	mount --bind "$1/tussah" /var/lib/tussah
-	mount --bind "$1/wants" /etc/systemd/system/multi-user.target.wants
-}
-
-# start_systemd PREFIX: as process 1 of a namespace, and until it has reached multi-user.target.
-start_systemd() {
-	rm -f /.dockerenv /etc/fstab
-	cp "$1/lib/systemd/system/tussah-storage.service" /etc/systemd/system
-	printf '%s\n' '[Unit]' DefaultDependencies=no {After,Wants}=multi-user.target \
-		'[Service]' 'ExecStart=/bin/touch /run/booted' >/etc/systemd/system/booted.service
-	mount --make-rshared /
-	start systemd unshare --pid --fork --kill-child --mount-proc --propagation unchanged sh -c \
-		'[ ! -d /proc/fs/nfsd ] || mount -t nfsd nfsd /proc/fs/nfsd; exec /lib/systemd/systemd --unit=booted.service'
-	PATIENCE=600 eventually test -e /run/booted
-}
-
-# For the rest of the job, tussah runs in systemd's namespace, outside which it answers nobody.
-enter_systemd() {
-	[[ -s /run/systemd.pid ]] || return 0
-	# shellcheck disable=SC2317 # called by the job
-	tussah() {
-		local spaces
-		spaces=/proc/$(</run/systemd.pid)/ns
-		nsenter "--mount=$spaces/mnt" "--pid=$spaces/pid_for_children" tussah "$@"
-	}
 }

@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# One way to export and attach for all four protocols, on the pair of guests.
+# shellcheck disable=SC2034 # for the tests
+
+declare -gA STRANGER=([srp]=0x0002c90300000099 [iser]=iqn.2026-12.example.tussah:stranger
+	[nvme]=nqn.2026-12.example.tussah:stranger [nfs]=10.0.0.99)
+
+boot_storage_pair() {
+	boot_pair
+	both start_nfsd 'start_iscsid; mkdir -p /run/mnt'
+	client tussah storage id --json >"$LAB/client.json"
+}
+
+own_name() {
+	jq -r ".$1[0]" "$LAB/client.json"
+}
+
+path_of() {
+	echo "/run/shares/$1"
+}
+
+# make_backing PROTOCOL NAME
+make_backing() {
+	if [[ $1 == nfs ]]; then
+		server mkdir -p -m 777 "$(path_of "$2")"
+	else
+		server truncate -s 32M "$(path_of "$2")"
+	fi
+}
+
+# export_to_client PROTOCOL NAME [OPTION]...
+export_to_client() {
+	server tussah storage export "$(path_of "$2")" "--$1" --allow "$(own_name "$1")" "${@:3}"
+}
+
+# attach_command PROTOCOL NAME: the target is found, and not named.
+attach_command() {
+	case $1 in
+	srp) echo "tussah storage attach --srp --name ${2##*/}" ;;
+	nfs) echo "tussah storage attach --nfs 10.0.0.1:$(path_of "$2") /run/mnt --name ${2##*/}" ;;
+	*) echo "tussah storage attach --$1 10.0.0.1 --name ${2##*/}" ;;
+	esac
+}
+
+# attach PROTOCOL NAME [OPTION]...: sets DISK to the device or file to write to.
+attach() {
+	output=$(client "$(attach_command "$1" "$2")" --json "${@:3}")
+	json_is '.attachments[] | [.name, .protocol, .state]' "[\"${2##*/}\",\"$1\",\"up\"]"
+	DISK=$(jq -r '.attachments[0] | .disks[0] // .path + "/file"' <<<"$output")
+}
+
+# All that the commands may make on a host.
+snapshot() {
+	in_guest "$1" 'shopt -s nullglob
+		printf "%s\n" /sys/kernel/config/target/{core/*_*,srpt/*:*,srpt/0x*,iscsi/iqn*}{,/*/,/*/{acls,lun,np}/*} \
+			/sys/kernel/config/nvmet/*/*{,/subsystems/*,/allowed_hosts/*} /sys/class/{scsi_host,nvme}/* \
+			/etc/iscsi/{nodes,ifaces}/* {/run,/var/lib}/tussah/storage.js[o]n
+		grep -h -e fsid= -e rdma /var/lib/nfs/etab /proc/mounts || :
+		echo end'
+}
+
+note_hosts() {
+	BEFORE=$(snapshot server && snapshot client)
+}
+
+hosts_are_as_noted() {
+	diff <(echo "$BEFORE") <(snapshot server && snapshot client)
+}
+
+# So that one failed test does not fail the next.
+remove_all() {
+	local name
+	for name in $(client tussah storage list --json | jq -r '.attachments[].name'); do
+		client "umount /run/local 2>/dev/null || :; tussah storage detach $name"
+	done
+	for name in $(server tussah storage list --json | jq -r '.exports[].name'); do
+		server tussah storage unexport "$name"
+	done
+}
