@@ -197,12 +197,15 @@ fi
 %files
 %license COPYING LICENSES/*
 %{_bindir}/tussah
+%dir %{_libdir}/tussah
+%{_libdir}/tussah/libsdp.so
 %dir %{_libexecdir}/tussah
 %{_libexecdir}/tussah/check-traffic
 %{_libexecdir}/tussah/tussah-check
 %{_libexecdir}/tussah/tussah-dat-conf
 %{_libexecdir}/tussah/tussah-fabric
 %{_libexecdir}/tussah/tussah-port-type
+%{_libexecdir}/tussah/tussah-sdp
 %{_libexecdir}/tussah/tussah-status
 %{_libexecdir}/tussah/tussah-storage
 %{_unitdir}/tussah-storage.service
@@ -220,13 +223,15 @@ fi
 %{_mandir}/man8/tussah-install.8*
 %{_mandir}/man1/tussah-check.1*
 %{_mandir}/man1/tussah-dat-conf.1*
+%{_mandir}/man1/tussah-sdp.1*
 %{_mandir}/man1/tussah-status.1*
 %{_mandir}/man8/tussah-fabric.8*
 %{_mandir}/man8/tussah-port-type.8*
 %{_mandir}/man8/tussah-storage.8*
 
 %files verbs
-%{_libdir}/tussah
+%{_libdir}/tussah/libtussah-*.so
+%{_libdir}/tussah/openmpi.conf
 %{_libexecdir}/tussah/tussah-broker
 %{_libexecdir}/tussah/tussah-env
 %{_libexecdir}/tussah/tussah-run

@@ -14,13 +14,17 @@ out := $(abspath $(BUILD))
 MAKEOVERRIDES := $(filter-out KERNELRELEASE=% BUILD=% KDIR=%,$(MAKEOVERRIDES))
 unexport KERNELRELEASE
 
+kbuild = -C $(KDIR) M=$(out) CONFIG_DEBUG_INFO_BTF_MODULES= modules
+# SDP uses far more of the kernel than the fabric does, and must not cost a user the other modules.
+without_sdp = { echo "tussah: trying again without SDP" >&2; $(MAKE) $(kbuild) TUSSAH_WITHOUT_SDP=1; }
+
 modules: $(out)/probes.h
 	@cd $(top) && find core kernel -name '*.[ch]' | xargs -I{} echo $(top)/{} $(out)/{} | \
 		while read -r from to; do \
 			[ "$$from" -ef "$$to" ] || { mkdir -p "$${to%/*}" && ln -sf "$$from" "$$to"; }; \
 		done
 	@ln -sf $(top)/kernel/Kbuild $(top)/VERSION $(out)
-	$(MAKE) -C $(KDIR) M=$(out) CONFIG_DEBUG_INFO_BTF_MODULES= modules
+	$(MAKE) $(kbuild) $(if $(filter -Werror,$(KCFLAGS)),,|| $(without_sdp))
 
 $(out)/probes.h: compat/probe $(wildcard compat/probes/*.c) $(out)/kernel-identity
 	+MAKE='$(MAKE)' sh compat/probe $(abspath $(KDIR)) $(out)/probes >$@.new

@@ -35,10 +35,10 @@ struct sdp_message {
 	u8 kind, flags;
 	u16 buffers; /* receives that the sender has posted */
 	u32 sequence, ack;
-	u32 count; /* bytes offered or read, or a buffer's size */
+	u32 count;   /* bytes offered or read, or a buffer's size */
+	u32 payload; /* its length; it follows the header */
 	u32 key;
 	u64 address;
-	u32 payload; /* its length; it follows the header */
 };
 
 /* A Hello, or a HelloAck, which has only the first two fields. */

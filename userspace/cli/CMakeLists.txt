@@ -38,7 +38,7 @@ target_link_libraries(tussah_host PUBLIC PkgConfig::JSON_C tussah_paths tussah_t
 add_executable(tussah tussah.c)
 target_link_libraries(tussah PRIVATE tussah_paths)
 
-add_executable(tussah-status status.c status_host.c status_soft.c)
+add_executable(tussah-status status.c status_host.c status_sdp.c status_soft.c)
 target_link_libraries(tussah-status PRIVATE tussah_soft tussah_crc)
 add_executable(tussah-check check.c subnet.c traffic.c)
 target_link_libraries(tussah-check PRIVATE tussah_core tussah_memory PkgConfig::CHECK_UMAD)

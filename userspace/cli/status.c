@@ -7,8 +7,9 @@
 #define COMMAND "tussah status"
 
 static const struct status_section *const sections[] = {
-	&status_installed, &status_adapters, &status_devices,	     &status_subnet_managers,
-	&status_ulps,	   &status_memlock,  &status_soft_processes, NULL,
+	&status_installed,	 &status_adapters,    &status_devices,
+	&status_subnet_managers, &status_ulps,	      &status_memlock,
+	&status_soft_processes,	 &status_sdp_sockets, NULL,
 };
 
 static const char usage[] =

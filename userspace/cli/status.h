@@ -17,6 +17,7 @@ struct status_section {
 };
 
 extern const struct status_section status_installed, status_adapters, status_devices,
-	status_subnet_managers, status_ulps, status_memlock, status_soft_processes;
+	status_subnet_managers, status_ulps, status_memlock, status_soft_processes,
+	status_sdp_sockets;
 
 #endif

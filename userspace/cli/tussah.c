@@ -32,6 +32,7 @@ static const struct command {
 	{ "perf", "tussah-perf", "measure latency, bandwidth and message rate" },
 	{ "port-type", "tussah", "show or set the port types of a ConnectX-3" },
 	{ "run", "tussah-verbs", "run a program with the software RoCE device tussah0" },
+	{ "sdp", "tussah", "run a TCP program over RDMA" },
 	{ "sm", "tussah-sm", "manage an InfiniBand subnet" },
 	{ "status", "tussah", "show what is installed and what is up" },
 	{ "storage", "tussah", "export or attach disks and folders over RDMA" },

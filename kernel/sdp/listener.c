@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "kernel/sdp/listener.h"
+
+#include <linux/file.h>
+#include <linux/module.h>
+
+#include "kernel/sdp/adapter.h"
+#include "kernel/sdp/address.h"
+#include "kernel/sdp/ports.h"
+#include "kernel/sdp/proc.h"
+
+/* Returns the port to listen on, 0 if the socket listens already, or -errno. */
+static int prepare(struct socket *sock, int backlog)
+{
+	struct sock *sk = sock->sk;
+
+	if (sock->state != SS_UNCONNECTED || !((1 << sk->sk_state) & (TCPF_CLOSE | TCPF_LISTEN)))
+		return -EINVAL;
+	WRITE_ONCE(sk->sk_max_ack_backlog, backlog);
+	if (sk->sk_state == TCP_LISTEN)
+		return 0;
+	if (!sk->sk_num && sdp_port_take(sk, 0))
+		return -EADDRINUSE;
+	inet_sk(sk)->inet_sport = htons(sk->sk_num);
+	return sk->sk_num;
+}
+
+int sdp_listen(struct socket *sock, int backlog)
+{
+	struct sock *sk = sock->sk;
+	struct sdp_service *service;
+	int port, result;
+
+	lock_sock(sk);
+	port = prepare(sock, backlog);
+	release_sock(sk);
+	if (port <= 0)
+		return port;
+	service = sdp_service_get(port);
+	if (IS_ERR(service))
+		return PTR_ERR(service);
+	lock_sock(sk);
+	/* Another thread may have used the socket meanwhile. */
+	result = prepare(sock, backlog);
+	if (result > 0)
+		result = result == port ? sdp_port_listen(sk) : -EINVAL;
+	if (!result && sk->sk_state != TCP_LISTEN) {
+		swap(sdp_sk(sk)->service, service);
+		WRITE_ONCE(sk->sk_shutdown, 0);
+		sdp_set_state(sk, TCP_LISTEN);
+	}
+	release_sock(sk);
+	if (service)
+		sdp_service_put(service);
+	return result;
+}
+
+struct sock *sdp_listener_spawn(struct sock *listener, const struct sdp_caller *caller)
+{
+	struct sock *child;
+
+	if (sk_acceptq_is_full(listener))
+		return NULL;
+	local_bh_disable();
+	child = sk_clone_lock(listener, GFP_ATOMIC);
+	if (child)
+		bh_unlock_sock(child);
+	local_bh_enable();
+	if (!child)
+		return NULL;
+	/* A clone comes with a second reference, for a table. */
+	__sock_put(child);
+	sdp_sock_clear(child);
+	sock_reset_flag(child, SOCK_FASYNC);
+	child->sk_state = TCP_ESTABLISHED;
+	child->sk_ack_backlog = 0;
+	if (child->sk_family == AF_INET6)
+		inet_sk(child)->pinet6 = &sdp_sk(child)->ipv6;
+	if (ipv6_addr_type(&caller->source) & IPV6_ADDR_LINKLOCAL)
+		child->sk_bound_dev_if = caller->interface;
+	sdp_address_set_local(child, &caller->destination);
+	sdp_address_set_remote(child, &caller->source, htons(caller->port));
+	sdp_port_inherit(child);
+	lock_sock_nested(child, SINGLE_DEPTH_NESTING);
+	return child;
+}
+
+void sdp_listener_adopt(struct sock *listener, struct sock *child)
+{
+	release_sock(child);
+	list_add_tail(&sdp_sk(child)->unaccepted, &sdp_sk(listener)->unaccepted);
+	sk_acceptq_added(listener);
+	sdp_count(listener, SDP_COUNT_ACCEPTED, 1);
+	listener->sk_data_ready(listener);
+}
+
+void sdp_listener_discard(struct sock *child)
+{
+	if (sdp_sk(child)->link)
+		sdp_link_end(sdp_sk(child)->link, -ECONNRESET);
+	child->sk_state = TCP_CLOSE;
+	sdp_sock_close(child, 0);
+	release_sock(child);
+	sock_put(child);
+}
+
+static struct sock *take_child(struct sock *listener)
+{
+	struct sdp_sock *child = list_first_entry_or_null(&sdp_sk(listener)->unaccepted,
+							  struct sdp_sock, unaccepted);
+
+	if (!child)
+		return NULL;
+	list_del_init(&child->unaccepted);
+	sk_acceptq_removed(listener);
+	return &child->inet.sk;
+}
+
+void sdp_listener_stop(struct sock *sk)
+{
+	struct sdp_sock *ssk = sdp_sk(sk);
+	struct sock *child;
+
+	sdp_port_unlisten(sk);
+	sdp_service_put(ssk->service);
+	ssk->service = NULL;
+	while ((child = take_child(sk))) {
+		lock_sock_nested(child, SINGLE_DEPTH_NESTING);
+		sdp_listener_discard(child);
+	}
+	sdp_set_state(sk, TCP_CLOSE);
+}
+
+int sdp_listener_join_tcp(struct sock *sk, int descriptor)
+{
+	struct socket *tcp;
+	int error;
+
+	if (sdp_sk(sk)->tcp_listener)
+		return -EBUSY;
+	tcp = sockfd_lookup(descriptor, &error);
+	if (!tcp)
+		return error;
+	if (tcp->type != SOCK_STREAM || tcp->sk->sk_family != sk->sk_family ||
+	    tcp->sk->sk_protocol != IPPROTO_TCP || tcp->sk->sk_state != TCP_LISTEN) {
+		sockfd_put(tcp);
+		return -EINVAL;
+	}
+	WRITE_ONCE(sdp_sk(sk)->tcp_listener, tcp);
+	return 0;
+}
+
+__poll_t sdp_listener_poll(struct file *file, struct sock *sk, poll_table *wait)
+{
+	struct socket *tcp = READ_ONCE(sdp_sk(sk)->tcp_listener);
+	__poll_t mask = tcp ? tcp->ops->poll(file, tcp, wait) : 0;
+
+	return READ_ONCE(sk->sk_ack_backlog) || mask & EPOLLIN ? EPOLLIN | EPOLLRDNORM : 0;
+}
+
+static int accept_sdp(struct sock *listener, struct socket *accepted)
+{
+	struct sock *child;
+	bool listens;
+
+	lock_sock(listener);
+	listens = listener->sk_state == TCP_LISTEN;
+	child = listens ? take_child(listener) : NULL;
+	release_sock(listener);
+	if (!child)
+		return listens ? -EAGAIN : -EINVAL;
+	lock_sock(child);
+	sock_graft(child, accepted);
+	accepted->state = SS_CONNECTED;
+	release_sock(child);
+	return 0;
+}
+
+/* The new socket was made in our image, and becomes TCP's. */
+static int accept_tcp(struct socket *tcp, struct socket *accepted, COMPAT_ACCEPT_PARAMETERS)
+{
+	int error;
+
+	COMPAT_ACCEPT_FLAGS |= O_NONBLOCK;
+	error = tcp->ops->accept(tcp, accepted, COMPAT_ACCEPT_ARGUMENTS);
+	if (error)
+		return error;
+	__module_get(tcp->ops->owner);
+	accepted->ops = tcp->ops;
+	module_put(THIS_MODULE);
+	return 0;
+}
+
+/* Lets one sleeper stand in two queues. */
+static int wake_other(wait_queue_entry_t *entry, unsigned int mode, int sync, void *key)
+{
+	return woken_wake_function(entry->private, mode, sync, key);
+}
+
+int sdp_accept(struct socket *sock, struct socket *accepted, COMPAT_ACCEPT_PARAMETERS)
+{
+	struct sock *sk = sock->sk;
+	struct socket *tcp = READ_ONCE(sdp_sk(sk)->tcp_listener);
+	long timeout = sock_rcvtimeo(sk, COMPAT_ACCEPT_FLAGS & O_NONBLOCK);
+	DEFINE_WAIT_FUNC(for_sdp, woken_wake_function);
+	DEFINE_WAIT_FUNC(for_tcp, wake_other);
+	int error;
+
+	add_wait_queue(sk_sleep(sk), &for_sdp);
+	if (tcp) {
+		for_tcp.private = &for_sdp;
+		add_wait_queue(sk_sleep(tcp->sk), &for_tcp);
+	}
+	for (;;) {
+		/* Chance decides who is asked first, so that neither kind can starve the other. */
+		bool tcp_first =
+			tcp && READ_ONCE(sk->sk_state) == TCP_LISTEN && get_random_u32() & 1;
+
+		error = tcp_first ? accept_tcp(tcp, accepted, COMPAT_ACCEPT_ARGUMENTS) : -EAGAIN;
+		if (error == -EAGAIN)
+			error = accept_sdp(sk, accepted);
+		if (error == -EAGAIN && tcp && !tcp_first)
+			error = accept_tcp(tcp, accepted, COMPAT_ACCEPT_ARGUMENTS);
+		if (error != -EAGAIN || !timeout)
+			break;
+		if (signal_pending(current)) {
+			error = sock_intr_errno(timeout);
+			break;
+		}
+		timeout = wait_woken(&for_sdp, TASK_INTERRUPTIBLE, timeout);
+	}
+	if (tcp)
+		remove_wait_queue(sk_sleep(tcp->sk), &for_tcp);
+	remove_wait_queue(sk_sleep(sk), &for_sdp);
+	return error;
+}

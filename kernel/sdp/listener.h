@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Listening sockets, and the connections that wait in them to be accepted. */
+#ifndef TUSSAH_KERNEL_SDP_LISTENER_H
+#define TUSSAH_KERNEL_SDP_LISTENER_H
+
+#include "kernel/compat/socket.h"
+
+struct sdp_caller {
+	struct in6_addr source, destination;
+	u16 port;
+	int interface;
+};
+
+int sdp_listen(struct socket *sock, int backlog);
+int sdp_accept(struct socket *sock, struct socket *accepted, COMPAT_ACCEPT_PARAMETERS);
+__poll_t sdp_listener_poll(struct file *file, struct sock *sk, poll_table *wait);
+
+/* The rest need the listener locked. */
+void sdp_listener_stop(struct sock *sk);
+int sdp_listener_join_tcp(struct sock *sk, int descriptor);
+
+/* A locked child, for one of the next two to unlock. NULL if the backlog or the memory is full. */
+struct sock *sdp_listener_spawn(struct sock *listener, const struct sdp_caller *caller);
+void sdp_listener_adopt(struct sock *listener, struct sock *child);
+void sdp_listener_discard(struct sock *child);
+
+#endif

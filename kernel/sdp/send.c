@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "kernel/sdp/send.h"
+
+#include "kernel/sdp/pump.h"
+#include "kernel/sdp/zero_copy.h"
+
+#define SMALL_BUFFER SZ_1K
+
+static u32 room_in(const struct sdp_link *link, const struct sdp_buffer *buffer)
+{
+	/* An urgent byte has to stay the last of its message. */
+	if (!buffer || buffer->flags)
+		return 0;
+	return min(buffer->size, link->stream.peer_buffer_size) - buffer->end;
+}
+
+static bool has_room(const struct sock *sk)
+{
+	const struct sdp_sock *ssk = sdp_sk(sk);
+
+	return ssk->outbox.memory < sk->sk_sndbuf ||
+	       room_in(ssk->link, sdp_queue_last(&ssk->outbox));
+}
+
+static int fill(struct sdp_link *link, struct sdp_buffer *buffer, struct msghdr *message)
+{
+	u32 length = min_t(size_t, room_in(link, buffer), msg_data_left(message));
+
+	if (!copy_from_iter_full(buffer->data + buffer->end, length, &message->msg_iter))
+		return -EFAULT;
+	buffer->end += length;
+	if (message->msg_flags & MSG_OOB && !msg_data_left(message))
+		buffer->flags = SDP_URGENT_PRESENT | SDP_URGENT_PENDING;
+	return length;
+}
+
+static int queue_some(struct sock *sk, struct msghdr *message)
+{
+	struct sdp_sock *ssk = sdp_sk(sk);
+	struct sdp_buffer *buffer = sdp_queue_last(&ssk->outbox);
+	bool small = !buffer && msg_data_left(message) <= SMALL_BUFFER - SDP_HEADER_SIZE;
+	int length;
+
+	if (room_in(ssk->link, buffer)) {
+		length = fill(ssk->link, buffer, message);
+		ssk->outbox.bytes += max(length, 0);
+		return min(length, 0);
+	}
+	buffer = sdp_buffer_get(&ssk->spares, small ? SMALL_BUFFER : SDP_BUFFER_SIZE);
+	if (!buffer)
+		return -ENOBUFS;
+	buffer->start = buffer->end = SDP_HEADER_SIZE;
+	length = fill(ssk->link, buffer, message);
+	if (length < 0)
+		sdp_buffer_put(&ssk->spares, buffer);
+	else
+		sdp_queue_add(&ssk->outbox, buffer);
+	return min(length, 0);
+}
+
+/* An offer waits for the reader, so only a call that may block can make one. */
+static bool suits_offer(const struct sock *sk, struct msghdr *message, long timeout)
+{
+	u32 threshold = sdp_sk(sk)->options[SDP_OPTION_ZCOPY_THRESH];
+
+	return timeout && threshold && !(message->msg_flags & MSG_OOB) &&
+	       iov_iter_single_seg_count(&message->msg_iter) >= threshold &&
+	       !signal_pending(current);
+}
+
+static int check_open(const struct sock *sk)
+{
+	return sk->sk_err || sk->sk_shutdown & SEND_SHUTDOWN || !sdp_sk(sk)->link ? -EPIPE : 0;
+}
+
+static int write_stream(struct sock *sk, struct msghdr *message)
+{
+	long timeout = sock_sndtimeo(sk, message->msg_flags & MSG_DONTWAIT);
+	bool pumped = false, may_offer = true;
+	int error = 0;
+
+	while (!error) {
+		error = check_open(sk);
+		if (error || (sk->sk_state != TCP_SYN_SENT && !msg_data_left(message)))
+			break;
+		if (sk->sk_state == TCP_SYN_SENT) {
+			error = sdp_wait(sk, &timeout, TASK_INTERRUPTIBLE);
+		} else if (may_offer && suits_offer(sk, message, timeout)) {
+			may_offer = sdp_offer(sdp_sk(sk)->link, &message->msg_iter, &timeout);
+		} else if (has_room(sk)) {
+			error = queue_some(sk, message);
+			pumped = false;
+		} else if (!pumped) {
+			sdp_pump(sk);
+			pumped = true;
+		} else {
+			error = sdp_wait(sk, &timeout, TASK_INTERRUPTIBLE);
+		}
+	}
+	if (!pumped)
+		sdp_pump(sk);
+	return error;
+}
+
+int sdp_sendmsg(struct socket *sock, struct msghdr *message, size_t length)
+{
+	size_t before = msg_data_left(message);
+	struct sock *sk = sock->sk;
+	int result;
+
+	lock_sock(sk);
+	result = write_stream(sk, message);
+	if (msg_data_left(message) < before)
+		result = before - msg_data_left(message);
+	else if (result)
+		result = sk_stream_error(sk, message->msg_flags, result);
+	release_sock(sk);
+	return result;
+}

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "kernel/sdp/zero_copy.h"
+
+#include "kernel/compat/socket.h"
+#include "kernel/sdp/proc.h"
+#include "kernel/sdp/pump.h"
+
+/* While the adapter may use a program's memory, only its death ends the wait, and the link. */
+static void wait_for_adapter(struct sdp_link *link)
+{
+	long forever = MAX_SCHEDULE_TIMEOUT;
+
+	if (sdp_wait(link->sk, &forever, TASK_KILLABLE))
+		sdp_link_end(link, -ECONNRESET);
+}
+
+/* Returns whether the link has survived. If not, it is left to release the pages. */
+static bool finish_requests(struct sdp_link *link, enum sdp_request kind, int post_error)
+{
+	if (post_error)
+		sdp_link_end(link, post_error);
+	else
+		sdp_pump(link->sk);
+	while (!link->ended && link->pending[kind])
+		wait_for_adapter(link);
+	return !link->ended;
+}
+
+static u32 region_pages(const struct sdp_link *link)
+{
+	return min(link->device->attrs.max_fast_reg_page_list_len, SDP_MAX_PAGES);
+}
+
+static bool has_region(struct sdp_link *link)
+{
+	struct ib_mr *region;
+
+	if (link->region || !(link->device->attrs.device_cap_flags & IB_DEVICE_MEM_MGT_EXTENSIONS))
+		return link->region;
+	region = ib_alloc_mr(link->pd, IB_MR_TYPE_MEM_REG, region_pages(link));
+	if (!IS_ERR(region))
+		link->region = region;
+	return link->region;
+}
+
+static bool map_source(struct sdp_link *link, const struct iov_iter *from)
+{
+	struct sdp_pages *pages = &link->source;
+	void __user *address = compat_iter_address(from);
+
+	if (!address || !has_region(link) ||
+	    copy_from_user(link->offer_inline, address, SDP_OFFER_INLINE) ||
+	    sdp_pages_pin(pages, link->device, from, SIZE_MAX, region_pages(link), DMA_TO_DEVICE))
+		return false;
+	if (ib_map_mr_sg(link->region, pages->table.sgl, pages->mapped, NULL, PAGE_SIZE) !=
+	    pages->mapped) {
+		sdp_pages_release(pages, link->device);
+		return false;
+	}
+	/* On a software adapter this is a kernel address, which is no business of the peer's. */
+	link->region->iova &= ~PAGE_MASK;
+	ib_update_fast_reg_key(link->region, ib_inc_rkey(link->region->rkey));
+	return true;
+}
+
+static int register_source(struct sdp_link *link)
+{
+	struct ib_reg_wr request = {
+		.wr.opcode = IB_WR_REG_MR,
+		.mr = link->region,
+		.key = link->region->rkey,
+		.access = IB_ACCESS_REMOTE_READ,
+	};
+
+	return sdp_link_post(link, &request.wr, SDP_REQUEST_REGION);
+}
+
+static void release_source(struct sdp_link *link)
+{
+	struct ib_send_wr request = {
+		.opcode = IB_WR_LOCAL_INV,
+		.ex.invalidate_rkey = link->region->rkey,
+	};
+
+	if (finish_requests(link, SDP_REQUEST_REGION,
+			    sdp_link_post(link, &request, SDP_REQUEST_REGION)))
+		sdp_pages_release(&link->source, link->device);
+}
+
+static void wait_for_reader(struct sdp_link *link, long *timeout)
+{
+	struct sdp_source *source = &link->stream.source;
+
+	sdp_pump(link->sk);
+	while (!link->ended && source->state != SDP_OFFER_NONE) {
+		if (source->state >= SDP_OFFER_CANCEL_DUE) {
+			wait_for_adapter(link);
+		} else if (sdp_wait(link->sk, timeout, TASK_INTERRUPTIBLE)) {
+			sdp_stream_cancel_offer(&link->stream, sdp_now());
+			sdp_pump(link->sk);
+		}
+	}
+}
+
+bool sdp_offer(struct sdp_link *link, struct iov_iter *from, long *timeout)
+{
+	u32 length, taken;
+
+	/* Another thread may still be releasing its pages. */
+	if (!link->confirmed || link->source.pages ||
+	    !sdp_stream_may_offer(&link->stream, sdp_now()) || !map_source(link, from))
+		return false;
+	if (register_source(link)) {
+		sdp_link_end(link, -ECONNRESET);
+		return false;
+	}
+	length = link->source.length;
+	kref_get(&link->references);
+	sdp_stream_offer(&link->stream, link->region->iova, link->region->rkey, length, sdp_now());
+	wait_for_reader(link, timeout);
+	taken = link->stream.source.taken;
+	if (!link->ended)
+		release_source(link);
+	if (taken) {
+		sdp_count(link->sk, SDP_COUNT_SENT_COPIED, SDP_OFFER_INLINE);
+		sdp_count(link->sk, SDP_COUNT_SENT_BY_RDMA, taken - SDP_OFFER_INLINE);
+	}
+	sdp_link_put(link);
+	iov_iter_advance(from, taken);
+	return taken == length;
+}
+
+static int post_reads(struct sdp_link *link)
+{
+	struct ib_sge sges[SDP_MAX_SGES];
+	struct ib_rdma_wr request = {
+		.wr = { .opcode = IB_WR_RDMA_READ, .sg_list = sges },
+		.remote_addr = link->stream.sink.address,
+		.rkey = link->stream.sink.key,
+	};
+	struct scatterlist *piece;
+	u32 length = 0;
+	int i, error;
+
+	for_each_sg(link->sink.table.sgl, piece, link->sink.mapped, i)
+	{
+		sges[request.wr.num_sge++] =
+			(struct ib_sge){ sg_dma_address(piece), sg_dma_len(piece),
+					 link->pd->local_dma_lkey };
+		length += sg_dma_len(piece);
+		if (request.wr.num_sge < link->read_sges && i + 1 < link->sink.mapped)
+			continue;
+		error = sdp_link_post(link, &request.wr, SDP_REQUEST_READ);
+		if (error)
+			return error;
+		request.remote_addr += length;
+		request.wr.num_sge = length = 0;
+	}
+	return 0;
+}
+
+u32 sdp_read_offer(struct sdp_link *link, struct iov_iter *to)
+{
+	u32 length;
+	int error;
+
+	if (sdp_pages_pin(&link->sink, link->device, to, sdp_stream_readable(&link->stream),
+			  SDP_MAX_READS * link->read_sges, DMA_FROM_DEVICE)) {
+		sdp_stream_refuse(&link->stream);
+		return 0;
+	}
+	length = link->sink.length;
+	kref_get(&link->references);
+	error = post_reads(link);
+	sdp_stream_begin_read(&link->stream, length);
+	if (finish_requests(link, SDP_REQUEST_READ, error)) {
+		sdp_pages_release(&link->sink, link->device);
+		sdp_stream_end_read(&link->stream);
+		sdp_count(link->sk, SDP_COUNT_RECEIVED_BY_RDMA, length);
+		iov_iter_advance(to, length);
+	} else {
+		length = 0;
+	}
+	sdp_link_put(link);
+	return length;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * Transfers by RDMA read, straight from the writer's memory into the reader's. Both calls sleep
+ * with the socket unlocked, advance the iterator, and may find the link ended when they return.
+ */
+#ifndef TUSSAH_KERNEL_SDP_ZERO_COPY_H
+#define TUSSAH_KERNEL_SDP_ZERO_COPY_H
+
+#include "kernel/sdp/link.h"
+
+/* Offers the peer what is at the iterator. Returns whether it took all that was offered. */
+bool sdp_offer(struct sdp_link *link, struct iov_iter *from, long *timeout);
+
+/* Reads from the peer's offer, or else refuses it. Returns the bytes read. */
+u32 sdp_read_offer(struct sdp_link *link, struct iov_iter *to);
+
+#endif

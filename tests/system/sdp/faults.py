@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""SDP under load and in trouble.
+
+usage: faults.py many ADDRESS NAMESPACE COUNT
+       faults.py kill ADDRESS NAMESPACE
+       faults.py break ADDRESS NAMESPACE COMMAND...
+"""
+import os
+import resource
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+
+ACTION, sys.argv[1] = sys.argv[1], 'sdp'
+from sockets import ADDRESS, PATIENCE, PATTERN, far_socket, new_socket  # noqa: E402
+
+LISTENER = far_socket()
+LISTENER.bind((ADDRESS, 0))
+LISTENER.listen(4096)
+
+
+def pair():
+    client = new_socket()
+    client.connect(LISTENER.getsockname())
+    return client, LISTENER.accept()[0]
+
+
+def many(count):
+    resource.setrlimit(resource.RLIMIT_NOFILE, (4096, 4096))
+    pairs = [pair() for _ in range(int(count))]
+    for number, (client, _) in enumerate(pairs):
+        client.send(PATTERN[number:number + 100])
+        client.close()
+    for number, (_, server) in enumerate(pairs):
+        assert server.recv(200, socket.MSG_WAITALL) == PATTERN[number:number + 100]
+        server.close()
+
+
+def write_for_ever(sock):
+    while True:
+        sock.sendall(PATTERN)
+
+
+def check_for_ever(sock, flowing):
+    expected, at = PATTERN * 2, 0
+    while True:
+        data = sock.recv(200_000)
+        assert data, 'a clean end of file'
+        assert data == expected[at:at + len(data)], 'wrong bytes'
+        at = (at + len(data)) % len(PATTERN)
+        flowing.set()
+
+
+def kill():
+    client, server = pair()
+    child = os.fork()
+    if not child:
+        while server.recv(100_000):
+            time.sleep(0.01)
+    server.close()
+    threading.Timer(1, os.kill, (child, signal.SIGKILL)).start()
+    try:
+        write_for_ever(client)
+    except (ConnectionResetError, BrokenPipeError):
+        pass
+
+
+def break_streams(*command):
+    """One stream goes by RDMA read and one by copies. All four ends must get an error."""
+    outcomes, threads = [], []
+
+    def start(work, *arguments):
+        def record():
+            try:
+                work(*arguments)
+            except OSError as error:
+                outcomes.append(error)
+        threads.append(threading.Thread(target=record, daemon=True))
+        threads[-1].start()
+
+    pairs = [pair(), pair()]
+    pairs[1][0].setsockopt(socket.SOL_TCP, 80, 0)
+    for client, server in pairs:
+        for sock in client, server:
+            sock.setsockopt(socket.SOL_TCP, socket.TCP_KEEPIDLE, 1)
+            sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        flowing = threading.Event()
+        start(write_for_ever, client)
+        start(check_for_ever, server, flowing)
+        assert flowing.wait(PATIENCE)
+    subprocess.run(command, check=True)
+    for thread in threads:
+        thread.join(2 * PATIENCE)
+    print(outcomes)
+    assert len(outcomes) == len(threads)
+    for _, server in pairs:
+        try:
+            server.recv(1)
+        except ConnectionResetError:
+            continue
+        raise AssertionError('a second read did not fail')
+
+
+if ACTION == 'many':
+    many(*sys.argv[4:])
+elif ACTION == 'kill':
+    kill()
+else:
+    break_streams(*sys.argv[4:])

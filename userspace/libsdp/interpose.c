@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * libsdp. A program's socket stays TCP until it connects or listens, and may then be replaced by an
+ * SDP one. In `both` mode the kernel joins the two listeners, so from then on no call needs us.
+ */
+#include "kernel/sdp/protocol.h"
+#include "userspace/libsdp/twin.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define OFED_FAMILY_IPV4 27
+#define OFED_FAMILY_IPV6 28
+/* A host without SDP refuses at once, but one without RDMA says nothing. */
+#define FALLBACK_MS 2000
+
+static int fail(int error)
+{
+	errno = -error;
+	return -1;
+}
+
+static int usual_family(int family)
+{
+	if (family == OFED_FAMILY_IPV4)
+		return AF_INET;
+	return family == OFED_FAMILY_IPV6 ? AF_INET6 : family;
+}
+
+int socket(int family, int type, int protocol)
+{
+	if (usual_family(family) != family &&
+	    (type & ~(SOCK_NONBLOCK | SOCK_CLOEXEC)) == SOCK_STREAM)
+		return next()->socket(usual_family(family), type, SDP_PROTOCOL);
+	return next()->socket(family, type, protocol);
+}
+
+int setsockopt(int fd, int level, int name, const void *value, socklen_t length)
+{
+	if (level == OFED_FAMILY_IPV4 && name == SO_KEEPALIVE)
+		level = SOL_SOCKET;
+	return next()->setsockopt(fd, level, name, value, length);
+}
+
+int epoll_ctl(int epoll, int operation, int fd, struct epoll_event *event)
+{
+	int result = next()->epoll_ctl(epoll, operation, fd, event);
+
+	if (!result && operation != EPOLL_CTL_DEL)
+		twin_note_epoll(epoll, fd, event);
+	return result;
+}
+
+static long long milliseconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
+
+static int connect_briefly(int twin, const union endpoint *peer)
+{
+	struct pollfd waiting = { .fd = twin, .events = POLLOUT };
+	long long deadline = milliseconds() + FALLBACK_MS, left;
+
+	if (!next()->connect(twin, &peer->any, sizeof(*peer)))
+		return 0;
+	if (errno != EINPROGRESS)
+		return -errno;
+	while ((left = deadline - milliseconds()) > 0)
+		if (poll(&waiting, 1, (int)left) > 0)
+			return next()->connect(twin, &peer->any, sizeof(*peer)) ? -errno : 0;
+	return -ETIMEDOUT;
+}
+
+/* Returns 1 if connected, 0 if `fd` is now the socket to connect, or -errno. */
+static int redirect_client(int fd, const union endpoint *local, const union endpoint *peer)
+{
+	enum transport transport = policy_choose(ROLE_CLIENT, peer);
+	int twin, error;
+
+	if (transport == USE_TCP) {
+		policy_report(ROLE_CLIENT, peer, "TCP", 0);
+		return 0;
+	}
+	twin = twin_create(fd, local);
+	error = twin < 0 ? twin : 0;
+	if (!error && transport == USE_BOTH)
+		error = connect_briefly(twin, peer);
+	if (!error)
+		error = twin_replace(fd, twin);
+	else if (twin >= 0)
+		close(twin);
+	if (error && error != -EPROTONOSUPPORT && transport == USE_SDP)
+		return error;
+	policy_report(ROLE_CLIENT, peer, error ? "TCP" : "SDP", -error);
+	return !error && transport == USE_BOTH;
+}
+
+int connect(int fd, __CONST_SOCKADDR_ARG argument, socklen_t length)
+{
+	const struct sockaddr *address = argument.__sockaddr__;
+	union endpoint local, peer = { .ipv6 = { 0 } };
+	int saved = errno, result = 0;
+
+	if (!address || length < sizeof(peer.ipv4))
+		return next()->connect(fd, address, length);
+	memcpy(&peer, address, length < sizeof(peer) ? length : sizeof(peer));
+	peer.any.sa_family = (sa_family_t)usual_family(peer.any.sa_family);
+	if (peer.any.sa_family != AF_INET && peer.any.sa_family != AF_INET6)
+		return next()->connect(fd, address, length);
+	if (twin_is_possible(fd, &local) && local.any.sa_family == peer.any.sa_family)
+		result = redirect_client(fd, &local, &peer);
+	if (result < 0)
+		return fail(result);
+	errno = saved;
+	return result ? 0 :
+			next()->connect(fd, &peer.any,
+					length < sizeof(peer) ? length : sizeof(peer));
+}
+
+static int listen_on_twin(int fd, const union endpoint *local, int backlog, bool with_tcp)
+{
+	int twin = twin_create(fd, local), error;
+
+	if (twin < 0)
+		return twin;
+	if (!next()->listen(twin, backlog) &&
+	    (!with_tcp ||
+	     !next()->setsockopt(twin, SDP_PROTOCOL, SDP_TCP_LISTENER, &fd, sizeof(fd))))
+		return twin_replace(fd, twin);
+	error = -errno;
+	close(twin);
+	return error;
+}
+
+int listen(int fd, int backlog)
+{
+	int saved = errno, error = 0;
+	enum transport transport;
+	union endpoint local;
+
+	if (!twin_is_possible(fd, &local))
+		return next()->listen(fd, backlog);
+	transport = policy_choose(ROLE_SERVER, &local);
+	/* TCP goes first, and picks the port if the program has not. */
+	if (transport != USE_SDP && (next()->listen(fd, backlog) ||
+				     getsockname(fd, &local.any, &(socklen_t){ sizeof(local) })))
+		return -1;
+	if (transport != USE_TCP)
+		error = listen_on_twin(fd, &local, backlog, transport == USE_BOTH);
+	if (error && error != -EPROTONOSUPPORT && transport == USE_SDP)
+		return fail(error);
+	if (error || transport == USE_TCP)
+		policy_report(ROLE_SERVER, &local, "TCP", -error);
+	else
+		policy_report(ROLE_SERVER, &local, transport == USE_SDP ? "SDP" : "SDP and TCP", 0);
+	errno = saved;
+	return error && transport == USE_SDP ? next()->listen(fd, backlog) : 0;
+}

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/libsdp/twin.h"
+
+#include "kernel/sdp/protocol.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/tcp.h>
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The kernel's usual ceiling. Pages of the table that are never touched cost nothing. */
+#define MAX_DESCRIPTORS (1 << 20)
+
+static struct watch {
+	int epoll_plus_one;
+	struct epoll_event event;
+} watches[MAX_DESCRIPTORS];
+
+/* The sizes of the buffers are left out: they would undo SDP's larger defaults. */
+static const struct {
+	int level, name;
+} inherited[] = {
+	{ SOL_SOCKET, SO_REUSEADDR }, { SOL_SOCKET, SO_KEEPALIVE },    { SOL_SOCKET, SO_LINGER },
+	{ SOL_SOCKET, SO_OOBINLINE }, { SOL_SOCKET, SO_RCVTIMEO },     { SOL_SOCKET, SO_SNDTIMEO },
+	{ SOL_SOCKET, SO_RCVLOWAT },  { SOL_SOCKET, SO_BINDTODEVICE }, { SOL_IP, IP_FREEBIND },
+	{ SOL_IPV6, IPV6_V6ONLY },    { SOL_TCP, TCP_NODELAY },	       { SOL_TCP, TCP_KEEPIDLE },
+};
+
+static struct next_calls calls;
+
+static void find_calls(void)
+{
+	calls.socket = dlsym(RTLD_NEXT, "socket");
+	calls.connect = dlsym(RTLD_NEXT, "connect");
+	calls.listen = dlsym(RTLD_NEXT, "listen");
+	calls.setsockopt = dlsym(RTLD_NEXT, "setsockopt");
+	calls.epoll_ctl = dlsym(RTLD_NEXT, "epoll_ctl");
+}
+
+const struct next_calls *next(void)
+{
+	static pthread_once_t found = PTHREAD_ONCE_INIT;
+
+	pthread_once(&found, find_calls);
+	return &calls;
+}
+
+static bool option_is(int fd, int name, int expected)
+{
+	int value;
+
+	return !getsockopt(fd, SOL_SOCKET, name, &value, &(socklen_t){ sizeof(value) }) &&
+	       value == expected;
+}
+
+bool twin_is_possible(int fd, union endpoint *local)
+{
+	struct tcp_info info;
+
+	*local = (union endpoint){ .ipv6 = { 0 } };
+	return option_is(fd, SO_PROTOCOL, IPPROTO_TCP) && option_is(fd, SO_TYPE, SOCK_STREAM) &&
+	       !getsockopt(fd, SOL_TCP, TCP_INFO, &info, &(socklen_t){ sizeof(info) }) &&
+	       info.tcpi_state == TCP_CLOSE &&
+	       !getsockname(fd, &local->any, &(socklen_t){ sizeof(*local) });
+}
+
+static void copy_options(int from, int to)
+{
+	for (size_t i = 0; i < sizeof(inherited) / sizeof(*inherited); i++) {
+		char value[32];
+		socklen_t length = sizeof(value);
+
+		if (!getsockopt(from, inherited[i].level, inherited[i].name, value, &length) &&
+		    length)
+			next()->setsockopt(to, inherited[i].level, inherited[i].name, value,
+					   length);
+	}
+}
+
+static bool is_bound(const union endpoint *local)
+{
+	return endpoint_port(local) ||
+	       (local->any.sa_family == AF_INET ? local->ipv4.sin_addr.s_addr != INADDR_ANY :
+						  !IN6_IS_ADDR_UNSPECIFIED(&local->ipv6.sin6_addr));
+}
+
+int twin_create(int fd, const union endpoint *local)
+{
+	int twin = next()->socket(local->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC,
+				  SDP_PROTOCOL);
+	int error;
+
+	if (twin < 0)
+		return -errno;
+	copy_options(fd, twin);
+	if (!is_bound(local) || !bind(twin, &local->any, sizeof(*local)))
+		return twin;
+	error = -errno;
+	close(twin);
+	return error;
+}
+
+void twin_note_epoll(int epoll, int fd, const struct epoll_event *event)
+{
+	if (fd < MAX_DESCRIPTORS)
+		watches[fd] = (struct watch){ epoll + 1, *event };
+}
+
+int twin_replace(int fd, int twin)
+{
+	struct watch watch = fd < MAX_DESCRIPTORS ? watches[fd] : (struct watch){ 0 };
+	int epoll = watch.epoll_plus_one - 1, error = 0;
+	/* The note may be of an earlier socket with this number, and then there is nothing to
+	 * remove. */
+	bool watched = epoll >= 0 && !next()->epoll_ctl(epoll, EPOLL_CTL_DEL, fd, NULL);
+
+	fcntl(twin, F_SETOWN, fcntl(fd, F_GETOWN));
+	if (fcntl(twin, F_SETFL, fcntl(fd, F_GETFL)) ||
+	    dup3(twin, fd, fcntl(fd, F_GETFD) & FD_CLOEXEC ? O_CLOEXEC : 0) < 0)
+		error = -errno;
+	if (watched)
+		next()->epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &watch.event);
+	close(twin);
+	return error;
+}

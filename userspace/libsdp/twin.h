@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The SDP socket that takes the place of a program's TCP socket. */
+#ifndef TUSSAH_LIBSDP_TWIN_H
+#define TUSSAH_LIBSDP_TWIN_H
+
+#include "userspace/libsdp/policy.h"
+
+#include <sys/epoll.h>
+
+/* The C library's own, or the next preloaded library's. */
+struct next_calls {
+	int (*socket)(int family, int type, int protocol);
+	int (*connect)(int fd, const struct sockaddr *address, socklen_t length);
+	int (*listen)(int fd, int backlog);
+	int (*setsockopt)(int fd, int level, int name, const void *value, socklen_t length);
+	int (*epoll_ctl)(int epoll, int operation, int fd, struct epoll_event *event);
+};
+
+const struct next_calls *next(void);
+
+/* Whether `fd` is a TCP socket that neither listens nor connects. If so, gives its own address. */
+bool twin_is_possible(int fd, union endpoint *local);
+
+/* A non-blocking SDP socket with the options and the address of `fd`, or -errno. */
+int twin_create(int fd, const union endpoint *local);
+
+/* Moves the twin to the number `fd`, with its flags and its place in epoll. 0 or -errno. */
+int twin_replace(int fd, int twin);
+
+/* Remembers a successful epoll_ctl(), since a registration is lost with the socket replaced. */
+void twin_note_epoll(int epoll, int fd, const struct epoll_event *event);
+
+#endif
