@@ -43,7 +43,6 @@ round_trip() {
 	hosts_are_as_noted
 }
 
-# bats test_tags=all
 @test "SRP: export, attach, verified I/O through the switch, and nothing is left" {
 	round_trip srp
 }
