@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+# cmocka 2 deprecates assertions whose successors the distros' cmocka 1 lacks.
+add_compile_options(-Wno-deprecated-declarations)
 
 # unit_test(NAME LIBRARY...) builds NAME.c, a cmocka program that needs no root and no network.
 function(unit_test name)
