@@ -186,8 +186,8 @@ sub holding_services {
     return;
 }
 
-# What is only half unpacked cannot be configured. apt fetches the distro's packages again by
-# itself, but knows nowhere to find ours.
+# What is only half unpacked cannot be configured. Ours are unpacked again. A new one of the
+# distro's is removed, since apt would take it for installed.
 sub repair {
     my ($self, $how) = @_;
     my @files = $self->paths_of(@{ $how->{files} // [] });
@@ -195,6 +195,10 @@ sub repair {
         my ($path) = @_;
         my @dpkg = ('env', "PATH=$path", 'dpkg', @KEEP_EDITS);
         $self->try_patiently({}, $self->target->inside(@dpkg, '--unpack', @files)) if @files;
+        my %old  = map  { $_ => 1 } @{ $how->{before} // [] };
+        my @torn = grep { !$old{$_} } map { $_->[1] =~ /\A.H/ ? $_->[0] : () } $self->rows;
+        $self->try_patiently({}, $self->target->inside(@dpkg, qw(--force-remove-reinstreq --force-depends --remove), @torn))
+            if @torn && $how->{before};
         $self->try_patiently({}, $self->target->inside(@dpkg, qw(--configure --pending)));
     });
 }
@@ -208,7 +212,8 @@ sub remove {
     my @purge  = grep { !$spared{$_} } @names;
     my $how    = { what => 'cannot remove the packages' };
     my @dpkg   = qw(dpkg --force-remove-reinstreq);
-    $self->run_patiently($how, $self->target->inside(@dpkg, '--remove', @names));
+    # Two passes only where needed: a kill between them would leave packages unpurged.
+    $self->run_patiently($how, $self->target->inside(@dpkg, '--remove', @names)) if @purge < @names;
     $self->run_patiently($how, $self->target->inside(@dpkg, '--purge', @purge)) if @purge;
     notice("the edited configuration of @edited stays") if @edited;
     return;
