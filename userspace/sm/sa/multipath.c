@@ -62,7 +62,7 @@ void multipath_find(struct query *query)
 {
 	u64 components = query->components;
 	u32 most = query_has(query, SA_MULTIPATH_COUNT) ? query_get(query, SA_MULTIPATH_COUNT) : 0;
-	struct lists lists;
+	struct lists lists = { 0 };
 	u32 pairs;
 
 	query->status = read_lists(query, &lists);
