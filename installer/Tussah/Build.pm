@@ -1,24 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# Building our packages, and the cache of builds.
+# Building our packages.
 package Tussah::Build;
 
 use strict;
 use warnings;
 use Exporter qw(import);
+use Tussah::BuildCache qw(cache_entry store);
 use Tussah::Catalog qw(packages_of);
 use Tussah::Command qw(capture try_run);
-use Tussah::Error qw(attempt fail);
-use Tussah::File qw(list_dir make_dir remove_dir);
+use Tussah::Error qw(fail);
+use Tussah::File qw(list_dir);
 use Tussah::Format::Deb;
 use Tussah::Format::Rpm;
-use Tussah::PackageSet qw(build_id);
-use Tussah::Ui qw(notice step);
+use Tussah::PackageSet;
+use Tussah::Ui qw(step);
 
-our @EXPORT_OK = qw(build_packages cache_dir cached_build describe format_of job_count store tools_for wanted_build_id);
+our @EXPORT_OK = qw(build_packages describe format_of job_count tools_for);
 
 our $BUILD_BYTES = 200 << 20;
-my $CACHED_BUILDS = 16;
-my %FORMAT        = (deb => 'Tussah::Format::Deb', rpm => 'Tussah::Format::Rpm');
+my %FORMAT = (deb => 'Tussah::Format::Deb', rpm => 'Tussah::Format::Rpm');
 
 sub format_of {
     my ($distro) = @_;
@@ -41,31 +41,6 @@ sub tools_for {
         push @tools, packages_of($builder->{family}, $key, $builder);
     }
     return @tools;
-}
-
-sub cache_dir {
-    return '/var/cache/tussah' if $> == 0;
-    return ($ENV{XDG_CACHE_HOME} || ($ENV{HOME} || '/nonexistent') . '/.cache') . '/tussah';
-}
-
-sub wanted_build_id {
-    my ($job) = @_;
-    return build_id($job->source->digest, $job->distro->{key});
-}
-
-sub cache_entry {
-    my ($job, $facts) = @_;
-    my @key = (wanted_build_id($job), 'on', $job->real_distro->{name}, $facts->{arch}, $facts->{kernel} // ());
-    return cache_dir() . '/' . join '-', @key;
-}
-
-# An entry that is damaged counts as absent.
-sub cached_build {
-    my ($job, $facts) = @_;
-    my $entry = cache_entry($job, $facts);
-    my $set;
-    attempt(sub { $set = Tussah::PackageSet->load($entry)->verify }) if -d $entry;
-    return $set;
 }
 
 # MANAGER is that of the system that builds, which has the tools by now.
@@ -101,22 +76,6 @@ sub describe {
     my ($format, $target, $dir, $file) = @_;
     my ($name, $version) = split ' ', capture($target->inside($format->describe_command, $target->share($dir) . "/$file"));
     return { name => $name, version => $version, file => $file };
-}
-
-# The cache only saves time, so its troubles stop nothing.
-sub store {
-    my ($job, $set, $entry) = @_;
-    my $error = attempt(sub {
-        my $cache = cache_dir();
-        make_dir($cache);
-        $job->workspace->with_lock($cache, sub {
-            $set->copy_to($entry);
-            my @newest_first = sort { -M $a <=> -M $b } map {"$cache/$_"} list_dir($cache);
-            remove_dir($_) for @newest_first[ $CACHED_BUILDS .. $#newest_first ];
-        });
-    });
-    notice('the build is not cached: ' . $error->cause) if $error;
-    return;
 }
 
 1;

@@ -16,13 +16,12 @@ our @EXPORT_OK = qw(attempt fail fail_errno);
 
 # The statuses are mlnxofedinstall's, and the shell's for a signal.
 my %STATUS = (
-    failed         => 1,
-    usage          => 22,
-    no_space       => 28,
-    interrupted    => 130,
-    not_applicable => 171,
-    prerequisite   => 172,
-    depended_on    => 174,
+    failed       => 1,
+    usage        => 22,
+    no_space     => 28,
+    interrupted  => 130,
+    prerequisite => 172,
+    depended_on  => 174,
 );
 
 # fail(KIND, CAUSE, ADVICE...): each piece of advice becomes a line of its own.

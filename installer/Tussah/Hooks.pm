@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# A conf file's uninstall scripts. Root runs copies that are kept with the state, as anyone
-# may own the original path by then.
+# The user's scripts around a change. At an uninstall, root runs copies that are kept with the
+# state, as anyone may own the original path by then.
 package Tussah::Hooks;
 
 use strict;
@@ -12,7 +12,13 @@ use Tussah::Error qw(attempt fail);
 use Tussah::File qw(read_bytes write_atomic);
 use Tussah::Ui qw(step warning);
 
-our @EXPORT_OK = qw(keep_uninstall_hooks run_uninstall_hook);
+our @EXPORT_OK = qw(keep_uninstall_hooks run_hook run_uninstall_hook);
+
+sub run_hook {
+    my ($job, $when, $script) = @_;
+    my $how = { what => "the $when script failed", env => { TUSSAH_ROOT => $job->target->root } };
+    return step("Running $script", sub { run($how, $script) });
+}
 
 sub copy_of {
     my ($job, $when, $script) = @_;
@@ -32,8 +38,7 @@ sub run_uninstall_hook {
     my $script = $job->stored->value($when) // return;
     my $copy   = copy_of($job, $when, $script);
     return warning("the $when script $script is not run: the installer has no copy of it") if !-e $copy;
-    my $how   = { what => "the $when script failed", env => { TUSSAH_ROOT => $job->target->root } };
-    my $error = attempt(sub { step("Running $copy", sub { run($how, $copy) }) }) // return;
+    my $error = attempt(sub { run_hook($job, $when, $copy) }) // return;
     die $error if $error->kind eq 'interrupted';
     fail($error->kind, $error->cause, $error->advice, '--force goes on in spite of it.') if !$job->options->{force};
     return warning($error->text =~ s/\n\z//r);

@@ -6,14 +6,14 @@ use strict;
 use warnings;
 use Exporter qw(import);
 use List::Util qw(any uniq);
-use Tussah::Build qw(build_packages cached_build wanted_build_id);
+use Tussah::Build qw(build_packages);
+use Tussah::BuildCache qw(cached_build wanted_build_id);
 use Tussah::Builder;
-use Tussah::Command qw(run);
 use Tussah::Configure qw(apply_configuration plan_configuration);
 use Tussah::Drivers qw(load_drivers);
 use Tussah::Error qw(attempt fail);
 use Tussah::Facts qw(gather_facts is_in_place present_in);
-use Tussah::Hooks qw(keep_uninstall_hooks);
+use Tussah::Hooks qw(keep_uninstall_hooks run_hook);
 use Tussah::ModuleAdvice qw(review_modules);
 use Tussah::ModuleBuild qw(add_modules lacking_modules);
 use Tussah::Modules qw(is_module_package survey_modules);
@@ -278,9 +278,7 @@ sub run_hooks {
     my %busy = map { $_ => 1 } (map { $_->{component} } @{ $self->{distro} }),
         map { $_->{name} } grep { any { $own{$_} } split ' ', $_->{own} // '' } $job->catalog->components;
     for my $hook (grep { $_->{when} eq $when && (!$_->{component} || $busy{ $_->{component} }) } @{ $self->{choice}{hooks} }) {
-        step("Running $hook->{value}", sub {
-            run({ what => "the $when script failed", env => { TUSSAH_ROOT => $job->target->root } }, $hook->{value});
-        });
+        run_hook($job, $when, $hook->{value});
     }
     return;
 }

@@ -7,8 +7,8 @@ use warnings;
 use Exporter qw(import);
 use Tussah::Error qw(fail);
 use Tussah::Plan qw(how_to_enable names_of);
+use Tussah::Space qw(need_space);
 use Tussah::Ui qw(notice);
-use Tussah::Workspace qw(need_space);
 
 our @EXPORT_OK = qw(check_request obtainable);
 
@@ -46,7 +46,7 @@ sub check_request {
     need_space(@other_space,
         $target->path('/usr')       => $outcome->{installed} // 0,
         $target->path('/var/cache') => $outcome->{download}  // 0,
-        $target->path('/var/lib')   => 16 * $Tussah::Workspace::MIB);
+        $target->path('/var/lib')   => 16 * $Tussah::Space::MIB);
     return @{ $outcome->{new} // [] };
 }
 

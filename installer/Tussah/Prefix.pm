@@ -18,8 +18,8 @@ use Tussah::Plan qw(names_of);
 use Tussah::Record qw(read_record write_record);
 use Tussah::Report qw(labelled);
 use Tussah::SelfTest qw(self_test);
+use Tussah::Space qw(need_space);
 use Tussah::Ui qw(notice step tell_user);
-use Tussah::Workspace qw(need_space);
 
 our @EXPORT_OK = qw(install_prefix uninstall_prefix);
 
@@ -127,7 +127,7 @@ sub copy_in {
     my @new    = grep { !-d "$prefix/$_" } uniq map { folders_of($_) } @$files, $RECORD;
     my $bytes  = 0;
     $bytes += -s "$staged/$_" // 0 for @$files;
-    need_space($prefix => $bytes + $Tussah::Workspace::MIB);
+    need_space($prefix => $bytes + $Tussah::Space::MIB);
     make_dir($prefix);
     $job->workspace->lock_path($prefix);
 

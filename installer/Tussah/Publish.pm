@@ -8,7 +8,8 @@ use Exporter qw(import);
 use Cwd qw(getcwd);
 use File::Basename qw(basename dirname);
 use List::Util qw(uniq);
-use Tussah::Build qw(build_packages cached_build format_of wanted_build_id);
+use Tussah::Build qw(build_packages format_of);
+use Tussah::BuildCache qw(cached_build wanted_build_id);
 use Tussah::Builder;
 use Tussah::Bundle qw(add_distro_packages add_installer check_bundle_folder);
 use Tussah::Error qw(attempt fail fail_errno);
@@ -22,9 +23,9 @@ use Tussah::Plan qw(make_plan);
 use Tussah::Report qw(labelled report_plan report_target report_work);
 use Tussah::Repository qw(part_for);
 use Tussah::Signer;
+use Tussah::Space qw(need_space);
 use Tussah::Transaction;
 use Tussah::Ui qw(notice step tell_user warning);
-use Tussah::Workspace qw(need_space);
 
 our @EXPORT_OK = qw(publish);
 

@@ -6,11 +6,11 @@ use strict;
 use warnings;
 use Tussah::Command qw(capture run);
 use Tussah::PackageSet qw(sha256);
-use Tussah::Workspace qw(need_space);
+use Tussah::Space qw(need_space);
 
 sub new {
     my ($class, $tree, $workspace) = @_;
-    need_space($workspace->builddir => 32 * $Tussah::Workspace::MIB);
+    need_space($workspace->builddir => 32 * $Tussah::Space::MIB);
     my $dir = $workspace->fresh_dir('source');
     my $how = { what => 'cannot pack the source', env => { TMPDIR => $dir } };
     chomp(my $tarball = capture($how, '/bin/sh', "$tree/make-tarball.sh", '--output', $dir));

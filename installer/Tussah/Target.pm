@@ -96,6 +96,7 @@ sub beside {
 sub enter {
     my ($self, $whose, @argv) = @_;
     fail(prerequisite => '--root needs the program unshare', 'Install util-linux.') if !find_program('unshare');
+    fail(prerequisite => '--root needs the program mount', 'Install util-linux, or on Debian the package mount.') if !find_program('mount');
     return qw(unshare --mount --pid --fork --kill-child /bin/sh), $ENTER, $whose, $self->{root},
         $self->{layer} // '', (map { -d ? $_ : '' } @{ $self->{shares} }), '--', @argv;
 }

@@ -6,7 +6,7 @@ use strict;
 use warnings;
 use Exporter qw(import);
 use List::Util qw(any uniq);
-use Tussah::Build qw(cache_dir);
+use Tussah::BuildCache qw(cache_dir);
 use Tussah::Catalog qw(matches_any packages_of);
 use Tussah::Configure qw(disable_services remove_configuration);
 use Tussah::Error qw(attempt fail);

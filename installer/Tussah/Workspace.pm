@@ -4,18 +4,13 @@ package Tussah::Workspace;
 
 use strict;
 use warnings;
-use Exporter qw(import);
 use Fcntl qw(LOCK_EX LOCK_NB O_CREAT O_RDONLY);
-use File::Basename qw(dirname);
 use File::Temp qw(tempdir tempfile);
-use Tussah::Command qw(log_path open_log try_run);
+use Tussah::Command qw(log_path open_log);
 use Tussah::Error qw(attempt fail fail_errno);
 use Tussah::File qw(list_dir make_dir remove_dir);
+use Tussah::Space qw(need_space);
 use Tussah::Ui qw(tell_user);
-
-our @EXPORT_OK = qw(need_space);
-
-our $MIB = 1 << 20;
 
 sub new {
     my ($class, $options) = @_;
@@ -34,7 +29,7 @@ sub builddir { my ($self) = @_; return $self->{builddir} }
 
 sub start_log {
     my ($self) = @_;
-    need_space($self->{tmpdir} => $MIB);
+    need_space($self->{tmpdir} => $Tussah::Space::MIB);
     make_dir($self->{tmpdir});
     my ($handle, $path) = eval { tempfile('tussah-install.XXXXXX', SUFFIX => '.log', DIR => $self->{tmpdir}) }
         or fail(failed => "cannot write a log in $self->{tmpdir}", 'Name another folder with --tmpdir.');
@@ -120,28 +115,6 @@ sub finish {
     attempt(sub { remove_dir($self->{work}) }) if $self->{work};
     unlink map { $_->{path} } grep { $_->{temporary} } @{ $self->{locks} };
     @$self{qw(work locks)} = (undef, []);
-    return;
-}
-
-# need_space(PATH => BYTES, ...). Paths on one file system add up; they need not exist yet.
-sub need_space {
-    my @pairs = @_;
-    my (%needed, %free, %example);
-    while (my ($path, $bytes) = splice @pairs, 0, 2) {
-        my $existing = $path;
-        $existing = dirname $existing while !-e $existing;
-        my ($size, $kib) = try_run({ quiet => 1 }, qw(df -Pk), $existing)->{stdout} =~ /\s(\d+)\s+\d+\s+(\d+)\s+\d+%/;
-        next if !$size;
-        my $device = (stat $existing)[0];
-        $needed{$device} += $bytes;
-        $free{$device} = $kib << 10;
-        $example{$device} //= $path;
-    }
-    for my $device (grep { $needed{$_} > $free{$_} } sort keys %needed) {
-        fail(no_space => sprintf('not enough space for %s: %d MiB needed, %d MiB free',
-                $example{$device}, ($needed{$device} + $MIB - 1) / $MIB, $free{$device} / $MIB),
-            'Free some space there. --builddir moves the build, and --tmpdir the log.');
-    }
     return;
 }
 
