@@ -55,6 +55,14 @@ function(tussah_man_pages)
   endforeach()
 endfunction()
 
+# bash looks for a file with the command's name. One script serves them all.
+function(tussah_completion)
+  foreach(command ${ARGN})
+    install(FILES ${PROJECT_SOURCE_DIR}/userspace/cli/completion.bash
+            DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME ${command})
+  endforeach()
+endfunction()
+
 add_subdirectory(core)
 add_subdirectory(installer)
 add_subdirectory(userspace)

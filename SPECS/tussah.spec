@@ -212,6 +212,9 @@ fi
 %dir %{dirname:%{_udevrulesdir}}
 %dir %{_udevrulesdir}
 %{_udevrulesdir}/90-tussah-port-type.rules
+%dir %{_datadir}/bash-completion
+%dir %{_datadir}/bash-completion/completions
+%{_datadir}/bash-completion/completions/tussah
 %dir %{_datadir}/tussah
 %{_datadir}/tussah/VERSION
 %{_datadir}/tussah/components
@@ -248,6 +251,11 @@ fi
 %{_bindir}/ofed_info
 %{_sbindir}/ofed_uninstall.sh
 %{_sbindir}/openibd
+%{_datadir}/bash-completion/completions/hca_self_test.ofed
+%{_datadir}/bash-completion/completions/ibdev2netdev
+%{_datadir}/bash-completion/completions/ofed_info
+%{_datadir}/bash-completion/completions/ofed_uninstall.sh
+%{_datadir}/bash-completion/completions/openibd
 %{_datadir}/tussah/ofed
 %{_unitdir}/openibd.service
 %{_mandir}/man1/hca_self_test.ofed.1*
@@ -259,6 +267,9 @@ fi
 %files sm
 %license COPYING LICENSES/*
 %{_sbindir}/tussah-sm
+%dir %{_datadir}/bash-completion
+%dir %{_datadir}/bash-completion/completions
+%{_datadir}/bash-completion/completions/tussah-sm
 %{_unitdir}/tussah-sm.service
 %{_unitdir}/tussah-sm@.service
 %{_mandir}/man8/tussah-sm.8*

@@ -1,5 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-pkg_check_modules(JSON_C REQUIRED IMPORTED_TARGET json-c)
 pkg_check_modules(CHECK_RDMA REQUIRED IMPORTED_TARGET libibverbs librdmacm)
 pkg_check_modules(CHECK_UMAD REQUIRED IMPORTED_TARGET libibumad)
 set(TUSSAH_UDEV_RULES_DIR lib/udev/rules.d CACHE STRING "Where udev rules are installed")
@@ -33,10 +32,10 @@ add_library(tussah_host STATIC
   diagnose_port.c diagnose_ulps.c findings.c memlock.c models.c modules.c port_types.c report.c
   sysfs.c ulps.c)
 target_include_directories(tussah_host PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(tussah_host PUBLIC PkgConfig::JSON_C tussah_paths tussah_text)
+target_link_libraries(tussah_host PUBLIC tussah_json tussah_messages tussah_paths tussah_text)
 
 add_executable(tussah tussah.c)
-target_link_libraries(tussah PRIVATE tussah_paths)
+target_link_libraries(tussah PRIVATE tussah_messages tussah_paths)
 
 add_executable(tussah-status status.c status_host.c status_sdp.c status_soft.c)
 target_link_libraries(tussah-status PRIVATE tussah_soft tussah_crc)
@@ -60,6 +59,7 @@ install(TARGETS tussah-status tussah-check tussah-dat-conf tussah-port-type chec
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/90-tussah-port-type.rules
         DESTINATION ${TUSSAH_UDEV_RULES_DIR})
 tussah_man_pages(tussah.1 tussah-status.1 tussah-check.1 tussah-dat-conf.1 tussah-port-type.8)
+tussah_completion(tussah)
 
 add_subdirectory(fabric)
 add_subdirectory(storage)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/platform.h"
 #include "userspace/cli/host.h"
 #include "userspace/cli/models.h"
 #include "userspace/cli/modules.h"
@@ -149,7 +150,7 @@ json_object *host_adapters(void)
 	};
 	json_object *adapters = json_object_new_array();
 
-	for (size_t bus = 0; bus < sizeof(buses) / sizeof(*buses); bus++) {
+	for (size_t bus = 0; bus < ARRAY_SIZE(buses); bus++) {
 		char pattern[64];
 		glob_t found = { 0 };
 

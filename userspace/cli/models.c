@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/platform.h"
+
 static const struct model models[] = {
 #include "models.inc"
 };
@@ -12,7 +14,7 @@ static const struct model models[] = {
 const struct model *model_find(const char *id)
 {
 	/* IDs have a fixed width, so they sort as text. */
-	for (size_t i = 0; i < sizeof(models) / sizeof(*models); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(models); i++)
 		if (strcmp(id, models[i].first_id) >= 0 && strcmp(id, models[i].last_id) <= 0)
 			return &models[i];
 	return NULL;

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "core/platform.h"
 #include "userspace/lib/atomic_file.h"
 
 #define BLANKS " \t"
@@ -33,7 +34,7 @@ static const char *known_type(const char *word, size_t length)
 {
 	static const char *const types[] = { "ib", "eth", "auto" };
 
-	for (size_t i = 0; i < sizeof(types) / sizeof(*types); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
 		if (strlen(types[i]) == length && !strncasecmp(word, types[i], length))
 			return types[i];
 	return NULL;
@@ -92,7 +93,7 @@ static bool is_ofed_syntax(const char *word)
 	static const char *const words[] = { "connectx_port_config", "-d", "--device", "-c",
 					     "--conf" };
 
-	for (size_t i = 0; i < sizeof(words) / sizeof(*words); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
 		if (!strcmp(basename(word), words[i]))
 			return true;
 	return false;
@@ -158,7 +159,7 @@ int port_types_read_all(json_object *list, char error[TEXT_ERROR_SIZE])
 	int result = 0;
 
 	/* A fault in one file must not cost the settings in the others. */
-	for (size_t i = 0; i < sizeof(paths) / sizeof(*paths); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
 		int failed = port_types_read(paths[i], list, error);
 
 		if (failed)

@@ -9,16 +9,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/platform.h"
+#include "userspace/lib/messages.h"
 #include "userspace/lib/paths.h"
 
 #define PROGRAM_PREFIX "tussah-"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-
-enum {
-	EXIT_USAGE = 2,
-	EXIT_CANNOT_RUN = 126,
-	EXIT_NOT_FOUND = 127
-};
 
 static const struct command {
 	const char *name, *package;
@@ -27,6 +23,7 @@ static const struct command {
 	{ "broker", "tussah-verbs", NULL },
 	{ "check", "tussah", "test this host with real RDMA traffic" },
 	{ "dat-conf", "tussah", "print a dat.conf for uDAPL" },
+	{ "dkms-build", "tussah-dkms", "build tussah's kernel modules for a kernel" },
 	{ "env", "tussah-verbs", "print the settings of `tussah run` for a shell" },
 	{ "fabric", "tussah", "build a software InfiniBand fabric in the kernel" },
 	{ "perf", "tussah-perf", "measure latency, bandwidth and message rate" },
@@ -66,7 +63,7 @@ static bool search_folders(bool (*visit)(const char *folder, void *context), voi
 	const char *rest = getenv("PATH");
 	char folder[PATH_MAX];
 
-	for (size_t i = 0; i < sizeof(own) / sizeof(*own); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(own); i++)
 		if (!paths_find(INSTALL_BIN, own[i], ".", folder) && visit(folder, context))
 			return true;
 	while (rest && *rest) {

@@ -15,6 +15,12 @@ endforeach()
 
 add_library(tussah_text STATIC text.c atomic_file.c)
 
+add_library(tussah_messages STATIC messages.c)
+
+pkg_check_modules(JSON_C REQUIRED IMPORTED_TARGET GLOBAL json-c)
+add_library(tussah_json STATIC json.c)
+target_link_libraries(tussah_json PUBLIC PkgConfig::JSON_C)
+
 add_library(tussah_crc OBJECT crc.c)
 option(TUSSAH_ISAL "Take CRC-32 from ISA-L where it is installed, and not from zlib" ON)
 pkg_check_modules(ISAL IMPORTED_TARGET GLOBAL libisal)

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/platform.h"
+
 #define UTF8_BOM "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
@@ -175,7 +177,7 @@ char *text_unquote(char *string)
 	};
 	size_t length = strlen(string);
 
-	for (size_t i = 0; i < sizeof(pairs) / sizeof(*pairs); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
 		size_t size = strlen(pairs[i][0]);
 
 		if (length >= 2 * size && !memcmp(string, pairs[i][0], size) &&

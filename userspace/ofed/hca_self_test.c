@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+#include "core/platform.h"
 #include "userspace/cli/diagnose.h"
 #include "userspace/cli/host.h"
 #include "userspace/cli/sysfs.h"
@@ -169,7 +170,7 @@ static void test_port_counters(json_object *line, json_object *device, json_obje
 
 	snprintf(dir, sizeof(dir), RDMA_DEVICES "/%s/ports/%s/counters", get_text(device, "name"),
 		 get_text(port, "port"));
-	for (size_t i = 0; i < sizeof(counters) / sizeof(*counters); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
 		long long count = sysfs_number(dir, counters[i]);
 
 		if (count > ERROR_THRESHOLD)
@@ -244,7 +245,7 @@ static int run(bool json)
 
 	for_each_item(adapter, test.adapters)
 		diagnose_adapter(test.findings, adapter);
-	for (size_t i = 0; i < sizeof(steps) / sizeof(*steps); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
 		steps[i](&test);
 	failed = find_by(test.lines, "value", "FAIL");
 	(json ? report_print_json : print_text)(report);

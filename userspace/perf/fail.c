@@ -25,14 +25,3 @@ void fail(const char *format, ...)
 		note("%s", message);
 	_exit(EXIT_FAILURE);
 }
-
-void note(const char *format, ...)
-{
-	char message[1024];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(message, sizeof(message), format, arguments);
-	va_end(arguments);
-	fprintf(stderr, COMMAND ": %s\n", message);
-}

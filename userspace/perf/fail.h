@@ -5,10 +5,12 @@
 
 #include <stdbool.h>
 
+#include "userspace/lib/messages.h"
+
 #define COMMAND "tussah perf"
 
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
-void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#define note(...) ((void)report_error(0, COMMAND, __VA_ARGS__))
 
 /* If set, fail() calls it first, and prints the message only if it returns true. */
 extern bool (*fail_hook)(const char *message);

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "userspace/cli/report.h"
+#include "userspace/lib/json.h"
 
 /* Far beyond any real figure, and such that ratios and logarithms stay finite. */
 #define REAL_MIN 1e-9

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "core/platform.h"
+
 #define SWEEP_OPTIONS                                                               \
 	"  -s, --size LIST       sizes, such as 8,4K or the doubling range 64:1M\n" \
 	"  -D, --duration S      seconds for each size (default: 0.25)\n"           \
@@ -127,7 +129,7 @@ const char *help_text(const char *topic)
 		{ "rds", rds }, { "mpi", mpi }, { "storage", storage }, { "report", report }
 	};
 
-	for (size_t i = 0; topic && i < sizeof(topics) / sizeof(*topics); i++)
+	for (size_t i = 0; topic && i < ARRAY_SIZE(topics); i++)
 		if (!strncmp(topic, topics[i][0], strlen(topics[i][0])))
 			return topics[i][1];
 	return general;

@@ -3,11 +3,8 @@
 
 #include <ctype.h>
 #include <getopt.h>
-#include <stdarg.h>
 
-#include "userspace/cli/report.h"
 #include "userspace/lib/memory.h"
-#include "userspace/perf/fail.h"
 #include "userspace/perf/help.h"
 #include "userspace/perf/message.h"
 
@@ -77,17 +74,6 @@ static const struct {
 	{ "storage", MODE_STORAGE, 1, 1, "a device or a file" },
 	{ "report", MODE_REPORT, 1, MAX_REPORT_RUNS, "a run saved with --json" },
 };
-
-void options_fail(const char *format, ...)
-{
-	char message[512];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(message, sizeof(message), format, arguments);
-	va_end(arguments);
-	exit(report_usage_error(COMMAND, "%s", message));
-}
 
 /* Reads "64", "4K" or "1MiB", and moves *at past it. 0 if it is no size. */
 static u64 read_size(const char **at)

@@ -3,6 +3,9 @@
 #ifndef TUSSAH_PERF_OPTIONS_H
 #define TUSSAH_PERF_OPTIONS_H
 
+#include <stdlib.h>
+
+#include "userspace/perf/fail.h"
 #include "userspace/perf/run.h"
 
 #define DEFAULT_TCP_PORT 18530
@@ -43,7 +46,7 @@ struct options {
 /* Exits after --help or a mistake. */
 void options_parse(struct options *options, int argc, char **argv);
 
-_Noreturn void options_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#define options_fail(...) exit(report_usage_error(COMMAND, __VA_ARGS__))
 
 /* Those of --size, or else doubling from `smallest` to `largest`. */
 struct sizes options_sizes(const struct options *options, u32 smallest, u32 largest);

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "userspace/cli/report.h"
+#include "userspace/lib/messages.h"
 #include "userspace/lib/atomic_file.h"
 #include "userspace/lib/memory.h"
 #include "userspace/perf/fail.h"

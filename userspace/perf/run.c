@@ -4,7 +4,7 @@
 #include <math.h>
 #include <time.h>
 
-#include "userspace/cli/report.h"
+#include "userspace/lib/json.h"
 #include "userspace/lib/memory.h"
 #include "userspace/perf/facts.h"
 
@@ -118,10 +118,7 @@ void run_write(const struct run *run, FILE *out)
 		for (size_t r = 0; r < result->row_count; r++)
 			json_object_array_add(rows, fields_to_json(row_fields, &result->rows[r]));
 	}
-	fprintf(out, "%s\n",
-		json_object_to_json_string_ext(top, JSON_C_TO_STRING_PRETTY |
-							    JSON_C_TO_STRING_SPACED |
-							    JSON_C_TO_STRING_NOSLASHESCAPE));
+	report_write_json(out, top);
 	json_object_put(top);
 }
 

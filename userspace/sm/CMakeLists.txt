@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-pkg_check_modules(SM_JSON REQUIRED IMPORTED_TARGET GLOBAL json-c)
 pkg_check_modules(SM_UMAD REQUIRED IMPORTED_TARGET libibumad)
 set(TUSSAH_UNIT_DIR lib/systemd/system CACHE STRING "Where systemd units are installed")
 
 # All but the port and the command line, so that tests can give it a simulated fabric.
 add_library(tussah_sm STATIC
-  counters.c election.c fabric.c lids.c log.c offline.c sender.c sm.c traps.c
+  counters.c election.c fabric.c lids.c log.c names.c offline.c sender.c sm.c traps.c
   cli/state.c
   config/config.c config/keys.c config/partitions.c
   report/json.c report/metrics.c report/route_report.c report/status.c
@@ -14,11 +13,12 @@ add_library(tussah_sm STATIC
   sa/groups.c sa/inform.c sa/multipath.c sa/paths.c sa/query.c sa/records.c sa/sa.c sa/services.c
   sweep/changes.c sweep/discovery.c sweep/dry_run.c sweep/multicast.c sweep/pkeys.c sweep/ports.c
   sweep/qos.c sweep/sweep.c sweep/switches.c)
-target_link_libraries(tussah_sm PUBLIC tussah_topology tussah_html PkgConfig::SM_JSON Threads::Threads)
+target_link_libraries(tussah_sm PUBLIC tussah_topology tussah_html tussah_json Threads::Threads)
 
 add_executable(tussah-sm
-  umad.c cli/dry_run.c cli/main.c cli/manager.c cli/options.c cli/route.c cli/status.c)
-target_link_libraries(tussah-sm PRIVATE tussah_sm PkgConfig::SM_UMAD)
+  umad.c cli/background.c cli/dry_run.c cli/main.c cli/manager.c cli/options.c cli/route.c
+  cli/status.c)
+target_link_libraries(tussah-sm PRIVATE tussah_sm tussah_messages PkgConfig::SM_UMAD)
 
 configure_file(tussah-sm.service.in tussah-sm.service @ONLY)
 set(unit_subject " on port %i")
@@ -29,3 +29,4 @@ install(TARGETS tussah-sm DESTINATION ${CMAKE_INSTALL_SBINDIR})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/tussah-sm.service
               ${CMAKE_CURRENT_BINARY_DIR}/tussah-sm@.service DESTINATION ${TUSSAH_UNIT_DIR})
 tussah_man_pages(tussah-sm.8)
+tussah_completion(tussah-sm)

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/sm/fabric.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "userspace/lib/memory.h"
 
 struct fabric *fabric_new(void)
@@ -326,70 +323,4 @@ void end_count_pkeys(struct end_port *end)
 	end->pkey_count = end->pkey_capacity;
 	while (end->pkey_count && !(end->pkeys[end->pkey_count - 1] & PKEY_BASE))
 		end->pkey_count--;
-}
-
-/* The length of the printable UTF-8 character at `at`, or 0. */
-static size_t character_length(const u8 *at)
-{
-	static const struct {
-		u8 first, last, second_low, second_high, length;
-	} forms[] = {
-		{ 0xc2, 0xc2, 0xa0, 0xbf, 2 }, { 0xc3, 0xdf, 0x80, 0xbf, 2 },
-		{ 0xe0, 0xe0, 0xa0, 0xbf, 3 }, { 0xed, 0xed, 0x80, 0x9f, 3 },
-		{ 0xe1, 0xef, 0x80, 0xbf, 3 }, { 0xf0, 0xf0, 0x90, 0xbf, 4 },
-		{ 0xf1, 0xf3, 0x80, 0xbf, 4 },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
-		if (*at < forms[i].first || *at > forms[i].last)
-			continue;
-		if (at[1] < forms[i].second_low || at[1] > forms[i].second_high)
-			return 0;
-		for (size_t more = 2; more < forms[i].length; more++)
-			if ((at[more] & 0xc0) != 0x80)
-				return 0;
-		return forms[i].length;
-	}
-	return *at >= ' ' && *at <= '~';
-}
-
-struct name node_description(const struct node *node)
-{
-	struct name name = { "" };
-
-	memcpy(name.text, node->description, SMP_DATA_SIZE);
-	for (char *at = name.text; *at;) {
-		size_t length = character_length((u8 *)at);
-
-		if (!length)
-			*at++ = '?';
-		at += length;
-	}
-	return name;
-}
-
-struct name node_name(const struct node *node)
-{
-	struct name name;
-
-	snprintf(name.text, sizeof(name.text), "\"%.64s\" (0x%" PRIx64 ")",
-		 node_description(node).text, node->guid);
-	return name;
-}
-
-struct name port_name(const struct port *port)
-{
-	struct name name;
-
-	snprintf(name.text, sizeof(name.text), "port %u of %.100s", port->number,
-		 node_name(port->node).text);
-	return name;
-}
-
-struct name mode_name(struct link_mode mode)
-{
-	struct name name;
-
-	snprintf(name.text, sizeof(name.text), "%ux %s", mode.lanes, smp_speed_name(mode.speed));
-	return name;
 }

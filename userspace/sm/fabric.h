@@ -7,6 +7,7 @@
 #define TUSSAH_SM_FABRIC_H
 
 #include "userspace/lib/key_map.h"
+#include "userspace/sm/names.h"
 #include "userspace/sm/routing/routes.h"
 #include "userspace/sm/sender.h"
 
@@ -180,17 +181,5 @@ u16 end_pkey(const struct end_port *end, u16 pkey);
 /* An entry of `a` by which the two may talk, or 0. */
 u16 ends_common_pkey(const struct end_port *a, const struct end_port *b);
 void end_count_pkeys(struct end_port *end);
-
-struct name {
-	char text[128];
-};
-
-/* Valid UTF-8 with no control characters, whatever the node sent. */
-struct name node_description(const struct node *node);
-
-/* For sentences: `"spine1" (0x…)`, and `port 3 of "spine1" (0x…)`. */
-struct name node_name(const struct node *node);
-struct name port_name(const struct port *port);
-struct name mode_name(struct link_mode mode);
 
 #endif

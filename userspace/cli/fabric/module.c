@@ -11,6 +11,7 @@
 
 #include <linux/genetlink.h>
 
+#include "core/platform.h"
 #include "userspace/cli/child.h"
 
 #define MODPROBE_SECONDS 120
@@ -166,7 +167,7 @@ int module_load(struct module *module)
 	}
 	if (!error && !module->family)
 		return explain_load_failure(output);
-	for (size_t i = 0; i < sizeof(interfaces) / sizeof(*interfaces); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(interfaces); i++) {
 		char path[64];
 
 		snprintf(path, sizeof(path), "/sys/module/%s", interfaces[i]);

@@ -3,6 +3,7 @@
 #ifndef TUSSAH_CLI_RUN_LAUNCH_H
 #define TUSSAH_CLI_RUN_LAUNCH_H
 
+#include "userspace/lib/messages.h"
 #include "userspace/lib/soft/report.h"
 
 #include <limits.h>

@@ -29,11 +29,9 @@ void launch_fail(const struct launch *launch, const char *format, ...)
 {
 	va_list arguments;
 
-	fprintf(stderr, "%s: ", launch->command);
 	va_start(arguments, format);
-	vfprintf(stderr, format, arguments);
+	report_verror(launch->command, format, arguments);
 	va_end(arguments);
-	fputc('\n', stderr);
 	exit(EXIT_LAUNCHER);
 }
 

@@ -6,9 +6,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define EXIT_CANNOT_RUN 126
-#define EXIT_NOT_FOUND 127
-
 static const char usage[] =
 	"usage: tussah run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
 	"\n"

@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 
-#include "userspace/cli/report.h"
+#include "userspace/lib/messages.h"
 #include "userspace/lib/atomic_file.h"
 #include "userspace/perf/fail.h"
 #include "userspace/perf/report/page.h"

@@ -3,10 +3,10 @@
 #ifndef TUSSAH_SM_CLI_COMMANDS_H
 #define TUSSAH_SM_CLI_COMMANDS_H
 
+#include "userspace/lib/messages.h"
 #include "userspace/sm/config/config.h"
 
 enum exit_status {
-	EXIT_USAGE = 2,
 	EXIT_NOT_MASTER = 3,
 	EXIT_NOT_RUNNING = 3
 };

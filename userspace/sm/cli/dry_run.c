@@ -11,13 +11,13 @@
 
 static void describe_change(json_object *entry, const struct planned_change *change)
 {
-	json_add_port(entry, "at", change->port);
-	json_add_text(entry, "what", change->what);
+	put_port(entry, "at", change->port);
+	put_string(entry, "what", change->what);
 	if (change->entries) {
-		json_add_number(entry, "entries", change->entries);
+		put_number(entry, "entries", change->entries);
 	} else {
-		json_add_text(entry, "from", change->from);
-		json_add_text(entry, "to", change->to);
+		put_string(entry, "from", change->from);
+		put_string(entry, "to", change->to);
 	}
 }
 
@@ -49,7 +49,7 @@ static void print_changes(const struct dry_run *plan)
 
 static void report(const struct sm *sm, const struct dry_run *plan, bool json)
 {
-	json_object *object = json_new_report(), *list = json_add_array(object, "managers");
+	json_object *object = json_new_report(), *list = put_array(object, "managers");
 	u32 moved = count_moved_lids(sm->fabric);
 
 	if (!json)
@@ -57,21 +57,21 @@ static void report(const struct sm *sm, const struct dry_run *plan, bool json)
 	for_each_end_port(end, sm->fabric) {
 		if (!port_has(end->port, SMP_IS_SM))
 			continue;
-		json_add_port(json_append_object(list), "at", end->port);
+		put_port(append_object(list), "at", end->port);
 		if (!json)
 			printf("A subnet manager runs on %s; priority decides who would be the master.\n",
 			       port_name(end->port).text);
 	}
-	json_add_routes(object, "routes", sm->routes);
-	json_add_number(object, "live_lids_changed", moved);
-	list = json_add_array(object, "changes");
+	put_routes(object, "routes", sm->routes);
+	put_number(object, "live_lids_changed", moved);
+	list = put_array(object, "changes");
 	for (u32 i = 0; json && i < plan->count; i++)
-		describe_change(json_append_object(list), &plan->changes[i]);
+		describe_change(append_object(list), &plan->changes[i]);
 	if (json) {
-		json_write(stdout, object);
+		report_write_json(stdout, object);
 	} else {
 		fputs("Routes: ", stdout);
-		status_print_routes(stdout, json_object_object_get(object, "routes"));
+		status_print_routes(stdout, get_field(object, "routes"));
 		printf("%u %s; %u running %s would get another LID. Nothing was written.\n",
 		       plan->count, plural(plan->count, "change", "changes"), moved,
 		       plural(moved, "port", "ports"));

@@ -2,13 +2,12 @@
 /* The manager as a process: its port, files and signals. */
 #include "userspace/sm/cli/commands.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "userspace/sm/cli/background.h"
 #include "userspace/sm/cli/state.h"
 #include "userspace/sm/log.h"
 #include "userspace/sm/report/metrics.h"
@@ -76,41 +75,6 @@ static int open_log(struct manager *manager, const struct config *config)
 	return 0;
 }
 
-/* Returns in the child. The parent waits to hear that it has started, or how it failed. */
-static int go_to_background(struct manager *manager)
-{
-	int ends[2], status = 0;
-	pid_t child = pipe2(ends, O_CLOEXEC) ? -1 : fork();
-	char byte;
-
-	if (child < 0) {
-		log_line("Cannot start in the background: %s.", strerror(errno));
-		return -EAGAIN;
-	}
-	close(ends[child != 0]);
-	if (child)
-		_exit(read(ends[0], &byte, 1) == 1 ? EXIT_SUCCESS :
-		      waitpid(child, &status, 0) == child && WIFEXITED(status) ?
-						     WEXITSTATUS(status) :
-						     EXIT_FAILURE);
-	setsid();
-	manager->parent = ends[1];
-	return 0;
-}
-
-static void release_parent(struct manager *manager)
-{
-	int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-
-	for (int stream = STDIN_FILENO; nothing >= 0 && stream <= STDERR_FILENO; stream++)
-		dup2(nothing, stream);
-	if (nothing > STDERR_FILENO)
-		close(nothing);
-	if (write(manager->parent, "", 1) != 1)
-		log_detail("The process that started us has gone.");
-	close(manager->parent);
-}
-
 static void write_pid(FILE *stream, const void *context)
 {
 	(void)context;
@@ -122,10 +86,10 @@ static void write_status(FILE *stream, const void *context)
 	const struct manager *manager = context;
 	json_object *status = status_describe(manager->sm);
 
-	json_add_text(status, "device", manager->port.device);
-	json_add_number(status, "port", manager->port.port);
-	json_add_number(status, "pid", getpid());
-	json_write(stream, status);
+	put_string(status, "device", manager->port.device);
+	put_number(status, "port", manager->port.port);
+	put_number(status, "pid", getpid());
+	report_write_json(stream, status);
 	json_object_put(status);
 }
 
@@ -253,7 +217,7 @@ static int manage(struct manager *manager)
 	log_line("tussah-sm " TUSSAH_VERSION " starts on port %d of %s (0x%016" PRIx64 ").",
 		 manager->port.port, manager->port.device, manager->port.guid);
 	if (manager->in_background)
-		release_parent(manager);
+		background_release(manager->parent);
 	status = manager->options->once ? sweep_once(manager) : serve(manager);
 	if (pid_file)
 		unlink(pid_file);
@@ -267,7 +231,7 @@ static struct transport *attach(struct manager *manager, const struct config *co
 	manager->in_background = config->daemon && !options->foreground && !options->dry_run;
 	if (!options->dry_run)
 		catch_signals();
-	if ((manager->in_background && go_to_background(manager)) ||
+	if ((manager->in_background && background_enter(&manager->parent)) ||
 	    umad_choose(config->guid, &manager->port) ||
 	    state_open(&manager->state, state_root(options->state_root), manager->port.guid,
 		       !options->dry_run))

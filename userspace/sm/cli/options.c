@@ -116,9 +116,8 @@ static const char help[] =
 int usage_error(const char *command, const char *complaint, const char *word)
 {
 	if (complaint)
-		fprintf(stderr, "tussah-sm: %s%s\n", complaint, word);
-	fprintf(stderr, "Try `%s --help`.\n", command);
-	return EXIT_USAGE;
+		report_error(0, "tussah-sm", "%s%s", complaint, word);
+	return report_usage_error(command, NULL);
 }
 
 static int apply(struct manager_options *options, const struct flag *flag)

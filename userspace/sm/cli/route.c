@@ -193,7 +193,7 @@ static int run(struct job *job)
 		proven &= changes_log_routes(job->after.fabric, job->after.routes);
 	}
 	job->report = route_report_describe(&job->before, after_failure(job));
-	(job->json ? json_write : route_report_print)(stdout, job->report);
+	(job->json ? report_write_json : route_report_print)(stdout, job->report);
 	fflush(stdout);
 	if ((job->html && save_file(job->html, 0644, write_page, job)) ||
 	    (job->tables && save_file(job->tables, 0644, write_tables, job)))

@@ -42,13 +42,13 @@ static json_object *read_status(const char *root, const char *name)
 	}
 	status = json_tokener_parse(text.data);
 	text_close(&text);
-	if (json_number(status, "version") != JSON_FORMAT_VERSION) {
+	if (get_count(status, "version") != JSON_FORMAT_VERSION) {
 		log_line("%s is damaged, or a newer tussah-sm wrote it.", path);
 		json_object_put(status);
 		return NULL;
 	}
 	json_object_object_del(status, "version");
-	json_add_flag(status, "running", state_is_locked(&state));
+	put_flag(status, "running", state_is_locked(&state));
 	return status;
 }
 
@@ -56,13 +56,13 @@ static int health_of(json_object *managers)
 {
 	int health = EXIT_NOT_RUNNING;
 
-	for (size_t i = 0; i < json_length(managers); i++) {
-		json_object *status = json_object_array_get_idx(managers, i);
+	for (size_t i = 0; i < count_items(managers); i++) {
+		json_object *status = item_at(managers, i);
 
-		if (!json_number(status, "running"))
+		if (!get_flag(status, "running"))
 			continue;
-		if (strcmp(json_text(status, "role"), "standby") != 0 &&
-		    !json_number(json_object_object_get(status, "last_sweep"), "complete"))
+		if (strcmp(get_text(status, "role"), "standby") != 0 &&
+		    !get_flag(get_field(status, "last_sweep"), "complete"))
 			return EXIT_FAILURE;
 		health = EXIT_SUCCESS;
 	}
@@ -71,7 +71,7 @@ static int health_of(json_object *managers)
 
 static int show(const char *root, bool json)
 {
-	json_object *report = json_new_report(), *managers = json_add_array(report, "managers");
+	json_object *report = json_new_report(), *managers = put_array(report, "managers");
 	struct dirent **entries = NULL;
 	int count = scandir(root, &entries, NULL, alphasort), health;
 
@@ -88,8 +88,8 @@ static int show(const char *root, bool json)
 	}
 	free(entries);
 	if (json)
-		json_write(stdout, report);
-	else if (!json_length(managers))
+		report_write_json(stdout, report);
+	else if (!count_items(managers))
 		puts("tussah-sm has not run on this host. `sminfo` finds a manager elsewhere.");
 	health = health_of(managers);
 	json_object_put(report);

@@ -31,10 +31,10 @@ static void describe_busiest(json_object *list, const struct offline *offline)
 			top = load[c] > load[top] ? c : top;
 		if (!load[top])
 			break;
-		entry = json_append_object(list);
-		json_add_port(entry, "from", channel_port(offline, top));
-		json_add_port(entry, "to", channel_port(offline, top)->peer);
-		json_add_number(entry, "load", load[top]);
+		entry = append_object(list);
+		put_port(entry, "from", channel_port(offline, top));
+		put_port(entry, "to", channel_port(offline, top)->peer);
+		put_number(entry, "load", load[top]);
 		load[top] = 0;
 	}
 	free(load);
@@ -42,16 +42,16 @@ static void describe_busiest(json_object *list, const struct offline *offline)
 
 static void describe(json_object *object, const struct offline *offline)
 {
-	json_object *counts = json_add_object(object, "fabric");
+	json_object *counts = put_object(object, "fabric");
 
-	json_add_number(counts, "switches", offline->fabric->switch_count);
-	json_add_number(counts, "host_ports",
-			offline->fabric->end_count - offline->fabric->switch_count);
-	json_add_number(counts, "links", fabric_link_count(offline->fabric));
-	json_add_number(counts, "nodes_left_out", offline->nodes_left_out);
-	json_add_routes(object, "routes", offline->routes);
-	json_add_number(object, "routing_ms", offline->routing_ms);
-	describe_busiest(json_add_array(object, "busiest_links"), offline);
+	put_number(counts, "switches", offline->fabric->switch_count);
+	put_number(counts, "host_ports",
+		   offline->fabric->end_count - offline->fabric->switch_count);
+	put_number(counts, "links", fabric_link_count(offline->fabric));
+	put_number(counts, "nodes_left_out", offline->nodes_left_out);
+	put_routes(object, "routes", offline->routes);
+	put_number(object, "routing_ms", offline->routing_ms);
+	describe_busiest(put_array(object, "busiest_links"), offline);
 }
 
 static u64 changed_blocks(const struct routes *before, const struct routes *after)
@@ -79,44 +79,42 @@ json_object *route_report_describe(const struct offline *before, const struct of
 	describe(report, before);
 	if (!after)
 		return report;
-	failure = json_add_object(report, "after_failure");
+	failure = put_object(report, "after_failure");
 	describe(failure, after);
-	json_add_number(failure, "routes_moved", routes_moved(before->routes, after->routes));
-	json_add_number(failure, "unicast_blocks", changed_blocks(before->routes, after->routes));
-	cut_off = json_add_array(failure, "cut_off");
+	put_number(failure, "routes_moved", routes_moved(before->routes, after->routes));
+	put_number(failure, "unicast_blocks", changed_blocks(before->routes, after->routes));
+	cut_off = put_array(failure, "cut_off");
 	for_each_end_port(end, before->fabric)
 		if (end->port->number && !key_map_get(&after->fabric->ends_by_guid, end->guid))
-			json_add_port(json_append_object(cut_off), "host", end->port);
+			put_port(append_object(cut_off), "host", end->port);
 	return report;
 }
 
 static void print_fabric(FILE *stream, json_object *object)
 {
-	json_object *counts = json_object_object_get(object, "fabric"),
-		    *busiest = json_object_object_get(object, "busiest_links");
+	json_object *counts = get_field(object, "fabric"),
+		    *busiest = get_field(object, "busiest_links");
 
 	fprintf(stream,
 		"Fabric        switches %" PRIu64 ", host ports %" PRIu64 ", links %" PRIu64
 		"\nRoutes        ",
-		json_number(counts, "switches"), json_number(counts, "host_ports"),
-		json_number(counts, "links"));
-	status_print_routes(stream, json_object_object_get(object, "routes"));
-	if (!json_length(busiest))
+		get_count(counts, "switches"), get_count(counts, "host_ports"),
+		get_count(counts, "links"));
+	status_print_routes(stream, get_field(object, "routes"));
+	if (!count_items(busiest))
 		return;
 	fputs("Busiest link  ", stream);
-	status_print_port(stream,
-			  json_object_object_get(json_object_array_get_idx(busiest, 0), "from"));
+	status_print_port(stream, get_field(item_at(busiest, 0), "from"));
 	fputs(" to ", stream);
-	status_print_port(stream,
-			  json_object_object_get(json_object_array_get_idx(busiest, 0), "to"));
+	status_print_port(stream, get_field(item_at(busiest, 0), "to"));
 	fputc('\n', stream);
 }
 
 void route_report_print(FILE *stream, json_object *report)
 {
-	json_object *failure = json_object_object_get(report, "after_failure"),
-		    *cut_off = json_object_object_get(failure, "cut_off");
-	u64 left_out = json_number(json_object_object_get(report, "fabric"), "nodes_left_out");
+	json_object *failure = get_field(report, "after_failure"),
+		    *cut_off = get_field(failure, "cut_off");
+	u64 left_out = get_count(get_field(report, "fabric"), "nodes_left_out");
 
 	print_fabric(stream, report);
 	if (left_out)
@@ -129,17 +127,16 @@ void route_report_print(FILE *stream, json_object *report)
 	fprintf(stream,
 		"Changes       routes moved %" PRIu64 ", table blocks written %" PRIu64
 		"\nCut off       host ports %zu\n",
-		json_number(failure, "routes_moved"), json_number(failure, "unicast_blocks"),
-		json_length(cut_off));
-	for (size_t i = 0; i < json_length(cut_off) && i < CUT_OFF_PRINTED; i++) {
+		get_count(failure, "routes_moved"), get_count(failure, "unicast_blocks"),
+		count_items(cut_off));
+	for (size_t i = 0; i < count_items(cut_off) && i < CUT_OFF_PRINTED; i++) {
 		fputs("  ", stream);
-		status_print_port(stream, json_object_object_get(
-						  json_object_array_get_idx(cut_off, i), "host"));
+		status_print_port(stream, get_field(item_at(cut_off, i), "host"));
 		fputc('\n', stream);
 	}
-	if (json_length(cut_off) > CUT_OFF_PRINTED)
+	if (count_items(cut_off) > CUT_OFF_PRINTED)
 		fprintf(stream, "  and %zu more; see --json\n",
-			json_length(cut_off) - CUT_OFF_PRINTED);
+			count_items(cut_off) - CUT_OFF_PRINTED);
 }
 
 /* Draws the whole fabric, with the loads of `shown`. */
@@ -175,18 +172,17 @@ static void put_busiest(FILE *page, json_object *list)
 
 	fputs("<h2>The busiest links</h2>\n<table>\n", page);
 	html_row(page, "th", ARRAY_SIZE(headings), headings);
-	for (size_t i = 0; i < json_length(list); i++) {
-		json_object *entry = json_object_array_get_idx(list, i);
-		json_object *from = json_object_object_get(entry, "from"),
-			    *to = json_object_object_get(entry, "to");
+	for (size_t i = 0; i < count_items(list); i++) {
+		json_object *entry = item_at(list, i);
+		json_object *from = get_field(entry, "from"), *to = get_field(entry, "to");
 		const char *cells[] = {
-			json_object_get_string(json_object_object_get(entry, "load")),
-			json_text(from, "node"),
-			json_object_get_string(json_object_object_get(from, "port")),
-			json_text(from, "guid"),
-			json_text(to, "node"),
-			json_object_get_string(json_object_object_get(to, "port")),
-			json_text(to, "guid"),
+			json_object_get_string(get_field(entry, "load")),
+			get_text(from, "node"),
+			json_object_get_string(get_field(from, "port")),
+			get_text(from, "guid"),
+			get_text(to, "node"),
+			json_object_get_string(get_field(to, "port")),
+			get_text(to, "guid"),
 		};
 
 		html_row(page, "td", ARRAY_SIZE(cells), cells);
@@ -213,9 +209,8 @@ void route_report_page(FILE *page, const char *title, json_object *report,
 	fprintf(page, "<h2>Link loads%s</h2>\n",
 		after ? " after the failure (failed links are dashed)" : "");
 	draw(page, before, after ? after : before);
-	put_busiest(page, json_object_object_get(
-				  after ? json_object_object_get(report, "after_failure") : report,
-				  "busiest_links"));
+	put_busiest(page, get_field(after ? get_field(report, "after_failure") : report,
+				    "busiest_links"));
 	html_end(page);
 }
 

@@ -9,7 +9,7 @@
 json_object *status_describe(const struct sm *sm);
 void status_print(FILE *stream, json_object *status);
 
-/* Prints the object of json_add_routes() as a phrase, and that of json_add_port(). */
+/* Prints the object of put_routes() as a phrase, and that of put_port(). */
 void status_print_routes(FILE *stream, json_object *routes);
 void status_print_port(FILE *stream, json_object *port);
 

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* How nodes, ports and links are written in logs and reports. */
+#ifndef TUSSAH_SM_NAMES_H
+#define TUSSAH_SM_NAMES_H
+
+#include "core/wire/smp.h"
+
+struct node;
+struct port;
+
+struct name {
+	char text[128];
+};
+
+/* Valid UTF-8 with no control characters, whatever the node sent. */
+struct name node_description(const struct node *node);
+
+/* For sentences: `"spine1" (0x…)`, and `port 3 of "spine1" (0x…)`. */
+struct name node_name(const struct node *node);
+struct name port_name(const struct port *port);
+struct name mode_name(struct link_mode mode);
+
+#endif
