@@ -105,6 +105,13 @@ void sdp_stream_abandon(struct sdp_stream *stream, u64 now)
 	stream->advanced_at = now;
 }
 
+void sdp_stream_cut_short(struct sdp_stream *stream)
+{
+	if (!stream->closing)
+		stream->cut_short = true;
+	stream->closing = true;
+}
+
 static bool extends_stream(const struct sdp_message *message)
 {
 	return message->payload || message->kind == SDP_SRC_AVAIL;
@@ -215,7 +222,7 @@ static bool next_control(struct sdp_stream *stream, u32 queued, struct sdp_messa
 		stream->size_answer_due = false;
 	} else if (stream->closing && !stream->sent_end && !queued &&
 		   stream->source.state == SDP_OFFER_NONE) {
-		message->kind = SDP_DISCONN;
+		message->kind = stream->cut_short ? SDP_ABORT_CONN : SDP_DISCONN;
 		stream->sent_end = true;
 	} else {
 		return false;

@@ -61,7 +61,7 @@ struct sdp_stream {
 	u32 posted;
 	u32 granted; /* messages that the peer has been told it may send */
 	bool heard_only_credits, size_answer_due;
-	bool closing, abandoned, sent_end, received_end;
+	bool closing, abandoned, cut_short, sent_end, received_end;
 	struct sdp_source source;
 	struct sdp_sink sink;
 	u64 heard_at, advanced_at;
@@ -98,6 +98,9 @@ void sdp_stream_shutdown(struct sdp_stream *stream);
 
 /* The same, and nobody will read: payload now resets, and so does a peer that stalls. */
 void sdp_stream_abandon(struct sdp_stream *stream, u64 now);
+
+/* The writer has died. Unless it had ended the stream, a reset follows what is queued. */
+void sdp_stream_cut_short(struct sdp_stream *stream);
 
 /* Both directions have ended in order. Any other end of the connection is a reset. */
 static inline bool sdp_stream_is_finished(const struct sdp_stream *stream)

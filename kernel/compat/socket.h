@@ -8,15 +8,38 @@
 
 #include "probes.h"
 
-/* The last parameters of proto_ops.accept: declared, passed on, and the file flags among them. */
+#ifndef HAVE_ACCEPT_ARG
+struct proto_accept_arg {
+	int flags;
+	bool kern;
+};
+#endif
+
+static inline int compat_accept(struct socket *sock, struct socket *accepted,
+				struct proto_accept_arg *arg)
+{
 #ifdef HAVE_ACCEPT_ARG
-#define COMPAT_ACCEPT_PARAMETERS struct proto_accept_arg *arg
-#define COMPAT_ACCEPT_ARGUMENTS arg
-#define COMPAT_ACCEPT_FLAGS (arg->flags)
+	return sock->ops->accept(sock, accepted, arg);
 #else
-#define COMPAT_ACCEPT_PARAMETERS int flags, bool kern
-#define COMPAT_ACCEPT_ARGUMENTS flags, kern
-#define COMPAT_ACCEPT_FLAGS flags
+	return sock->ops->accept(sock, accepted, arg->flags, arg->kern);
+#endif
+}
+
+/* Defines FUNCTION_op, for proto_ops.accept, from a function that is like compat_accept(). */
+#ifdef HAVE_ACCEPT_ARG
+#define COMPAT_ACCEPT_OP(function)                                             \
+	static int function##_op(struct socket *sock, struct socket *accepted, \
+				 struct proto_accept_arg *arg)                 \
+	{                                                                      \
+		return function(sock, accepted, arg);                          \
+	}
+#else
+#define COMPAT_ACCEPT_OP(function)                                                          \
+	static int function##_op(struct socket *sock, struct socket *accepted, int flags,   \
+				 bool kern)                                                 \
+	{                                                                                   \
+		return function(sock, accepted, &(struct proto_accept_arg){ flags, kern }); \
+	}
 #endif
 
 #ifdef HAVE_SOCKADDR_UNSIZED

@@ -58,11 +58,11 @@ static void sweep(struct work_struct *work)
 	unsigned long port;
 
 	mutex_lock(&listen_lock);
-	xa_for_each(&services, port, service)
-	{
+	xa_for_each(&services, port, service) {
 		if (atomic_read(&service->users))
 			continue;
-		list_for_each_entry(adapter, &adapters, node) stop_listening(adapter, port);
+		list_for_each_entry(adapter, &adapters, node)
+			stop_listening(adapter, port);
 		kfree(xa_erase(&services, port));
 	}
 	mutex_unlock(&listen_lock);
@@ -99,8 +99,8 @@ struct sdp_service *sdp_service_get(u16 port)
 	service = find_or_add_service(port);
 	if (service) {
 		atomic_inc(&service->users);
-		list_for_each_entry(adapter, &adapters, node) error =
-			error ?: start_listening(adapter, port);
+		list_for_each_entry(adapter, &adapters, node)
+			error = error ?: start_listening(adapter, port);
 	}
 	mutex_unlock(&listen_lock);
 	if (!error)
@@ -114,8 +114,7 @@ int sdp_adapter_join(struct sdp_link *link, struct ib_device *device)
 	struct sdp_adapter *adapter;
 
 	spin_lock(&link_lock);
-	list_for_each_entry(adapter, &adapters, node)
-	{
+	list_for_each_entry(adapter, &adapters, node) {
 		if (adapter->device == device) {
 			link->adapter = adapter;
 			list_add(&link->on_adapter, &adapter->links);
@@ -141,7 +140,9 @@ static bool speaks_ib_cm(struct ib_device *device)
 {
 	unsigned int port;
 
-	rdma_for_each_port(device, port) if (rdma_cap_ib_cm(device, port)) return true;
+	rdma_for_each_port(device, port)
+		if (rdma_cap_ib_cm(device, port))
+			return true;
 	return false;
 }
 
@@ -164,8 +165,9 @@ static int add_adapter(struct ib_device *device)
 	spin_lock(&link_lock);
 	list_add(&adapter->node, &adapters);
 	spin_unlock(&link_lock);
-	xa_for_each(&services, port, service) if (start_listening(adapter, port))
-		ibdev_warn(device, "SDP cannot listen on port %lu\n", port);
+	xa_for_each(&services, port, service)
+		if (start_listening(adapter, port))
+			ibdev_warn(device, "SDP cannot listen on port %lu\n", port);
 	mutex_unlock(&listen_lock);
 	return 0;
 }
@@ -206,7 +208,8 @@ static void remove_adapter(struct ib_device *device, void *data)
 	unsigned long port;
 
 	mutex_lock(&listen_lock);
-	xa_for_each(&adapter->listens, port, id) stop_listening(adapter, port);
+	xa_for_each(&adapter->listens, port, id)
+		stop_listening(adapter, port);
 	spin_lock(&link_lock);
 	list_del(&adapter->node);
 	spin_unlock(&link_lock);

@@ -96,22 +96,20 @@ static int send_request(struct sdp_link *link)
 	return ib_send_cm_req(id, &request);
 }
 
-static int take_source(struct sdp_link *link)
+static void take_source(struct sdp_link *link)
 {
 	struct rdma_cm_id *id = link->resolver;
 	struct in6_addr source = sdp_address_from_sockaddr((void *)&id->route.addr.src_addr);
 
-	if (!rdma_cap_ib_cm(id->device, id->port_num))
-		return -ENETUNREACH;
 	sdp_address_set_local(link->sk, &source);
-	return rdma_resolve_route(id, RESOLVE_MS) ? -ENETUNREACH : 0;
 }
 
 static int resolve_further(struct sdp_link *link, enum rdma_cm_event_type event)
 {
 	switch (event) {
 	case RDMA_CM_EVENT_ADDR_RESOLVED:
-		return take_source(link);
+		take_source(link);
+		return 0;
 	case RDMA_CM_EVENT_ROUTE_RESOLVED:
 		return send_request(link);
 	case RDMA_CM_EVENT_ADDR_ERROR:
@@ -127,11 +125,16 @@ static int resolve_further(struct sdp_link *link, enum rdma_cm_event_type event)
 
 static int resolver_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
+	enum rdma_cm_event_type type = event->event;
 	struct sdp_link *link = id->context;
 	int error;
 
+	/* On RoCE this may take the RTNL, which comes before a socket's lock. */
+	if (type == RDMA_CM_EVENT_ADDR_RESOLVED &&
+	    (!rdma_cap_ib_cm(id->device, id->port_num) || rdma_resolve_route(id, RESOLVE_MS)))
+		type = RDMA_CM_EVENT_ADDR_ERROR;
 	lock_sock(link->sk);
-	error = link->ended ? 0 : resolve_further(link, event->event);
+	error = link->ended ? 0 : resolve_further(link, type);
 	if (error)
 		sdp_link_end(link, error);
 	release_sock(link->sk);

@@ -3,6 +3,7 @@
 
 #include <linux/file.h>
 #include <linux/module.h>
+#include <net/inet_common.h>
 
 #include "kernel/sdp/adapter.h"
 #include "kernel/sdp/address.h"
@@ -25,7 +26,7 @@ static int prepare(struct socket *sock, int backlog)
 	return sk->sk_num;
 }
 
-int sdp_listen(struct socket *sock, int backlog)
+static int listen_for_sdp(struct socket *sock, int backlog)
 {
 	struct sock *sk = sock->sk;
 	struct sdp_service *service;
@@ -55,6 +56,34 @@ int sdp_listen(struct socket *sock, int backlog)
 	return result;
 }
 
+int sdp_listen(struct socket *sock, int backlog)
+{
+	struct socket *tcp = READ_ONCE(sdp_sk(sock->sk)->tcp_listener);
+	int error = listen_for_sdp(sock, backlog);
+
+	return error || !tcp ? error : tcp->ops->listen(tcp, backlog);
+}
+
+int sdp_shutdown(struct socket *sock, int how)
+{
+	struct socket *tcp = READ_ONCE(sdp_sk(sock->sk)->tcp_listener);
+	int error = inet_shutdown(sock, how);
+
+	if (tcp)
+		tcp->ops->shutdown(tcp, how);
+	return error;
+}
+
+/* A security module may have put a label in the IP options, which a clone must not free too. */
+static void part_from_listener(struct sock *child)
+{
+	RCU_INIT_POINTER(inet_sk(child)->inet_opt, NULL);
+	if (child->sk_family != AF_INET6)
+		return;
+	inet_sk(child)->pinet6 = &sdp_sk(child)->ipv6;
+	RCU_INIT_POINTER(sdp_sk(child)->ipv6.opt, NULL);
+}
+
 struct sock *sdp_listener_spawn(struct sock *listener, const struct sdp_caller *caller)
 {
 	struct sock *child;
@@ -74,8 +103,7 @@ struct sock *sdp_listener_spawn(struct sock *listener, const struct sdp_caller *
 	sock_reset_flag(child, SOCK_FASYNC);
 	child->sk_state = TCP_ESTABLISHED;
 	child->sk_ack_backlog = 0;
-	if (child->sk_family == AF_INET6)
-		inet_sk(child)->pinet6 = &sdp_sk(child)->ipv6;
+	part_from_listener(child);
 	if (ipv6_addr_type(&caller->source) & IPV6_ADDR_LINKLOCAL)
 		child->sk_bound_dev_if = caller->interface;
 	sdp_address_set_local(child, &caller->destination);
@@ -177,12 +205,12 @@ static int accept_sdp(struct sock *listener, struct socket *accepted)
 }
 
 /* The new socket was made in our image, and becomes TCP's. */
-static int accept_tcp(struct socket *tcp, struct socket *accepted, COMPAT_ACCEPT_PARAMETERS)
+static int accept_tcp(struct socket *tcp, struct socket *accepted, struct proto_accept_arg *arg)
 {
 	int error;
 
-	COMPAT_ACCEPT_FLAGS |= O_NONBLOCK;
-	error = tcp->ops->accept(tcp, accepted, COMPAT_ACCEPT_ARGUMENTS);
+	arg->flags |= O_NONBLOCK;
+	error = compat_accept(tcp, accepted, arg);
 	if (error)
 		return error;
 	__module_get(tcp->ops->owner);
@@ -197,11 +225,11 @@ static int wake_other(wait_queue_entry_t *entry, unsigned int mode, int sync, vo
 	return woken_wake_function(entry->private, mode, sync, key);
 }
 
-int sdp_accept(struct socket *sock, struct socket *accepted, COMPAT_ACCEPT_PARAMETERS)
+int sdp_accept(struct socket *sock, struct socket *accepted, struct proto_accept_arg *arg)
 {
 	struct sock *sk = sock->sk;
 	struct socket *tcp = READ_ONCE(sdp_sk(sk)->tcp_listener);
-	long timeout = sock_rcvtimeo(sk, COMPAT_ACCEPT_FLAGS & O_NONBLOCK);
+	long timeout = sock_rcvtimeo(sk, arg->flags & O_NONBLOCK);
 	DEFINE_WAIT_FUNC(for_sdp, woken_wake_function);
 	DEFINE_WAIT_FUNC(for_tcp, wake_other);
 	int error;
@@ -216,11 +244,11 @@ int sdp_accept(struct socket *sock, struct socket *accepted, COMPAT_ACCEPT_PARAM
 		bool tcp_first =
 			tcp && READ_ONCE(sk->sk_state) == TCP_LISTEN && get_random_u32() & 1;
 
-		error = tcp_first ? accept_tcp(tcp, accepted, COMPAT_ACCEPT_ARGUMENTS) : -EAGAIN;
+		error = tcp_first ? accept_tcp(tcp, accepted, arg) : -EAGAIN;
 		if (error == -EAGAIN)
 			error = accept_sdp(sk, accepted);
 		if (error == -EAGAIN && tcp && !tcp_first)
-			error = accept_tcp(tcp, accepted, COMPAT_ACCEPT_ARGUMENTS);
+			error = accept_tcp(tcp, accepted, arg);
 		if (error != -EAGAIN || !timeout)
 			break;
 		if (signal_pending(current)) {

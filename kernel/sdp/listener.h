@@ -11,8 +11,10 @@ struct sdp_caller {
 	int interface;
 };
 
+/* These also act on the TCP listener, if one has joined. */
 int sdp_listen(struct socket *sock, int backlog);
-int sdp_accept(struct socket *sock, struct socket *accepted, COMPAT_ACCEPT_PARAMETERS);
+int sdp_shutdown(struct socket *sock, int how);
+int sdp_accept(struct socket *sock, struct socket *accepted, struct proto_accept_arg *arg);
 __poll_t sdp_listener_poll(struct file *file, struct sock *sk, poll_table *wait);
 
 /* The rest need the listener locked. */

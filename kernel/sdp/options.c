@@ -14,8 +14,7 @@ static unsigned int zcopy_thresh = SZ_64K;
 module_param(zcopy_thresh, uint, 0644);
 MODULE_PARM_DESC(zcopy_thresh, "The least that a blocking send offers for RDMA read; 0 for never");
 
-/* Programs set most of these as a matter of course. Only KEEPIDLE and ZCOPY_THRESH have an effect.
- */
+/* Programs set most of these out of habit. Only KEEPIDLE and ZCOPY_THRESH have an effect. */
 static const struct rule {
 	int name, initial, least, most;
 } rules[SDP_OPTIONS] = {

@@ -26,8 +26,7 @@ static bool is_taken(const struct sock *sk, u16 port, bool may_share)
 {
 	struct sdp_sock *entry;
 
-	hash_for_each_possible(bound, entry, bound, port)
-	{
+	hash_for_each_possible(bound, entry, bound, port) {
 		const struct sock *other = &entry->inet.sk;
 
 		if (other == sk || other->sk_num != port || !net_eq(sock_net(other), sock_net(sk)))
@@ -114,8 +113,7 @@ struct sock *sdp_port_find_listener(const struct net_device *netdev, const struc
 	struct sdp_sock *entry;
 
 	spin_lock(&lock);
-	hash_for_each_possible(listening, entry, listening, port)
-	{
+	hash_for_each_possible(listening, entry, listening, port) {
 		struct sock *sk = &entry->inet.sk;
 
 		if (sk->sk_num == port && net_eq(sock_net(sk), dev_net(netdev)) &&

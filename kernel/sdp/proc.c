@@ -15,8 +15,7 @@ struct counters {
 	u64 of[SDP_COUNTERS];
 };
 
-struct namespace
-{
+struct sdp_net {
 	struct counters __percpu *counters;
 };
 
@@ -39,7 +38,7 @@ static const char *const counter_names[SDP_COUNTERS] = {
 
 static unsigned int namespace_id;
 
-static struct namespace *namespace_of(const struct net *net)
+static struct sdp_net *namespace_of(const struct net *net)
 {
 	return net_generic(net, namespace_id);
 }
@@ -107,10 +106,10 @@ static int show_sockets(struct seq_file *file, void *unused)
 
 static int __net_init enter_namespace(struct net *net)
 {
-	struct namespace *namespace = namespace_of(net);
+	struct sdp_net *own = namespace_of(net);
 
-	namespace->counters = alloc_percpu(struct counters);
-	if (!namespace->counters)
+	own->counters = alloc_percpu(struct counters);
+	if (!own->counters)
 		return -ENOMEM;
 	if (!proc_create_net_single("sdp", 0444, net->proc_net, show_sockets, NULL))
 		goto free_counters;
@@ -121,7 +120,7 @@ static int __net_init enter_namespace(struct net *net)
 remove_sockets:
 	remove_proc_entry("sdp", net->proc_net);
 free_counters:
-	free_percpu(namespace->counters);
+	free_percpu(own->counters);
 	return -ENOMEM;
 }
 
@@ -136,7 +135,7 @@ static struct pernet_operations namespace_operations = {
 	.init = enter_namespace,
 	.exit = leave_namespace,
 	.id = &namespace_id,
-	.size = sizeof(struct namespace),
+	.size = sizeof(struct sdp_net),
 };
 
 int sdp_proc_register(void)

@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* What programs need to use tussah_sdp.ko: socket(AF_INET or AF_INET6, SOCK_STREAM, SDP_PROTOCOL).
- */
+/* What programs need for socket(AF_INET or AF_INET6, SOCK_STREAM, SDP_PROTOCOL). */
 #ifndef TUSSAH_KERNEL_SDP_PROTOCOL_H
 #define TUSSAH_KERNEL_SDP_PROTOCOL_H
 
 /* Also the level of the options below. OFED's families 27 and 28 now belong to others. */
 #define SDP_PROTOCOL 257
 
-/* An int: the least that a blocking send offers for RDMA read, or 0. Also at SOL_TCP, as in OFED.
- */
+/* An int: the least that a blocking send offers for RDMA read, or 0. Also at SOL_TCP. */
 #define SDP_ZCOPY_THRESH 80
 
-/* An int, set once: the descriptor of a listening TCP socket, whose clients accept() returns too.
- */
+/* An int, set once: a listening TCP socket, whose clients accept() then returns too. */
 #define SDP_TCP_LISTENER 96
+
+/* There while the module is loaded. */
+#define SDP_SOCKET_LIST "/proc/net/sdp"
 
 #endif

@@ -176,11 +176,12 @@ static int read_stream(struct sock *sk, struct reader *reader)
 		} else if (!pumped) {
 			sdp_pump(sk);
 			pumped = true;
-		} else if (reader->done >= enough) {
-			break;
+		} else if (reader->done < enough) {
+			result = check_end(sk, reader);
+			if (!result)
+				result = sdp_wait(sk, &timeout, TASK_INTERRUPTIBLE);
 		} else {
-			result =
-				check_end(sk, reader) ?: sdp_wait(sk, &timeout, TASK_INTERRUPTIBLE);
+			break;
 		}
 	}
 	if (!pumped)

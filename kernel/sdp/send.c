@@ -110,6 +110,11 @@ int sdp_sendmsg(struct socket *sock, struct msghdr *message, size_t length)
 
 	lock_sock(sk);
 	result = write_stream(sk, message);
+	/* Room will then raise SIGIO. */
+	if (result == -EAGAIN)
+		sk_set_bit(SOCKWQ_ASYNC_NOSPACE, sk);
+	else
+		sk_clear_bit(SOCKWQ_ASYNC_NOSPACE, sk);
 	if (msg_data_left(message) < before)
 		result = before - msg_data_left(message);
 	else if (result)

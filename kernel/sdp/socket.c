@@ -97,10 +97,18 @@ int sdp_wait(struct sock *sk, long *timeout, unsigned int task_state)
 	return 0;
 }
 
+static bool is_dying_of_signal(void)
+{
+	return current->flags & PF_EXITING && current->exit_code & 0x7f;
+}
+
 static void end_gracefully(struct sock *sk, long linger)
 {
 	struct sdp_sock *ssk = sdp_sk(sk);
 
+	/* What a killed program has written must not pass for all that it meant to. */
+	if (is_dying_of_signal())
+		sdp_stream_cut_short(&ssk->link->stream);
 	sdp_stream_abandon(&ssk->link->stream, sdp_now());
 	sdp_pump(sk);
 	while (ssk->link && !sdp_link_has_delivered(ssk->link))
@@ -244,13 +252,15 @@ static struct proto sdp_proto = {
 	.no_autobind = true,
 };
 
+COMPAT_ACCEPT_OP(sdp_accept)
+
 #define SOCKET_OPERATIONS(number, prefix)                                                     \
 	{                                                                                     \
 		.family = number, .owner = THIS_MODULE, .release = prefix##_release,          \
 		.bind = prefix##_bind, .getname = prefix##_getname,                           \
-		.connect = inet_stream_connect, .shutdown = inet_shutdown,                    \
+		.connect = inet_stream_connect, .shutdown = sdp_shutdown,                     \
 		.socketpair = sock_no_socketpair, .mmap = sock_no_mmap, .listen = sdp_listen, \
-		.accept = sdp_accept, .poll = poll_socket, .ioctl = ioctl_socket,             \
+		.accept = sdp_accept_op, .poll = poll_socket, .ioctl = ioctl_socket,          \
 		.setsockopt = sdp_setsockopt, .getsockopt = sdp_getsockopt,                   \
 		.sendmsg = sdp_sendmsg, .recvmsg = sdp_recvmsg,                               \
 	}

@@ -142,8 +142,7 @@ static int post_reads(struct sdp_link *link)
 	u32 length = 0;
 	int i, error;
 
-	for_each_sg(link->sink.table.sgl, piece, link->sink.mapped, i)
-	{
+	for_each_sg(link->sink.table.sgl, piece, link->sink.mapped, i) {
 		sges[request.wr.num_sge++] =
 			(struct ib_sge){ sg_dma_address(piece), sg_dma_len(piece),
 					 link->pd->local_dma_lkey };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The SDP sockets of this network namespace. */
+#include "kernel/sdp/protocol.h"
 #include "userspace/cli/status.h"
 
 #include <arpa/inet.h>
@@ -56,7 +57,7 @@ static void add_socket(json_object *sockets, const char *row)
 
 static json_object *collect(void)
 {
-	FILE *file = fopen("/proc/net/sdp", "re");
+	FILE *file = fopen(SDP_SOCKET_LIST, "re");
 	json_object *sockets;
 	char row[256];
 

@@ -50,6 +50,8 @@ static void act(struct host *host, u8 choice)
 		sdp_stream_shutdown(stream);
 		break;
 	case 7:
+		if (choice & 0x10)
+			sdp_stream_cut_short(stream);
 		sdp_stream_abandon(stream, host->now);
 		break;
 	default:

@@ -192,6 +192,19 @@ TEST(a_half_close_lasts_but_a_closed_socket_does_not)
 	assert_int_equal(hear(SDP_DATA, 0, 1), -ECONNRESET);
 }
 
+TEST(a_dead_writer_resets_after_its_data_unless_it_had_finished)
+{
+	start(8, 8);
+	sdp_stream_cut_short(&stream);
+	assert_int_equal(next_kind(10), SDP_DATA);
+	assert_int_equal(next_kind(0), SDP_ABORT_CONN);
+	assert_int_equal(next_kind(0), -1);
+	start(8, 8);
+	sdp_stream_shutdown(&stream);
+	sdp_stream_cut_short(&stream);
+	assert_int_equal(next_kind(0), SDP_DISCONN);
+}
+
 TEST(silence_brings_one_probe_each_period)
 {
 	start(8, 8);
@@ -224,6 +237,7 @@ int main(void)
 		cmocka_unit_test(an_answer_to_an_earlier_offer_is_ignored),
 		cmocka_unit_test(an_unanswered_offer_is_cancelled_and_then_reset),
 		cmocka_unit_test(a_half_close_lasts_but_a_closed_socket_does_not),
+		cmocka_unit_test(a_dead_writer_resets_after_its_data_unless_it_had_finished),
 		cmocka_unit_test(silence_brings_one_probe_each_period),
 		cmocka_unit_test(a_request_for_another_size_is_answered),
 	};
