@@ -30,6 +30,22 @@ static int usual_family(int family)
 	return family == OFED_FAMILY_IPV6 ? AF_INET6 : family;
 }
 
+/* Returns whether the address is IP's. If so, `length` becomes that of the copy. */
+static bool read_endpoint(union endpoint *copy, const struct sockaddr *address, socklen_t *length)
+{
+	socklen_t kept = *length < sizeof(*copy) ? *length : sizeof(*copy);
+
+	if (!address || kept < sizeof(copy->ipv4))
+		return false;
+	*copy = (union endpoint){ .ipv6 = { 0 } };
+	memcpy(copy, address, kept);
+	copy->any.sa_family = (sa_family_t)usual_family(copy->any.sa_family);
+	if (copy->any.sa_family != AF_INET && copy->any.sa_family != AF_INET6)
+		return false;
+	*length = kept;
+	return true;
+}
+
 int socket(int family, int type, int protocol)
 {
 	if (usual_family(family) != family &&
@@ -103,24 +119,46 @@ static int redirect_client(int fd, const union endpoint *local, const union endp
 
 int connect(int fd, __CONST_SOCKADDR_ARG argument, socklen_t length)
 {
-	const struct sockaddr *address = argument.__sockaddr__;
-	union endpoint local, peer = { .ipv6 = { 0 } };
 	int saved = errno, result = 0;
+	union endpoint local, peer;
 
-	if (!address || length < sizeof(peer.ipv4))
-		return next()->connect(fd, address, length);
-	memcpy(&peer, address, length < sizeof(peer) ? length : sizeof(peer));
-	peer.any.sa_family = (sa_family_t)usual_family(peer.any.sa_family);
-	if (peer.any.sa_family != AF_INET && peer.any.sa_family != AF_INET6)
-		return next()->connect(fd, address, length);
+	if (!read_endpoint(&peer, argument.__sockaddr__, &length))
+		return next()->connect(fd, argument.__sockaddr__, length);
 	if (twin_is_possible(fd, &local) && local.any.sa_family == peer.any.sa_family)
 		result = redirect_client(fd, &local, &peer);
 	if (result < 0)
 		return fail(result);
 	errno = saved;
-	return result ? 0 :
-			next()->connect(fd, &peer.any,
-					length < sizeof(peer) ? length : sizeof(peer));
+	return result ? 0 : next()->connect(fd, &peer.any, length);
+}
+
+static bool is_taken_in_sdp(int fd, const union endpoint *wanted)
+{
+	union endpoint local;
+	int twin;
+
+	if (!endpoint_port(wanted) || !twin_is_possible(fd, &local) ||
+	    local.any.sa_family != wanted->any.sa_family ||
+	    policy_choose(ROLE_SERVER, wanted) != USE_SDP)
+		return false;
+	twin = twin_create(fd, wanted);
+	if (twin >= 0)
+		close(twin);
+	return twin == -EADDRINUSE;
+}
+
+/* A server that uses SDP alone holds no TCP port, and its rival expects to learn of it here. */
+int bind(int fd, __CONST_SOCKADDR_ARG argument, socklen_t length)
+{
+	union endpoint wanted;
+	int saved = errno;
+
+	if (!read_endpoint(&wanted, argument.__sockaddr__, &length))
+		return next()->bind(fd, argument.__sockaddr__, length);
+	if (is_taken_in_sdp(fd, &wanted))
+		return fail(-EADDRINUSE);
+	errno = saved;
+	return next()->bind(fd, &wanted.any, length);
 }
 
 static int listen_on_twin(int fd, const union endpoint *local, int backlog, bool with_tcp)

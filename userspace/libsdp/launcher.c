@@ -106,7 +106,8 @@ static void check_module(bool required)
 	if (fd >= 0)
 		close(fd);
 	else if (required)
-		fail("this kernel has no SDP; try `sudo modprobe tussah_sdp`");
+		fail("this kernel has no SDP; try `sudo modprobe tussah_sdp`, "
+		     "which `./install.sh --with-sdp` installs");
 	else
 		fputs(COMMAND ": warning: using TCP, for want of `sudo modprobe tussah_sdp`\n",
 		      stderr);

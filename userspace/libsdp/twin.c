@@ -6,10 +6,18 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/sockios.h>
 #include <netinet/tcp.h>
 #include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
+
+#ifndef SO_NETNS_COOKIE
+#define SO_NETNS_COOKIE 71
+#endif
 
 /* The kernel's usual ceiling. Pages of the table that are never touched cost nothing. */
 #define MAX_DESCRIPTORS (1 << 20)
@@ -34,6 +42,7 @@ static struct next_calls calls;
 static void find_calls(void)
 {
 	calls.socket = dlsym(RTLD_NEXT, "socket");
+	calls.bind = dlsym(RTLD_NEXT, "bind");
 	calls.connect = dlsym(RTLD_NEXT, "connect");
 	calls.listen = dlsym(RTLD_NEXT, "listen");
 	calls.setsockopt = dlsym(RTLD_NEXT, "setsockopt");
@@ -87,16 +96,67 @@ static bool is_bound(const union endpoint *local)
 						  !IN6_IS_ADDR_UNSPECIFIED(&local->ipv6.sin6_addr));
 }
 
+static int open_here(int family)
+{
+	static atomic_bool was_absent;
+	int twin;
+
+	/* Each try without the module makes the kernel run modprobe, which takes milliseconds. */
+	if (was_absent && access(SDP_SOCKET_LIST, F_OK))
+		return -EPROTONOSUPPORT;
+	twin = next()->socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, SDP_PROTOCOL);
+	/* Before Linux 5.6 the number itself is out of range. */
+	was_absent = twin < 0 && (errno == EPROTONOSUPPORT || errno == EINVAL);
+	if (twin >= 0)
+		return twin;
+	return errno == EINVAL ? -EPROTONOSUPPORT : -errno;
+}
+
+/* 0 for every socket before Linux 5.14. */
+static uint64_t namespace_of(int fd)
+{
+	uint64_t cookie = 0;
+
+	getsockopt(fd, SOL_SOCKET, SO_NETNS_COOKIE, &cookie, &(socklen_t){ sizeof(cookie) });
+	return cookie;
+}
+
+static int open_in_namespace_of(int fd, int family)
+{
+	int home = open("/proc/thread-self/ns/net", O_RDONLY | O_CLOEXEC);
+	int there = ioctl(fd, SIOCGSKNS), twin = -EPERM;
+
+	/* The first call shows that there is a way back. */
+	if (!setns(home, CLONE_NEWNET) && !setns(there, CLONE_NEWNET)) {
+		twin = open_here(family);
+		setns(home, CLONE_NEWNET);
+	}
+	if (there >= 0)
+		close(there);
+	if (home >= 0)
+		close(home);
+	return twin;
+}
+
+/* A program may make a socket in one network namespace, and use it from another. */
+static int open_beside(int fd, int family)
+{
+	int twin = open_here(family);
+
+	if (twin < 0 || namespace_of(twin) == namespace_of(fd))
+		return twin;
+	close(twin);
+	return open_in_namespace_of(fd, family);
+}
+
 int twin_create(int fd, const union endpoint *local)
 {
-	int twin = next()->socket(local->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC,
-				  SDP_PROTOCOL);
-	int error;
+	int twin = open_beside(fd, local->any.sa_family), error;
 
 	if (twin < 0)
-		return -errno;
+		return twin;
 	copy_options(fd, twin);
-	if (!is_bound(local) || !bind(twin, &local->any, sizeof(*local)))
+	if (!is_bound(local) || !next()->bind(twin, &local->any, sizeof(*local)))
 		return twin;
 	error = -errno;
 	close(twin);
@@ -113,8 +173,7 @@ int twin_replace(int fd, int twin)
 {
 	struct watch watch = fd < MAX_DESCRIPTORS ? watches[fd] : (struct watch){ 0 };
 	int epoll = watch.epoll_plus_one - 1, error = 0;
-	/* The note may be of an earlier socket with this number, and then there is nothing to
-	 * remove. */
+	/* The note may be of an earlier socket with this number. */
 	bool watched = epoll >= 0 && !next()->epoll_ctl(epoll, EPOLL_CTL_DEL, fd, NULL);
 
 	fcntl(twin, F_SETOWN, fcntl(fd, F_GETOWN));

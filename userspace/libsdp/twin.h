@@ -10,6 +10,7 @@
 /* The C library's own, or the next preloaded library's. */
 struct next_calls {
 	int (*socket)(int family, int type, int protocol);
+	int (*bind)(int fd, const struct sockaddr *address, socklen_t length);
 	int (*connect)(int fd, const struct sockaddr *address, socklen_t length);
 	int (*listen)(int fd, int backlog);
 	int (*setsockopt)(int fd, int level, int name, const void *value, socklen_t length);
