@@ -38,17 +38,6 @@ load_cycle() {
 	rmmod tussah_ib
 }
 
-# It reports only what is five seconds old, and unchanged since an earlier scan.
-no_leak() {
-	local leaks=/sys/kernel/debug/kmemleak
-	echo scan >$leaks
-	sleep 6
-	echo scan >$leaks
-	cat $leaks >leaked
-	head -n 30 leaked
-	[[ ! -s leaked ]]
-}
-
 first_check "a fabric with a tunnel becomes active" tunnelled_fabric
 check "verified transfers, within an adapter and across" "$TRAFFIC" pairs tib0 tib0 tib0 tib1
 check "nonsense in the mapped queues" "$TRAFFIC" scribble tib0 tib1 8

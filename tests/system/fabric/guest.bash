@@ -246,3 +246,14 @@ nvme_verify() {
 	dd if=/dev/nvme0n1 bs=128k count=32 iflag=direct | cmp - written
 	echo 1 >/sys/class/nvme/nvme0/delete_controller
 }
+
+# kmemleak reports only what is five seconds old, and unchanged since an earlier scan.
+no_leak() {
+	local leaks=/sys/kernel/debug/kmemleak
+	echo scan >$leaks
+	sleep 6
+	echo scan >$leaks
+	cat $leaks >leaked
+	head -n 30 leaked
+	[[ ! -s leaked ]]
+}

@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-"""SDP under load and in trouble.
+"""SDP under load, in trouble and on the wire.
 
 usage: faults.py many ADDRESS NAMESPACE COUNT
-       faults.py kill ADDRESS NAMESPACE
+       faults.py kill|talk ADDRESS NAMESPACE
        faults.py break ADDRESS NAMESPACE COMMAND...
 """
 import os
 import resource
+import select
 import signal
 import socket
 import subprocess
@@ -15,7 +16,7 @@ import threading
 import time
 
 ACTION, sys.argv[1] = sys.argv[1], 'sdp'
-from sockets import ADDRESS, PATIENCE, PATTERN, far_socket, new_socket  # noqa: E402
+from sockets import ADDRESS, PATIENCE, PATTERN, events, far_socket, new_socket  # noqa: E402
 
 LISTENER = far_socket()
 LISTENER.bind((ADDRESS, 0))
@@ -54,7 +55,7 @@ def check_for_ever(sock, flowing):
         flowing.set()
 
 
-def kill():
+def kill_reader():
     client, server = pair()
     child = os.fork()
     if not child:
@@ -66,6 +67,53 @@ def kill():
         write_for_ever(client)
     except (ConnectionResetError, BrokenPipeError):
         pass
+
+
+def kill_writer(write):
+    """Returns what was read before the error."""
+    client, server = pair()
+    child = os.fork()
+    if not child:
+        write(client)
+        signal.pause()
+    client.close()
+    events(server, select.POLLIN)
+    os.kill(child, signal.SIGKILL)
+    os.waitpid(child, 0)
+    received = b''
+    try:
+        while data := server.recv(100_000):
+            received += data
+    except ConnectionResetError:
+        return received
+    raise AssertionError('a clean end of file')
+
+
+def bytes_by_rdma():
+    with open('/proc/net/sdpstats') as counters:
+        return dict(line.split() for line in counters)['sent_by_rdma:']
+
+
+def talk():
+    """What check_capture.py expects."""
+    client, server = pair()
+    client.send(b'question')
+    assert server.recv(99) == b'question'
+    server.send(b'!', socket.MSG_OOB)
+    events(client, select.POLLPRI)
+    client.recv(1, socket.MSG_OOB)
+    client.setsockopt(socket.SOL_TCP, 80, 4096)
+    before = bytes_by_rdma()
+    # On a busy machine an offer may run out of time.
+    while bytes_by_rdma() == before:
+        reader = threading.Thread(target=server.recv, args=(10_000, socket.MSG_WAITALL))
+        reader.start()
+        time.sleep(1)
+        client.sendall(PATTERN[:10_000])
+        reader.join()
+    for sock in client, server:
+        sock.shutdown(socket.SHUT_WR)
+    assert events(client) == events(server) == select.POLLHUP
 
 
 def break_streams(*command):
@@ -104,9 +152,11 @@ def break_streams(*command):
         raise AssertionError('a second read did not fail')
 
 
-if ACTION == 'many':
-    many(*sys.argv[4:])
-elif ACTION == 'kill':
-    kill()
-else:
-    break_streams(*sys.argv[4:])
+def kill():
+    kill_reader()
+    assert PATTERN.startswith(kill_writer(write_for_ever))
+    queued = PATTERN[:400_000]
+    assert kill_writer(lambda sock: sock.send(queued, socket.MSG_DONTWAIT)) == queued
+
+
+{'many': many, 'kill': kill, 'talk': talk, 'break': break_streams}[ACTION](*sys.argv[4:])

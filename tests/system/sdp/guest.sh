@@ -1,55 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# The checks of SDP, in a guest. With --source, only defines them.
-# shellcheck source=tests/system/fabric/guest.bash
-. "${BASH_SOURCE[0]%/*}/../fabric/guest.bash"
-suite=$here/../sdp
-
-far() {
-	ip netns exec far "$@"
-}
-
-counter() {
-	sed -n "s/^$1: //p" /proc/net/sdpstats
-}
-
-# moves COUNTER AMOUNT COMMAND...: the command raises the counter by that much or more.
-moves() {
-	local before
-	before=$(counter "$1")
-	"${@:3}"
-	(($(counter "$1") - before >= $2))
-}
-
-set_up() {
-	SM=opensm managed_fabric --adapters 2
-	ipoib_pair
-	ip link set lo up
-	ip -n far link set lo up
-	ip addr add fd00::1/64 dev ib0 nodad
-	ip -n far addr add fd00::2/64 dev ib1 nodad
-	modprobe tussah_sdp
-}
-
-sockets() {
-	timeout $((4 * PATIENCE)) python3 "$suite/sockets.py" "$@"
-}
-
-faults() {
-	timeout $((4 * PATIENCE)) python3 "$suite/faults.py" "$1" 10.0.0.2 far "${@:2}"
-}
-
-like_tcp() {
-	moves sent_by_rdma 1 moves keepalives 1 sockets sdp 10.0.0.2 far
-	(($(counter violations) == 0))
-}
+# The checks of SDP, in a guest.
+# shellcheck source=tests/system/sdp/guest.bash
+. "${0%/*}/guest.bash"
 
 through_libsdp() {
-	moves connected 15 tussah sdp -- python3 "$suite/sockets.py" tcp 10.0.0.2 far Data
-}
-
-listens_far() {
-	far grep -qE ":$(printf %04X "$1") 0+:0000 .* A *$" /proc/net/sdp
+	moves connected 25 tussah sdp --only -- python3 "$suite/sockets.py" tcp 10.0.0.2 far
 }
 
 # serve PORT PROGRAM...: in the far namespace, over both SDP and TCP.
@@ -124,42 +80,60 @@ postgres() {
 	echo 'host all all 10.0.0.0/24 trust' >>database/pg_hba.conf
 	serve 5432 "${as_owner[@]}" "$bin/postgres" -D database -h 10.0.0.2 -k '' -F
 	eventually "$bin/pg_isready" -h 10.0.0.2
-	tussah sdp --only -- "$bin/pgbench" -h 10.0.0.2 -U postgres -i
+	tussah sdp --only -- "$bin/pgbench" -h 10.0.0.2 -U postgres -i postgres
 	moves connected 4 prints 'processed: 80/80' \
-		tussah sdp -- "$bin/pgbench" -h 10.0.0.2 -U postgres -c 4 -t 20
+		tussah sdp -- "$bin/pgbench" -h 10.0.0.2 -U postgres -c 4 -t 20 postgres
 	kill -INT "$(<server.pid)"
 	eventually is_gone "$(<server.pid)"
 }
 
-pulled_cable() {
-	faults break tussah fabric unplug tib1
-	tussah fabric plug tib1
-	eventually all_active
+# cross -4|-6 PREFIX: each of the two addresses is reached over the veth pair, though it is local.
+cross() {
+	ip "$1" route add "${2}2" dev near src "${2}1" table 100
+	ip "$1" route add "${2}1" dev other src "${2}2" table 100
+	ip "$1" rule add pref 1 iif lo lookup 100
+	ip "$1" rule add pref 2 lookup local
+	ip "$1" rule del pref 0
+}
+
+rxe_wire() {
+	rxe_pair
+	[[ $(ip rule) != *'lookup 100'* ]] || return 0
+	echo 1 >/proc/sys/net/ipv4/conf/all/accept_local
+	cross -4 192.0.2.
+	cross -6 fd01::
 }
 
 on_rxe() {
-	modprobe rdma_rxe
-	ip link add near type veth peer name other
-	ip addr add 192.0.2.1/24 dev near
-	ip link set near up
-	ip link set other up
-	rdma link add rxe0 type rxe netdev near
-	moves sent_by_rdma 1 sockets sdp 192.0.2.1 -
+	local before
+	rxe_wire
+	before=$(</sys/class/net/near/statistics/tx_bytes)
+	like_tcp "$1" -
+	(($(</sys/class/net/near/statistics/tx_bytes) - before > 3000000))
 }
 
-# Every socket and every link holds the module, so it unloads only if none has leaked.
-unloads() {
-	eventually rmmod tussah_sdp
-	fails test -e /proc/net/sdp
+# The host has tshark read it.
+capture() {
+	rxe_wire
+	dumpcap -i near -f 'udp port 4791' -P -w "$CAPTURE" 2>dumpcap.out &
+	echo $! >dumpcap.pid
+	eventually grep -q '^File:' dumpcap.out
+	timeout "$PATIENCE" python3 "$suite/faults.py" talk 192.0.2.2 -
+	sleep 2
+	kill -INT $!
+	wait $!
 }
 
-[[ ${1-} != --source ]] || return 0
 first_check 'the module loads on a fabric with IPoIB' set_up
-check 'sockets behave as TCP does' like_tcp
+check 'sockets behave as TCP does' like_tcp 10.0.0.2 far
 full_check 'the same suite passes over TCP' sockets tcp 10.0.0.2 far
-full_check 'the same suite passes over IPv6' sockets sdp fd00::2 far
-full_check 'the same suite passes on rxe' on_rxe
-full_check 'its tests of data pass through libsdp' through_libsdp
+full_check 'the same suite passes over IPv6' like_tcp fd00::2 far
+full_check 'the same suite passes on rxe' on_rxe 192.0.2.2
+full_check 'the same suite passes on rxe over IPv6' on_rxe fd01::2
+full_check 'the same suite passes through libsdp' through_libsdp
+full_check 'libsdp joins SDP and TCP' tussah sdp -- python3 "$suite/libsdp.py" sdp 10.0.0.2 far
+full_check 'a conversation on rxe is captured' capture
+full_check 'a bad peer is reset, and harms no other' bad_peer
 check 'nginx serves curl over SDP and TCP on one port' web
 full_check 'iperf3 runs over SDP, and tussah status lists it' iperf
 full_check 'a client falls back to TCP' falls_back
@@ -167,7 +141,8 @@ full_check 'ssh runs over SDP' secure_shell
 full_check 'Redis runs over SDP' redis
 full_check 'PostgreSQL runs over SDP' postgres
 full_check '1,000 connections at once' faults many 1000
-full_check 'a killed reader gives its writer an error' faults kill
+full_check 'a killed program gives its peer an error' faults kill
 full_check 'a pulled cable gives errors, and no end of file' pulled_cable
+full_check 'rxe removed under traffic gives errors' rxe_removed
 full_check 'adapters removed under traffic give errors' faults break tussah fabric down
 first_check 'the module unloads' unloads

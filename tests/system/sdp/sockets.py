@@ -29,18 +29,18 @@ SIOCATMARK = 0x8905
 PATTERN = random.Random(1).randbytes(3_000_017)
 
 
-def new_socket():
-    return socket.socket(FAMILY, socket.SOCK_STREAM, PROTOCOL)
+def new_socket(protocol=PROTOCOL):
+    return socket.socket(FAMILY, socket.SOCK_STREAM, protocol)
 
 
-def far_socket():
+def far_socket(protocol=PROTOCOL):
     if NAMESPACE == '-':
-        return new_socket()
+        return new_socket(protocol)
     setns = ctypes.CDLL(None).setns
     with open('/proc/thread-self/ns/net') as near, open(f'/run/netns/{NAMESPACE}') as far:
         assert setns(far.fileno(), 0) == 0
         try:
-            return new_socket()
+            return new_socket(protocol)
         finally:
             assert setns(near.fileno(), 0) == 0
 
@@ -97,6 +97,9 @@ class Case(unittest.TestCase):
         thread = threading.Thread(target=work, daemon=True)
         thread.start()
         self.addCleanup(thread.join)
+
+    def later(self, work):
+        self.meanwhile(lambda: (time.sleep(0.2), work()))
 
     def send_and_end(self, sock, data):
         self.meanwhile(lambda: (sock.sendall(data), sock.shutdown(socket.SHUT_WR)))
@@ -177,6 +180,11 @@ class Connecting(Case):
         second.listen()
         self.pair(second)
 
+    def test_shutdown_wakes_accept(self):
+        listener = self.listener()
+        self.later(lambda: listener.shutdown(socket.SHUT_RDWR))
+        self.fails(errno.EINVAL, listener.accept)
+
     def test_closing_a_listener_resets_its_queue(self):
         listener, client = self.listener(), self.keep(new_socket())
         client.connect(listener.getsockname())
@@ -249,6 +257,20 @@ class Data(Case):
                 self.assertEqual(poller.poll(PATIENCE), [(server.fileno(), select.EPOLLIN)])
                 self.assertEqual(poller.poll(0.1), [])
 
+    def test_room_is_an_edge_and_a_signal(self):
+        client, server = self.pair()
+        signal.signal(signal.SIGIO, lambda *_: None)
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGIO])
+        fcntl.fcntl(client, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(client, fcntl.F_SETFL, os.O_ASYNC)
+        written = fill(client)
+        signal.sigtimedwait([signal.SIGIO], 0)
+        with select.epoll() as poller:
+            poller.register(client, select.EPOLLOUT | select.EPOLLET)
+            self.same(server.recv(len(written), socket.MSG_WAITALL), written)
+            self.assertEqual(poller.poll(PATIENCE), [(client.fileno(), select.EPOLLOUT)])
+        self.assertTrue(signal.sigtimedwait([signal.SIGIO], PATIENCE))
+
     def test_epoll_from_before_connecting(self):
         listener, client = self.listener(), self.keep(new_socket())
         with select.epoll() as poller:
@@ -318,6 +340,11 @@ class Data(Case):
 
 
 class Closing(Case):
+    def test_shutdown_wakes_a_reader(self):
+        client, _ = self.pair()
+        self.later(lambda: client.shutdown(socket.SHUT_RD))
+        self.assertEqual(client.recv(1), b'')
+
     def test_half_close(self):
         client, server = self.pair()
         client.send(b'question')

@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# What SDP's checks and its benchmark share, in a guest.
+# shellcheck source=tests/system/fabric/guest.bash
+. "${BASH_SOURCE[0]%/*}/../fabric/guest.bash"
+suite=$here/../sdp
+
+far() {
+	ip netns exec far "$@"
+}
+
+# counter NAME [far]
+counter() {
+	"${@:2}" sed -n "s/^$1: //p" /proc/net/sdpstats
+}
+
+# moves COUNTER AMOUNT COMMAND...: the command raises the counter by that much or more.
+moves() {
+	local before
+	before=$(counter "$1")
+	"${@:3}"
+	(($(counter "$1") - before >= $2))
+}
+
+set_up() {
+	SM=opensm managed_fabric --adapters 2
+	ipoib_pair
+	ip -n far link set lo up
+	ip addr add fd00::1/64 dev ib0 nodad
+	ip -n far addr add fd00::2/64 dev ib1 nodad
+	modprobe tussah_sdp
+}
+
+listens_far() {
+	far grep -qE ":$(printf %04X "$1") 0+:0000 .* A *$" /proc/net/sdp
+}
+
+sockets() {
+	timeout $((4 * PATIENCE)) python3 "$suite/sockets.py" "$@"
+}
+
+faults() {
+	timeout $((4 * PATIENCE)) python3 "$suite/faults.py" "$1" 10.0.0.2 far "${@:2}"
+}
+
+like_tcp() {
+	moves sent_by_rdma 1 moves keepalives 1 sockets sdp "$@"
+	(($(counter violations) == 0))
+}
+
+bad_peer() {
+	far timeout $((2 * PATIENCE)) "$PEER" "$(port_file tib0 gids/0)" "$(port_file tib1 gids/0)" 10.0.0.2
+	(($(counter violations far) == 6))
+}
+
+pulled_cable() {
+	faults break tussah fabric unplug tib1
+	tussah fabric plug tib1
+	eventually all_active
+}
+
+# add_rxe INTERFACE HOST_NUMBER
+add_rxe() {
+	ip addr add "192.0.2.$2/24" dev "$1"
+	ip addr add "fd01::$2/64" dev "$1" nodad
+	ip link set "$1" up
+	rdma link add "rxe$2" type rxe netdev "$1"
+}
+
+# rxe works only in the first network namespace, so both are there.
+rxe_pair() {
+	[[ ! -e /sys/class/infiniband/rxe2 ]] || return 0
+	modprobe rdma_rxe
+	ip link add near type veth peer name other
+	add_rxe near 1
+	add_rxe other 2
+}
+
+rxe_removed() {
+	rxe_pair
+	timeout $((4 * PATIENCE)) python3 "$suite/faults.py" break 192.0.2.2 - rdma link delete rxe2
+}
+
+# Every socket and every link holds the module, so it unloads only if none has leaked.
+unloads() {
+	stop server
+	eventually rmmod tussah_sdp
+	fails test -e /proc/net/sdp
+}
