@@ -16,7 +16,9 @@ unexport KERNELRELEASE
 
 kbuild = -C $(KDIR) M=$(out) CONFIG_DEBUG_INFO_BTF_MODULES= modules
 # SDP uses far more of the kernel than the fabric does, and must not cost a user the other modules.
-without_sdp = { echo "tussah: trying again without SDP" >&2; $(MAKE) $(kbuild) TUSSAH_WITHOUT_SDP=1; }
+# The packages list tussah_sdp.ko, so a stand-in takes its place. -Werror turns this off.
+without_sdp = { $(MAKE) $(kbuild) TUSSAH_WITHOUT_SDP=1 && \
+	echo "tussah: warning: SDP did not compile; tussah_sdp.ko is a stand-in that will not load" >&2; }
 
 modules: $(out)/probes.h
 	@cd $(top) && find core kernel -name '*.[ch]' | xargs -I{} echo $(top)/{} $(out)/{} | \

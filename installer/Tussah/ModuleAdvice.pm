@@ -21,16 +21,27 @@ sub review_modules {
     my ($job, $survey, $plan, $choice) = @_;
     my @components = grep { $_->{builds} } map { $job->catalog->component($_) } @{ $plan->{components} } or return;
     my @kernels    = map  { $_->{version} } @{ $survey->{kernels} };
+    my %named      = map  { $_ => 1 } map { words_of($_, 'builds') } grep { $choice->{named}{ $_->{name} } } @components;
     for my $kernel (@kernels) {
-        my $modules = modules_of($job->target, $kernel) // {};
-        my @absent  = grep { !$modules->{$_} } map { words_of($_, 'builds') } @components or next;
-        my @lines   = ("@absent did not build for kernel $kernel",
-            'DKMS keeps the log in /var/lib/dkms/tussah/' . $job->version . "/build/make.log. To try again: tussah-dkms-build $kernel");
-        fail(failed => @lines) if any { $choice->{named}{ $_->{name} } } @components;
+        my $modules  = modules_of($job->target, $kernel) // {};
+        my %stand_in = map  { $_ => 1 } stand_ins($job->target, $kernel);
+        my @absent   = grep { !$modules->{$_} || $stand_in{$_} } map { words_of($_, 'builds') } @components or next;
+        my @lines    = ("@absent did not build for kernel $kernel", %stand_in
+            ? 'A stand-in that will not load has its place. `make -C kernel` in the source shows the errors.'
+            : 'DKMS keeps the log in /var/lib/dkms/tussah/' . $job->version . "/build/make.log. To try again: tussah-dkms-build $kernel");
+        fail(failed => @lines) if any { $named{$_} } @absent;
         warning(join "\n  ", @lines);
     }
     warning($_) for secure_boot_advice($job->target, $survey->{packaging}, $kernels[0]), unsupported_advice($job->target);
     return;
+}
+
+# What kernel/Makefile builds in place of a module that does not compile.
+sub stand_ins {
+    my ($target, $kernel) = @_;
+    my $aliases = $target->path("/lib/modules/$kernel/modules.alias");
+    return if !-r $aliases;
+    return read_bytes($aliases) =~ /^alias tussah[-_]stand[-_]in (\w+)$/mg;
 }
 
 # The last setting counts.

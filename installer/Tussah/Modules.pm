@@ -165,7 +165,7 @@ sub find_needs {
     } elsif ($options->{bundle}) {
         $survey->{distro} = [ $self->family_packages('dkms'), map { +{ %$_, optional => 1 } } map { $self->family_packages(headers => $_) } @versions ];
     } elsif (!$options->{build_only}) {
-        return 'DKMS would bring a compiler (--with-fabric allows that)' if $self->must_stay_lean;
+        return 'DKMS would bring a compiler (--with-fabric or --with-sdp allows that)' if $self->must_stay_lean;
         $survey->{distro} = [ $self->family_packages('dkms'), @headers, $self->future_headers ];
     }
     return $self->unobtainable(grep { !$_->{optional} } missing($facts, @{ $survey->{distro} }, @{ $survey->{tools} }));

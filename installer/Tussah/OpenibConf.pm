@@ -30,7 +30,7 @@ my %MODULE_OF = (
     QEDR    => 'qedr',      OCRDMA   => 'ocrdma',   EFA     => 'efa',      UMAD  => 'ib_umad',
     UVERBS  => 'ib_uverbs', RDMA_CM  => 'rdma_cm',  IPOIB   => 'ib_ipoib', SRP   => 'ib_srp',
     SRPT    => 'ib_srpt',   RDMA_UCM => 'rdma_ucm', ISER    => 'ib_iser',  ISERT => 'ib_isert',
-    NFSRDMA => 'rpcrdma',   RDS      => 'rds_rdma',
+    NFSRDMA => 'rpcrdma',   RDS      => 'rds_rdma', SDP     => 'tussah_sdp',
 );
 
 # Each key's field, and how to read its value.

@@ -9,6 +9,8 @@ static int __init refuse(void)
 }
 
 module_init(refuse);
+/* By this the installer and tussah-dkms-build tell it from the real one, in modules.alias. */
+MODULE_ALIAS("tussah-stand-in");
 MODULE_DESCRIPTION("Sockets Direct Protocol (not available on this kernel)");
 MODULE_LICENSE("Dual BSD/GPL");
 MODULE_VERSION(TUSSAH_VERSION);

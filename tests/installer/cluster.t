@@ -40,8 +40,8 @@ my $conf = scratch_file("fabric=y\n");
 my %seen;
 ok !$seen{ decided(split)->{entry} }++, "$_ has its own cache entry"
     for '--typical', '--all', '--all --without-dkms', '--all --without-dkms -k 6.2', '--all --without-dkms -k 6.3 -k 6.2';
-is decided(split)->{entry}, decided('--typical')->{entry}, "$_ shares the build without modules" for '--hpc', '--all --without-fabric';
-is decided(@$_)->{entry}, decided('--all')->{entry}, "$_->[0] shares the build with modules" for ['--with-fabric'], [ '-c', $conf ];
+is decided(split)->{entry}, decided('--typical')->{entry}, "$_ shares the build without modules" for '--hpc', '--all --without-fabric --without-sdp';
+is decided(@$_)->{entry}, decided('--all')->{entry}, "$_->[0] shares the build with modules" for ['--with-fabric'], ['--with-sdp'], [ '-c', $conf ];
 is decided('-c', $conf)->{arguments}, '--with-fabric', 'modules that a conf file chooses are built';
 
 is decided(split)->{kinds}, 2, "$_: a kind for each kernel" for '--all --without-dkms', '--all --kmp';

@@ -71,7 +71,7 @@ for my $case (
     [ '--with-mip',                    22, qr/no component is named mip.*Did you mean mpi/s ],
     [ '--without-nonsense',            0,  qr/unknown name nonsense/ ],
     [ '--with-hcoll',                  0,  qr/only a vendor supplies it/ ],
-    [ '--with-libsdp',                 0,  qr/tussah does not provide it/ ],
+    [ '--with-tvflash',                0,  qr/tussah does not provide it/ ],
     [ '--with-mpi --without-rdma-core', 22, qr/mpi needs rdma-core/ ],
     [ '--tipical',                     22, qr/Did you mean --typical/ ],
     [ 'typical',                       22, qr/unknown argument/ ],

@@ -95,11 +95,12 @@ IPOIB_MTU=32768
 MLX5_LOAD=yes
 SRP_LOAD=no
 SDP_LOAD=yes
+QLGC_VNIC_LOAD=yes
 RUN_MLNX_TUNE=no
 END
 is_deeply openib($OPENIB), {
     onboot => 1, allow_stop => 0, node_desc => $short, connected => 'auto', mtu => 32_768,
-    load => { mlx5_ib => 1, ib_srp => 0 }, notices => ["$dir/in:10: SDP_LOAD=yes has no effect in tussah"],
+    load => { mlx5_ib => 1, ib_srp => 0, tussah_sdp => 1 }, notices => ["$dir/in:11: QLGC_VNIC_LOAD=yes has no effect in tussah"],
 }, 'openib.conf';
 is_deeply read_openib_conf("$dir/none"), { onboot => 1, allow_stop => 1, mtu => 65_520, load => {}, notices => [] },
     'without the file, the defaults';

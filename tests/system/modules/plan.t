@@ -30,6 +30,8 @@ for my $row (
     [ "--distro rhel9.4 -k $el9 --hpc --without-dkms",    '' ],
     [ "--distro rhel9.4 -k $el9 --all --user-space-only", '' ],
     [ "--distro rhel9.4 -k $el9 -k 5.14.0-503.el9.x86_64 --all --kmp", "kmod-tussah-$el9 kmod-tussah-5.14.0-503.el9.x86_64" ],
+    [ "--distro rhel9.4 -k $el9 --basic --with-libsdp",   'tussah-dkms' ],
+    [ "--distro rhel9.4 -k $el9 --all --without-fabric",  'tussah-dkms' ],
     [ "--distro sles15sp6 -k $sles --with-fabric --kmp",               'tussah-kmp-default-6.4.0-150600.23.7' ],
     [ "--distro rhel9.4 -k $el9 --with-tussah_ib --sign-key $key --sign-cert $key", "kmod-tussah-$el9" ],
     )
@@ -94,21 +96,27 @@ like secure_boot_advice(target_with(%on, '/lib/modules/K/extra/tussah/certificat
     qr{mokutil --import /lib/modules/K/extra/tussah/certificate.der}, "or the build host's";
 like secure_boot_advice(target_with(%on), 'per-kernel', 'K'), qr/not signed/, 'unsigned modules are pointed out';
 
-# A job whose one component, fabric, DKMS has failed to build.
+# A job on a kernel that has the files in %after_build.
+my %after_build;
+
 package FailedBuild {
     sub catalog   { return shift }
-    sub component { return { name => 'fabric', builds => 'tussah_ib' } }
-    sub target    { return main::target_with('/lib/modules/K/modules.dep' => "kernel/ib_core.ko:\n") }
+    sub component { my (undef, $name) = @_; return { name => $name, builds => $name eq 'sdp' ? 'tussah_sdp' : 'tussah_ib' } }
+    sub target    { return main::target_with(map { ("/lib/modules/K/modules.$_" => $after_build{$_}) } keys %after_build) }
     sub version   { return 1 }
 }
 
 sub after_a_failed_build {
     my ($named) = @_;
     my $survey = { packaging => 'dkms', kernels => [ { version => 'K' } ] };
-    return attempt(sub { review_modules('FailedBuild', $survey, { components => ['fabric'] }, { named => $named }) });
+    return attempt(sub { review_modules('FailedBuild', $survey, { components => [qw(fabric sdp)] }, { named => $named }) });
 }
+%after_build = (dep => "kernel/ib_core.ko:\n");
 is scalar after_a_failed_build({}), undef, 'a set succeeds though a module did not build';
-like after_a_failed_build({ fabric => 1 })->text, qr/tussah_ib did not build for kernel K/, 'but one that was named fails';
+like after_a_failed_build({ fabric => 1 })->text, qr/tussah_ib tussah_sdp did not build for kernel K/, 'but one that was named fails';
+%after_build = (dep => "updates/tussah_ib.ko:\nupdates/tussah_sdp.ko:\n", alias => "alias tussah-stand-in tussah_sdp\n");
+like after_a_failed_build({ sdp => 1 })->text, qr/\btussah_sdp did not build.*stand-in/s, 'a stand-in does not pass for SDP';
+is scalar after_a_failed_build({ fabric => 1 }), undef, 'and does not fail the fabric';
 
 my %suse = ('/lib/modprobe.d/10-unsupported-modules.conf' => "# allow_unsupported_modules 1\nallow_unsupported_modules 0\n");
 like unsupported_advice(target_with(%suse)), qr/has not changed that/, "SLES's setting is reported";

@@ -28,7 +28,8 @@ place_kernel() {
 }
 
 loads_on() {
-	vm --kernel "$1" --timeout 900 -- sh -ec 'modprobe tussah_ib; /usr/bin/tussah fabric up; test -e /sys/class/infiniband/tib1'
+	vm --kernel "$1" --timeout 900 -- sh -ec 'modprobe tussah_ib; /usr/bin/tussah fabric up; test -e /sys/class/infiniband/tib1
+		modprobe tussah_sdp; /usr/bin/tussah sdp --only -- true'
 }
 
 # The hooks are run as a kernel's package runs them, DKMS's own among them.
@@ -87,6 +88,8 @@ binary_rpm() {
 		grep -x stand-in-devel
 	rpm -i /srv/out/*/*.rpm </dev/null
 	[[ $(modinfo -k "$name" -F signer tussah_ib) == build-host ]]
+	# A stand-in would depend on nothing.
+	[[ $(modinfo -k "$name" -F depends tussah_sdp) == *ib_cm* ]]
 	cmp <(openssl x509 -in /srv/key.pem -outform der) "/lib/modules/$name/$3/tussah/certificate.der"
 	[[ $(modinfo -k "$name" -n tussah_ib) == */$3/tussah/tussah_ib.ko ]]
 	grep -E -- '--add-modules .*/tussah_ib.ko|--add-kmp tussah-kmp-amd64-' /srv/calls

@@ -49,3 +49,14 @@ clean_under_sparse() {
 @test "the modules build without a warning on Debian 11's 5.10" {
 	modules 5.10
 }
+
+# bats test_tags=all
+@test "if SDP does not compile, a marked stand-in takes its place, but never in the tests' builds" {
+	local build=$BATS_TEST_TMPDIR/build spoilt=CFLAGS_kernel/sdp/pump.o=--spoilt
+	run make -s -j2 -C kernel KDIR="$(kernel --headers 6.1)" BUILD="$build" "$spoilt"
+	[ "$status" -eq 0 ]
+	[[ $output == *'SDP did not compile'* && -e $build/tussah_ib.ko ]]
+	[ "$(modinfo -F alias "$build/tussah_sdp.ko")" = tussah-stand-in ]
+	run modules 6.1 "$spoilt"
+	[ "$status" -eq 1 ]
+}
