@@ -145,7 +145,7 @@ static int explain_load_failure(const char *output)
 
 	uname(&system);
 	complain(0, "cannot load tussah_ib.ko: %s", output);
-	if (strstr(output, "not found"))
+	if (strstr(output, "not found") || strstr(output, "cannot run"))
 		complain(0, "`./install.sh --with-fabric` builds it for Linux %s", system.release);
 	else if (strstr(output, "ey was rejected") || strstr(output, "key not available"))
 		complain(0, "Secure Boot needs the module's key enrolled; see tussah-fabric(8)");
