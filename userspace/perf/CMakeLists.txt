@@ -10,7 +10,7 @@ target_link_libraries(tussah_perf PUBLIC tussah_host tussah_html Threads::Thread
 add_executable(tussah-perf
   address.c catalog.c control.c far_end.c help.c launch.c main.c near_end.c options.c output.c
   rds.c software.c tcp.c
-  mpi/benchmarks.c mpi/library.c mpi/mpi.c
+  mpi/benchmarks.c mpi/library.c mpi/memlock.c mpi/mpi.c
   report/report.c
   storage/guard.c storage/storage.c
   verbs/bandwidth.c verbs/cm.c verbs/driver.c verbs/endpoint.c verbs/latency.c verbs/port.c

@@ -4,6 +4,7 @@
 
 setup() {
 	load ../cli/helpers
+	load ../../lab/hosts
 	load ../../lab/sysfs
 	new_tree
 	mkdir -p "$TREE"/var/lib/tussah
@@ -17,6 +18,11 @@ refused() {
 	# shellcheck disable=SC2053 # a pattern
 	[[ $output == *$2* ]]
 	[[ ! -e $TREE/run/tussah/storage.json ]]
+}
+
+is_locked() {
+	[[ -e $TREE/run/tussah/storage.lock ]] &&
+		grep -q ":$(stat -c %i "$TREE/run/tussah/storage.lock") " /proc/locks
 }
 
 adapter() {
@@ -52,6 +58,10 @@ adapter() {
 	refused 1 '--nfs exports a folder' export /tmp --nvme --allow-any
 	refused 1 'not a folder' export /disk --nfs --allow-any
 	refused 1 'no path with a comma' export /a,b --iser --allow-any
+	mkdir "$TREE/a"$'\u00a0'b
+	refused 1 'has a no-break space' export /a$'\u00a0'b --nfs --allow-any
+	mv "$TREE/a,b" "$TREE/a "
+	refused 1 'ends in a blank' export '/a ' --iser --allow-any
 	refused 1 'no RDMA port has an IPv4 address' export /disk --iser --allow-any
 	refused 1 'needs an active InfiniBand port' export /disk --srp --allow fe80::2:c903:0:1
 	refused 1 'this kernel has no module ib_isert: install' export /disk --iser --allow-any --address 127.0.0.1
@@ -71,6 +81,24 @@ adapter() {
 	json_is .changed true
 	output=$(<"$SAVED")
 	json_is '[.format, (.exports | length), (.attachments | length)]' '[1,2,2]'
+}
+
+@test "restore --wait keeps trying, and another command says that it waits" {
+	local restore
+	cp "$BATS_TEST_DIRNAME/data/storage.json" "$SAVED"
+	# shellcheck disable=SC2016 # for the inner shell
+	in_tree sh -c 'echo $$ >/pid; exec tussah storage restore --wait 600' >"$TREE/restore.log" 2>&1 3>&- &
+	restore=$!
+	wait_until is_locked
+	in_tree tussah storage unexport scratch >"$TREE/log" 2>&1 3>&- &
+	wait_until grep -q 'waiting for another' "$TREE/log" || :
+	kill "$(<"$TREE/pid")"
+	wait $!
+	wait "$restore" || (($? == 1))
+	grep 'waiting for another' "$TREE/log"
+	grep -E 'interrupted|is not restored' "$TREE/restore.log"
+	output=$(<"$SAVED")
+	json_is '.exports | length' 2
 }
 
 @test "a damaged or newer state file stops every command, and is left as it is" {

@@ -35,6 +35,11 @@ start() {
 	echo $! >"/run/$1.pid"
 }
 
+# awaits NAME TEXT: in the output of what `start` has started.
+awaits() {
+	eventually holds "/run/$1.log" "$2" || { cat "/run/$1.log" && return 1; } >&2
+}
+
 is_gone() {
 	[[ ! -e /proc/$1 ]] || holds "/proc/$1/stat" ') Z '
 }
@@ -79,24 +84,32 @@ join() {
 	eventually ping -c 1 -W 1 "10.0.0.$2"
 }
 
+name_initiator() {
+	echo "InitiatorName=iqn.2026-12.example.tussah:initiator" >/etc/iscsi/initiatorname.iscsi
+}
+
 start_iscsid() {
 	[[ ! -s /run/iscsid-daemon.pid ]] || return 0
 	modprobe ib_iser
-	echo "InitiatorName=iqn.2026-12.example.tussah:initiator" >/etc/iscsi/initiatorname.iscsi
+	name_initiator
 	start iscsid-daemon iscsid --foreground
 	eventually grep -q ISCSIADM_ABSTRACT /proc/net/unix
 }
 
-start_nfsd() {
-	[[ ! -e /proc/fs/nfsd/threads ]] || return 0
-	# NFSv4 leads to an export from the root, and the guest's is an overlay, which it cannot serve.
+# NFSv4 leads to an export from the root, and the guest's is an overlay, which it cannot serve.
+prepare_nfs_root() {
 	mkdir -p /run/nfs-root/run/shares /run/shares
 	mount --bind /run/shares /run/nfs-root/run/shares
-	printf '[exports]\nrootdir=/run/nfs-root\n' >/etc/nfs.conf
+	printf '%s\n' '[exports]' rootdir=/run/nfs-root '[nfsd]' {grace,lease}-time=10 threads=2 >/etc/nfs.conf
+}
+
+start_nfsd() {
+	[[ ! -e /proc/fs/nfsd/threads ]] || return 0
+	prepare_nfs_root
 	mount -t nfsd nfsd /proc/fs/nfsd
 	exportfs -r
 	start mountd rpc.mountd --foreground -N 3
-	rpc.nfsd -N 3 --grace-time 10 --lease-time 10 2
+	rpc.nfsd -N 3
 	echo Y >/proc/fs/nfsd/v4_end_grace || :
 }
 

@@ -5,6 +5,18 @@
 declare -gA STRANGER=([srp]=0x0002c90300000099 [iser]=iqn.2026-12.example.tussah:stranger
 	[nvme]=nqn.2026-12.example.tussah:stranger [nfs]=10.0.0.99)
 
+# The pool of registered memory would be 1 GiB. tgt always listens for plain iSCSI too.
+declare -ga TGTD=(tgtd --foreground --iscsi portal=127.0.0.1:3261 --iser pool_sz_mb=128)
+
+# tgt_export_script FILE CLIENT_ADDRESS. Discovery shows a target only if address and name are both bound.
+tgt_export_script() {
+	printf 'tgtadm --lld iser --tid 1 %s\n' \
+		'--op new --mode target --targetname iqn.2026-12.example.tussah:tgt' \
+		"--op new --mode logicalunit --lun 1 --backing-store $1" \
+		"--op bind --mode target --initiator-address $2" \
+		'--op bind --mode target --initiator-name iqn.2026-12.example.tussah:initiator'
+}
+
 boot_storage_pair() {
 	boot_pair
 	both start_nfsd 'start_iscsid; mkdir -p /run/mnt'
@@ -19,12 +31,12 @@ path_of() {
 	echo "/run/shares/$1"
 }
 
-# make_backing PROTOCOL NAME
+# make_backing PROTOCOL NAME [SIZE]
 make_backing() {
 	if [[ $1 == nfs ]]; then
 		server mkdir -p -m 777 "$(path_of "$2")"
 	else
-		server truncate -s 32M "$(path_of "$2")"
+		server truncate -s "${3:-32M}" "$(path_of "$2")"
 	fi
 }
 
@@ -35,10 +47,11 @@ export_to_client() {
 
 # attach_command PROTOCOL NAME: the target is found, and not named.
 attach_command() {
+	local host=${SERVER_HOST:-10.0.0.1}
 	case $1 in
 	srp) echo "tussah storage attach --srp --name ${2##*/}" ;;
-	nfs) echo "tussah storage attach --nfs 10.0.0.1:$(path_of "$2") /run/mnt --name ${2##*/}" ;;
-	*) echo "tussah storage attach --$1 10.0.0.1 --name ${2##*/}" ;;
+	nfs) echo "tussah storage attach --nfs '$host':$(path_of "$2") /run/mnt --name ${2##*/}" ;;
+	*) echo "tussah storage attach --$1 '$host' --name ${2##*/}" ;;
 	esac
 }
 

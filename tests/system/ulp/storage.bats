@@ -16,7 +16,7 @@ setup() {
 
 teardown() {
 	[[ -z ${BATS_TEST_COMPLETED-} ]] || return 0
-	both 'tussah fabric plug tib0; eventually all_active' 'stop fio; eventually ping -c 1 -W 1 10.0.0.1'
+	both 'stop tgtd; tussah fabric plug tib0; eventually all_active' 'stop fio; eventually ping -c 1 -W 1 10.0.0.1'
 	remove_all
 }
 
@@ -38,6 +38,10 @@ round_trip() {
 	[[ $theirs != "$(head -c 2M /dev/zero | cksum)" ]]
 	output=$(client tussah status --json | jq -c ".ulps[] | select(.name == \"$protocol\")")
 	json_is '[.state, .count]' '["loaded",1]'
+	if [[ $protocol != nfs && -n ${TUSSAH_TEST_ALL-} ]]; then
+		output=$(server tussah status --json | jq -c ".ulps[] | select(.name == \"$protocol-target\")")
+		json_is '[.state, .count]' '["loaded",1]'
+	fi
 	client tussah storage detach "$protocol"
 	server tussah storage unexport "$protocol"
 	hosts_are_as_noted
@@ -60,6 +64,40 @@ round_trip() {
 # bats test_tags=all
 @test "NFS: the same" {
 	round_trip nfs
+}
+
+# bats test_tags=all
+@test "iSER to tgt, a second target, which tussah perf storage measures" {
+	make_backing iser tgt
+	server "modprobe rdma_ucm; start tgtd ${TGTD[*]}; eventually tgtadm --op show --mode target || cat tgtd.log
+		$(tgt_export_script "$(path_of tgt)" 10.0.0.2)"
+	attach iser tgt
+	crosses client 4M 4M verified_io "$DISK" 4M
+	[[ $(client "dd if=$DISK bs=1M count=4 iflag=direct status=none | cksum") == "$(server 'head -c 4M shares/tgt | cksum')" ]]
+	crosses client 0 1M tussah perf storage "$DISK" --only large-read --depth 4 -D 2
+	client tussah storage detach tgt
+	server stop tgtd
+}
+
+# bats test_tags=all
+@test "iSER, NVMe and NFS on IPv6" {
+	local protocol
+	both 'ip address replace fd00::1/64 dev ib0 nodad' \
+		'ip address replace fd00::2/64 dev ib0 nodad; eventually ping -c 1 -W 1 fd00::1'
+	note_hosts
+	for protocol in iser nvme nfs; do
+		make_backing $protocol six-$protocol
+		if [[ $protocol == nfs ]]; then
+			server tussah storage export shares/six-nfs --nfs --allow fd00::/64
+		else
+			export_to_client $protocol six-$protocol --address fd00::1
+		fi
+		SERVER_HOST='[fd00::1]' attach $protocol six-$protocol
+		json_is '.attachments[0].address' fd00::1
+		crosses client 1M 1M verified_io "$DISK" 1M
+		remove_all
+	done
+	hosts_are_as_noted
 }
 
 only_those_named() {
@@ -212,7 +250,10 @@ pulled_cable() {
 		attach $protocol image
 		client "mkdir -p local; mount $DISK local; holds local/greeting hello"
 		refuses client 'is mounted' tussah storage detach image
-		client "umount local; tussah storage detach $DISK"
+		refuses server 'refusing to write*a target' tussah perf storage "$loop" --write -D 0.1
+		refuses client 'in use by a loop device' "umount local; modprobe loop; over=\$(losetup -f --show $DISK)" \
+			'; trap "losetup -d $over" EXIT; tussah storage detach image'
+		client tussah storage detach "$DISK"
 		server tussah storage unexport "$loop"
 	done
 	server losetup -d "$loop"
@@ -250,6 +291,17 @@ pulled_cable() {
 	server "holds /var/lib/nfs/etab 10.0.0.8; $line; holds /var/lib/nfs/etab 10.0.0.9"
 	server 'exportfs -r; tussah storage restore; holds /var/lib/nfs/etab 10.0.0.9; tussah storage unexport cut.d'
 	hosts_are_as_noted
+}
+
+# bats test_tags=all
+@test "a folder that is in use, or under another mount, stays attached" {
+	make_backing nfs covered
+	export_to_client nfs covered
+	attach nfs covered
+	refuses client 'cannot unmount*busy' 'cd mnt; tussah storage detach covered'
+	refuses client 'mounted over /run/mnt' 'mount -t tmpfs none mnt; trap "umount mnt" EXIT; tussah storage detach covered'
+	crosses client 1M 1M verified_io "$DISK" 1M
+	remove_all
 }
 
 # bats test_tags=all

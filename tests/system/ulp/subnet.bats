@@ -21,7 +21,8 @@ teardown_file() {
 streams() {
 	guest "start iperf3 ip netns exec $1 iperf3 --server --one-off --forceflush
 		eventually holds /run/iperf3.log listening"
-	crosses guest 2M 0 "ip netns exec n0 iperf3 --client $2 --bytes 4M --window 256K"
+	# iperf3 ends with what its socket still holds, which is twice the window at most.
+	crosses guest 3584K 0 "ip netns exec n0 iperf3 --client $2 --bytes 4M --window 256K"
 }
 
 look() {
@@ -100,11 +101,21 @@ needs_the_manager() {
 
 # bats test_tags=all
 @test "IPoIB: 128 interfaces join the broadcast group, and all reach one another" {
-	guest 'sysctl -q net.ipv4.neigh.default.gc_thresh{1,2,3}=65536 net.ipv6.conf.default.disable_ipv6=1
-		new_fabric all --fat-tree 128; start_sm sm tib0; PATIENCE=600 spread 128'
-	crosses guest $((127 * 2 * 56)) $((127 * 2 * 56)) 'for ((n = 0; n < 128; n++)); do
+	local first
+	guest 'sysctl -q net.ipv4.neigh.default.{gc_thresh{1,2,3}=65536,delay_first_probe_time=3600} \
+			net.core.devconf_inherit_init_net=1 net.ipv6.conf.default.disable_ipv6=1 net.ipv4.conf.all.arp_accept=1
+		new_fabric all --fat-tree 128; start_sm sm tib0 --sweep 0'
+	guest PATIENCE=600 spread 128
+	# One broadcast from each spares the 8,128 that would ask for a single address.
+	guest 'for ((n = 0; n < 128; n++)); do
+			eventually ip netns exec n$n arping -q -U -c 1 -I ib$n 10.0.0.$((n + 1)) &
+			((n % 8 < 7)) || wait
+		done'
+	for first in {0..127..16}; do
+		crosses guest $((16 * 56)) $((16 * 56)) "for n in {$first..$((first + 15))}; do"' \
 			ip netns exec n$n fping --quiet --interval=1 --retry=8 --timeout=3000 --generate 10.0.0.1 10.0.0.128
 		done'
+	done
 	guest sysctl -q net.ipv6.conf.default.disable_ipv6=0
 }
 

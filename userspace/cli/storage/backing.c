@@ -61,10 +61,10 @@ int backing_choose(json_object *record, const char *path, bool persist)
 	/* A link to a device, as in /dev/disk/by-id, is the name that lasts. */
 	if (!S_ISBLK(file.st_mode) || *path != '/')
 		path = realpath(path, real) ? real : path;
-	if (!*name_path(path).text || strchr(path, ','))
-		return problem("the kernel takes no path with a comma, a control character or more "
-			       "than %d bytes: %s",
-			       MAX_PATH, path);
+	if (path_check(path))
+		return -EIO;
+	if (strchr(path, ','))
+		return problem("the kernel takes no path with a comma: %s", path);
 	if (persist && S_ISBLK(file.st_mode) && !strncmp(path, "/dev/", 5) &&
 	    !strchr(path + 5, '/'))
 		return problem("%s may be another disk after a reboot: with --persist, name it by "
@@ -156,9 +156,8 @@ static bool is_swap(const char *path)
 	return found;
 }
 
-int backing_check_unused(json_object *record)
+int backing_check_unused(const char *path)
 {
-	const char *path = get_text(record, "path");
 	struct stat file;
 
 	if (check_kind(path, &file) || check_users(path, "") || check_loop(path))

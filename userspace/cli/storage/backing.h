@@ -9,7 +9,7 @@
 int backing_choose(json_object *record, const char *path, bool persist);
 
 /* Fails if it is mounted, is swap, or is behind a loop device or any other target. */
-int backing_check_unused(json_object *record);
+int backing_check_unused(const char *path);
 
 bool is_same_file(const char *one, const char *other);
 

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "userspace/cli/storage/disks.h"
+#include "userspace/cli/storage/backing.h"
 #include "userspace/cli/storage/names.h"
 
 #define UNIT "tussah-storage.service"
@@ -23,6 +23,8 @@ static int take_lock(void)
 	umask(022);
 	mkdir(LIVE_DIR, 0755);
 	fd = open(LIVE_DIR "/storage.lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB))
+		fputs(COMMAND ": waiting for another `" COMMAND "` to end\n", stderr);
 	if (fd < 0 || flock(fd, LOCK_EX))
 		return problem("cannot lock " LIVE_DIR "/storage.lock: %s", strerror(errno));
 	interrupts_catch();
@@ -187,7 +189,7 @@ static int check_disks_unused(json_object *record)
 	int error = 0;
 
 	for_each_item(disk, disks)
-		error |= disk_check_unused(json_object_get_string(disk));
+		error |= backing_check_unused(json_object_get_string(disk));
 	json_object_put(disks);
 	return error;
 }

@@ -35,7 +35,7 @@ int lio_claim(json_object *record)
 		return problem(
 			"LIO has a backstore %s that tussah did not make; use another --name",
 			backstore_name(record).text);
-	return backing_check_unused(record);
+	return backing_check_unused(get_text(record, "path"));
 }
 
 static int configure_backstore(json_object *record, const char *dir, const struct stat *file)

@@ -379,6 +379,18 @@ static int read_command(struct command *command, int argc, char **argv)
 				  "say export, attach, list, detach, unexport, id or restore");
 }
 
+/* cron and su leave out where the tools are. */
+static void extend_path(void)
+{
+	const char *old = getenv("PATH");
+	char *path;
+
+	if (asprintf(&path, "%s:/usr/sbin:/sbin", old ? old : "/usr/bin:/bin") < 0)
+		return;
+	setenv("PATH", path, 1);
+	free(path);
+}
+
 int main(int argc, char **argv)
 {
 	struct command command = { .request.fields = json_object_new_object(),
@@ -386,12 +398,7 @@ int main(int argc, char **argv)
 	int status = read_command(&command, argc, argv);
 
 	if (status < 0) {
-		/* cron and su leave out where the tools are. */
-		setenv("PATH",
-		       line_of("%s:/usr/sbin:/sbin",
-			       getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin")
-			       .text,
-		       1);
+		extend_path();
 		status = store_open(&command.store, command.action->changes) ||
 			 command.action->run(&command);
 		problems_print();

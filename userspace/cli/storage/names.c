@@ -86,6 +86,17 @@ struct line name_path(const char *text)
 	return kept_if(*text == '/' && strlen(text) <= MAX_PATH, text);
 }
 
+int path_check(const char *path)
+{
+	if (!*name_path(path).text)
+		return problem("the path has a control character or more than %d bytes: %s",
+			       MAX_PATH, path);
+	/* Files are read as people save them, so these would come back as another path. */
+	if (strstr(path, "\u00a0") || strstr(path, "\ufeff") || path[strlen(path) - 1] == ' ')
+		return problem("the path has a no-break space, or ends in a blank: \"%s\"", path);
+	return 0;
+}
+
 struct line name_address(const char *text)
 {
 	int family = strchr(text, ':') ? AF_INET6 : AF_INET;

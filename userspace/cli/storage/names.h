@@ -19,6 +19,9 @@ struct line name_nfs_client(const char *text);
 struct line name_path(const char *text);
 struct line name_address(const char *text);
 
+/* Notes a problem if an absolute path cannot be part of a new record. */
+int path_check(const char *path);
+
 /* A plain name made of what follows the last slash or colon of `text`. */
 struct line name_from(const char *text);
 

@@ -19,7 +19,8 @@
 #define SERVER_UNIT "nfs-server.service"
 #define MAX_TABLE_BYTES (64 << 20)
 
-static bool started_server;
+/* The name of the export for which this command has started the server. */
+static struct line started_for;
 
 static int choose_folder(json_object *record, const char *path)
 {
@@ -30,9 +31,8 @@ static int choose_folder(json_object *record, const char *path)
 		return problem("%s: %s", path, strerror(errno));
 	if (!S_ISDIR(file.st_mode))
 		return problem("%s is not a folder, which NFS needs", path);
-	if (!*name_path(real).text)
-		return problem("the path has a control character or more than %d bytes: %s",
-			       MAX_PATH, real);
+	if (path_check(real))
+		return -EIO;
 	put_text(record, "path", real);
 	return 0;
 }
@@ -120,7 +120,8 @@ static bool server_runs(void)
 
 static int claim_export(json_object *record)
 {
-	if (is_exported(record, false))
+	/* While the server is stopped, the table holds only what a crash has left. */
+	if (server_runs() && is_exported(record, false))
 		return problem("%s is exported already, but not by tussah",
 			       get_text(record, "path"));
 	if (tool_try(ARGV("exportfs", "-s")) == 127)
@@ -135,11 +136,11 @@ static int claim_export(json_object *record)
 	return 0;
 }
 
-static int start_server(void)
+static int start_server(json_object *record)
 {
 	if (server_runs())
 		return 0;
-	started_server = true;
+	started_for = line_of("%s", get_text(record, "name"));
 	return tool_run("start the NFS server", ARGV("systemctl", "start", SERVER_UNIT));
 }
 
@@ -185,7 +186,7 @@ static int export_up(json_object *record)
 {
 	int error;
 
-	if (start_server() || (get_flag(record, "allow_any") && admit(record, "*")))
+	if (start_server(record) || (get_flag(record, "allow_any") && admit(record, "*")))
 		return -EIO;
 	for_each_item(client, get_field(record, "allow"))
 		if (admit(record, json_object_get_string(client)))
@@ -194,7 +195,6 @@ static int export_up(json_object *record)
 	if (error)
 		return problem("cannot listen on RDMA port %s: %s", get_text(record, "port"),
 			       strerror(-error));
-	started_server = false;
 	return 0;
 }
 
@@ -206,9 +206,10 @@ static int export_down(json_object *record)
 	for_each_item(client, clients)
 		error |= revoke_client(record, json_object_get_string(client));
 	json_object_put(clients);
-	if (started_server)
+	if (text_is(record, "name", started_for.text)) {
 		tool_try(ARGV("systemctl", "stop", SERVER_UNIT));
-	started_server = false;
+		*started_for.text = 0;
+	}
 	return error;
 }
 
@@ -241,7 +242,8 @@ static int complete_attachment(json_object *record, const struct wishes *wishes)
 		*end = 0;
 	*colon = 0;
 	put_text(record, "target", colon + 1);
-	return ports_resolve(record, source.text) || choose_folder(record, wishes->operands[1]);
+	return path_check(colon + 1) || ports_resolve(record, source.text) ||
+	       choose_folder(record, wishes->operands[1]);
 }
 
 static struct line source_of(json_object *record)
@@ -253,7 +255,8 @@ static struct line source_of(json_object *record)
 enum mounted {
 	MOUNTED_NOTHING,
 	MOUNTED_OURS,
-	MOUNTED_OTHER
+	MOUNTED_OTHER,
+	MOUNTED_OVER_OURS
 };
 
 /* What is on top at the record's mount point. */
@@ -263,12 +266,17 @@ static enum mounted find_mount(json_object *record)
 	enum mounted found = MOUNTED_NOTHING;
 	const struct mntent *entry;
 
-	while (mounts && (entry = getmntent(mounts)))
-		if (text_is(record, "path", entry->mnt_dir))
-			found = !strcmp(entry->mnt_fsname, source_of(record).text) &&
-						strstr(entry->mnt_opts, "proto=rdma") ?
-					MOUNTED_OURS :
-					MOUNTED_OTHER;
+	while (mounts && (entry = getmntent(mounts))) {
+		if (!text_is(record, "path", entry->mnt_dir))
+			continue;
+		if (!strcmp(entry->mnt_fsname, source_of(record).text) &&
+		    strstr(entry->mnt_opts, "proto=rdma"))
+			found = MOUNTED_OURS;
+		else if (found == MOUNTED_NOTHING)
+			found = MOUNTED_OTHER;
+		else if (found == MOUNTED_OURS)
+			found = MOUNTED_OVER_OURS;
+	}
 	if (mounts)
 		endmntent(mounts);
 	return found;
@@ -296,7 +304,12 @@ static int attach_up(json_object *record)
 
 static int attach_down(json_object *record)
 {
-	if (find_mount(record) != MOUNTED_OURS)
+	enum mounted found = find_mount(record);
+
+	if (found == MOUNTED_OVER_OURS)
+		return problem("something else is mounted over %s; unmount that first",
+			       get_text(record, "path"));
+	if (found != MOUNTED_OURS)
 		return 0;
 	return tool_run("unmount", ARGV("umount", get_text(record, "path")));
 }

@@ -63,7 +63,7 @@ static int claim_export(json_object *record)
 	if (*find_port(record, false).text)
 		return problem("%s is an NVMe port that tussah did not make; use another --port",
 			       portal_of(record).text);
-	return ports_check_address(record) || backing_check_unused(record);
+	return ports_check_address(record) || backing_check_unused(get_text(record, "path"));
 }
 
 static bool any_owns_host(json_object *records, const char *host)

@@ -11,6 +11,7 @@
 #include "userspace/perf/launch.h"
 #include "userspace/perf/mpi/benchmarks.h"
 #include "userspace/perf/mpi/library.h"
+#include "userspace/perf/mpi/memlock.h"
 #include "userspace/perf/output.h"
 #include "userspace/perf/payload.h"
 #include "userspace/perf/words.h"
@@ -201,6 +202,7 @@ int mpi_main(const struct options *options)
 		list_require(options->only, "benchmark", is_benchmark);
 	if (!mpi_is_rank() && !getenv(ENV_STARTED))
 		start_ranks(options);
+	memlock_warn();
 	mpi_start(options->mpi_library);
 	if (!mpi.rank)
 		output_begin(options);

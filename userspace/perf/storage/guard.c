@@ -46,19 +46,37 @@ static bool overlap(const struct store *a, const struct store *b)
 	return a->status.st_dev == b->status.st_dev && a->status.st_ino == b->status.st_ino;
 }
 
+/* False unless the attribute holds the path of something that can be found. */
+static bool describe_named_in(const char *attribute, struct store *store)
+{
+	struct text text;
+	const char *line = text_open(&text, attribute, 2 * PATH_MAX) ? NULL : text_line(&text);
+	bool found = line && describe(line, store);
+
+	text_close(&text);
+	return found;
+}
+
 /* False unless `dir`, in sysfs, is a loop device whose file can be found. */
 static bool behind_loop(const char *dir, struct store *store)
 {
 	char path[PATH_MAX + 32];
-	struct text text;
-	const char *line;
-	bool found;
 
 	snprintf(path, sizeof(path), "%s/loop/backing_file", dir);
-	line = text_open(&text, path, 2 * PATH_MAX) ? NULL : text_line(&text);
-	found = line && describe(line, store);
-	text_close(&text);
-	return found;
+	return describe_named_in(path, store);
+}
+
+/* The kernel's NVMe target makes no claim on a device, and nor does LIO's file backstore. */
+static void refuse_exports(const struct store *store, const char *pattern, const char *path)
+{
+	glob_t exports = sysfs_list("/sys/kernel/config", pattern);
+	struct store exported;
+
+	for (size_t i = 0; i < exports.gl_pathc; i++)
+		if (describe_named_in(exports.gl_pathv[i], &exported) && overlap(store, &exported))
+			fail("refusing to write to %s: a target serves it; see %s", path,
+			     exports.gl_pathv[i]);
+	globfree(&exports);
 }
 
 /* A loop device makes no claim on what is behind it, even while it is mounted. */
@@ -108,6 +126,8 @@ void guard_claim(int fd, const char *path)
 		claim_device(own.text, path);
 	for (int depth = 0; depth < MAX_LOOP_NESTING; depth++) {
 		refuse_other_loops(&store, loop.text, path);
+		refuse_exports(&store, "target/core/*/*/udev_path", path);
+		refuse_exports(&store, "nvmet/subsystems/*/namespaces/*/device_path", path);
 		if (!*store.disk || !behind_loop(store.disk, &behind))
 			break;
 		loop = words_format("%s", basename(store.disk));

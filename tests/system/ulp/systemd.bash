@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# For jobs in a guest: systemd, and files that outlast the guest.
+
+# What the storage commands and their tools write, and what is exported.
+KEPT=(/etc/systemd/system /etc/iscsi /var/lib/tussah /var/lib/nfs/etab /run/shares)
+
+# Of the units that the host has enabled, none is left.
+hide_units() {
+	local dir
+	for dir in /etc/systemd/system /lib/systemd/system-generators \
+		/lib/systemd/system/{multi-user,sysinit,sockets,timers}.target.wants; do
+		mkdir -p "$dir"
+		mount -t tmpfs -o mode=755 none "$dir"
+	done
+}
+
+# install_units PREFIX
+install_units() {
+	cp "$1/lib/systemd/system/tussah-storage.service" /etc/systemd/system
+	printf '%s\n' '[Unit]' DefaultDependencies=no {After,Wants}=multi-user.target Wants=systemd-journald.service \
+		'[Service]' 'ExecStart=/bin/touch /run/booted' >/etc/systemd/system/booted.service
+	systemctl --quiet --root / enable iscsid.socket
+	name_initiator
+}
+
+# start_systemd PREFIX ARCHIVE: with the files in ARCHIVE, if `keep_files` has written it.
+# systemd is process 1 of a namespace, which the agent then enters.
+start_systemd() {
+	local spaces
+	hide_units
+	prepare_nfs_root
+	mkdir -p /run/mnt
+	rm -f /.dockerenv /etc/fstab
+	printf '[Manager]\nDefaultTimeoutStartSec=600\n' >/etc/systemd/system.conf
+	if [[ -e $2 ]]; then tar -xPf "$2"; else install_units "$1"; fi
+	start systemd unshare --pid --mount-proc --fork --kill-child /lib/systemd/systemd --unit=booted.service
+	PATIENCE=800 eventually test -e /run/booted
+	spaces=/proc/$(</run/systemd.pid)/ns
+	printf '%s\n' nsenter "--mount=$spaces/mnt" "--pid=$spaces/pid_for_children" >/run/agent.enter
+}
+
+# keep_files ARCHIVE
+keep_files() {
+	tar -cPf "$1" "${KEPT[@]}"
+}
