@@ -29,6 +29,9 @@
 # The installer's copy has private Perl modules, and install.sh brings Perl where it is missing.
 %global __requires_exclude_from ^%{_datadir}/tussah/
 
+# RHEL packs Perl's core modules apart from the interpreter.
+%global installer_modules perl(Cwd) perl(Errno) perl(Fcntl) perl(File::Basename) perl(File::Glob) perl(File::Path) perl(IO::Handle) perl(IO::Select) perl(List::Util) perl(POSIX) perl(lib) perl(overload)
+
 # A distro's build service names itself.
 %{!?packager:%global packager The tussah developers}
 
@@ -99,6 +102,25 @@ The command "tussah perf" measures latency, bandwidth and message rate on any
 RDMA device, and of TCP, RDS, MPI and block devices. It compares saved runs on
 an HTML page. It uses whichever MPI library is installed, and needs none.
 
+%package qa
+Summary:        Release checklist for an InfiniBand and RDMA installation
+Requires:       %{name}%{?_isa} = %{version}-%{release}
+%if 0%{?suse_version}
+Requires:       perl
+%else
+Requires:       perl-interpreter
+Requires:       perl(Encode) perl(File::Temp) perl(Getopt::Long) perl(JSON::PP) perl(MIME::Base64)
+Requires:       perl(Time::HiRes) %{installer_modules}
+%endif
+# RHEL and SLES have bats only in an extra repository.
+Recommends:     bats
+Recommends:     jq
+Recommends:     %{name}-perf %{name}-sm %{name}-verbs
+
+%description qa
+The command "tussah qualify" tests a host or a cluster against the release
+criteria, and writes the test report as HTML, JSON and JUnit XML.
+
 %package ofed-compat
 Summary:        OFED's commands for tussah
 Requires:       %{name}%{?_isa} = %{version}-%{release}
@@ -109,10 +131,7 @@ Requires:       perl
 %else
 Requires:       iproute
 Requires:       perl-interpreter
-# RHEL packs the core modules apart from the interpreter.
-Requires:       perl(Cwd) perl(Errno) perl(Fcntl) perl(File::Basename) perl(File::Glob)
-Requires:       perl(File::Path) perl(IO::Handle) perl(IO::Select) perl(List::Util) perl(POSIX)
-Requires:       perl(lib) perl(overload)
+Requires:       %{installer_modules}
 %endif
 %if 0%{?rhel} && 0%{?rhel} < 10
 # It owns /etc/init.d.
@@ -244,6 +263,13 @@ fi
 %files perf
 %{_libexecdir}/tussah/tussah-perf
 %{_mandir}/man1/tussah-perf.1*
+
+%files qa
+%{_libexecdir}/tussah/qa-mesh
+%{_libexecdir}/tussah/qa-paths
+%{_libexecdir}/tussah/tussah-qualify
+%{_datadir}/tussah/qa
+%{_mandir}/man1/tussah-qualify.1*
 
 %files ofed-compat
 %{_bindir}/hca_self_test.ofed

@@ -59,8 +59,8 @@ is_deeply [ map {"$_->{file}: $_->{text}"} grep { !has_test($_) } @tests ], [], 
 my %planned = map { $_ => 1 } map { $_->[1] =~ /`(\w+)`/g } rows_of('docs/test-plan.md');
 none_of('the test plan has every group', sub { !$planned{ $_[0] } }, map {m{([^/]+)/packages\z}} glob 'tests/{,system/}*/packages');
 
-# With C's adjacent strings joined.
-my $source = join '', map { slurp($_) =~ s/"\s+"//gr } files_under(qw(installer kernel/packaging userspace));
+# Without comments, and with C's adjacent strings joined.
+my $source = join '', map { slurp($_) =~ s{\s/\* .*?\*/|^\s*# \N*|"\s+"}{}gmsr } files_under(qw(installer kernel/packaging userspace));
 none_of('each message under Troubleshooting is in the source', sub { index($source, $_[0]) < 0 },
     map { $_->[0] =~ /`([^`]+)`/g } rows_of('docs/troubleshooting.md'));
 

@@ -9,16 +9,16 @@ perftest_lost_the_clock() {
 # retry_if EXCUSE COMMAND...: tries up to three times, while COMMAND fails and the function EXCUSE
 # accepts the file that holds its output. COMMAND runs without `set -e`, so it must return its status.
 retry_if() {
-	local output status
-	output=$(mktemp)
+	local said status
+	said=$(mktemp)
 	for _ in 1 2 3; do
 		status=0
-		"${@:2}" >"$output" 2>&1 || status=$?
-		cat "$output"
-		if ((status == 0)) || ! "$1" "$output"; then
+		"${@:2}" >"$said" 2>&1 || status=$?
+		cat "$said"
+		if ((status == 0)) || ! "$1" "$said"; then
 			break
 		fi
 	done
-	rm "$output"
+	rm "$said"
 	return "$status"
 }

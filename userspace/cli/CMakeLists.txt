@@ -47,9 +47,11 @@ foreach(command tussah-status tussah-check tussah-dat-conf tussah-port-type)
   target_link_libraries(${command} PRIVATE tussah_host)
 endforeach()
 
+add_library(tussah_route STATIC traffic/outcome.c traffic/route.c)
+target_link_libraries(tussah_route PUBLIC PkgConfig::CHECK_RDMA)
 add_executable(check-traffic
-  traffic/connect_cm.c traffic/connect_verbs.c traffic/exercise.c traffic/main.c traffic/outcome.c)
-target_link_libraries(check-traffic PRIVATE PkgConfig::CHECK_RDMA)
+  traffic/connect_cm.c traffic/connect_verbs.c traffic/exercise.c traffic/main.c)
+target_link_libraries(check-traffic PRIVATE tussah_route)
 
 configure_file(90-tussah-port-type.rules.in 90-tussah-port-type.rules @ONLY)
 

@@ -6,7 +6,7 @@ use warnings;
 use FindBin;
 use lib "$FindBin::Bin/../../../installer";
 use Test::More;
-use Tussah::Cluster::Shell qw(read_answers);
+use Tussah::Cluster::Clush qw(read_answers);
 use Tussah::Cluster::Summary qw(group_answers);
 
 my @NODES  = map {"n$_"} 1 .. 7, 10;

@@ -11,6 +11,7 @@
 
 #include "userspace/cli/traffic/endpoint.h"
 #include "userspace/cli/traffic/outcome.h"
+#include "userspace/cli/traffic/route.h"
 
 static pid_t responder;
 
@@ -48,24 +49,6 @@ struct ibv_qp_init_attr endpoint_prepare(struct endpoint *end)
 	};
 }
 
-static struct ibv_context *open_device(const char *name)
-{
-	struct ibv_device **list = ibv_get_device_list(NULL);
-	struct ibv_context *context = NULL;
-
-	for (size_t i = 0; list && list[i] && !context; i++)
-		if (!strcmp(ibv_get_device_name(list[i]), name))
-			context =
-				outcome_require_object(ibv_open_device(list[i]), "ibv_open_device");
-	if (!context)
-		outcome_exit(OUTCOME_FAILED,
-			     "sudo modprobe ib_uverbs; install the device's provider; "
-			     "in a container, pass /dev/infiniband in",
-			     "libibverbs does not list %s", name);
-	ibv_free_device_list(list);
-	return context;
-}
-
 /* Before any verbs call: a child cannot use its parent's device. */
 static void split(struct endpoint *end)
 {
@@ -96,7 +79,7 @@ int main(int argc, char **argv)
 	end.port = strtoul(argv[2], NULL, 10);
 	end.interface = argv[3];
 	split(&end);
-	end.context = open_device(end.device);
+	end.context = route_open_device(end.device);
 	use_cm = !strcmp(argv[4], "cm") ||
 		 end.context->device->transport_type == IBV_TRANSPORT_IWARP;
 	(use_cm ? endpoint_connect_cm : endpoint_connect_verbs)(&end);

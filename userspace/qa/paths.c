@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* sm_paths COUNT TOP_LID: asks the SA for COUNT paths, 64 at a time, and prints the slowest in ms.
+/*
+ * qa-paths COUNT LID...: asks the SA for COUNT paths between those LIDs, 64 at a time. Prints the milliseconds that
+ * the slowest took, and those of them all.
  */
 #include <endian.h>
 #include <errno.h>
@@ -25,11 +27,11 @@ static double now_ms(void)
 	return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
-static void fill(void *umad, unsigned int sm_lid, long number, long top_lid)
+static void fill(void *umad, unsigned int sm_lid, long number, char **lids, long lid_count)
 {
 	struct umad_sa_packet *packet = memset(umad_get_mad(umad), 0, sizeof(*packet));
-	struct ibv_path_record path = { .slid = htobe16(1 + number % top_lid),
-					.dlid = htobe16(1 + number * 7919 % top_lid) };
+	struct ibv_path_record path = { .slid = htobe16(atol(lids[number % lid_count])),
+					.dlid = htobe16(atol(lids[number * 7919 % lid_count])) };
 
 	packet->mad_hdr = (struct umad_hdr){
 		UMAD_BASE_VERSION, UMAD_CLASS_SUBN_ADM,	   UMAD_SA_CLASS_VERSION,
@@ -42,22 +44,22 @@ static void fill(void *umad, unsigned int sm_lid, long number, long top_lid)
 
 int main(int argc, char **argv)
 {
-	long count = argc == 3 ? atol(argv[1]) : 0, sent = 0, unrouted = 0;
+	long count = argc > 2 ? atol(argv[1]) : 0, sent = 0, unrouted = 0;
 	int port = umad_open_port(NULL, 0),
 	    agent = umad_register(port, UMAD_CLASS_SUBN_ADM, UMAD_SA_CLASS_VERSION, 1, NULL);
 	void *umad = calloc(1, umad_size() + sizeof(struct umad_sa_packet));
-	double *sent_ms = calloc(count + 1, sizeof(*sent_ms)), slowest = 0;
+	double *sent_ms = calloc(count + 1, sizeof(*sent_ms)), slowest = 0, started = now_ms();
 	const struct umad_hdr *reply = umad_get_mad(umad);
 	umad_port_t own;
 
-	if (!count || agent < 0 || umad_get_port(NULL, 0, &own))
+	if (count <= 0 || agent < 0 || umad_get_port(NULL, 0, &own))
 		exit(2);
 	for (long answered = 0; answered < count; answered++) {
 		int length = sizeof(struct umad_sa_packet);
 		double took;
 
 		for (; sent < count && sent < answered + OUTSTANDING; sent++) {
-			fill(umad, own.sm_lid, sent, atol(argv[2]));
+			fill(umad, own.sm_lid, sent, argv + 2, argc - 2);
 			sent_ms[sent] = now_ms();
 			umad_send(port, agent, umad, length, TIMEOUT_MS, 0);
 		}
@@ -67,13 +69,13 @@ int main(int argc, char **argv)
 		    (reply->status &&
 		     (be16toh(reply->status) != NO_RECORDS || ++unrouted > count / 20))) {
 			fprintf(stderr,
-				"sm_paths: query %u failed with status %#x after %ld answers\n",
+				"qa-paths: query %u failed with status %#x after %ld answers\n",
 				(uint32_t)be64toh(reply->tid), be16toh(reply->status), answered);
 			exit(1);
 		}
 		took = now_ms() - sent_ms[(uint32_t)be64toh(reply->tid) % count];
 		slowest = took > slowest ? took : slowest;
 	}
-	printf("%.1f\n", slowest);
+	printf("%.1f %.2f\n", slowest, now_ms() - started);
 	exit(0);
 }

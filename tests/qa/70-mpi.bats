@@ -1,0 +1,33 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+load "$QA_LIBRARY"
+
+# Open MPI is left no way between two ranks but RDMA. A site's own mpirun decides for itself.
+mpi() {
+	needs_device
+	needs tussah-perf
+	MPI=("${ON_DEVICE[@]}" tussah perf mpi "$@")
+	if [[ -n $QA_MPIRUN ]]; then
+		MPI+=(--mpirun "$QA_MPIRUN")
+		return
+	fi
+	tussah status --json | jq -e '.ulps[] | select(.name == "mpi").state == "installed"' >/dev/null ||
+		not_run 'no MPI is installed'
+	export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1 \
+		OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe \
+		OMPI_MCA_btl=self,openib OMPI_MCA_mtl=^ofi,psm,psm2 UCX_TLS=rc,ud,self UCX_NET_DEVICES=$QA_DEVICE:$QA_PORT \
+		OMPI_MCA_btl_openib_allow_ib=1 OMPI_MCA_btl_openib_if_include=$QA_DEVICE:$QA_PORT \
+		OMPI_MCA_btl_openib_warn_no_device_params_found=0 OMPI_MCA_btl_openib_warn_default_gid_prefix=0
+	# openib is of use only on InfiniBand. Open MPI 5 lacks it, and fails if it is named.
+	[[ $QA_LINK_LAYER == InfiniBand && $(ompi_info 2>&1) == *'btl: openib'* ]] || OMPI_MCA_btl=self
+}
+
+@test "6, 9, 13: benchmark of MPI, with its results checked" {
+	mpi --size 8,4K,256K -D 0.1
+	benchmark mpi "${MPI[@]}"
+}
+
+@test "8b: a huge broadcast reaches four ranks whole" {
+	mpi --ranks 4 --only bcast --size "$QA_COLLECTIVE" -n 1
+	evidence "${MPI[@]}"
+}

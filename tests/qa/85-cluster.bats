@@ -1,0 +1,35 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# Judges what --hosts found on the nodes.
+load "$QA_LIBRARY"
+
+# none_is PROBLEM
+none_is() {
+	[[ -n $QA_CLUSTER ]] || not_applicable '--hosts names no nodes'
+	jq -e 'all(.nodes[] | select(.reached); .hardware)' "$QA_CLUSTER" >/dev/null && record ran_on hardware || simulated
+	note "$QA_NODE_COUNT nodes"
+	jq -r --arg kind "$1" '.problems[] | select(.kind == $kind) | "\(.nodeset): \(.message)"' "$QA_CLUSTER" >found
+	[[ ! -s found ]] || { note "$(<found)" && fail "$(head -n 5 found | paste -sd';')"; }
+}
+
+@test "7: every node answers" {
+	none_is dead
+}
+
+@test "4, 7: tussah check passes on every node" {
+	none_is unhealthy
+}
+
+@test "7: the nodes have the same tussah, kernel and firmware" {
+	none_is mismatch
+}
+
+@test "7: every node exchanges verified traffic with another" {
+	((${QA_NODE_COUNT:-0} != 1)) || not_run '--hosts names only one node'
+	none_is silent
+}
+
+@test "7: no node is slow" {
+	((${QA_NODE_COUNT:-3} > 2)) || not_applicable 'it takes three nodes to tell which is slow'
+	none_is slow
+}

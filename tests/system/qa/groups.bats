@@ -1,0 +1,80 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# shellcheck disable=SC2016,SC2154 # text of scripts; variables of sysfs.bash
+# The groups that need no kernel device: each passes, and fails when something is broken.
+
+setup() {
+	load helpers
+	start_in_scratch
+}
+
+@test "an ordinary user tests the software device, and gets plots" {
+	local dir
+	dir=$(mktemp -d /tmp/tussah-test.XXXXXX)
+	chown nobody "$dir"
+	QUALIFY=(setpriv --reuid=nobody --regid=nogroup --clear-groups env -C "$dir" HOME="$dir" tussah qualify --output out)
+	qualify 3 --only packaging,adapters,links,transports
+	mv "$dir/out" . && rm -r "$dir"
+	report_has .host.stage '"user"'
+	check_is '^(RC|UC|UD|one SRQ|perftest|benchmark of verbs|tussah check moves)' passed
+	check_is 'fabric is discovered' 'not run' '*needs root'
+	[ "$(grep -o '<figure>' out/report.html | wc -l)" = 6 ]
+	tussah perf report out/perf/verbs.json -o page.html
+}
+
+@test "packaging fails on a distro that is not supported" {
+	echo 'ID=slackware' >os-release
+	QUALIFY=(unshare --mount sh -c 'mount --bind os-release /etc/os-release && exec "$@"' sh "${QUALIFY[@]}")
+	qualify 1 --only packaging
+	row_is 2 failed simulated
+}
+
+@test "adapters and links fail on old firmware and a dead port, and no software device stands in" {
+	load ../../lab/sysfs
+	new_tree
+	kernel_ships ib_mthca
+	add_card 0000:01:00.0 15b3:6274
+	add_device mthca0 mthca 1.0.700
+	add_port 1 down
+	mkdir "$TREE/work"
+	run -1 in_tree tussah qualify --only adapters,links,transports --output /work/out 3>&-
+	REPORT=$TREE/work/out
+	report_has '.host | [.stage, .port]' '\["hardware",null]'
+	check_is "adapter's firmware" failed '*1.0.700*1.0.800*'
+	check_is 'a port is active' failed
+	check_is '^RC' 'not run' 'no port is active'
+	row_is 12 failed hardware
+}
+
+# bats test_tags=all
+@test "the manager's, MPI's and scale's checks pass on the software device and ibsim" {
+	qualify 3 --only sm,mpi,scale,interop
+	row_is 7 passed simulated
+	row_is 8a passed simulated
+	row_is 8b passed simulated
+	check_is 'on ibsim|benchmark of MPI' passed
+	grep -q '50000 (a projection' out/report.html
+}
+
+# bats test_tags=all
+@test "interop fails when links do not reach DDR" {
+	stand_in ibsim <<<'sed -i s/4xDDR/4xSDR/ "${*: -1}"; exec "$REAL" "$@"'
+	qualify 1 --only interop
+	check_is 'ibsim / SDR' passed
+	check_is 'ibsim / DDR' failed
+}
+
+# bats test_tags=all
+@test "scale fails when one of the 128 nodes has no cable" {
+	stand_in nsenter <<<'[[ $1 != */node77 ]] || ip link set node77 down; exec "$REAL" "$@"'
+	echo 'timeout = 90' >settings
+	qualify 1 --only scale
+	row_is 7 failed simulated
+}
+
+# bats test_tags=all
+@test "mpi fails when a rank dies" {
+	stand_in mpirun <<<'exec "$REAL" "${@:1:2}" sh -c '\''[ "$OMPI_COMM_WORLD_RANK" != 1 ] || kill -9 $$; exec "$@"'\'' sh "${@:3}"'
+	qualify 1 --only mpi
+	check_is 'benchmark of MPI|huge broadcast' failed
+}

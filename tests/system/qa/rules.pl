@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+use strict;
+use warnings;
+use Test::More;
+use Tussah::Error qw(attempt);
+use Tussah::File qw(write_atomic);
+use Tussah::Qualify::Checklist qw(new_check);
+use Tussah::Qualify::Criteria qw(judge);
+use Tussah::Qualify::Outliers qw(find_problems);
+use Tussah::Qualify::Settings qw(read_site_settings);
+
+# Each check is "RESULT" or "RESULT on WHAT".
+sub outcome {
+    my ($kind, @checks) = @_;
+    my %judged = judge([ { id => 1, kind => $kind, text => '' } ],
+        [ map { my ($result, $on) = split / on /; new_check('', '', [1], result => $result, ran_on => $on, reason => 'why') } @checks ]);
+    return join ', ', $judged{verdict}, @{ $judged{criteria}[0] }{qw(result ran_on)};
+}
+
+is outcome(required => 'passed on hardware', 'not applicable'),      'passed, passed, hardware';
+is outcome(required => 'passed on hardware', 'passed on simulated'), 'passed, passed, simulated';
+is outcome(required => 'passed on hardware', 'not run'),             'incomplete, not run, not run';
+is outcome(required => 'not applicable'),                            'incomplete, not run, not run';
+is outcome('required'),                                              'incomplete, not run, not run';
+is outcome(required => 'not run', 'failed on hardware'),             'failed, failed, hardware';
+is outcome(optional => 'failed on hardware'),                        'passed, failed, hardware';
+is outcome('manual'),                                                'passed, manual, manual';
+
+sub problems {
+    my ($differ, %changes) = @_;
+    my %usual = (reached => 1, check => 'pass', tussah => '1.0', kernel => '6.1', firmware_of => { card => '2.0' }, bandwidth => 100);
+    my @nodes = map { +{ %usual, name => "n$_", %{ $changes{"n$_"} // {} } } } 1 .. 5;
+    return join '; ', map {"$_->{kind} @{ $_->{nodes} }"} find_problems({ 'slow-percent' => 70, 'may-differ' => $differ }, @nodes);
+}
+
+is problems('', n1 => { bandwidth => 70 }), '';
+is problems('', n1 => { bandwidth => 69 }), 'slow n1';
+is problems('', n2 => { kernel => '6.2' }, n4 => { kernel => '6.2' }), 'mismatch n2 n4';
+is problems('',         n3 => { firmware_of => { card  => '1.9' } }), 'mismatch n3';
+is problems('',         n3 => { firmware_of => { other => '1.9' } }), '';
+is problems('Firmware', n3 => { firmware_of => { card  => '1.9' } }), '';
+is problems('', n5 => { bandwidth => undef }), 'silent n5';
+
+srand 1;
+my $seed = "format = 1\npeer = node2\nmin.verbs.write-bw.bandwidth = 100\ntarget.a = --iser 'x y'\nmay-differ = kernel, tussah\n";
+my @surprises;
+local $SIG{__WARN__} = sub { push @surprises, @_ };
+for (1 .. 2000) {
+    my $text = $seed;
+    substr $text, rand length $text, rand 4, ('', '.', '=', "\n", '"', '-', chr rand 256)[ rand 7 ] for 0 .. rand 3;
+    open my $file, '>', 'damaged' or die "damaged: $!";
+    print {$file} $text;
+    close $file;
+    my $error = attempt(sub { read_site_settings('damaged') });
+    push @surprises, "$error" if $error && $error->cause !~ /\Adamaged(?::[0-9]+: | is not plain text)/;
+}
+is_deeply \@surprises, [], 'damaged settings are read, or refused with their line';
+
+done_testing;

@@ -1,0 +1,179 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# The report as one HTML page, with no script and nothing to fetch.
+package Tussah::Qualify::Page;
+
+use strict;
+use warnings;
+use Exporter qw(import);
+use File::Basename qw(dirname);
+use List::Util qw(first pairs uniq);
+use MIME::Base64 qw(encode_base64);
+use Tussah::Command qw(try_run);
+use Tussah::File qw(read_bytes);
+use Tussah::Qualify::Criteria qw(checks_of);
+use Tussah::Qualify::Text qw(escape);
+
+our @EXPORT_OK = qw(page_text);
+
+my %STAGE = (
+    hardware => 'an adapter',
+    kernel   => 'software devices that were up already; no adapter',
+    fabric   => 'a software InfiniBand fabric that the run built; no adapter',
+    user     => 'the software device in user space; no adapter',
+);
+my %MEANING = (
+    passed     => 'Every required row was run and passed.',
+    failed     => 'At least one required row failed.',
+    incomplete => 'Nothing required failed, but some required rows were not run.',
+);
+
+sub mark {
+    my ($word) = @_;
+    return '<b class="mark ' . escape($word =~ tr/ /-/r) . '">' . escape($word) . '</b>';
+}
+
+# The cells are HTML.
+sub table {
+    my ($headings, @rows) = @_;
+    my $head = @$headings ? '<tr>' . join('', map { '<th>' . escape($_) . '</th>' } @$headings) . "</tr>\n" : '';
+    return "<div class=\"wide\"><table>$head" . join('', map { '<tr>' . join('', map {"<td>$_</td>"} @$_) . "</tr>\n" } @rows) . "</table></div>\n";
+}
+
+sub text_table {
+    my ($headings, @rows) = @_;
+    return table($headings, map { [ map { escape($_ // '-') } @$_ ] } @rows);
+}
+
+sub section {
+    my ($title, @body) = @_;
+    return @body ? join '', '<h2>', escape($title), "</h2>\n", @body : '';
+}
+
+sub verdict {
+    my ($report) = @_;
+    my %count;
+    $count{ $_->{ran_on} }++ for @{ $report->{criteria} };
+    my $rows = join ', ', map {"$count{$_} $_"} grep { $count{$_} } 'hardware', 'simulated', 'manual', 'not run';
+    return "<p class=\"verdict $report->{verdict}\"><b>\u$report->{verdict}.</b> $MEANING{ $report->{verdict} } Rows: "
+        . ($rows =~ s/ hardware/ on hardware/r) . ".</p>\n";
+}
+
+sub check_line {
+    my ($check) = @_;
+    return '<li>' . mark($check->{result}) . " <a href=\"#check$check->{number}\">" . escape($check->{title}) . '</a>'
+        . ($check->{ran_on} ? " <small>$check->{ran_on}</small>" : '') . '</li>';
+}
+
+sub criterion_row {
+    my ($row, $checks) = @_;
+    my @own    = checks_of($row->{id}, $checks);
+    my $reason = $row->{reason} // ($row->{result} eq 'manual' ? 'Left to a person, and not signed off.' : '');
+    my $list   = @own ? '<details><summary>' . @own . (@own == 1 ? ' check' : ' checks') . '</summary><ul>' . join('', map { check_line($_) } @own) . '</ul></details>' : '';
+    my $aside  = $row->{required} || $row->{result} eq 'manual' ? '' : ' <small>(does not decide the verdict)</small>';
+    return [ escape($row->{id}), escape($row->{text}) . $aside . ($reason ? '<p class="why">' . escape($reason) . '</p>' : '') . $list,
+        mark($row->{result}), $row->{ran_on} eq 'hardware' ? 'on hardware' : $row->{ran_on} ];
+}
+
+sub system_tables {
+    my ($report) = @_;
+    my $host  = $report->{host};
+    my @facts = (
+        Host => "$host->{name}: " . ($host->{system} // 'Linux') . " on $host->{architecture}",
+        Run  => "$report->{time}, for $report->{seconds} s" . ($host->{disruptive} ? ', with --disruptive' : ''),
+        'Tested on' => ($host->{port} // 'no active port') . ": $STAGE{ $host->{stage} }",
+        Peer        => $host->{peer} // 'none',
+        Versions    => join(', ', map {"$_ $host->{versions}{$_}"} grep { $host->{versions}{$_} } uniq 'tussah', 'kernel', sort keys %{ $host->{versions} }),
+    );
+    my @adapters = map { [ @$_{qw(address name module driver_state device firmware)} ] } @{ $host->{adapters} };
+    my @ports    = map { my $name = $_->{name}; map { [ "$name:$_->{port}", @$_{qw(link_layer state width speed lid)} ] } @{ $_->{ports} } } @{ $host->{devices} };
+    return text_table([], pairs @facts), @adapters ? text_table([qw(Adapter Model Module Driver Device Firmware)], @adapters) : (),
+        @ports ? text_table([qw(Port Link State Width Speed LID)], @ports) : ();
+}
+
+# As an image, so that its styles stay its own.
+sub picture {
+    my ($path) = @_;
+    return if !-s $path;
+    my $svg = read_bytes($path) =~ s{<svg (?![^>]*xmlns)}{<svg xmlns="http://www.w3.org/2000/svg" font-family="sans-serif" }r;
+    return '<img alt="The switches and their links" src="data:image/svg+xml;base64,' . encode_base64($svg, '') . "\">\n";
+}
+
+# Titles of the form "ROW / COLUMN".
+sub interoperation {
+    my ($checks) = @_;
+    my @cells = map { $_->{title} =~ m{\A(.+) / (.+)\z} ? { %$_, row => $1, column => $2 } : () } grep { $_->{group} eq 'interop' } @$checks
+        or return;
+    my @columns = uniq map { $_->{column} } @cells;
+    my %cell    = map { ("$_->{row}/$_->{column}" => "<a href=\"#check$_->{number}\">" . mark($_->{result}) . '</a>') } @cells;
+    return table([ '', @columns ], map { my $row = $_; [ escape($row), map { $cell{"$row/$_"} // '' } @columns ] } uniq map { $_->{row} } @cells);
+}
+
+sub cluster_tables {
+    my ($cluster) = @_;
+    return if !$cluster;
+    my @problems = map { [ @$_{qw(nodeset kind message)} ] } @{ $cluster->{problems} };
+    my @nodes    = map { [ @$_{qw(name tussah kernel firmware check bandwidth latency)} ] } @{ $cluster->{nodes} };
+    return @problems ? text_table([qw(Nodes Problem Details)], @problems) : '<p>No node stands out.</p>',
+        '<details' . (@nodes <= 32 ? ' open' : '') . '><summary>Each node, with its best pair</summary>',
+        text_table([ qw(Node tussah Kernel Firmware Check), 'Writes, MiB/s', 'Latency, µs' ], @nodes), '</details>';
+}
+
+sub checks_tables {
+    my ($checks) = @_;
+    my @rows = map { @{ $_->{tables} } } @$checks;
+    return map {
+        my $title = $_;
+        my @own   = grep { $_->{title} eq $title } @rows;
+        section($title, text_table($own[0]{headings}, map { $_->{cells} } @own));
+    } uniq map { $_->{title} } @rows;
+}
+
+# The plots of `tussah perf report`, without the rest of its page.
+sub plots {
+    my ($name, $work) = @_;
+    my $page = try_run(qw(tussah perf report -o -), "$work/$name.json")->{stdout};
+    my @plots;
+    while ($page =~ m{<h2 id="test[0-9]+">([^<]*)</h2>(.*?)(?=<h2|\z)}gs) {
+        my ($test, $body) = ($1, $2);
+        my @figures = $body =~ m{<figure>.*?</figure>}gs;
+        my $wanted = $test =~ /-bw|stream|storage/ ? 'Bandwidth' : 'Median';
+        push @plots, map { s/<figcaption>/<figcaption>$test: /r } (first {/<figcaption>$wanted/} @figures) // $figures[0] // ();
+    }
+    return '<h3>' . escape($name) . "</h3>\n<div class=\"plots\">@plots</div>\n";
+}
+
+sub performance {
+    my ($checks, $work) = @_;
+    my @figures = map { [ @$_{qw(name value unit)} ] } map { @{ $_->{figures} } } @$checks or return;
+    return (map { plots($_, $work) } map { @{ $_->{benchmarks} } } @$checks),
+        '<details><summary>The figures, by the names that thresholds take</summary>', text_table([qw(Figure Value Unit)], @figures), '</details>';
+}
+
+sub evidence {
+    my ($check) = @_;
+    return "<details id=\"check$check->{number}\"" . ($check->{result} eq 'failed' ? ' open' : '') . '><summary>' . mark($check->{result}) . ' '
+        . escape("$check->{group}: $check->{title}") . ' <small>' . escape($check->{reason} // "$check->{seconds} s") . '</small></summary><pre>'
+        . escape($check->{evidence} || 'There is no output.') . "</pre></details>\n";
+}
+
+sub page_text {
+    my ($report, $work) = @_;
+    my $number = 0;
+    my $checks = [ map { +{ %$_, number => ++$number } } @{ $report->{checks} } ];
+    my $title  = escape("tussah $report->{host}{versions}{tussah} on $report->{host}{name}: test report");
+    return join '',
+        qq{<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">\n<meta name="viewport" content="width=device-width">\n},
+        "<title>$title</title>\n<style>\n", read_bytes(dirname(__FILE__) . '/page.css'), "</style></head><body>\n<h1>$title</h1>\n",
+        verdict($report),
+        section('Release criteria', table([qw(Row Criterion Result Run)], map { criterion_row($_, $checks) } @{ $report->{criteria} })),
+        section('What was tested',  system_tables($report)),
+        section('The cluster',      cluster_tables($report->{cluster})),
+        section('The fabric',       picture("$work/fabric.svg")),
+        checks_tables($checks),
+        section('Interoperation', interoperation($checks)),
+        section('Performance',    performance($checks, $work)),
+        section('Evidence',       map { evidence($_) } @$checks),
+        "</body></html>\n";
+}
+
+1;
