@@ -6,7 +6,11 @@ load "$QA_LIBRARY"
 # none_is PROBLEM
 none_is() {
 	[[ -n $QA_CLUSTER ]] || not_applicable '--hosts names no nodes'
-	jq -e 'all(.nodes[] | select(.reached); .hardware)' "$QA_CLUSTER" >/dev/null && record ran_on hardware || simulated
+	if jq -e 'all(.nodes[] | select(.reached); .hardware)' "$QA_CLUSTER" >/dev/null; then
+		record ran_on hardware
+	else
+		simulated
+	fi
 	note "$QA_NODE_COUNT nodes"
 	jq -r --arg kind "$1" '.problems[] | select(.kind == $kind) | "\(.nodeset): \(.message)"' "$QA_CLUSTER" >found
 	[[ ! -s found ]] || { note "$(<found)" && fail "$(head -n 5 found | paste -sd';')"; }

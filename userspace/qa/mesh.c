@@ -149,8 +149,8 @@ static uint32_t far_index(const struct mesh *mesh, uint32_t i)
 
 static void connect_qps(struct mesh *mesh)
 {
-	struct route route = route_to_self(mesh->pd->context,
-					   mesh->meeting->addresses[mesh->rank].port_num);
+	struct route route =
+		route_to_self(mesh->pd->context, mesh->meeting->addresses[mesh->rank].port_num);
 
 	route.timeout = ACK_TIMEOUT;
 	for (uint32_t i = 0; i < mesh->slots; i++) {
@@ -159,8 +159,9 @@ static void connect_qps(struct mesh *mesh)
 		route.ah.dlid = mesh->meeting->addresses[peer].dlid;
 		route.ah.grh.dgid = mesh->meeting->addresses[peer].grh.dgid;
 		if (mesh->qps[i])
-			route_connect(&route, mesh->qps[i],
-				      mesh->meeting->numbers[peer * mesh->slots + far_index(mesh, i)]);
+			route_connect(
+				&route, mesh->qps[i],
+				mesh->meeting->numbers[peer * mesh->slots + far_index(mesh, i)]);
 	}
 }
 

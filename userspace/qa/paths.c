@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * qa-paths COUNT LID...: asks the SA for COUNT paths between those LIDs, 64 at a time. Prints the milliseconds that
- * the slowest took, and those of them all.
+ * qa-paths COUNT LID...: asks the SA for COUNT paths between those LIDs, 64 at a time. Prints the
+ * milliseconds that the slowest took, and those of them all.
  */
 #include <endian.h>
 #include <errno.h>

@@ -29,9 +29,11 @@ setup() {
 }
 
 @test "every row but the manual ones has a check" {
-	local row
+	local row rows
 	qualify 0 --list
-	for row in $(awk '$2 == "=" && $3 != "manual" { print $1 }' "$TUSSAH_SOURCE/tests/qa/criteria.conf"); do
+	mapfile -t rows < <(awk '$2 == "=" && $3 != "manual" { print $1 }' "$TUSSAH_SOURCE/tests/qa/criteria.conf")
+	((${#rows[@]} > 10))
+	for row in "${rows[@]}"; do
 		awk '{ print "," $2 "," }' <<<"$output" | grep -qF ",$row,"
 	done
 }

@@ -30,7 +30,7 @@ scene() {
 @test "a fabric that was up already is not disturbed, and each group fails when it is broken" {
 	local group
 	scene someone_elses_fabric
-	REPORT=unasked
+	export REPORT=unasked
 	report_has '.host | [.stage, .peer]' '\["kernel","far"]'
 	check_is 'link that is reset|to the kernel.s target' 'not run' '*only with --disruptive'
 	check_is "benchmark of IPoIB|site's own targets" passed

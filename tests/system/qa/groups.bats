@@ -12,7 +12,8 @@ setup() {
 	local dir
 	dir=$(mktemp -d /tmp/tussah-test.XXXXXX)
 	chown nobody "$dir"
-	QUALIFY=(setpriv --reuid=nobody --regid=nogroup --clear-groups env -C "$dir" HOME="$dir" tussah qualify --output out)
+	run_under setpriv --reuid=nobody --regid=nogroup --clear-groups env -C "$dir" HOME="$dir"
+	mv settings checks "$dir"
 	qualify 3 --only packaging,adapters,links,transports
 	mv "$dir/out" . && rm -r "$dir"
 	report_has .host.stage '"user"'
@@ -24,7 +25,7 @@ setup() {
 
 @test "packaging fails on a distro that is not supported" {
 	echo 'ID=slackware' >os-release
-	QUALIFY=(unshare --mount sh -c 'mount --bind os-release /etc/os-release && exec "$@"' sh "${QUALIFY[@]}")
+	run_under unshare --mount sh -c 'mount --bind os-release /etc/os-release && exec "$@"' sh
 	qualify 1 --only packaging
 	row_is 2 failed simulated
 }
@@ -38,7 +39,7 @@ setup() {
 	add_port 1 down
 	mkdir "$TREE/work"
 	run -1 in_tree tussah qualify --only adapters,links,transports --output /work/out 3>&-
-	REPORT=$TREE/work/out
+	export REPORT=$TREE/work/out
 	report_has '.host | [.stage, .port]' '\["hardware",null]'
 	check_is "adapter's firmware" failed '*1.0.700*1.0.800*'
 	check_is 'a port is active' failed

@@ -48,7 +48,8 @@ static void choose_gid(struct ibv_context *context, int count, struct route *rou
 	for (int i = 0; i < count && i <= UINT8_MAX && route->rank != GID_IPV4; i++) {
 		union ibv_gid gid;
 
-		if (ibv_query_gid(context, route->ah.port_num, i, &gid) || rank_of(&gid) <= route->rank)
+		if (ibv_query_gid(context, route->ah.port_num, i, &gid) ||
+		    rank_of(&gid) <= route->rank)
 			continue;
 		route->rank = rank_of(&gid);
 		route->ah.grh =
@@ -65,8 +66,7 @@ static uint16_t choose_pkey(struct ibv_context *context, uint8_t port, uint16_t 
 	for (uint16_t i = 0; i < count; i++) {
 		__be16 pkey;
 
-		if (!ibv_query_pkey(context, port, i, &pkey) &&
-		    be16toh(pkey) > PKEY_FULL_MEMBER)
+		if (!ibv_query_pkey(context, port, i, &pkey) && be16toh(pkey) > PKEY_FULL_MEMBER)
 			return i;
 	}
 	outcome_exit(OUTCOME_SKIPPED, "make it one in the subnet manager's partitions.conf",
