@@ -11,6 +11,11 @@ start_in_scratch() {
 	PATH=$PWD/bin:$PATH
 }
 
+# run_under COMMAND...: from now on, that command starts tussah qualify.
+run_under() {
+	QUALIFY=("$@" "${QUALIFY[@]}")
+}
+
 # qualify STATUS OPTION...: with a network of its own, and so with no device of the kernel's.
 qualify() {
 	# shellcheck disable=SC2016 # for the inner shell

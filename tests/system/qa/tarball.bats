@@ -15,8 +15,10 @@ teardown() {
 
 # In the fresh root. Its kernel is the one that Debian would install today.
 install_all() {
+	local command
 	cd /root && tar -xf /share/tussah-*.tar.gz && cd tussah-*/ || return
-	$(sed -n '/^sudo \.\/install\.sh/ { s/^sudo //; s/#.*//; p; q }' README.md)
+	read -ra command < <(sed -n '/^sudo \.\/install\.sh/ { s/^sudo //; s/#.*//; p; q }' README.md)
+	"${command[@]}"
 	DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends install tiny-initramfs linux-image-amd64
 	./install.sh --all -k "$(ls /lib/modules)"
 }
