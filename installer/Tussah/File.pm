@@ -49,20 +49,23 @@ sub read_lines {
 }
 
 # NAME=VALUE lines in file order, as { name, value, where }. Quotes, `export` and trailing
-# comments go as in a shell, but nothing is expanded or run.
+# comments go as in a shell, but nothing is expanded or run. With prose => 1, a ' that
+# follows a letter is an apostrophe.
 sub read_settings {
-    my ($path) = @_;
-    return map { parse_setting($_) } read_lines($path);
+    my ($path, %how) = @_;
+    return map { parse_setting($_, $how{prose}) } read_lines($path);
 }
 
 sub parse_setting {
-    my ($line) = @_;
+    my ($line, $prose) = @_;
     my ($name, $rest) = $line->{text} =~ /\A(?:export\s+)?([\w.+:-]+)\s*=(.*)\z/a
         or fail(failed => "$line->{where}: expected NAME=VALUE");
     my $value = '';
     $rest =~ /\G\s+(?!#)/gca;
     until ($rest =~ /\G(?:\s+#|\z)/gca) {
-        if ($rest =~ /\G'([^']*)'/gc || $rest =~ /\G\\(.)/gc || $rest =~ /\G([^\s'"\\]+|\s+)/gca) {
+        if ($prose && $rest =~ /\G(?<=[[:alpha:]])(')/gc) {
+            $value .= $1;
+        } elsif ($rest =~ /\G'([^']*)'/gc || $rest =~ /\G\\(.)/gc || $rest =~ /\G([^\s'"\\]+|\s+)/gca) {
             $value .= $1;
         } elsif ($rest =~ /\G"((?:[^"\\]++|\\.)*+)"/gc) {
             $value .= $1 =~ s/\\(["\\\$`])/$1/gr;

@@ -3,7 +3,7 @@
 load "$QA_LIBRARY"
 
 # By vendor and device ID.
-declare -A SWITCH_MINIMUM=([0x2c9:43132]=5.5.0 [0x2c9:47396]=0.8.3)
+declare -gA SWITCH_MINIMUM=([0x2c9:43132]=5.5.0 [0x2c9:47396]=0.8.3)
 
 # judge CHECK...: none of these findings of `tussah check` is a failure.
 judge() {

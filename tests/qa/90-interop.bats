@@ -6,7 +6,7 @@ load "$QA_LIBRARY"
 load fabric
 load simulator
 
-declare -A RATES=([SDR]=4xSDR [DDR]=4xDDR [mixed]='4xSDR 4xDDR') GBPS=([SDR]='10 10' [DDR]='20 20' [mixed]='10 20')
+declare -gA RATES=([SDR]=4xSDR [DDR]=4xDDR [mixed]='4xSDR 4xDDR') GBPS=([SDR]='10 10' [DDR]='20 20' [mixed]='10 20')
 
 needs_own_fabric() {
 	[[ $QA_STAGE != hardware ]] || not_applicable 'this host has an adapter, so it gets no software fabric'

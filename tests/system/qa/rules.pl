@@ -42,6 +42,10 @@ is problems('',         n3 => { firmware_of => { other => '1.9' } }), '';
 is problems('Firmware', n3 => { firmware_of => { card  => '1.9' } }), '';
 is problems('', n5 => { bandwidth => undef }), 'silent n5';
 
+write_atomic('prose', "manual.5b = The vendor's plan, and QA's\nmanual.10 = 'Read # by all'\n");
+is_deeply [ map { $_->{value} } @{ read_site_settings('prose')->{'manual.'} }{qw(5b 10)} ],
+    [ "The vendor's plan, and QA's", 'Read # by all' ], 'an apostrophe is no quote';
+
 srand 1;
 my $seed = "format = 1\npeer = node2\nmin.verbs.write-bw.bandwidth = 100\ntarget.a = --iser 'x y'\nmay-differ = kernel, tussah\n";
 my @surprises;

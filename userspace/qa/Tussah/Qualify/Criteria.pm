@@ -16,7 +16,7 @@ my $MAX_REASONS = 4;
 
 sub read_criteria {
     my ($path, $settings) = @_;
-    my @rows   = map { my ($kind, $text) = split ' ', $_->{value}, 2; +{ id => $_->{name}, kind => $kind, text => $text } } read_settings($path);
+    my @rows   = map { my ($kind, $text) = split ' ', $_->{value}, 2; +{ id => $_->{name}, kind => $kind, text => $text } } read_settings($path, prose => 1);
     my %manual = map { $_->{id} => $_ } grep { $_->{kind} eq 'manual' } @rows;
     while (my ($id, $setting) = each %{ $settings->{'manual.'} }) {
         fail(failed => "$setting->{where}: the manual rows are " . join(' and ', sort keys %manual) . ", not $id") if !$manual{$id};

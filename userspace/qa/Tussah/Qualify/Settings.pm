@@ -51,7 +51,7 @@ sub read_site_settings {
     return \%settings if !defined $path && !-e $DEFAULT_FILE;
 
     my %seen;
-    for my $setting (read_settings($path // $DEFAULT_FILE)) {
+    for my $setting (read_settings($path // $DEFAULT_FILE, prose => 1)) {
         my ($name, $value, $where) = (lc $setting->{name}, @$setting{qw(value where)});
         my ($key, $own) = $name =~ /\A([^.]+\.?)(.*)\z/;
         $key = ($key // '') =~ tr/_/-/r;
