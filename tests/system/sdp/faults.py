@@ -3,7 +3,7 @@
 
 usage: faults.py many ADDRESS NAMESPACE COUNT
        faults.py kill|talk ADDRESS NAMESPACE
-       faults.py break ADDRESS NAMESPACE COMMAND...
+       faults.py break|hold ADDRESS NAMESPACE COMMAND...
 """
 import os
 import resource
@@ -38,6 +38,12 @@ def many(count):
     for number, (_, server) in enumerate(pairs):
         assert server.recv(200, socket.MSG_WAITALL) == PATTERN[number:number + 100]
         server.close()
+
+
+def hold(*command):
+    client, server = pair()
+    with client, server:
+        subprocess.run(command, check=True)
 
 
 def write_for_ever(sock):
@@ -159,4 +165,5 @@ def kill():
     assert kill_writer(lambda sock: sock.send(queued, socket.MSG_DONTWAIT)) == queued
 
 
-{'many': many, 'kill': kill, 'talk': talk, 'break': break_streams}[ACTION](*sys.argv[4:])
+ACTIONS = {'many': many, 'hold': hold, 'kill': kill, 'talk': talk, 'break': break_streams}
+ACTIONS[ACTION](*sys.argv[4:])

@@ -21,6 +21,11 @@ moves() {
 	(($(counter "$1") - before >= $2))
 }
 
+# The places in the module whose memory is still allocated, on kernels that keep track.
+allocators() {
+	grep -shoE '[^ ]+ \[tussah_sdp\]' /sys/kernel/debug/slab/kmalloc-cg-*/alloc_traces || :
+}
+
 set_up() {
 	SM=opensm managed_fabric --adapters 2
 	ipoib_pair
@@ -28,6 +33,8 @@ set_up() {
 	ip addr add fd00::1/64 dev ib0 nodad
 	ip -n far addr add fd00::2/64 dev ib1 nodad
 	modprobe tussah_sdp
+	# The module may lie where another's start-up code was, and get the blame for its memory.
+	allocators >not-ours
 }
 
 listens_far() {
@@ -80,9 +87,37 @@ rxe_removed() {
 	timeout $((4 * PATIENCE)) python3 "$suite/faults.py" break 192.0.2.2 - rdma link delete rxe2
 }
 
+# What the module holds: objects of the adapters, buffers and links, and programs' pages.
+holdings() {
+	local kind
+	for kind in qp cq pd mr cm_id; do
+		rdma resource show $kind
+	done | grep -F '[tussah_sdp]' || :
+	allocators | grep -vxFf not-ours || :
+	awk '/^nr_foll_pin_acquired/ { held += $2 } /^nr_foll_pin_released/ { held -= $2 }
+		END { if (held) print held, "pinned pages" }' /proc/vmstat
+}
+
+holds_nothing() {
+	holdings >held
+	head -n 30 held
+	[[ ! -s held ]]
+}
+
+# An open connection first shows that a leak would be seen.
+nothing_leaks() {
+	stop server
+	export -f holdings allocators
+	faults hold bash -c holdings >seen
+	grep -q ' lqpn ' seen
+	grep -q sdp_buffer_get seen
+	eventually holds_nothing
+}
+
 # Every socket and every link holds the module, so it unloads only if none has leaked.
 unloads() {
 	stop server
+	eventually holds_nothing
 	eventually rmmod tussah_sdp
 	fails test -e /proc/net/sdp
 }

@@ -16,17 +16,26 @@ serve() {
 	eventually listens_far "$1" || { cat server.out && return 1; }
 }
 
+# ask_server_to_end SIGNAL: for one that has children to end.
+ask_server_to_end() {
+	kill "-$1" "$(<server.pid)"
+	eventually is_gone "$(<server.pid)"
+	rm server.pid
+}
+
 iperf() {
 	serve 5201 iperf3 -s
 	prints 'listening +:: port 5201' far tussah status
-	moves connected 2 tussah sdp -- iperf3 -c 10.0.0.2 -n 4M
+	moves connected 2 moves sent_copied 3000000 tussah sdp -- iperf3 -c 10.0.0.2 -n 4M
+	faults hold tussah status >status
+	grep -E 'established 10.0.0.1 port [0-9]+, to 10.0.0.2 port [0-9]+' status
 	stop server
 }
 
 web() {
 	head -c 2M /dev/urandom >page
 	cat >nginx.conf <<-END
-		daemon off; master_process off; pid $PWD/nginx.id; events {}
+		daemon off; user root; worker_processes 2; pid $PWD/nginx.id; events {}
 		http { access_log off; sendfile on; server { listen 80; root $PWD; } }
 	END
 	serve 80 nginx -e stderr -c "$PWD/nginx.conf"
@@ -34,7 +43,7 @@ web() {
 	curl -fsS -o by-tcp --noproxy '*' 10.0.0.2/page
 	cmp page by-sdp
 	cmp page by-tcp
-	stop server
+	ask_server_to_end TERM
 }
 
 falls_back() {
@@ -71,6 +80,29 @@ redis() {
 	stop server
 }
 
+# pings COUNT [VARIABLE=VALUE]...: Redis answers, over that many SDP connections.
+pings() {
+	local before
+	before=$(counter connected)
+	prints PONG env "${@:2}" tussah sdp -- redis-cli -h 10.0.0.2 ping
+	(($(counter connected) - before == $1))
+}
+
+follows_rules() {
+	trap 'rm /etc/libsdp.conf' EXIT
+	printf 'use %s\n' 'sdp server redis-server *:6379' 'tcp client redis-* 10.0.0.0/24:6379' \
+		>/etc/libsdp.conf
+	echo 'use tcp client * *:1-6378' >rules
+	serve 6379 redis-server --protected-mode no --save ''
+	refuses 'Connection refused' tussah sdp -- redis-cli -h 10.0.0.2 ping
+	pings 1 LIBSDP_CONFIG_FILE=rules
+	pings 1 SIMPLE_LIBSDP=1
+	pings 1 ALWAYS_USE_SDP=1
+	LIBSDP_CONFIG_FILE=rules serve 6379 redis-server --protected-mode no --save ''
+	pings 0
+	stop server
+}
+
 postgres() {
 	local bin as_owner=(setpriv --reuid postgres --regid postgres --clear-groups)
 	bin=$(echo /usr/lib/postgresql/*/bin)
@@ -83,8 +115,7 @@ postgres() {
 	tussah sdp --only -- "$bin/pgbench" -h 10.0.0.2 -U postgres -i postgres
 	moves connected 4 prints 'processed: 80/80' \
 		tussah sdp -- "$bin/pgbench" -h 10.0.0.2 -U postgres -c 4 -t 20 postgres
-	kill -INT "$(<server.pid)"
-	eventually is_gone "$(<server.pid)"
+	ask_server_to_end INT
 }
 
 # cross -4|-6 PREFIX: each of the two addresses is reached over the veth pair, though it is local.
@@ -139,10 +170,12 @@ full_check 'iperf3 runs over SDP, and tussah status lists it' iperf
 full_check 'a client falls back to TCP' falls_back
 full_check 'ssh runs over SDP' secure_shell
 full_check 'Redis runs over SDP' redis
+full_check 'libsdp follows its rules and its environment' follows_rules
 full_check 'PostgreSQL runs over SDP' postgres
 full_check '1,000 connections at once' faults many 1000
 full_check 'a killed program gives its peer an error' faults kill
 full_check 'a pulled cable gives errors, and no end of file' pulled_cable
+full_check 'no queue, buffer or pinned page is left' nothing_leaks
 full_check 'rxe removed under traffic gives errors' rxe_removed
 full_check 'adapters removed under traffic give errors' faults break tussah fabric down
 first_check 'the module unloads' unloads
