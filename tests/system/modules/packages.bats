@@ -28,6 +28,11 @@ inside() {
 }
 
 # bats test_tags=all
+@test "--with-sdp alone installs all that a program needs to run over SDP" {
+	inside throwaway sdp_alone
+}
+
+# bats test_tags=all
 @test "signed DEBs for two kernels install side by side, and hold no private key" {
 	inside throwaway signed_debs
 }

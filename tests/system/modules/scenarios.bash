@@ -113,6 +113,21 @@ dkms_on_two_kernels() {
 	[[ -z $(find /lib/modules /usr/src /var/lib/dkms -name 'tussah*' 2>/dev/null) ]]
 }
 
+# The installed command has to find the installed library, and the guest the module.
+sdp_alone() {
+	local name
+	name=$(place_kernel 6.1)
+	./install.sh --with-sdp -k "$name" --skip-self-test
+	# shellcheck disable=SC2016 # for the guest's shell
+	vm --kernel "$name" --timeout 900 -- bash -exc '. "$1/tests/system/sdp/guest.bash"
+		modprobe tussah_sdp
+		rxe_pair
+		moves connected 1 /usr/bin/tussah sdp --only -- \
+			python3 "$suite/sockets.py" tcp 192.0.2.2 - Data.test_large_writes_and_reads' - "$PWD"
+	./uninstall.sh
+	fails modinfo -k "$name" tussah_sdp
+}
+
 signed_debs() {
 	local first second name
 	first=$(place_kernel 6.1) second=$(place_kernel 6.12)

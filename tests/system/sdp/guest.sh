@@ -27,8 +27,8 @@ iperf() {
 	serve 5201 iperf3 -s
 	prints 'listening +:: port 5201' far tussah status
 	moves connected 2 moves sent_copied 3000000 tussah sdp -- iperf3 -c 10.0.0.2 -n 4M
-	faults hold tussah status >status
-	grep -E 'established 10.0.0.1 port [0-9]+, to 10.0.0.2 port [0-9]+' status
+	faults hold tussah status >listed
+	grep -E 'established 10.0.0.1 port [0-9]+, to 10.0.0.2 port [0-9]+' listed
 	stop server
 }
 
