@@ -31,6 +31,10 @@ if(TUSSAH_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 add_compile_definitions(_GNU_SOURCE TUSSAH_VERSION="${PROJECT_VERSION}")
+# Only where it matters: it turns open() into open64(), which ibsim does not stand in for.
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+  add_compile_definitions(_FILE_OFFSET_BITS=64)
+endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
 # assert() records __FILE__, which must not depend on the build folder. gcc 7 cannot shorten it.

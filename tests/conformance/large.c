@@ -278,13 +278,15 @@ TEST(qps_whose_peers_are_gone_do_not_hold_up_the_one_that_works)
 		OK(ibv_destroy_qp(orphans[i]));
 }
 
+/* It starts inside a page, since s390x tells only in which page a fault was. */
 static struct ibv_mr *register_and_unmap(const struct end *end)
 {
-	void *pages =
-		mmap(NULL, BUFFER_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	struct ibv_mr *mr = REQUIRE(ibv_reg_mr(end->pd, pages, BUFFER_SIZE, FULL_ACCESS));
+	const size_t offset = 64, size = offset + BUFFER_SIZE;
+	uint8_t *pages =
+		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct ibv_mr *mr = REQUIRE(ibv_reg_mr(end->pd, pages + offset, BUFFER_SIZE, FULL_ACCESS));
 
-	OK(munmap(pages, BUFFER_SIZE));
+	OK(munmap(pages, size));
 	return mr;
 }
 

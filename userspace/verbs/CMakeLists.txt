@@ -48,6 +48,8 @@ set_source_files_properties(interpose/next.c PROPERTIES COMPILE_OPTIONS
   "-O2;-foptimize-sibling-calls;-fno-sanitize=all;-fno-lto")
 set_source_files_properties(interpose/files.c interpose/process.c interpose/verbs.c
   PROPERTIES COMPILE_OPTIONS -fno-lto)
+# It stands in for both stat() and stat64(), which differ on a 32-bit system.
+set_property(SOURCE interpose/files.c APPEND PROPERTY COMPILE_OPTIONS -U_FILE_OFFSET_BITS)
 
 add_library(tussah-front SHARED interpose/front.c)
 # Among the libraries, so that it comes after the --as-needed of a distro's LDFLAGS.

@@ -106,7 +106,7 @@ static void probe_direct(struct target *target)
 	void *buffer = payload_allocate(largest);
 
 	for (u32 size = target->sector; fd >= 0 && size <= largest && !target->is_direct; size *= 2)
-		if (pread(fd, buffer, size, size) == size) {
+		if (pread(fd, buffer, size, size) == (ssize_t)size) {
 			target->sector = size;
 			target->is_direct = true;
 		}

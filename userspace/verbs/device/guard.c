@@ -99,12 +99,21 @@ static bool escape_from_tiny(ucontext_t *context)
 #define escape_from_tiny(context) false
 #endif
 
+static bool is_in_attempt(uintptr_t fault)
+{
+#ifdef __s390__
+	/* It tells only in which page the fault was. */
+	if (fault == (attempt->start & ~(uintptr_t)0xfff))
+		return true;
+#endif
+	return fault - attempt->start < attempt->length;
+}
+
 static void on_fault(int signal, siginfo_t *info, void *context)
 {
 	if (info->si_code > 0 && escape_from_tiny(context))
 		return;
-	if (attempt && info->si_code > 0 &&
-	    (uintptr_t)info->si_addr - attempt->start < attempt->length) {
+	if (attempt && info->si_code > 0 && is_in_attempt((uintptr_t)info->si_addr)) {
 		pthread_sigmask(SIG_SETMASK, &((ucontext_t *)context)->uc_sigmask, NULL);
 		siglongjmp(attempt->escape, 1);
 	}

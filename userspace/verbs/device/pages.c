@@ -57,7 +57,7 @@ static int copy_carefully(void *ours, void *programs, u32 length, bool writing)
 									  &remote, 1, 0);
 
 	if (copied >= 0 || errno == EFAULT)
-		return copied == length ? 0 : -EFAULT;
+		return copied == (ssize_t)length ? 0 : -EFAULT;
 	/* A seccomp filter forbids those calls. */
 	if (!pages_are_mapped(programs, length, writing))
 		return -EFAULT;
