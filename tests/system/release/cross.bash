@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# Builds for other processors, by Debian's names for them.
+
+# shellcheck source=tests/lab/setup.bash
+. "$(dirname "${BASH_SOURCE[0]}")/../../lab/setup.bash"
+
+declare -gA TRIPLET=([i386]=i686-linux-gnu [arm64]=aarch64-linux-gnu [ppc64el]=powerpc64le-linux-gnu [s390x]=s390x-linux-gnu)
+
+# cross_build ARCH TARGET: sets SYSROOT, BUILT, and PREFIX for the target `install`.
+cross_build() {
+	local libraries=(libc6-dev libcmocka-dev libibumad-dev libibverbs-dev libjson-c-dev libnl-3-dev
+		librdmacm-dev libseccomp-dev zlib1g-dev)
+	# As debian/control chooses.
+	[[ $1 != arm64 && $1 != ppc64el ]] || libraries+=(libisal-dev)
+	SYSROOT=$(sysroot "$1" "${libraries[@]}") || return
+	# shellcheck disable=SC2034 # for the caller
+	BUILT=$TUSSAH_WORK/cross-$1 PREFIX=$TUSSAH_WORK/cross-$1-prefix
+	PKG_CONFIG_SYSROOT_DIR=$SYSROOT PKG_CONFIG_LIBDIR=$(echo "$SYSROOT"/usr/lib/*/pkgconfig) \
+		build_variant "cross-$1" "$2" -DCMAKE_SYSTEM_NAME=Linux "-DCMAKE_C_COMPILER=${TRIPLET[$1]}-gcc" \
+		"-DCMAKE_SYSROOT=$SYSROOT" "-DCMAKE_INSTALL_PREFIX=$PREFIX" -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O1 \
+		-DTUSSAH_TESTS=ON -DTUSSAH_CONFORMANCE=ON
+}
