@@ -197,11 +197,11 @@ static void barrier(const struct step *step)
 }
 
 const struct benchmark benchmarks[BENCHMARK_COUNT] = {
-	{ "PingPong", ping_pong, BLOCKS_FEW, true, 2, 1 },
-	{ "PingPing", ping_ping, BLOCKS_FEW, true, 1, 1 },
-	{ "Sendrecv", send_receive, BLOCKS_FEW, false, 1, 2 },
-	{ "Exchange", exchange, BLOCKS_FEW, false, 1, 4 },
-	{ "Bcast", broadcast, BLOCKS_FEW, false, 1, 1 },
+	{ "PingPong", ping_pong, BLOCKS_ONE, true, 2, 1 },
+	{ "PingPing", ping_ping, BLOCKS_ONE, true, 1, 1 },
+	{ "Sendrecv", send_receive, BLOCKS_ONE, false, 1, 2 },
+	{ "Exchange", exchange, BLOCKS_TWO, false, 1, 4 },
+	{ "Bcast", broadcast, BLOCKS_ONE, false, 1, 1 },
 	{ "Reduce", reduce, BLOCKS_SUMS, false, 1, 1 },
 	{ "Allreduce", all_reduce, BLOCKS_SUMS, false, 1, 1 },
 	{ "Allgather", all_gather, BLOCKS_PER_RANK, false, 1, 1 },

@@ -17,7 +17,8 @@ struct step {
 
 enum blocks {
 	BLOCKS_NONE, /* it has no data, and so no sizes */
-	BLOCKS_FEW,  /* a buffer holds two messages at most */
+	BLOCKS_ONE,  /* a buffer holds one message */
+	BLOCKS_TWO,
 	BLOCKS_SUMS, /* one message, of 32-bit numbers */
 	BLOCKS_PER_RANK,
 };

@@ -130,11 +130,18 @@ static void time_batches(const struct options *options, const struct benchmark *
 	meter_percentiles(&meter, benchmark->trips, row);
 }
 
+static size_t blocks_in_buffer(const struct benchmark *benchmark)
+{
+	if (benchmark->blocks == BLOCKS_PER_RANK)
+		return mpi.ranks;
+	return benchmark->blocks == BLOCKS_TWO ? 2 : 1;
+}
+
 static struct row measure(const struct options *options, const struct benchmark *benchmark,
 			  u32 size)
 {
 	static struct meter unused;
-	size_t blocks = benchmark->blocks == BLOCKS_PER_RANK ? mpi.ranks : 2;
+	size_t blocks = blocks_in_buffer(benchmark);
 	struct row row = row_new(size);
 	struct step step = { .size = size, .check = true };
 
