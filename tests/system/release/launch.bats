@@ -1,0 +1,68 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# bats file_tags=all
+# shellcheck disable=SC2016 # programs for jq
+# Prints the tables of docs/scale.md. Counts and memory are judged; CPU time is only shown.
+
+PROCESSES=50000 PER_NODE=8
+QUERIES=20000
+
+setup_file() {
+	load ../../lab/setup
+	install_packages "$BATS_TEST_DIRNAME/scale.packages"
+}
+
+setup() {
+	PATH+=:$TUSSAH_SOURCE/tests/qa/bin:$TUSSAH_PREFIX/libexec/tussah
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# connect NODES QPS
+connect() {
+	timeout 900 with-nodes "$1" "$BATS_TEST_DIRNAME/connection-cost" "$@" >>costs 3>&-
+}
+
+# judge FILTER: jq's, of the rows.
+judge() {
+	jq -se "$1" costs >/dev/null
+}
+
+# show PROJECTION: the rows, and a text that jq makes from the last.
+show() {
+	jq -sr "(.[0] | keys_unsorted), (.[] | [.[]]) | join(\" | \")" costs | sed 's/.*/# | & |/' >&3
+	jq -sr "$PROCESSES as \$processes | (\$processes / $PER_NODE) as \$nodes | last |
+		\"# projection to \(\$processes) processes, not measured: $1\"" costs >&3
+}
+
+judge_connections() {
+	show '\(.cpu_us * $processes / 1e5 | round / 10) s of CPU and \(.bytes * $processes / 1048576 | round) MiB in each'
+	# The message is two packets, and the third acknowledges them. Each packet sent again may draw another ACK.
+	judge 'all(.packets >= 3 and .packets <= 4 + 3 * .resent)'
+	judge "last.bytes | . > 0 and . * $PROCESSES < 256 * 1048576"
+}
+
+@test "a peer on another node takes no more memory among 200 than among 20" {
+	for nodes in 3 21 201; do
+		connect $nodes 1
+	done
+	judge_connections
+	judge 'map(.peers) == [2, 20, 200] and .[2].bytes <= .[1].bytes'
+}
+
+@test "a connection takes no more memory among 50,000 than among 500" {
+	for qps in 500 5000 50000; do
+		connect 2 $qps
+	done
+	judge_connections
+	judge 'map(.peers) == [500, 5000, 50000] and .[2].bytes <= .[0].bytes'
+}
+
+@test "a path costs one query and one answer, among 100, 1,000 and 10,000 hosts" {
+	for hosts in 100 1000 10000; do
+		topology $hosts 4xQDR >fabric
+		timeout 900 with-ibsim fabric -- "$BATS_TEST_DIRNAME/query-cost" $QUERIES >>costs 3>&-
+	done
+	show '\(.cpu_us * $nodes * ($nodes - 1) / 1e6 | round) s of CPU in the manager if each node asks for each other, and \(
+		.cpu_us * $processes * ($processes - 1) / 1e6 | round) s if each process does'
+	judge 'map(.hosts) == [100, 1000, 10000] and all(.packets >= 2 and .packets < 2.1)'
+}
