@@ -20,7 +20,10 @@ clean_up() {
 # start_process PATH COMMAND...: keeps PATH.log and PATH.pid.
 start_process() {
 	: >"$1.log"
+	# In a process group of its own, since iscsid ends its whole group when it stops.
+	set -m
 	"${@:2}" >>"$1.log" 2>&1 </dev/null 3>&- &
+	set +m
 	echo $! >"$1.pid"
 	disown
 	defer stop_process "$1"

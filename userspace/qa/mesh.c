@@ -107,13 +107,16 @@ static void prepare(struct mesh *mesh, struct ibv_context *context)
 {
 	struct ibv_srq_init_attr srq = { .attr = { .max_wr = RECEIVES, .max_sge = 1 } };
 	size_t size = (SENDS + RECEIVES) * sizeof(*mesh->buffers);
+	struct ibv_comp_channel *channel;
 
 	mesh->qps = allocate_pointers(mesh->slots);
 	mesh->heard = allocate(mesh->slots, sizeof(bool));
 	mesh->buffers = memset(allocate(size, 1), 1, size);
 	mesh->pd = outcome_require_object(ibv_alloc_pd(context), "ibv_alloc_pd");
-	mesh->cq = outcome_require_object(ibv_create_cq(context, SENDS + RECEIVES, NULL, NULL, 0),
-					  "ibv_create_cq");
+	channel =
+		outcome_require_object(ibv_create_comp_channel(context), "ibv_create_comp_channel");
+	mesh->cq = outcome_require_object(
+		ibv_create_cq(context, SENDS + RECEIVES, NULL, channel, 0), "ibv_create_cq");
 	mesh->srq = outcome_require_object(ibv_create_srq(mesh->pd, &srq), "ibv_create_srq");
 	mesh->mr = outcome_require_object(
 		ibv_reg_mr(mesh->pd, mesh->buffers, size, IBV_ACCESS_LOCAL_WRITE), "ibv_reg_mr");
@@ -200,6 +203,27 @@ static void check_message(struct mesh *mesh, const struct ibv_wc *done)
 	post_receive(mesh, done->wr_id);
 }
 
+/* It sleeps, since a hundred processes that poll would leave no time for the work. */
+static struct ibv_wc next_completion(struct ibv_cq *cq)
+{
+	for (bool armed = false;; armed = !armed) {
+		struct ibv_wc done;
+		int count = ibv_poll_cq(cq, 1, &done);
+		void *unused;
+
+		outcome_require(count < 0 ? EIO : 0, "ibv_poll_cq");
+		if (count)
+			return done;
+		if (armed) {
+			outcome_require(ibv_get_cq_event(cq->channel, &cq, &unused) ? errno : 0,
+					"ibv_get_cq_event");
+			ibv_ack_cq_events(cq, 1);
+		} else {
+			outcome_require(ibv_req_notify_cq(cq, 0), "ibv_req_notify_cq");
+		}
+	}
+}
+
 /* Each rank starts with the one after it, so that they do not all send to the same. */
 static void exchange(struct mesh *mesh)
 {
@@ -208,12 +232,8 @@ static void exchange(struct mesh *mesh)
 	for (; sent < SENDS && sent < mesh->connections; sent++)
 		send_message(mesh, (first + sent) % mesh->slots, sent);
 	for (uint32_t left = 2 * mesh->connections; left; left--) {
-		struct ibv_wc done;
-		int count;
+		struct ibv_wc done = next_completion(mesh->cq);
 
-		while (!(count = ibv_poll_cq(mesh->cq, 1, &done)))
-			usleep(mesh->ranks * mesh->ranks);
-		outcome_require(count < 0 ? EIO : 0, "ibv_poll_cq");
 		if (done.status)
 			errx(1, "rank %u: %s", mesh->rank, ibv_wc_status_str(done.status));
 		if (done.wr_id >= SENDS)
