@@ -5,7 +5,7 @@ bats_require_minimum_version 1.5.0
 load ../cli/helpers
 load ../../lab/hosts
 
-LAB=${ULP_LAB:-$BATS_FILE_TMPDIR}
+LAB=$BATS_FILE_TMPDIR
 
 # boot NAME [OPTION OF vm]...
 boot() {
@@ -43,7 +43,6 @@ has_own_network() {
 
 # Two guests, `server` at 10.0.0.1 and `client` at 10.0.0.2, on one fabric under tussah-sm.
 boot_pair() {
-	[[ -z ${ULP_LAB-} || ! -e $LAB/client ]] || return 0
 	modules "${ULP_KERNEL:-6.1}" >/dev/null
 	make_wire server client
 	VM_MEMORY=2G boot server --tap server
@@ -51,10 +50,9 @@ boot_pair() {
 	both 'join 1 2' 'join 2 1'
 }
 
-# Fails if a guest's kernel logged a warning. With ULP_LAB they stay, for the next run to use.
+# Fails if a guest's kernel logged a warning.
 shut_down() {
 	local name failed=0
-	[[ -z ${ULP_LAB-} ]] || return 0
 	for name; do
 		give "$name" exit
 		WAIT=600 wait_until test -s "$LAB/$name/ended" || :

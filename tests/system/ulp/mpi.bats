@@ -4,7 +4,7 @@
 
 setup_file() {
 	load guests
-	[[ -n ${ULP_LAB-} && -e $LAB/guest ]] || VM_MEMORY=3G boot guest
+	VM_MEMORY=3G boot guest
 	guest 'new_fabric 2; start_sm sm tib0; eventually all_active; chmod a+rw /dev/infiniband/uverbs*'
 }
 

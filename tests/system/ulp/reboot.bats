@@ -29,8 +29,9 @@ nfs_server_starts_only_as_needed() {
 	server "$line; systemctl is-active nfs-server"
 }
 
+# After a boot they are listed in the order in which they came up.
 disk_sums() {
-	client "for disk in $(client tussah storage list --json | jq -r '[.attachments[].disks[]] | join(" ")'); do"' \
+	client "for disk in $(client tussah storage list --json | jq -r '.attachments | sort_by(.name) | map(.disks[]) | join(" ")'); do"' \
 		dd if=$disk bs=1M count=1 iflag=direct status=none | cksum; done; cksum </run/mnt/file'
 }
 
@@ -47,20 +48,24 @@ disk_sums() {
 	done
 	disk_sums >"$LAB/sums"
 	[[ $(sort -u "$LAB/sums" | wc -l) == 4 ]]
-	server tussah storage list --json | jq -c '[.exports[] | select(.persist)]' >"$LAB/exports"
+	server tussah storage list --json | jq -c '.exports | map(select(.persist)) | sort_by(.name)' >"$LAB/exports"
 	both "$SYSTEMD; keep_files $LAB/server.tar" "$SYSTEMD; keep_files $LAB/client.tar"
 }
 
 # bats test_tags=all
 @test "after the reboot: what was persistent is back with its data, and nothing else" {
+	local device
 	[[ -e $LAB/client.tar ]] || skip 'it needs the files of the test before it'
 	both 'systemctl is-active tussah-storage nfs-server' 'systemctl is-active tussah-storage'
 	output=$(server tussah storage list --json)
-	json_is .exports "$(<"$LAB/exports")"
+	json_is '.exports | sort_by(.name)' "$(<"$LAB/exports")"
 	refuses server '' grep passing /var/lib/nfs/etab
 	output=$(client tussah storage list --json)
 	json_is '[.attachments[].state]' '["up","up","up","up"]'
 	diff "$LAB/sums" <(disk_sums)
+	for device in $(jq -r '.attachments[].disks[]' <<<"$output"); do
+		crosses client 1M 1M verified_io "$device" 1M
+	done
 	crosses client 1M 1M verified_io /run/mnt/file 1M
 
 	remove_all

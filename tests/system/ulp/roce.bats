@@ -17,7 +17,7 @@ setup() {
 teardown() {
 	local status=0
 	cat "$SHARED/tgtd.log"
-	ULP_LAB='' shut_down guest || status=1
+	shut_down guest || status=1
 	remove_hosts
 	return "$status"
 }

@@ -242,6 +242,8 @@ pulled_cable() {
 	done
 	refuses server 'in use by a loop device' \
 		'twin=$(losetup -f --show shares/image); trap "losetup -d $twin" EXIT; tussah storage export $twin --nvme --allow-any'
+	refuses server 'in use as swap' 'dd if=/dev/zero of=local/swap bs=1M count=1; mkswap -q local/swap; swapon local/swap
+		trap "swapoff local/swap" EXIT; tussah storage export local/swap --iser --allow-any'
 	hosts_are_as_noted
 	server umount local
 	refuses server 'may be another disk after a reboot' tussah storage export "$loop" --iser --allow-any --persist
@@ -302,6 +304,51 @@ pulled_cable() {
 	refuses client 'mounted over /run/mnt' 'mount -t tmpfs none mnt; trap "umount mnt" EXIT; tussah storage detach covered'
 	crosses client 1M 1M verified_io "$DISK" 1M
 	remove_all
+}
+
+# bats test_tags=all
+@test "an NFS mount that is not the one asked for is undone, and the hint of an export can be pasted" {
+	local hint folder='/run/shares/é x#y'
+	server "mkdir -m 777 '$folder' '$folder/inner'"
+	hint=$(server "tussah storage export '$folder' --nfs --allow-any" | sed -n 's/^To use it: //p')
+	note_hosts
+	refuses client 'by another name' "tussah storage attach --nfs '10.0.0.1:$folder/./inner' mnt"
+	refuses client 'over TCP' "mkdir -p local; mount '192.0.2.1:$folder' local; trap 'umount local' EXIT
+		tussah storage attach --nfs '10.0.0.1:$folder/inner' mnt"
+	refuses client '' grep /run/mnt /proc/mounts
+	hosts_are_as_noted
+	hint=${hint/HOST/10.0.0.1}
+	client "${hint/MOUNTPOINT/mnt}"
+	output=$(client "tussah storage attach --nfs '10.0.0.1:/${folder//\////}//' mnt --json")
+	json_is '[.changed, .attachments[0].state]' '[false,"up"]'
+	crosses client 1M 1M verified_io mnt/file 1M
+	remove_all
+}
+
+# bats test_tags=all
+@test "an attachment whose export has gone can be detached" {
+	local protocol
+	note_hosts
+	for protocol in srp iser nvme nfs; do
+		make_backing $protocol gone-$protocol
+		export_to_client $protocol gone-$protocol
+		attach $protocol gone-$protocol
+		server "rm -r shares/gone-$protocol; tussah storage unexport gone-$protocol"
+		client tussah storage detach gone-$protocol
+	done
+	hosts_are_as_noted
+}
+
+# bats test_tags=all
+@test "a client that another has added to an NFS export stays theirs" {
+	make_backing nfs joint
+	server 'tussah storage export shares/joint --nfs --allow 10.0.0.8; exportfs -o ro,fsid=8 10.0.0.99:/run/shares/joint'
+	note_hosts
+	refuses server 'to 10.0.0.99 already, but not by tussah' \
+		tussah storage export shares/joint --nfs --allow 10.0.0.8,10.0.0.9,10.0.0.99
+	hosts_are_as_noted
+	output=$(server 'tussah storage unexport joint >&2; grep joint /var/lib/nfs/etab; exportfs -u 10.0.0.99:/run/shares/joint')
+	[[ $output == *'10.0.0.99(ro,'* && $output != *10.0.0.8* ]]
 }
 
 # bats test_tags=all

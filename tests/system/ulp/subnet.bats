@@ -5,7 +5,7 @@
 
 setup_file() {
 	load guests
-	[[ -n ${ULP_LAB-} && -e $LAB/guest ]] || VM_MEMORY=3G boot guest
+	VM_MEMORY=3G boot guest
 	guest load_ipoib
 }
 

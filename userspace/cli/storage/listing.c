@@ -2,6 +2,7 @@
 #include "userspace/cli/storage/listing.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "userspace/cli/storage/names.h"
 #include "userspace/cli/storage/ports.h"
@@ -80,6 +81,13 @@ void listing_print(json_object *listing)
 			print_entry(entry, role);
 }
 
+/* So that the hint can be pasted into a shell. */
+static void print_escaped(const char *path)
+{
+	for (; *path; path++)
+		printf("%s%c", strchr(" !\"#$&'()*;<>?[\\]`{|}", *path) ? "\\" : "", *path);
+}
+
 void listing_print_hint(json_object *export)
 {
 	const struct protocol *protocol = protocol_of(export);
@@ -90,11 +98,11 @@ void listing_print_hint(json_object *export)
 	if (protocol->port && get_number(export, "port") != protocol->port)
 		printf("--port %s ", get_text(export, "port"));
 	if (*target == '/')
-		printf("HOST:%s MOUNTPOINT\n", target);
+		fputs("HOST:", stdout);
 	else if (get_field(export, "address"))
-		printf("%s %s\n", anywhere ? "HOST" : get_text(export, "address"), target);
-	else
-		puts(target);
+		printf("%s ", anywhere ? "HOST" : get_text(export, "address"));
+	print_escaped(target);
+	puts(*target == '/' ? " MOUNTPOINT" : "");
 }
 
 json_object *listing_own_names(void)

@@ -79,10 +79,11 @@ static json_object *clients_of(json_object *record, bool ours)
 	return clients;
 }
 
-static bool is_exported(json_object *record, bool ours)
+/* To this client, or with NULL to any. */
+static bool is_exported(json_object *record, bool ours, const char *client)
 {
 	json_object *clients = clients_of(record, ours);
-	bool found = count_items(clients);
+	bool found = client ? list_has(clients, client) : count_items(clients) > 0;
 
 	json_object_put(clients);
 	return found;
@@ -121,7 +122,7 @@ static bool server_runs(void)
 static int claim_export(json_object *record)
 {
 	/* While the server is stopped, the table holds only what a crash has left. */
-	if (server_runs() && is_exported(record, false))
+	if (server_runs() && is_exported(record, false, NULL))
 		return problem("%s is exported already, but not by tussah",
 			       get_text(record, "path"));
 	if (tool_try(ARGV("exportfs", "-s")) == 127)
@@ -160,6 +161,10 @@ static int admit(json_object *record, const char *client)
 		get_flag(record, "no_root_squash") ? "no_root_squash" : "root_squash",
 		get_text(record, "serial"));
 
+	/* Another may have added a client to our folder, and exportfs would replace that entry. */
+	if (is_exported(record, false, client))
+		return problem("%s is exported to %s already, but not by tussah",
+			       get_text(record, "path"), client);
 	return tool_run(
 		line_of("export to %s", client).text,
 		ARGV("exportfs", "-i", "-o", options.text, export_operand(record, client).text));
@@ -167,6 +172,8 @@ static int admit(json_object *record, const char *client)
 
 static int revoke_client(json_object *record, const char *client)
 {
+	if (is_exported(record, false, client))
+		return 0;
 	return tool_run(line_of("unexport from %s", client).text,
 			ARGV("exportfs", "-u", export_operand(record, client).text));
 }
@@ -218,7 +225,9 @@ static enum state export_state(json_object *record)
 	/* Only root can read the list of listeners. */
 	bool known = has_line(NFSD "/portlist", NULL) || has_line(NFSD "/threads", NULL);
 
-	return is_exported(record, true) && (!known || listens(record)) ? STATE_UP : STATE_DOWN;
+	if (known && !listens(record))
+		return STATE_DOWN;
+	return is_exported(record, true, NULL) ? STATE_UP : STATE_DOWN;
 }
 
 static void own_names(json_object *names)
@@ -231,15 +240,25 @@ static void own_names(json_object *names)
 	json_object_put(found);
 }
 
+/* As the kernel will show it: with no slash doubled, or at the end. */
+static void tidy_slashes(char *path)
+{
+	char *out = path + 1;
+
+	for (const char *in = out; *in; in++)
+		if (*in != '/' || (out[-1] != '/' && in[strspn(in, "/")]))
+			*out++ = *in;
+	*out = 0;
+}
+
 static int complete_attachment(json_object *record, const struct wishes *wishes)
 {
 	struct line source = line_of("%s", wishes->operands[0]);
-	char *colon = strstr(source.text, ":/"), *end;
+	char *colon = strstr(source.text, ":/");
 
 	if (!colon || colon == source.text || !*name_path(colon + 1).text)
 		return problem("%s is not of the form HOST:/FOLDER", source.text);
-	for (end = colon + strlen(colon) - 1; end > colon + 1 && *end == '/'; end--)
-		*end = 0;
+	tidy_slashes(colon + 1);
 	*colon = 0;
 	put_text(record, "target", colon + 1);
 	return path_check(colon + 1) || ports_resolve(record, source.text) ||
@@ -256,6 +275,7 @@ enum mounted {
 	MOUNTED_NOTHING,
 	MOUNTED_OURS,
 	MOUNTED_OTHER,
+	MOUNTED_WITHOUT_RDMA,
 	MOUNTED_OVER_OURS
 };
 
@@ -267,13 +287,14 @@ static enum mounted find_mount(json_object *record)
 	const struct mntent *entry;
 
 	while (mounts && (entry = getmntent(mounts))) {
+		bool has_rdma = strstr(entry->mnt_opts, "proto=rdma");
+
 		if (!text_is(record, "path", entry->mnt_dir))
 			continue;
-		if (!strcmp(entry->mnt_fsname, source_of(record).text) &&
-		    strstr(entry->mnt_opts, "proto=rdma"))
+		if (has_rdma && !strcmp(entry->mnt_fsname, source_of(record).text))
 			found = MOUNTED_OURS;
 		else if (found == MOUNTED_NOTHING)
-			found = MOUNTED_OTHER;
+			found = has_rdma ? MOUNTED_OTHER : MOUNTED_WITHOUT_RDMA;
 		else if (found == MOUNTED_OURS)
 			found = MOUNTED_OVER_OURS;
 	}
@@ -289,6 +310,29 @@ static int claim_attachment(json_object *record)
 	return problem("something is mounted on %s already", get_text(record, "path"));
 }
 
+static int unmount(json_object *record)
+{
+	return tool_run("unmount", ARGV("umount", get_text(record, "path")));
+}
+
+/* A mount can succeed and yet not be what was asked for, and then `detach` would not know it. */
+static int check_new_mount(json_object *record)
+{
+	enum mounted found = find_mount(record);
+
+	if (found == MOUNTED_WITHOUT_RDMA)
+		problem("this host has a mount from that server over TCP, whose connection NFSv4 "
+			"would share; unmount that first (`findmnt -t nfs4` lists them)");
+	else if (found == MOUNTED_OTHER)
+		problem("the kernel knows %s by another name; give the folder with no link, . or .. "
+			"in it, and the server as its other mounts here do",
+			source_of(record).text);
+	else
+		return 0;
+	unmount(record);
+	return -EIO;
+}
+
 static int attach_up(json_object *record)
 {
 	struct line options =
@@ -299,7 +343,8 @@ static int attach_up(json_object *record)
 	if (find_mount(record) == MOUNTED_OURS)
 		return 0;
 	return tool_run("mount", ARGV("mount", "-t", "nfs", "-o", options.text,
-				      source_of(record).text, get_text(record, "path")));
+				      source_of(record).text, get_text(record, "path"))) ||
+	       check_new_mount(record);
 }
 
 static int attach_down(json_object *record)
@@ -309,9 +354,7 @@ static int attach_down(json_object *record)
 	if (found == MOUNTED_OVER_OURS)
 		return problem("something else is mounted over %s; unmount that first",
 			       get_text(record, "path"));
-	if (found != MOUNTED_OURS)
-		return 0;
-	return tool_run("unmount", ARGV("umount", get_text(record, "path")));
+	return found == MOUNTED_OURS ? unmount(record) : 0;
 }
 
 static enum state attach_state(json_object *record)
