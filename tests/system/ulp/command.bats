@@ -118,6 +118,15 @@ adapter() {
 	END
 }
 
+@test "id prints the names that the initiators' files hold, and none that would change" {
+	run -0 in_tree tussah storage id --json
+	json_is '[.iser, .nvme]' '[[],[]]'
+	put "$TREE/etc" nvme/hostnqn=nqn.2026-12.example:a \
+		iscsi/initiatorname.iscsi=$'#InitiatorName=iqn.old\r\nInitiatorName=iqn.2026-12.example:a\r'
+	run -0 in_tree tussah storage id --json
+	json_is '[.iser, .nvme]' '[["iqn.2026-12.example:a"],["nqn.2026-12.example:a"]]'
+}
+
 @test "status and check name a module that the distro does not ship" {
 	adapter
 	add_port 1 active

@@ -194,12 +194,21 @@ static enum state export_state(json_object *record)
 										STATE_DOWN;
 }
 
+static struct line derived_nqn(void)
+{
+	return name_nqn(tool_try(ARGV("nvme", "show-hostnqn")) ? "" : tool_output());
+}
+
 static void own_names(json_object *names)
 {
 	struct line name = name_nqn(sysfs_text("/etc/nvme", "hostnqn").text);
 
-	if (!*name.text && !tool_try(ARGV("nvme", "show-hostnqn")))
-		name = name_nqn(tool_output());
+	if (!*name.text) {
+		name = derived_nqn();
+		/* If the firmware has no UUID either, nvme-cli makes up another for each login. */
+		if (strcmp(name.text, derived_nqn().text) != 0)
+			return;
+	}
 	list_add(names, name.text);
 }
 
@@ -335,7 +344,7 @@ const struct protocol protocol_nvme = {
 	.initiator_name = name_nqn,
 	.target_name = name_nqn,
 	.own_names = own_names,
-	.no_name = "(none: nvme-cli is not installed, or has no /etc/nvme/hostnqn)",
+	.no_name = "(none: install nvme-cli, and run `nvme gen-hostnqn >/etc/nvme/hostnqn`)",
 	.revoke = revoke_host,
 	.disks = add_disks,
 	.sides[ROLE_EXPORT] = {
