@@ -39,6 +39,16 @@ cross_modules() {
 	unit_tests i386 i386
 }
 
+@test "the software device conforms on i386, on both links" {
+	cd "$BATS_TEST_TMPDIR"
+	cross_root i386 root
+	chroot root /bin/busybox true || skip 'this kernel runs no 32-bit programs'
+	{ conformance_script shm && conformance_script udp; } >root/script
+	timeout 900 unshare --net --mount --pid --kill-child sh -ec 'ip link set lo up
+		mount -t proc proc root/proc; mount -t sysfs sysfs root/sys; mount --bind /dev root/dev
+		chroot root /bin/busybox sh -ex /script' 3>&-
+}
+
 @test "user space builds for arm64, and its unit tests pass" {
 	unit_tests arm64 aarch64
 }

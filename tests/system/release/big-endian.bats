@@ -11,6 +11,7 @@ setup_file() {
 }
 
 setup() {
+	load cross
 	load ../../lab/hosts
 	one_host
 }
@@ -24,19 +25,12 @@ guest() {
 	on a "$BATS_TEST_DIRNAME/s390x-guest" "$BATS_TEST_TMPDIR" "$@"
 }
 
-# conform LAUNCHER
-conform() {
-	guest "for program in operations queues refusals small large cm xrc; do
-		$1 --explain --require-traffic -- /conformance/\$program
-	done"
-}
-
 @test "the software device conforms on s390x, through shared memory" {
-	conform 'tussah run'
+	guest "$(conformance_script shm)"
 }
 
 @test "the software device conforms on s390x, over UDP" {
-	conform 'ADDRESS=127.0.0.1 tussah run --netdev lo --link udp'
+	guest "$(conformance_script udp)"
 }
 
 @test "s390x and x86-64 exchange verified traffic, with each as the client" {
