@@ -13,6 +13,7 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #ifndef SO_NETNS_COOKIE
@@ -112,13 +113,21 @@ static int open_here(int family)
 	return errno == EINVAL ? -EPROTONOSUPPORT : -errno;
 }
 
-/* 0 for every socket before Linux 5.14. */
+/* Before Linux 5.14 there is no cookie, and only a namespace's administrator gets more than 0. */
 static uint64_t namespace_of(int fd)
 {
-	uint64_t cookie = 0;
+	struct stat status = { 0 };
+	uint64_t cookie;
+	int namespace;
 
-	getsockopt(fd, SOL_SOCKET, SO_NETNS_COOKIE, &cookie, &(socklen_t){ sizeof(cookie) });
-	return cookie;
+	if (!getsockopt(fd, SOL_SOCKET, SO_NETNS_COOKIE, &cookie, &(socklen_t){ sizeof(cookie) }))
+		return cookie;
+	namespace = ioctl(fd, SIOCGSKNS);
+	if (namespace >= 0) {
+		fstat(namespace, &status);
+		close(namespace);
+	}
+	return status.st_ino;
 }
 
 static int open_in_namespace_of(int fd, int family)
