@@ -2,6 +2,7 @@
 #include "core/transport/inbound.h"
 
 #include "core/transport/host.h"
+#include "core/wire/bytes.h"
 
 static enum verdict refuse(struct qp *qp, enum verdict verdict, enum qp_note note, u32 detail)
 {
@@ -148,10 +149,26 @@ enum verdict inbound_deliver(struct qp *qp, const struct incoming *in)
 	return VERDICT_DONE;
 }
 
+static enum verdict write_word(struct qp *qp, const struct packet *request, struct answer *answer)
+{
+	struct memory_span span = target_span(qp, sizeof(u64), ACCESS_REMOTE_WRITE);
+	struct packet swap = *request;
+	u64 original;
+
+	if (request->dma_length != sizeof(u64))
+		return refuse(qp, VERDICT_INVALID, NOTE_BAD_LENGTH, request->dma_length);
+	store_be64((u8 *)&swap.swap_or_add, request->swap_or_add);
+	answer->domain = qp->inbound.domain;
+	return memory_atomic(qp, &span, &swap, &original) ? VERDICT_DONE : VERDICT_FORBIDDEN;
+}
+
 enum verdict inbound_answer(struct qp *qp, const struct packet *request, struct answer *answer)
 {
 	bool is_read = request->operation == PACKET_READ;
-	u32 access = is_read ? ACCESS_REMOTE_READ : ACCESS_REMOTE_ATOMIC;
+	bool is_write = request->operation == PACKET_ATOMIC_WRITE;
+	u32 access = is_read  ? ACCESS_REMOTE_READ :
+		     is_write ? ACCESS_REMOTE_WRITE :
+				ACCESS_REMOTE_ATOMIC;
 	enum verdict verdict = begin(qp, request);
 	struct memory_span span;
 
@@ -161,6 +178,8 @@ enum verdict inbound_answer(struct qp *qp, const struct packet *request, struct 
 		return refuse(qp, VERDICT_FORBIDDEN, NOTE_QP_ACCESS, access);
 	if (!is_read && request->address & (sizeof(u64) - 1))
 		return refuse(qp, VERDICT_INVALID, NOTE_MISALIGNED, (u32)request->address);
+	if (is_write)
+		return write_word(qp, request, answer);
 	if (!is_read)
 		qp->inbound.target.length = sizeof(u64);
 

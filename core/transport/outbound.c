@@ -16,6 +16,7 @@ static const struct {
 	[WORK_COMPARE_SWAP] = { PACKET_COMPARE_SWAP, 0 },
 	[WORK_FETCH_ADD] = { PACKET_FETCH_ADD, 0 },
 	[WORK_SEND_INVALIDATE] = { PACKET_SEND, PACKET_INVALIDATE },
+	[WORK_ATOMIC_WRITE] = { PACKET_ATOMIC_WRITE, 0 },
 };
 
 u32 outbound_opcodes(u8 service)
@@ -28,6 +29,8 @@ u32 outbound_opcodes(u8 service)
 		   1u << WORK_BIND | 1u << WORK_REGISTER;
 	if (service == SERVICE_UC)
 		return opcodes;
+	if (service == SERVICE_RC)
+		opcodes |= 1u << WORK_ATOMIC_WRITE;
 	return opcodes | 1u << WORK_READ | 1u << WORK_COMPARE_SWAP | 1u << WORK_FETCH_ADD |
 	       1u << WORK_SEND_INVALIDATE;
 }
@@ -58,7 +61,8 @@ static enum work_status validate(struct qp *qp, struct send_work *work)
 	struct memory_span all;
 	u64 length;
 
-	if (work->opcode > WORK_REGISTER || !(outbound_opcodes(qp->service) & 1u << work->opcode) ||
+	if (work->opcode > WORK_ATOMIC_WRITE ||
+	    !(outbound_opcodes(qp->service) & 1u << work->opcode) ||
 	    (is_inline && work_fetches(work)))
 		return refuse(qp, STATUS_LOCAL_OPERATION, NOTE_BAD_OPCODE, work->opcode);
 	if (work_is_local(work)) {
@@ -72,7 +76,8 @@ static enum work_status validate(struct qp *qp, struct send_work *work)
 
 	length = is_inline ? work->length : memory_total(work->sges, work->sge_count);
 	if (length > (qp->service == SERVICE_UD ? qp->attributes.mtu : WORK_MAX_LENGTH) ||
-	    (work_is_atomic(work) && length != sizeof(u64)))
+	    (work_is_atomic(work) && length != sizeof(u64)) ||
+	    (work->opcode == WORK_ATOMIC_WRITE && length))
 		return refuse(qp, STATUS_LOCAL_LENGTH, NOTE_BAD_LENGTH, (u32)length);
 	work->length = (u32)length;
 
@@ -156,6 +161,8 @@ void outbound_describe(const struct qp *qp, const struct send_work *work, u32 of
 		packet->address = work->remote.address + offset;
 		packet->rkey = work->remote.key;
 		packet->dma_length = work_fetches(work) ? length : work->length;
+		if (work->opcode == WORK_ATOMIC_WRITE)
+			packet->dma_length = sizeof(u64);
 		packet->swap_or_add = work->remote.swap_or_add;
 		packet->compare = work->remote.compare;
 	}

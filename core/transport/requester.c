@@ -219,7 +219,7 @@ static void receive_answer(struct qp *qp, const struct incoming *in, u32 psn, u6
 
 	if (packet->operation == PACKET_ATOMIC_ACK ?
 		    work_is_atomic(work) :
-		    work->opcode == WORK_READ && fits_read(qp, work, in, offset) &&
+		    work_reads(work) && fits_read(qp, work, in, offset) &&
 			    count <= part_left(qp, work, psn)) {
 		outbound_store(qp, work, offset, in);
 	} else {

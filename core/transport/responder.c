@@ -253,7 +253,7 @@ static int send_answer(struct qp *qp, struct answer *answer)
 	struct outgoing out = response(qp, PACKET_ATOMIC_ACK, answer->psn + answer->offset / mtu);
 	int error;
 
-	if (answer->operation == PACKET_READ) {
+	if (answer->operation == PACKET_READ || answer->operation == PACKET_ATOMIC_WRITE) {
 		out.packet.operation = PACKET_READ_RESPONSE;
 		out.packet.flags =
 			(answer->restarted ? PACKET_FIRST : 0) | (last ? PACKET_LAST : 0);

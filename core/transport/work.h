@@ -23,6 +23,8 @@ enum work_opcode {
 	WORK_BIND,
 	WORK_SEND_INVALIDATE,
 	WORK_REGISTER,
+	WORK_ATOMIC_WRITE, /* it has no SGEs: remote.swap_or_add holds its bytes, as if big-endian
+			    */
 	/* In completions only: */
 	WORK_RECEIVE,
 	WORK_RECEIVE_WRITE,
@@ -128,10 +130,16 @@ static inline bool work_is_atomic(const struct send_work *work)
 	return work->opcode == WORK_COMPARE_SWAP || work->opcode == WORK_FETCH_ADD;
 }
 
-/* Data comes back for it. */
+/* An atomic write is answered as a read of nothing is. */
+static inline bool work_reads(const struct send_work *work)
+{
+	return work->opcode == WORK_READ || work->opcode == WORK_ATOMIC_WRITE;
+}
+
+/* An answer comes back for it, and no mere ACK. */
 static inline bool work_fetches(const struct send_work *work)
 {
-	return work->opcode == WORK_READ || work_is_atomic(work);
+	return work_reads(work) || work_is_atomic(work);
 }
 
 /* It changes a key here, and sends nothing. */

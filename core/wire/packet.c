@@ -53,11 +53,13 @@ static const struct opcode {
 	[0x14] = { PACKET_FETCH_ADD, PACKET_ONLY, ATOMIC_ETH },
 	[0x16] = { PACKET_SEND, PACKET_LAST | PACKET_INVALIDATE, IMMDT_OR_IETH | PAYLOAD },
 	[0x17] = { PACKET_SEND, PACKET_ONLY | PACKET_INVALIDATE, IMMDT_OR_IETH | PAYLOAD },
+	/* Its payload is always one word, and so has the shape of an AtomicAckETH (IBA A19). */
+	[0x1d] = { PACKET_ATOMIC_WRITE, PACKET_ONLY, RETH | ATOMIC_ACK_ETH },
 };
 
 /* For each service, a bit for each row above that it has. */
 static const u32 service_opcodes[8] = {
-	[SERVICE_RC] = 0xdfffff,
+	[SERVICE_RC] = 0x20dfffff,
 	[SERVICE_UC] = 0x000fff,
 	[SERVICE_UD] = 0x000030,
 	[SERVICE_XRC] = 0xdfffff,

@@ -28,6 +28,7 @@ enum packet_operation {
 	PACKET_READ,
 	PACKET_COMPARE_SWAP,
 	PACKET_FETCH_ADD,
+	PACKET_ATOMIC_WRITE,
 	/* Responses: */
 	PACKET_READ_RESPONSE,
 	PACKET_ACK,
@@ -80,7 +81,7 @@ struct packet {
 	u32 rkey;
 	u32 dma_length;
 	u64 address;
-	u64 swap_or_add; /* or, in an atomic ACK, the original value */
+	u64 swap_or_add; /* or an atomic ACK's original value, or an atomic write's bytes */
 	u64 compare;
 };
 

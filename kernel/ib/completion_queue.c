@@ -16,6 +16,7 @@ static const enum ib_wc_opcode opcodes[] = {
 	[WORK_BIND] = IB_WC_BIND_MW,
 	[WORK_SEND_INVALIDATE] = IB_WC_SEND,
 	[WORK_REGISTER] = IB_WC_REG_MR,
+	[WORK_ATOMIC_WRITE] = (enum ib_wc_opcode)RXE_WC_ATOMIC_WRITE,
 	[WORK_RECEIVE] = IB_WC_RECV,
 	[WORK_RECEIVE_WRITE] = IB_WC_RECV_RDMA_WITH_IMM,
 };

@@ -295,6 +295,8 @@ int host_atomic(struct memory_key *region, u64 offset, const struct packet *requ
 		return -EFAULT;
 	if (request->operation == PACKET_FETCH_ADD)
 		*original = atomic64_fetch_add(request->swap_or_add, word);
+	else if (request->operation == PACKET_ATOMIC_WRITE)
+		*original = atomic64_xchg(word, request->swap_or_add);
 	else
 		*original = atomic64_cmpxchg(word, request->compare, request->swap_or_add);
 	return 0;

@@ -13,6 +13,9 @@
 
 #define RXE_ABI_VERSION 2
 #define RXE_WC_WITH_INVALIDATE 8 /* libibverbs's value, which is not the kernel's */
+/* Older kernels have no names for these. */
+#define RXE_WR_ATOMIC_WRITE 15
+#define RXE_WC_ATOMIC_WRITE 9
 
 struct rxe_ring_header {
 	u32 entry_shift;

@@ -4,6 +4,7 @@
 #include <linux/mm.h>
 
 #include "core/transport/host.h"
+#include "core/wire/bytes.h"
 #include "kernel/ib/engine.h"
 #include "kernel/ib/region.h"
 
@@ -102,6 +103,12 @@ static void read_program_request(struct tib_qp *qp, const struct rxe_send *entry
 	work->flags = request.flags & REQUEST_FLAGS;
 	work->immediate = takes_key(work) ? request.invalidate_key : be32_to_cpu(request.immediate);
 	read_program_target(qp, &request, work);
+	if (request.opcode == RXE_WR_ATOMIC_WRITE && qp->core.sq.max_inline >= sizeof(u64)) {
+		work->opcode = WORK_ATOMIC_WRITE;
+		work->flags &= ~WORK_INLINE;
+		work->remote.swap_or_add = load_be64((const u8 *)entry->sges);
+		return;
+	}
 
 	/* ibv_wr_set_inline_data() sets no flag. */
 	if (length && !count)

@@ -289,7 +289,7 @@ int host_atomic(struct memory_key *region, u64 offset, const struct packet *requ
 	*original = value;
 	if (request->operation == PACKET_FETCH_ADD)
 		value += request->swap_or_add;
-	else if (value == request->compare)
+	else if (request->operation == PACKET_ATOMIC_WRITE || value == request->compare)
 		value = request->swap_or_add;
 	memcpy(bytes_of(region, offset), &value, sizeof(value));
 	return 0;

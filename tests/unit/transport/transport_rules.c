@@ -227,6 +227,18 @@ TEST(malformed_requests_are_naked)
 		  .swap_or_add = 1,
 		  .rkey = REGION_KEY,
 		  .address = ENDPOINT_BASE + 4 },
+		{ .operation = PACKET_ATOMIC_WRITE,
+		  .flags = PACKET_ONLY,
+		  .swap_or_add = 1,
+		  .dma_length = 8,
+		  .rkey = REGION_KEY,
+		  .address = ENDPOINT_BASE + 4 },
+		{ .operation = PACKET_ATOMIC_WRITE,
+		  .flags = PACKET_ONLY,
+		  .swap_or_add = 1,
+		  .dma_length = 16,
+		  .rkey = REGION_KEY,
+		  .address = ENDPOINT_BASE },
 	};
 
 	for (u32 i = 0; i < ARRAY_SIZE(requests); i++) {
@@ -238,6 +250,37 @@ TEST(malformed_requests_are_naked)
 		assert_int_equal(b->events, 1 << QP_EVENT_BAD_REQUEST);
 		assert_untouched(b);
 	}
+}
+
+static void post_atomic_write(u32 key)
+{
+	struct send_work *work = endpoint_post(a, WORK_ATOMIC_WRITE, 16, 0);
+
+	work->remote.key = key;
+	work->remote.swap_or_add = 0x0102030405060708;
+}
+
+TEST(an_atomic_write_is_answered_as_a_read_and_is_not_done_twice)
+{
+	connect_pair(SERVICE_RC);
+	post_atomic_write(REGION_KEY);
+	carry(a, b);
+	assert_int_equal(a->frames[0].bytes[0], 0x1d);
+	assert_int_equal(a->frames[0].length, 12 + 16 + 8);
+	assert_memory_equal(a->frames[0].bytes + 24, "\0\0\0\10\1\2\3\4\5\6\7\10", 12);
+	assert_memory_equal(b->memory + 16, "\1\2\3\4\5\6\7\10", 8);
+	memset(b->memory + 16, 0, 8);
+	carry(b, NULL);
+	now = qp_deadline(&a->qp);
+	settle();
+	assert_int_equal(b->frames[1].bytes[0], 0x10);
+	assert_int_equal(b->frames[1].length, 12 + 4);
+	expect(a, STATUS_SUCCESS);
+
+	post_atomic_write(READ_ONLY_KEY);
+	settle();
+	expect(a, STATUS_REMOTE_ACCESS);
+	assert_untouched(b);
 }
 
 TEST(rnr_waits_as_told_and_gives_up_after_its_count)
@@ -449,6 +492,7 @@ int main(void)
 		cmocka_unit_test(nonsense_in_the_queue_is_refused),
 		cmocka_unit_test(a_bad_receive_fails_both_ends),
 		cmocka_unit_test(malformed_requests_are_naked),
+		cmocka_unit_test(an_atomic_write_is_answered_as_a_read_and_is_not_done_twice),
 		cmocka_unit_test(rnr_waits_as_told_and_gives_up_after_its_count),
 		cmocka_unit_test(silence_uses_up_the_retries_at_the_chosen_timeout),
 		cmocka_unit_test(a_gap_gets_one_nak_and_no_timer_is_needed),

@@ -65,7 +65,7 @@ TEST(every_opcode_survives_a_round_trip)
 		assert_memory_equal(&first, &second, sizeof(first));
 		assert_int_equal(packet_decode(&second, bytes, header - 4), -EBADMSG);
 	}
-	assert_int_equal(known, 23 + 12 + 2 + 23); /* RC, UC, UD and XRC */
+	assert_int_equal(known, 24 + 12 + 2 + 23); /* RC, UC, UD and XRC */
 }
 
 TEST(the_ip_identification_is_recovered_from_the_icrc)

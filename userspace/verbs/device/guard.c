@@ -218,6 +218,8 @@ bool guard_atomic(u64 *registered, const struct packet *request, u64 *original)
 	*original = request->compare;
 	if (request->operation == PACKET_FETCH_ADD)
 		*original = __atomic_fetch_add(registered, request->swap_or_add, __ATOMIC_SEQ_CST);
+	else if (request->operation == PACKET_ATOMIC_WRITE)
+		*original = __atomic_exchange_n(registered, request->swap_or_add, __ATOMIC_SEQ_CST);
 	else
 		__atomic_compare_exchange_n(registered, original, request->swap_or_add, false,
 					    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);

@@ -212,8 +212,9 @@ static void set_sge(struct ibv_qp_ex *ex, u32 lkey, u64 address, u32 length)
 
 int work_builder_create(struct soft_qp *qp, u64 operations)
 {
-	u64 lacking =
-		operations & ~(u64)(outbound_opcodes(qp->core.service) & ~(1u << WORK_REGISTER));
+	/* Past this one, the core's opcodes are not those of libibverbs. */
+	u32 shared = (2u << WORK_SEND_INVALIDATE) - 1;
+	u64 lacking = operations & ~(u64)(outbound_opcodes(qp->core.service) & shared);
 
 	if (lacking)
 		return refuse(EOPNOTSUPP, "ibv_create_qp_ex: %s does not have send_ops_flags %#llx",

@@ -57,8 +57,9 @@ void link_receive(struct arrival *arrival);
 /* What the byte counters count: the payload, or an atomic's word. */
 static inline u32 link_data_length(const struct packet *packet)
 {
-	bool is_atomic =
-		packet->operation == PACKET_COMPARE_SWAP || packet->operation == PACKET_FETCH_ADD;
+	bool is_atomic = packet->operation == PACKET_COMPARE_SWAP ||
+			 packet->operation == PACKET_FETCH_ADD ||
+			 packet->operation == PACKET_ATOMIC_WRITE;
 
 	return is_atomic ? sizeof(u64) : packet->payload_length;
 }
