@@ -78,7 +78,7 @@ measure_disk() {
 	needs_target tgtd
 	needs_iscsid
 	export TGT_IPC_SOCKET=$PWD/socket
-	serve tgtd tgtd --foreground --control-port 18537 --iscsi portal=127.0.0.1:18537 --iser port=18537,pool_sz_mb=256
+	serve tgtd tgtd --foreground --control-port 18537 --iscsi portal=127.0.0.1:18537 --iser pool_sz_mb=128,port=18537
 	defer stop_process "$PWD/tgtd" KILL
 	eventually "${admin[@]}" --op new --mode target --tid 1 --targetname "iqn.2026-12.example.tussah:$NAME"
 	evidence "${admin[@]}" --op new --mode logicalunit --tid 1 --lun 1 --backing-store "$PWD/disk"
@@ -101,7 +101,7 @@ measure_disk() {
 		[[ -d /run/systemd/system ]] || not_run 'no NFS server runs, and there is no systemd to start it'
 		defer systemctl stop nfs-server.service
 	fi
-	export_here nfs "$PWD/served" --address "$QA_ADDRESS" --no-root-squash
+	export_here nfs "$PWD/served" --no-root-squash
 	attach --nfs "$QA_ADDRESS:$PWD/served" "$PWD/mounted"
 	verify_disk mounted/file served/file
 }

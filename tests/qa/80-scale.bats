@@ -37,6 +37,7 @@ launch_row() {
 		launch_row "$peers" "$peers" "$set_up" "$query" "$bytes"
 	done
 	launch_row "$PROCESSES (a projection from the row above; not measured)" $PROCESSES "$set_up" "$query" "$bytes"
+	note "This is one process's share. If all $PROCESSES asked for every path, the manager would answer that many times as many."
 	figure launch.set-up "$set_up" µs
 	figure launch.memory "$bytes" B
 	# Ten minutes, and 1 GiB for each of a node's eight processes.
