@@ -78,12 +78,13 @@ measure_disk() {
 	needs_target tgtd
 	needs_iscsid
 	export TGT_IPC_SOCKET=$PWD/socket
-	serve tgtd tgtd --foreground --control-port 18537 --iscsi portal=127.0.0.1:18537 --iser pool_sz_mb=128,port=18537
+	# Its iSER stays on port 3260, since Debian 12's tgtd refuses any other.
+	serve tgtd tgtd --foreground --control-port 18537 --iscsi portal=127.0.0.1:18537 --iser pool_sz_mb=128
 	defer stop_process "$PWD/tgtd" KILL
 	eventually "${admin[@]}" --op new --mode target --tid 1 --targetname "iqn.2026-12.example.tussah:$NAME"
 	evidence "${admin[@]}" --op new --mode logicalunit --tid 1 --lun 1 --backing-store "$PWD/disk"
 	evidence "${admin[@]}" --op bind --mode target --tid 1 --initiator-name "$(own_name iser)"
-	attach --iser "$QA_ADDRESS" "iqn.2026-12.example.tussah:$NAME" --port 18537
+	attach --iser "$QA_ADDRESS" "iqn.2026-12.example.tussah:$NAME"
 	verify_disk "$DISK"
 }
 
