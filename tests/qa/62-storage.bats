@@ -84,6 +84,7 @@ measure_disk() {
 	eventually "${admin[@]}" --op new --mode target --tid 1 --targetname "iqn.2026-12.example.tussah:$NAME"
 	evidence "${admin[@]}" --op new --mode logicalunit --tid 1 --lun 1 --backing-store "$PWD/disk"
 	evidence "${admin[@]}" --op bind --mode target --tid 1 --initiator-name "$(own_name iser)"
+	evidence "${admin[@]}" --op bind --mode target --tid 1 --initiator-address "$QA_ADDRESS"
 	attach --iser "$QA_ADDRESS" "iqn.2026-12.example.tussah:$NAME"
 	verify_disk "$DISK"
 }
