@@ -2,8 +2,18 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 load "$QA_LIBRARY"
 
+# offered PACKAGE...: by the repositories, as far as the cached lists say.
+offered() {
+	if have apt-cache; then
+		apt-cache madison "$@"
+	else
+		dnf -q --cacheonly repoquery "$@"
+	fi 2>/dev/null | grep -q .
+}
+
 @test "6, 13: uDAPL's dtest passes with a generated dat.conf" {
 	needs_address
+	have dtest || ! offered rdma-core || offered dapl2-utils dapl-utils || not_applicable 'this distro has dropped uDAPL'
 	needs dtest
 	evidence tussah dat-conf -o dat.conf
 	export DAT_OVERRIDE=$PWD/dat.conf

@@ -19,7 +19,8 @@ mpi() {
 		OMPI_MCA_btl_openib_allow_ib=1 OMPI_MCA_btl_openib_if_include=$QA_DEVICE:$QA_PORT \
 		OMPI_MCA_btl_openib_warn_no_device_params_found=0 OMPI_MCA_btl_openib_warn_default_gid_prefix=0
 	# openib is of use only on InfiniBand. Open MPI 5 lacks it, and fails if it is named.
-	[[ $QA_LINK_LAYER == InfiniBand && $(ompi_info 2>&1) == *'btl: openib'* ]] || OMPI_MCA_btl=self
+	[[ $QA_LINK_LAYER == InfiniBand && $(ompi_info 2>&1) == *'btl: openib'* ]] ||
+		export OMPI_MCA_btl=self OMPI_MCA_pml=ucx OMPI_MCA_pml_ucx_tls=any OMPI_MCA_pml_ucx_devices=any
 }
 
 @test "6, 9, 13: benchmark of MPI, with its results checked" {

@@ -204,7 +204,7 @@ sub read_check {
 # The line before the last exit status, which is usually the program's own reason.
 sub last_complaint {
     my ($evidence) = @_;
-    my @said = $evidence =~ /^\h*(.+)\n+\(exit status [0-9]+\)$/mg;
+    my @said = $evidence =~ /^\h*(.*\w.*)\n\W*^\(exit status [0-9]+\)$/mg;
     return @said ? $said[-1] =~ s/\A\$ (.*)/$1 failed/r : 'see its evidence';
 }
 
