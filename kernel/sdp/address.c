@@ -110,18 +110,17 @@ bool sdp_address_covers(const struct sock *sk, const struct in6_addr *address)
 	return ipv6_addr_equal(&local, address);
 }
 
-union sdp_sockaddr sdp_address_to_sockaddr(const struct in6_addr *address, __be16 port, int scope)
+void sdp_address_to_sockaddr(union sdp_sockaddr *result, const struct in6_addr *address,
+			     __be16 port, int scope)
 {
-	union sdp_sockaddr result = { .ipv6 = { .sin6_family = AF_INET6, .sin6_port = port } };
-
+	result->ipv6 = (struct sockaddr_in6){ .sin6_family = AF_INET6, .sin6_port = port };
 	if (ipv6_addr_v4mapped(address)) {
-		result.ipv4.sin_family = AF_INET;
-		result.ipv4.sin_addr.s_addr = unmapped(address);
+		result->ipv4.sin_family = AF_INET;
+		result->ipv4.sin_addr.s_addr = unmapped(address);
 	} else {
-		result.ipv6.sin6_addr = *address;
-		result.ipv6.sin6_scope_id = scope;
+		result->ipv6.sin6_addr = *address;
+		result->ipv6.sin6_scope_id = scope;
 	}
-	return result;
 }
 
 struct in6_addr sdp_address_from_sockaddr(const union sdp_sockaddr *address)

@@ -31,7 +31,8 @@ bool sdp_address_is_routable(const struct in6_addr *address);
 /* Whether the socket's binding takes in this address. */
 bool sdp_address_covers(const struct sock *sk, const struct in6_addr *address);
 
-union sdp_sockaddr sdp_address_to_sockaddr(const struct in6_addr *address, __be16 port, int scope);
+void sdp_address_to_sockaddr(union sdp_sockaddr *result, const struct in6_addr *address,
+			     __be16 port, int scope);
 struct in6_addr sdp_address_from_sockaddr(const union sdp_sockaddr *address);
 
 #endif

@@ -145,13 +145,14 @@ static int resolve(struct sdp_link *link)
 {
 	struct sock *sk = link->sk;
 	struct in6_addr local = sdp_local_address(sk), peer = sdp_peer_address(sk);
-	union sdp_sockaddr from = sdp_address_to_sockaddr(&local, 0, sk->sk_bound_dev_if);
-	union sdp_sockaddr to = sdp_address_to_sockaddr(&peer, sk->sk_dport, sk->sk_bound_dev_if);
+	union sdp_sockaddr from, to;
 	struct rdma_cm_id *id =
 		rdma_create_id(sock_net(sk), resolver_event, link, RDMA_PS_TCP, IB_QPT_RC);
 
 	if (IS_ERR(id))
 		return PTR_ERR(id);
+	sdp_address_to_sockaddr(&from, &local, 0, sk->sk_bound_dev_if);
+	sdp_address_to_sockaddr(&to, &peer, sk->sk_dport, sk->sk_bound_dev_if);
 	link->resolver = id;
 	if (rdma_resolve_addr(id, sdp_address_is_wildcard(&local) ? NULL : &from.any, &to.any,
 			      RESOLVE_MS))
@@ -219,9 +220,10 @@ static struct net_device *find_netdev(struct ib_device *device,
 				      const struct ib_cm_req_event_param *request,
 				      const struct in6_addr *destination)
 {
-	union sdp_sockaddr address = sdp_address_to_sockaddr(destination, 0, 0);
+	union sdp_sockaddr address;
 	struct net_device *netdev;
 
+	sdp_address_to_sockaddr(&address, destination, 0, 0);
 	if (!rdma_protocol_roce(device, request->port))
 		return ib_get_net_dev_by_params(device, request->port, request->bth_pkey,
 						&request->primary_path->sgid, &address.any);

@@ -92,8 +92,11 @@ struct sock *sdp_listener_spawn(struct sock *listener, const struct sdp_caller *
 		return NULL;
 	local_bh_disable();
 	child = sk_clone_lock(listener, GFP_ATOMIC);
-	if (child)
+	if (child) {
+		/* Sparse cannot see that it comes locked. */
+		__acquire(&child->sk_lock.slock);
 		bh_unlock_sock(child);
+	}
 	local_bh_enable();
 	if (!child)
 		return NULL;
