@@ -38,6 +38,7 @@ launch_row() {
 	done
 	launch_row "$PROCESSES (a projection from the row above; not measured)" $PROCESSES "$set_up" "$query" "$bytes"
 	note "This is one process's share. If all $PROCESSES asked for every path, the manager would answer that many times as many."
+	note "The bytes are the process's private memory: what a kernel driver holds or maps for it is not counted."
 	figure launch.set-up "$set_up" µs
 	figure launch.memory "$bytes" B
 	# Ten minutes, and 1 GiB for each of a node's eight processes.
