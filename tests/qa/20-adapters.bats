@@ -37,6 +37,8 @@ find_switches() {
 @test "12: no adapter's firmware is below its minimum" {
 	[[ $QA_STAGE == hardware ]] || not_applicable 'there is no adapter'
 	judge firmware
+	[[ -n $output ]] || not_run 'no adapter tells its firmware'
+	! grep '^warn' <<<"$output" >unread || not_run "$(head -n 1 unread)"
 }
 
 @test "4: the fabric is discovered" {

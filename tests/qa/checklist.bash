@@ -5,15 +5,19 @@
 # shellcheck source=tests/qa/cleanup.bash
 . "${BASH_SOURCE[0]%/*}/cleanup.bash"
 
+# Not in setup, which a site's file may replace.
+RECORD=$QA_RECORDS/${BATS_TEST_NUMBER-}
+CLEANUP=$QA_WORK/cleanup.check
+# What runs a verbs program on the device under test.
+ON_DEVICE=()
+# shellcheck disable=SC2034 # for the checks
+[[ $QA_STAGE != user ]] || ON_DEVICE=(tussah run --require-traffic --)
+
 setup() {
+	# Some versions of bats number a check only after they have loaded its file.
 	RECORD=$QA_RECORDS/$BATS_TEST_NUMBER
-	CLEANUP=$QA_WORK/cleanup.check
 	mkdir "$RECORD.d"
 	cd "$RECORD.d" || return
-	# What runs a verbs program on the device under test.
-	ON_DEVICE=()
-	# shellcheck disable=SC2034 # for the checks
-	[[ $QA_STAGE != user ]] || ON_DEVICE=(tussah run --require-traffic --)
 }
 
 teardown() {
@@ -77,7 +81,8 @@ table() {
 
 # benchmark NAME COMMAND...: a `tussah perf` command, whose plots and figures go into the report.
 benchmark() {
-	evidence "${@:2}" "--json=$QA_WORK/$1.json"
+	evidence "${@:2}" "--json=$QA_WORK/$1.json" || return
+	[[ -s $QA_WORK/$1.json ]] || fail "the benchmark $1 saved no run" || return
 	record benchmark "$1"
 }
 

@@ -76,6 +76,19 @@ setup() {
 	check_is 'at least 13' failed 'it is 12.5 MB/s'
 }
 
+@test "a threshold holds for every measurement, and a site's own setup or empty benchmark loses no record" {
+	site_check mine <<-'END'
+		setup() { :; }
+		check "measures" { figure speed 1 MB/s; figure speed 20 MB/s; figure speed 10 MB/s; }
+		check "saves nothing" { benchmark nothing true; }
+	END
+	printf '%s\n' 'min.speed = 10' 'max.speed = 10' >settings
+	qualify 1 --only mine
+	check_is 'at least 10' failed 'it is 1 MB/s'
+	check_is 'at most 10' failed 'it is 20 MB/s'
+	check_is 'saves nothing' failed '*saved no run'
+}
+
 @test "failures, hangs and broken files fail, and any output stays text in all three reports" {
 	site_check mine <<-'END'
 		check "<script>&" { evidence printf '<script>]]>\001\377\033[1m é'; fail '<b>"why"'; }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# shellcheck disable=SC2016,SC2154 # text of scripts; variables of sysfs.bash
+# shellcheck disable=SC2016,SC2154,SC2030,SC2031 # text of scripts; variables of sysfs.bash; each test has its own
 # The groups that need no kernel device: each passes, and fails when something is broken.
 
 setup() {
@@ -45,6 +45,31 @@ setup() {
 	check_is 'a port is active' failed
 	check_is '^RC' 'not run' 'no port is active'
 	row_is 12 failed hardware
+}
+
+@test "firmware that cannot be read does not pass, and a software device beside an adapter is no hardware" {
+	load ../../lab/sysfs
+	new_tree
+	kernel_ships ib_mthca
+	add_card 0000:01:00.0 15b3:6274
+	add_device mthca0 mthca unknown
+	add_port 1 down
+	mkdir "$TREE/work"
+	export REPORT=$TREE/work/out
+	run -3 in_tree tussah qualify --only adapters --output /work/out 3>&-
+	check_is "adapter's firmware" 'not run' '*cannot tell*'
+	DEVICE=$TREE/sys/class/infiniband/rxe0
+	put "$DEVICE" node_guid=0002:c903:0000:0ff0
+	add_port 1 active link_layer=Ethernet
+	run -3 in_tree tussah qualify --only links --device rxe0 --output /work/out 3>&-
+	report_has '.checks[] | select(.title == "a port is active").ran_on' '"simulated"'
+}
+
+@test "the manager that is meant for ibsim takes no other port" {
+	local bin=$TUSSAH_SOURCE/tests/qa/bin
+	"$bin/topology" 4 4xSDR >fabric
+	run -1 env SIM_HOST=H-0000000001000008 with-ibsim fabric -- "$bin/bring-up" 4 1 3>&-
+	[[ $output == *0x0000000001000005* && $output != *'hosts are active'* ]]
 }
 
 # bats test_tags=all

@@ -35,17 +35,19 @@ sub apply_thresholds {
     my ($settings, @checks) = @_;
     my (%measured, @judged);
     for my $check (@checks) {
-        $measured{ $_->{name} } = { %$_, check => $check } for @{ $check->{figures} };
+        push @{ $measured{ lc $_->{name} } }, { %$_, check => $check } for @{ $check->{figures} };
     }
     for my $bound (qw(min max)) {
         my $limits = $settings->{"$bound."};
-        push @judged, map { judge_figure($bound, $_, $limits->{$_}, $measured{$_}) } sort keys %$limits;
+        push @judged, map { judge_figure($bound, $_, $limits->{$_}, @{ $measured{$_} // [] }) } sort keys %$limits;
     }
     return @judged;
 }
 
+# Of a figure that was measured several times, the worst counts.
 sub judge_figure {
-    my ($bound, $name, $limit, $figure) = @_;
+    my ($bound, $name, $limit, @figures) = @_;
+    my $figure = (sort { $a->{value} <=> $b->{value} } @figures)[ $bound eq 'min' ? 0 : -1 ];
     my %check = (title => "$name is at " . ($bound eq 'min' ? 'least' : 'most') . " $limit->{value}");
     return { %check, result => 'not run', reason => "$limit->{where}: no check measured $name" } if !$figure;
     my $holds = $bound eq 'min' ? $figure->{value} >= $limit->{value} : $figure->{value} <= $limit->{value};

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # What the checks run on, which they learn from the QA_ variables in $run->{env}:
 #   hardware  this host has an adapter
-#   kernel    it has only software devices, and they were there before
+#   kernel    it has only software devices, or --device names one, and they were there before
 #   fabric    this run has built a software fabric
 #   user      there is only tussah0
 package Tussah::Qualify::Stage;
@@ -41,11 +41,15 @@ sub has_hardware {
     return any { $_->{device} || !$_->{rdma_optional} && $_->{driver_state} ne 'guest' } @{ $status->{adapters} };
 }
 
+sub is_adapter {
+    my ($status, $device) = @_;
+    return any { ($_->{device} // '') eq $device } @{ $status->{adapters} };
+}
+
 sub choose_port {
     my ($status, $wanted) = @_;
     my ($name, $number) = split /:/, $wanted // '';
-    my %real    = map  { $_->{device} => 1 } grep { $_->{device} } @{ $status->{adapters} };
-    my @devices = grep { $name ? $_->{name} eq $name : $real{ $_->{name} } || !has_hardware($status) } @{ $status->{devices} };
+    my @devices = grep { $name ? $_->{name} eq $name : is_adapter($status, $_->{name}) || !has_hardware($status) } @{ $status->{devices} };
     my @ports   = grep { !$number || $_->{port} == $number } map { my $device = $_->{name}; map { +{ %$_, device => $device } } @{ $_->{ports} } } @devices;
     fail(usage => "this host has no RDMA port $wanted", '`tussah status` lists them.') if $name && !@ports;
     return first { uc $_->{state} eq 'ACTIVE' } @ports;
@@ -131,6 +135,7 @@ sub set_stage {
     if ($env->{QA_STAGE} eq 'user' && ($wanted // 'tussah0') =~ /\Atussah0(?::1)?\z/) {
         @$env{qw(QA_DEVICE QA_PORT QA_LINK_LAYER QA_PEER)} = ('tussah0', 1, 'Ethernet', '');
     } elsif (my $port = choose_port($status, $wanted)) {
+        $env->{QA_STAGE} = 'kernel' if $env->{QA_STAGE} eq 'hardware' && !is_adapter($status, $port->{device});
         @$env{qw(QA_DEVICE QA_PORT QA_LINK_LAYER)} = @$port{qw(device port link_layer)};
         @$env{qw(QA_INTERFACE QA_ADDRESS)}         = (find_address($port), '', '');
         $env->{QA_PEER}         ||= $run->{other_node} // '';
