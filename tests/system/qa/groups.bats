@@ -1,11 +1,23 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# shellcheck disable=SC2016,SC2154,SC2030,SC2031 # text of scripts; variables of sysfs.bash; each test has its own
+# shellcheck disable=SC2016,SC2154 # text of scripts; variables of sysfs.bash
 # The groups that need no kernel device: each passes, and fails when something is broken.
 
 setup() {
 	load helpers
 	start_in_scratch
+}
+
+# A made-up host with one adapter, whose port is down.
+host_with_firmware() {
+	load ../../lab/sysfs
+	new_tree
+	kernel_ships ib_mthca
+	add_card 0000:01:00.0 15b3:6274
+	add_device mthca0 mthca "$1"
+	add_port 1 down
+	mkdir "$TREE/work"
+	export REPORT=$TREE/work/out
 }
 
 @test "an ordinary user tests the software device, and gets plots" {
@@ -31,15 +43,8 @@ setup() {
 }
 
 @test "adapters and links fail on old firmware and a dead port, and no software device stands in" {
-	load ../../lab/sysfs
-	new_tree
-	kernel_ships ib_mthca
-	add_card 0000:01:00.0 15b3:6274
-	add_device mthca0 mthca 1.0.700
-	add_port 1 down
-	mkdir "$TREE/work"
+	host_with_firmware 1.0.700
 	run -1 in_tree tussah qualify --only adapters,links,transports --output /work/out 3>&-
-	export REPORT=$TREE/work/out
 	report_has '.host | [.stage, .port]' '\["hardware",null]'
 	check_is "adapter's firmware" failed '*1.0.700*1.0.800*'
 	check_is 'a port is active' failed
@@ -48,14 +53,7 @@ setup() {
 }
 
 @test "firmware that cannot be read does not pass, and a software device beside an adapter is no hardware" {
-	load ../../lab/sysfs
-	new_tree
-	kernel_ships ib_mthca
-	add_card 0000:01:00.0 15b3:6274
-	add_device mthca0 mthca unknown
-	add_port 1 down
-	mkdir "$TREE/work"
-	export REPORT=$TREE/work/out
+	host_with_firmware unknown
 	run -3 in_tree tussah qualify --only adapters --output /work/out 3>&-
 	check_is "adapter's firmware" 'not run' '*cannot tell*'
 	DEVICE=$TREE/sys/class/infiniband/rxe0
