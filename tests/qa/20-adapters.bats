@@ -24,6 +24,7 @@ find_switches() {
 }
 
 @test "4: each adapter has its in-box driver and its provider" {
+	[[ $QA_STAGE == hardware ]] || not_applicable 'there is no adapter'
 	judge adapter driver provider pcie
 }
 

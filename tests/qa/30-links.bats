@@ -42,9 +42,13 @@ is_active() {
 }
 
 @test "4: a link that is reset comes back, and carries traffic" {
+	local before went_down=
 	needs_management
 	disruptive 'takes the link down'
+	before=$(error_counters | grep link_downed) || :
 	evidence ibportstate "${DIAGS[@]}" -D 0 "$QA_PORT" reset
+	is_active || went_down=1
 	eventually is_active
+	[[ -n $went_down || $(error_counters | grep link_downed) != "$before" ]] || not_run 'the link was not seen to go down'
 	eventually tussah check --device "$QA_DEVICE" --timeout "$QA_PATIENCE"
 }

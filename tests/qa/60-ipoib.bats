@@ -17,8 +17,8 @@ needs_ipoib() {
 
 @test "13: iperf3 over IPoIB" {
 	needs_ipoib
-	have iperf3 || not_applicable 'iperf3 is not installed'
-	serve server far timeout "$QA_TIMEOUT" iperf3 -s -1 -B "$QA_PEER_ADDRESS" -p 18532
-	eventually far_listens 18532
+	needs iperf3
+	serve_far server iperf3 -s -1 -B "$QA_PEER_ADDRESS" -p 18532
+	eventually listens 18532 far
 	evidence iperf3 -c "$QA_PEER_ADDRESS" -p 18532 -t 1
 }

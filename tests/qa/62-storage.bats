@@ -113,7 +113,7 @@ measure_disk() {
 	local name words
 	[[ -n $QA_TARGETS ]] || not_applicable 'the settings name no target'
 	needs_kernel_device
-	needs_root
+	disruptive "logs in to the site's targets"
 	needs fio
 	while read -r name words; do
 		read -ra words <<<"$words"

@@ -10,8 +10,7 @@ load "$QA_LIBRARY"
 	needs_module rds_rdma
 	if [[ -n $QA_PEER && $QA_SSH != in-namespace ]]; then
 		needs_peer
-		far test -d /sys/module/rds_rdma || { may_disturb && evidence far modprobe rds_rdma; } ||
-			not_run "rds_rdma is not loaded on $QA_PEER"
+		needs_far_module rds_rdma
 		to=("${TO_PEER[@]}")
 	fi
 	evidence tussah perf rds-stress,rds-write,rds-read "${to[@]}" --size 4K,64K -n 10

@@ -2,13 +2,14 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 load "$QA_LIBRARY"
 
-# Open MPI is left no way between two ranks but RDMA. A site's own mpirun decides for itself.
+# Open MPI and MPICH are left no way between two ranks but RDMA.
 mpi() {
 	needs_device
 	needs tussah-perf
 	MPI=("${ON_DEVICE[@]}" tussah perf mpi "$@")
 	if [[ -n $QA_MPIRUN ]]; then
 		MPI+=(--mpirun "$QA_MPIRUN")
+		note "The site's mpirun chooses the hosts and the transport, which this check does not verify."
 		return
 	fi
 	tussah status --json | jq -e '.ulps[] | select(.name == "mpi").state == "installed"' >/dev/null ||
@@ -18,6 +19,7 @@ mpi() {
 		OMPI_MCA_btl=self,openib OMPI_MCA_mtl=^ofi,psm,psm2 UCX_TLS=rc,ud,self UCX_NET_DEVICES=$QA_DEVICE:$QA_PORT \
 		OMPI_MCA_btl_openib_allow_ib=1 OMPI_MCA_btl_openib_if_include=$QA_DEVICE:$QA_PORT \
 		OMPI_MCA_btl_openib_warn_no_device_params_found=0 OMPI_MCA_btl_openib_warn_default_gid_prefix=0
+	export MPIR_CVAR_NOLOCAL=1 FI_PROVIDER=verbs
 	# openib is of use only on InfiniBand. Open MPI 5 lacks it, and fails if it is named.
 	[[ $QA_LINK_LAYER == InfiniBand && $(ompi_info 2>&1) == *'btl: openib'* ]] ||
 		export OMPI_MCA_btl=self OMPI_MCA_pml=ucx OMPI_MCA_pml_ucx_tls=any OMPI_MCA_pml_ucx_devices=any

@@ -5,11 +5,8 @@ load sdp
 
 # The servers run here and listen on the RDMA interface alone, for as long as the check takes.
 needs_database() {
-	local program
 	needs_peer
-	for program; do
-		have "$program" || not_run "$program is not installed"
-	done
+	needs "$@"
 	disruptive 'starts a database server'
 }
 

@@ -16,6 +16,14 @@ none_is() {
 	[[ ! -s found ]] || { note "$(<found)" && fail "$(head -n 5 found | paste -sd';')"; }
 }
 
+# The other groups ask the switches and the manager through this host's own port.
+@test "4, 5, 12: this host has an adapter, if the cluster has" {
+	[[ -n $QA_CLUSTER ]] || not_applicable '--hosts names no nodes'
+	jq -e 'any(.nodes[]; .hardware)' "$QA_CLUSTER" >/dev/null || not_applicable 'the cluster has no adapter'
+	[[ $QA_STAGE == hardware ]] ||
+		not_run "the cluster's switches, manager and protocols were not checked: run this on a host with an adapter"
+}
+
 @test "7: every node answers" {
 	none_is dead
 }

@@ -155,6 +155,10 @@ needs_module() {
 	evidence modprobe "$1" || not_run "the module $1 cannot be loaded"
 }
 
+needs_far_module() {
+	far test -d "/sys/module/$1" || { may_disturb && evidence far modprobe "$1"; } || not_run "$1 is not loaded on $QA_PEER"
+}
+
 # eventually COMMAND...
 eventually() {
 	local deadline=$((SECONDS + QA_PATIENCE))
@@ -175,6 +179,17 @@ has_said() {
 	grep -q "$2" "$1.log"
 }
 
-far_listens() {
-	far grep -qsE ":$(printf %04X "$1") 0+:0000 0A" /proc/net/tcp /proc/net/tcp6
+# serve_far NAME COMMAND...: the same on the peer. Ending ssh would leave the command running, so a
+# shell there keeps writing, and ends it once nobody reads.
+serve_far() {
+	note "\$ far ${*:2} &"
+	# shellcheck disable=SC2016 # for the peer's shell
+	start_process "$PWD/$1" far sh -c 'trap "kill \$!; exit" PIPE TERM HUP; "$@" &
+		while kill -0 $! 2>/dev/null; do printf " " || kill $!; sleep 1; done' sh timeout "$QA_TIMEOUT" "${@:2}"
+	defer tail -n 15 "$PWD/$1.log"
+}
+
+# listens PORT [far]
+listens() {
+	"${@:2}" grep -qsE ":$(printf %04X "$1") 0+:0000 0A" /proc/net/tcp /proc/net/tcp6
 }

@@ -1,10 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # Running a program of perftest against itself on this host.
 
-listens() {
-	grep -qsE ":$(printf %04X "$1") 0+:0000 0A" /proc/net/tcp /proc/net/tcp6
-}
-
 perftest_pair() {
 	local status=0
 	serve server "${ON_DEVICE[@]}" "$@" -p 18531

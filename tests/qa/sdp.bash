@@ -4,8 +4,7 @@
 needs_sdp() {
 	needs_peer
 	needs_module tussah_sdp
-	far test -d /sys/module/tussah_sdp || { may_disturb && evidence far modprobe tussah_sdp; } ||
-		not_run "tussah_sdp is not loaded on $QA_PEER"
+	needs_far_module tussah_sdp
 }
 
 sdp_bytes() {

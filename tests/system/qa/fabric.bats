@@ -32,11 +32,13 @@ scene() {
 	scene someone_elses_fabric
 	export REPORT=unasked
 	report_has '.host | [.stage, .peer]' '\["kernel","far"]'
-	check_is 'link that is reset|to the kernel.s target' 'not run' '*only with --disruptive'
-	check_is "benchmark of IPoIB|site's own targets" passed
+	check_is 'link that is reset|to the kernel.s target|own targets' 'not run' '*only with --disruptive'
+	check_is 'benchmark of IPoIB' passed
 	check_is "switch's firmware" failed '*old leaf has 5.4.9, below 5.5.0;'
 	report_has '[.checks[].tables[] | select(.title == "Switch firmware").cells[2:]] | sort' \
 		'\[\["0.8.3","0.8.3","ok"],\["5.4.9","5.5.0","too old"]]'
+	REPORT=asked
+	check_is 'own targets' passed
 	REPORT=narrow
 	check_is 'as wide and as fast' failed
 	REPORT=broken

@@ -70,6 +70,32 @@ host_with_firmware() {
 	[[ $output == *0x0000000001000005* && $output != *'hosts are active'* ]]
 }
 
+@test "a cluster with adapters cannot be qualified from a host without one" {
+	echo '{"nodes": [{"reached": true, "hardware": true}]}' >cluster.json
+	export QA_LIBRARY=$TUSSAH_SOURCE/tests/qa/checklist.bash QA_CLUSTER=$PWD/cluster.json QA_WORK=$PWD
+	for stage in user hardware; do
+		mkdir "$stage"
+		QA_STAGE=$stage QA_RECORDS=$PWD/$stage /usr/bin/bats --tap -f 'has an adapter' "${QA_LIBRARY%/*}/85-cluster.bats" >"$stage.tap" 3>&-
+	done
+	grep -q '^ok .*# skip .*were not checked' user.tap
+	[ ! -e user/1.facts ]
+	grep -q '^ok [^#]*$' hardware.tap
+}
+
+@test "a server on the peer ends with its check, though only ssh gets the signal" {
+	stand_in ssh <<<'setsid sh -c "$2" | cat'
+	echo 'ssh = ssh' >settings
+	site_check mine <<-END
+		check "serves" {
+			serve_far server sh -c 'echo \$\$ >$PWD/pid; echo up; exec sleep 600'
+			eventually has_said server up
+		}
+	END
+	qualify 3 --only mine
+	check_is ^serves passed
+	timeout 20 tail --pid "$(<pid)" -f /dev/null
+}
+
 # bats test_tags=all
 @test "the manager's, MPI's and scale's checks pass on the software device and ibsim" {
 	qualify 3 --only sm,mpi,scale,interop

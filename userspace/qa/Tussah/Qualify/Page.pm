@@ -17,7 +17,7 @@ our @EXPORT_OK = qw(page_text);
 
 my %STAGE = (
     hardware => 'an adapter',
-    kernel   => 'software devices that were up already; no adapter',
+    kernel   => 'software devices that were up already, and not on an adapter',
     fabric   => 'a software InfiniBand fabric that the run built; no adapter',
     user     => 'the software device in user space; no adapter',
 );

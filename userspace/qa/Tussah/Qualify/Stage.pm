@@ -127,6 +127,7 @@ sub set_stage {
     my @failed;
     $env->{QA_STAGE} = has_hardware($status) ? 'hardware' : @{ $status->{devices} } ? 'kernel' : 'user';
     if ($env->{QA_STAGE} eq 'user') {
+        tell_user("This host has no RDMA device that could reach $env->{QA_PEER}, so that peer is not used.") if $env->{QA_PEER};
         $env->{QA_NO_FABRIC} = $wanted ? "--device names $wanted" : why_no_fabric() // '';
         @failed = build_fabric($run) if !$env->{QA_NO_FABRIC};
         $status = read_status();
