@@ -83,7 +83,7 @@ host_with_firmware() {
 }
 
 @test "a server on the peer ends with its check, though only ssh gets the signal" {
-	stand_in ssh <<<'setsid sh -c "$2" | cat'
+	stand_in ssh <<<'exec cat < <(setsid sh -c "$2")'
 	echo 'ssh = ssh' >settings
 	site_check mine <<-END
 		check "serves" {
