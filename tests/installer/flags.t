@@ -42,7 +42,12 @@ is_deeply [ sort keys %{ $sets[0] } ], [qw(cli diags drivers ipoib rdma-core)], 
 for my $i (1 .. 3) {
     ok keys %{ $sets[$i] } > keys %{ $sets[ $i - 1 ] } && !grep({ !$sets[$i]{$_} } keys %{ $sets[ $i - 1 ] }), "set $i extends the last";
 }
-ok !$sets[3]{$_}, "$_ is in no set" for qw(ofed-compat opensm);
+ok !$sets[3]{'ofed-compat'}, 'ofed-compat is in no set';
+for my $server (qw(opensm nfs-server)) {
+    is_deeply [ map { $_->{$server} // 0 } @sets ], [ 0, 0, 0, 1 ], "only --all has $server";
+    ok !chosen_by(qw(--all --without-qa-peers))->{chosen}{$server}, '... and only for the checklist';
+}
+is_deeply plan_for(qw(--distro rhel9.4 --all))->{install}{services}, [], 'no set enables a service';
 is chosen_by(qw(--all --basic))->{set}, 'basic', 'the last set wins';
 ok !chosen_by('--eth-only')->{chosen}{ipoib}, 'a profile drops';
 like chosen_by('--dpdk')->{notices}, qr/nearest here is --basic --with-devel/, 'a profile says what it became';

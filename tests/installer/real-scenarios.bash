@@ -102,8 +102,8 @@ from_bundle() {
 }
 
 every_set() {
-	first_install --all --with-opensm
-	no_service_is_on opensm srp_daemon rpcbind iscsid targetclid tussah-sm
+	first_install --all
+	no_service_is_on opensm srp_daemon rpcbind iscsid targetclid tussah-sm nfs-server tgt iperf3
 	command -v mpicc ucx_info fi_info mstflint nvme
 }
 
