@@ -14,6 +14,7 @@ import subprocess
 import sys
 import threading
 import time
+from typing import Callable, Dict
 
 ACTION, sys.argv[1] = sys.argv[1], 'sdp'
 from sockets import ADDRESS, PATIENCE, PATTERN, events, far_socket, new_socket  # noqa: E402
@@ -165,5 +166,7 @@ def kill():
     assert kill_writer(lambda sock: sock.send(queued, socket.MSG_DONTWAIT)) == queued
 
 
-ACTIONS = {'many': many, 'hold': hold, 'kill': kill, 'talk': talk, 'break': break_streams}
+ACTIONS: Dict[str, Callable[..., None]] = {
+    'many': many, 'hold': hold, 'kill': kill, 'talk': talk, 'break': break_streams,
+}
 ACTIONS[ACTION](*sys.argv[4:])
