@@ -1,4 +1,3 @@
-#!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # The report makes a table of these, from the two halves of each title. They come last, since they
 # rebuild the run's fabric.
