@@ -16,10 +16,16 @@
 
 #define FIRST_WINDOW 32
 #define MIN_THRESHOLD 4
-#define MAX_PROBE_INTERVAL 1000000000u
+/* Thousands of QPs that each probed every second would keep an overrun queue full. */
+#define MAX_PROBE_INTERVAL 4000000000u
 /* For this long after a NAK, silence more likely means loss than a peer that is not running. */
 #define LOSSY_NS 20000000
 #define LOSSY_PROBE_DIVISOR 16
+/*
+ * Until a round trip is known, the first probe comes after this part of the ACK timeout. A job that
+ * starts meets all its peers at once, and quick probes would multiply the load that delays them.
+ */
+#define UNMEASURED_PROBE_DIVISOR 4
 /* A QP whose peer has been silent for this long no longer holds up the others. */
 #define GIVE_WAY_NS 100000000
 
@@ -107,8 +113,11 @@ static u32 first_probe_interval(const struct qp *qp, u64 now)
 	const struct congestion *congestion = CONGESTION(qp);
 	bool lossy = congestion->nak_at && now - congestion->nak_at < LOSSY_NS;
 	u32 least = qp->tuning.min_probe / (lossy ? LOSSY_PROBE_DIVISOR : 1);
+	u64 wait = (u64)congestion->round_trip * 3;
 
-	return (u32)min_u64((u64)congestion->round_trip * 3 + least, MAX_PROBE_INTERVAL);
+	if (!wait && !lossy && !qp->tuning.lossless)
+		wait = pacing_ack_timeout(qp) / UNMEASURED_PROBE_DIVISOR;
+	return (u32)min_u64(wait + least, MAX_PROBE_INTERVAL);
 }
 
 static void start_timers(struct qp *qp, u64 now)
@@ -242,7 +251,8 @@ void pacing_saw_silence(struct qp *qp, u64 now)
 	requester->timed_at = 0;
 	if (!requester->probe_at)
 		return;
-	requester->probe_interval = min_u32(requester->probe_interval * 2, MAX_PROBE_INTERVAL);
+	requester->probe_interval =
+		(u32)min_u64((u64)requester->probe_interval * 2, MAX_PROBE_INTERVAL);
 	requester->probe_at = now + requester->probe_interval;
 }
 

@@ -309,6 +309,32 @@ TEST(silence_uses_up_the_retries_at_the_chosen_timeout)
 	assert_int_equal(now, 1 + 8 * (4096ull << 14));
 }
 
+TEST(probes_come_quickly_only_once_the_round_trip_is_known)
+{
+	connect_pair(SERVICE_RC);
+	endpoint_post(a, WORK_WRITE, 0, 8);
+	carry(a, b);
+	assert_int_equal(qp_deadline(&a->qp), now + (4096ull << 14) / 4 + a->qp.tuning.min_probe);
+	now += 20000;
+	settle();
+	expect(a, STATUS_SUCCESS);
+
+	endpoint_post(a, WORK_WRITE, 0, 8);
+	carry(a, NULL);
+	assert_in_range(qp_deadline(&a->qp) - now - a->qp.tuning.min_probe, 20000, 60000);
+}
+
+TEST(a_patient_qp_sends_a_silent_peer_about_one_probe_for_each_retry)
+{
+	connect_pair(SERVICE_RC);
+	a->qp.attributes.timeout = 20;
+	endpoint_post(a, WORK_WRITE, 0, 8);
+	for (carry(a, NULL); qp_deadline(&a->qp) != QP_NEVER; carry(a, NULL))
+		now = qp_deadline(&a->qp);
+	expect(a, STATUS_RETRY_EXCEEDED);
+	assert_in_range(a->frames_sent, 8, 18);
+}
+
 TEST(a_gap_gets_one_nak_and_no_timer_is_needed)
 {
 	connect_pair(SERVICE_RC);
@@ -495,6 +521,8 @@ int main(void)
 		cmocka_unit_test(an_atomic_write_is_answered_as_a_read_and_is_not_done_twice),
 		cmocka_unit_test(rnr_waits_as_told_and_gives_up_after_its_count),
 		cmocka_unit_test(silence_uses_up_the_retries_at_the_chosen_timeout),
+		cmocka_unit_test(probes_come_quickly_only_once_the_round_trip_is_known),
+		cmocka_unit_test(a_patient_qp_sends_a_silent_peer_about_one_probe_for_each_retry),
 		cmocka_unit_test(a_gap_gets_one_nak_and_no_timer_is_needed),
 		cmocka_unit_test(a_fence_waits_for_reads),
 		cmocka_unit_test(a_long_read_counts_as_one_at_the_peer),
