@@ -16,8 +16,8 @@ host_with_firmware() {
 	add_card 0000:01:00.0 15b3:6274
 	add_device mthca0 mthca "$1"
 	add_port 1 down
-	mkdir "$TREE/work"
-	export REPORT=$TREE/work/out
+	mkdir "$TREE/results"
+	export REPORT=$TREE/results/out
 }
 
 @test "an ordinary user tests the software device, and gets plots" {
@@ -44,7 +44,7 @@ host_with_firmware() {
 
 @test "adapters and links fail on old firmware and a dead port, and no software device stands in" {
 	host_with_firmware 1.0.700
-	run -1 in_tree tussah qualify --only adapters,links,transports --output /work/out 3>&-
+	run -1 in_tree tussah qualify --only adapters,links,transports --output /results/out 3>&-
 	report_has '.host | [.stage, .port]' '\["hardware",null]'
 	check_is "adapter's firmware" failed '*1.0.700*1.0.800*'
 	check_is 'a port is active' failed
@@ -54,12 +54,12 @@ host_with_firmware() {
 
 @test "firmware that cannot be read does not pass, and a software device beside an adapter is no hardware" {
 	host_with_firmware unknown
-	run -3 in_tree tussah qualify --only adapters --output /work/out 3>&-
+	run -3 in_tree tussah qualify --only adapters --output /results/out 3>&-
 	check_is "adapter's firmware" 'not run' '*cannot tell*'
 	DEVICE=$TREE/sys/class/infiniband/rxe0
 	put "$DEVICE" node_guid=0002:c903:0000:0ff0
 	add_port 1 active link_layer=Ethernet
-	run -3 in_tree tussah qualify --only links --device rxe0 --output /work/out 3>&-
+	run -3 in_tree tussah qualify --only links --device rxe0 --output /results/out 3>&-
 	report_has '.checks[] | select(.title == "a port is active").ran_on' '"simulated"'
 }
 

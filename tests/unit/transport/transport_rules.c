@@ -297,13 +297,18 @@ TEST(rnr_waits_as_told_and_gives_up_after_its_count)
 	assert_int_equal(b->qp.attributes.state, QP_RTS);
 }
 
+static void lose_all_until_it_gives_up(void)
+{
+	for (carry(a, NULL); qp_deadline(&a->qp) != QP_NEVER; carry(a, NULL))
+		now = qp_deadline(&a->qp);
+}
+
 TEST(silence_uses_up_the_retries_at_the_chosen_timeout)
 {
 	connect_pair(SERVICE_RC);
 	endpoint_post(a, WORK_SEND, 0, 8);
 	endpoint_post(a, WORK_SEND, 0, 8);
-	for (carry(a, NULL); qp_deadline(&a->qp) != QP_NEVER; carry(a, NULL))
-		now = qp_deadline(&a->qp);
+	lose_all_until_it_gives_up();
 	expect(a, STATUS_RETRY_EXCEEDED);
 	expect(a, STATUS_FLUSHED);
 	assert_int_equal(now, 1 + 8 * (4096ull << 14));
@@ -329,8 +334,7 @@ TEST(a_patient_qp_sends_a_silent_peer_about_one_probe_for_each_retry)
 	connect_pair(SERVICE_RC);
 	a->qp.attributes.timeout = 20;
 	endpoint_post(a, WORK_WRITE, 0, 8);
-	for (carry(a, NULL); qp_deadline(&a->qp) != QP_NEVER; carry(a, NULL))
-		now = qp_deadline(&a->qp);
+	lose_all_until_it_gives_up();
 	expect(a, STATUS_RETRY_EXCEEDED);
 	assert_in_range(a->frames_sent, 8, 18);
 }
