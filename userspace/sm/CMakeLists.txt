@@ -5,13 +5,11 @@ add_library(tussah_sm STATIC
   cli/pkey_record.c cli/state.c
   config/config.c config/group_rules.c config/keys.c config/partitions.c
   report/json.c report/metrics.c report/route_report.c report/status.c
-  routing/balance.c routing/choices.c routing/order.c routing/repair.c routing/routes.c
-  routing/trees.c
   sa/groups.c sa/inform.c sa/multipath.c sa/paths.c sa/query.c sa/records.c sa/sa.c sa/services.c
   sweep/changes.c sweep/dry_run.c sweep/multicast.c sweep/pkeys.c sweep/ports.c
   sweep/qos.c sweep/sweep.c sweep/switches.c)
 tussah_unite(tussah_sm)
-target_link_libraries(tussah_sm PUBLIC tussah_fabric tussah_report Threads::Threads)
+target_link_libraries(tussah_sm PUBLIC tussah_routing tussah_report Threads::Threads)
 
 add_executable(tussah-sm
   cli/background.c cli/checks.c cli/dry_run.c cli/main.c cli/options.c cli/process.c

@@ -5,7 +5,7 @@
 
 #include "userspace/lib/fabric/fabric.h"
 #include "userspace/lib/fabric/topology.h"
-#include "userspace/sm/routing/routes.h"
+#include "userspace/lib/routing/routes.h"
 
 #define OFFLINE_BUSIEST 10
 

@@ -12,6 +12,35 @@ struct counters_port {
 	bool read, has_extended;
 };
 
+struct counters_reading {
+	u64 values[PMA_COUNTERS];
+	u32 known, saturated; /* a bit for each counter */
+};
+
+/* One reading of a fabric's counters. It refers to no fabric, so it can outlive a sweep. */
+struct counters_sample {
+	u64 time_ms;	      /* since the epoch */
+	struct key_map nodes; /* struct counters_node by GUID */
+};
+
+struct counters_node {
+	u64 guid;
+	u8 port_count;
+	struct counters_reading ports[]; /* by number; `known` is 0 if the port was not read */
+};
+
+/* Returns NULL if `sample` is NULL or has nothing for this port. */
+static inline const struct counters_reading *counters_of(const struct counters_sample *sample,
+							 const struct fabric_port *port)
+{
+	const struct counters_node *node =
+		sample ? key_map_get(&sample->nodes, port->node->guid) : NULL;
+
+	return node && port->number <= node->port_count && node->ports[port->number].known ?
+		       &node->ports[port->number] :
+		       NULL;
+}
+
 struct counters_poll {
 	struct fabric *fabric;
 	struct counters_port *ports;

@@ -10,7 +10,7 @@
 
 #include "userspace/lib/util/string.h"
 #include "userspace/sm/config/partitions.h"
-#include "userspace/sm/routing/routes.h"
+#include "userspace/lib/routing/routes.h"
 
 #define CONFIG_MAX_BYTES (64u << 20)
 #define ARBITRATION_ENTRIES 64

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* The steps of routing, which routes.c calls. routes.h describes how they fit together. */
-#ifndef TUSSAH_SM_ROUTING_STEPS_H
-#define TUSSAH_SM_ROUTING_STEPS_H
+#ifndef TUSSAH_LIB_ROUTING_STEPS_H
+#define TUSSAH_LIB_ROUTING_STEPS_H
 
-#include "userspace/sm/routing/routes.h"
+#include "userspace/lib/routing/routes.h"
 
 /* order.c: ways to rank the switches. Each fills in `rank`, by switch. */
 

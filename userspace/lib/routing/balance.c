@@ -10,10 +10,10 @@
  *
  * A switch's "flow" is the number of hosts whose routes to the current LID pass through it.
  */
-#include "userspace/sm/routing/steps.h"
+#include "userspace/lib/routing/steps.h"
 
 #include "userspace/lib/util/memory.h"
-#include "userspace/sm/routing/choices.h"
+#include "userspace/lib/routing/choices.h"
 
 #define REFINING_EFFORT 120000000ull
 #define MIN_PASSES 2

@@ -8,7 +8,7 @@
  * On a fat tree this eliminates the leaves first, except for one that joins the planes. No useful
  * turn is then forbidden, however the tree is damaged and wherever its hosts are.
  */
-#include "userspace/sm/routing/steps.h"
+#include "userspace/lib/routing/steps.h"
 
 #include "userspace/lib/util/memory.h"
 

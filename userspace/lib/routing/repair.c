@@ -7,7 +7,7 @@
  */
 
 #include "userspace/lib/util/memory.h"
-#include "userspace/sm/routing/steps.h"
+#include "userspace/lib/routing/steps.h"
 
 struct repairer {
 	struct routes *routes;

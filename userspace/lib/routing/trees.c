@@ -3,7 +3,7 @@
  * In each tree, no switch has more than one branch that goes up. So no path in a tree goes up after
  * going down: multicast obeys the same rule as unicast, and the two cannot deadlock together.
  */
-#include "userspace/sm/routing/steps.h"
+#include "userspace/lib/routing/steps.h"
 
 #include "userspace/lib/util/memory.h"
 

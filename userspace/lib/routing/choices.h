@@ -3,10 +3,10 @@
  * Lists the next hops that each switch may take towards one target switch. Whichever of them each
  * switch takes, every path obeys the up/down rule.
  */
-#ifndef TUSSAH_SM_ROUTING_CHOICES_H
-#define TUSSAH_SM_ROUTING_CHOICES_H
+#ifndef TUSSAH_LIB_ROUTING_CHOICES_H
+#define TUSSAH_LIB_ROUTING_CHOICES_H
 
-#include "userspace/sm/routing/routes.h"
+#include "userspace/lib/routing/routes.h"
 
 struct span {
 	u32 first, count;

@@ -15,8 +15,8 @@
  *
  * After a failure, repair.c replaces the first two steps, and changes only the broken routes.
  */
-#ifndef TUSSAH_SM_ROUTING_ROUTES_H
-#define TUSSAH_SM_ROUTING_ROUTES_H
+#ifndef TUSSAH_LIB_ROUTING_ROUTES_H
+#define TUSSAH_LIB_ROUTING_ROUTES_H
 
 #include "userspace/lib/fabric/route_check.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "userspace/sm/routing/routes.h"
+#include "userspace/lib/routing/routes.h"
 
 #include "userspace/lib/util/memory.h"
-#include "userspace/sm/routing/steps.h"
+#include "userspace/lib/routing/steps.h"
 
 /* Effort is counted in channels examined and never in time, so that results are repeatable. */
 #define TRIAL_EFFORT 150000000ull

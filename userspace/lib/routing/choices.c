@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "userspace/sm/routing/choices.h"
+#include "userspace/lib/routing/choices.h"
 
 #include "userspace/lib/util/memory.h"
 
