@@ -10,6 +10,7 @@
 #ifndef TUSSAH_LIB_FABRIC_FABRIC_H
 #define TUSSAH_LIB_FABRIC_FABRIC_H
 
+#include "userspace/lib/fabric/aggregation.h"
 #include "userspace/lib/fabric/graph.h"
 #include "userspace/lib/fabric/mad_sender.h"
 #include "userspace/lib/util/key_map.h"
@@ -127,6 +128,19 @@ static inline struct fabric_end_port *fabric_end_by_lid(const struct fabric *fab
 static inline bool fabric_is_switch(const struct fabric_node *node)
 {
 	return node->type == SMP_SWITCH;
+}
+
+static inline bool fabric_node_is_aggregation(const struct fabric_node *node)
+{
+	return aggregation_matches(node->type, mad_get(node->info, NODE_INFO_VENDOR),
+				   mad_get(node->info, NODE_INFO_DEVICE),
+				   (const char *)node->description);
+}
+
+/* A host is an end port that belongs to neither a switch nor a SHARP aggregation node. */
+static inline bool fabric_end_is_host(const struct fabric_end_port *end)
+{
+	return !fabric_is_switch(end->port->node) && !fabric_node_is_aggregation(end->port->node);
 }
 
 /* The number of bytes in one block of a switch's MFT, over all positions. */

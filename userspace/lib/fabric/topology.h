@@ -4,6 +4,7 @@
 #define TUSSAH_LIB_FABRIC_TOPOLOGY_H
 
 #include "core/wire/smp.h"
+#include "userspace/lib/fabric/aggregation.h"
 #include "userspace/lib/util/text.h"
 
 #define TOPOLOGY_MAX_BYTES (256u << 20)
@@ -56,5 +57,16 @@ void topology_disconnect(struct topology_node *node, u8 port);
  */
 int topology_find(const struct topology *topology, const char *name, struct topology_node **node,
 		  u8 *port);
+
+static inline bool topology_node_is_aggregation(const struct topology_node *node)
+{
+	return aggregation_matches(node->type, node->vendor_id, node->device_id, node->description);
+}
+
+/* A host is a node that is neither a switch nor a SHARP aggregation node. */
+static inline bool topology_node_is_host(const struct topology_node *node)
+{
+	return node->type != SMP_SWITCH && !topology_node_is_aggregation(node);
+}
 
 #endif
