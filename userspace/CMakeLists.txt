@@ -10,6 +10,7 @@ add_subdirectory(lib)
 # Its link takes longer than any other step, so it must not come last.
 add_subdirectory(softdev)
 add_subdirectory(sm)
+add_subdirectory(diag)
 add_subdirectory(perf)
 add_subdirectory(cmd)
 add_subdirectory(libsdp)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/sm/offline.h"
 
+#include "userspace/lib/fabric/convert.h"
 #include "userspace/lib/util/clock.h"
 #include "userspace/lib/util/memory.h"
 #include "userspace/sm/lids.h"
@@ -47,49 +48,12 @@ static u32 find_main_component(const struct topology *topology, const struct off
 	return best;
 }
 
-static void describe_port(struct fabric_port *port, const struct topology_port *source)
-{
-	mad_put(port->info, PORT_INFO_STATE, SMP_PORT_ACTIVE);
-	mad_put(port->info, PORT_INFO_CAPABILITIES, SMP_HAS_EXTENDED_SPEEDS);
-	mad_put(port->info, PORT_INFO_LID, source->lid);
-	mad_put(port->info, PORT_INFO_WIDTH_ACTIVE, smp_width_bit(source->mode.lanes));
-	mad_put(port->info, PORT_INFO_SPEED_ACTIVE, smp_speed_bit(source->mode.speed));
-	mad_put(port->info, PORT_INFO_EXT_SPEED_ACTIVE, smp_extended_speed_bit(source->mode.speed));
-}
-
-static struct fabric_port *add_port(struct fabric *fabric, const struct topology_node *source,
-				    u32 number)
-{
-	struct fabric_node *node = key_map_get(&fabric->nodes_by_guid, source->guid);
-	u64 guid = source->ports[number].guid;
-	u8 info[NODE_INFO_SIZE] = { 0 };
-
-	if (!node) {
-		mad_put(info, NODE_INFO_TYPE, source->type);
-		mad_put(info, NODE_INFO_PORTS, source->port_count);
-		mad_put(info, NODE_INFO_GUID, source->guid);
-		node = fabric_add_node(fabric, info);
-		memcpy(node->description, source->description, SMP_DATA_SIZE);
-	}
-	describe_port(&node->ports[number], &source->ports[number]);
-	/* Port GUIDs that the parser made up may collide. Here they only need to be distinct. */
-	if (!node->ports[number].end && fabric_is_switch(node) == !number) {
-		while (key_map_get(&fabric->ends_by_guid, guid))
-			guid += 1ull << 48;
-		fabric_add_end(fabric, &node->ports[number], guid);
-	}
-	return &node->ports[number];
-}
-
 /* Returns the LMC of the port at the far end. */
 static u32 add_cable(struct fabric *fabric, const struct topology_node *node, u32 number)
 {
 	const struct topology_port *source = &node->ports[number];
-	struct fabric_port *port = add_port(fabric, node, number),
-			   *peer = add_port(fabric, source->peer, source->peer_port);
 
-	port->peer = peer;
-	peer->peer = port;
+	fabric_add_topology_cable(fabric, node, number);
 	return source->peer->ports[source->peer_port].lmc;
 }
 
@@ -125,7 +89,7 @@ static u32 build_fabric(struct offline *offline, const struct topology *topology
 
 		if (component[i] != main_component)
 			continue;
-		add_port(offline->fabric, node, 0);
+		fabric_add_topology_port(offline->fabric, node, 0);
 		for (u32 number = 1; number <= node->port_count; number++) {
 			u32 far_lmc = node->ports[number].peer ?
 					      add_cable(offline->fabric, node, number) :

@@ -80,3 +80,10 @@ void counters_free(struct counters_poll *poll)
 	free(poll->targets);
 	free(poll);
 }
+
+void counters_sample_free(struct counters_sample *sample)
+{
+	if (sample)
+		key_map_free_values(&sample->nodes);
+	free(sample);
+}

@@ -41,6 +41,9 @@ static inline const struct counters_reading *counters_of(const struct counters_s
 		       NULL;
 }
 
+/* `sample` may be NULL. */
+void counters_sample_free(struct counters_sample *sample);
+
 struct counters_poll {
 	struct fabric *fabric;
 	struct counters_port *ports;

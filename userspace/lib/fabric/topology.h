@@ -3,6 +3,8 @@
 #ifndef TUSSAH_LIB_FABRIC_TOPOLOGY_H
 #define TUSSAH_LIB_FABRIC_TOPOLOGY_H
 
+#include <stdio.h>
+
 #include "core/wire/smp.h"
 #include "userspace/lib/fabric/aggregation.h"
 #include "userspace/lib/util/text.h"
@@ -42,6 +44,9 @@ struct topology {
  * the text's error set and the topology empty.
  */
 int topology_parse(struct topology *topology, struct text *text);
+
+/* Writes it as `ibnetdiscover` does. */
+void topology_write(const struct topology *topology, FILE *stream);
 
 void topology_free(struct topology *topology);
 

@@ -7,6 +7,7 @@
 #define TUSSAH_LIB_SURVEY_SURVEY_H
 
 #include "userspace/lib/fabric/counters.h"
+#include "userspace/lib/fabric/topology.h"
 
 /* What a survey holds besides nodes, cables, LIDs and the links' active modes, as a dump has. */
 enum survey_part {
@@ -56,5 +57,27 @@ struct survey {
 	struct survey_gap *gaps;
 	u32 group_count, gap_count;
 };
+
+/* What to read from a live fabric, besides its nodes, cables and PortInfo. */
+struct survey_scope {
+	bool managers;	 /* SMInfo */
+	bool partitions; /* P_Key tables and IPoIB groups */
+	bool routes;	 /* LFTs, and whether adaptive routing is on */
+	bool firmware;
+	bool counters;
+	u32 interval_ms; /* if this is not 0, the counters are read twice, this far apart */
+};
+
+#define SURVEY_EVERYTHING ((struct survey_scope){ true, true, true, true, true, 0 })
+
+void survey_from_topology(struct survey *survey, const struct topology *topology);
+
+/* Frees all that the survey points to, and zeroes it. A zeroed survey may be freed. */
+void survey_free(struct survey *survey);
+
+/* Returns the node's entry in `nodes`, which it adds if there is none. */
+struct survey_node *survey_add_node(struct survey *survey, u64 guid);
+void survey_add_gap(struct survey *survey, u64 guid, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
 
 #endif

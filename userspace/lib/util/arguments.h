@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#define ARGUMENTS_MAX_OPTIONS 8
+#define ARGUMENTS_MAX_OPTIONS 24
 
 /* Exactly one of `flag`, `value` and `take` is set. The last two are for options with a value. */
 struct argument_option {
