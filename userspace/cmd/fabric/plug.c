@@ -3,6 +3,7 @@
 
 #include "userspace/cmd/fabric/lookup.h"
 #include "userspace/cmd/fabric/snapshot.h"
+#include "userspace/lib/fabric/node_index.h"
 #include "userspace/lib/util/memory.h"
 
 #define REQUEST_ROOM 64
@@ -19,7 +20,7 @@ struct selection {
 	size_t count;
 };
 
-/* Builds a topology for topology_find(), with the names or the devices as its descriptions. */
+/* Builds a topology for lookups, with the names or the devices as its descriptions. */
 static void index_nodes(struct topology *topology, const struct snapshot *snapshot, bool by_device)
 {
 	array_for_each(node, snapshot->nodes, snapshot->node_count) {
@@ -36,8 +37,11 @@ static int select_cables(struct selection *selection, const char *name)
 	size_t before = selection->count;
 	struct topology_node *node;
 	u8 wanted;
-	int as_device = topology_find(&selection->by_device, name, &node, &wanted);
+	struct node_index *devices = node_index_of_topology(&selection->by_device);
+	struct node_match match;
+	int as_device = node_index_find(devices, name, NODE_FIND_NO_PARTS, &match, NULL);
 
+	node_index_free(devices);
 	if (lookup_port(as_device == -ENOENT ? &selection->by_name : &selection->by_device, name,
 			&node, &wanted))
 		return -EINVAL;

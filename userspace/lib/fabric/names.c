@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "userspace/lib/fabric/name_map.h"
+
 /* The length of the printable UTF-8 character at `at`, or 0. */
 static size_t character_length(const u8 *at)
 {
@@ -28,9 +30,11 @@ static size_t character_length(const u8 *at)
 	return *at >= ' ' && *at <= '~';
 }
 
-struct string fabric_node_description(const struct fabric_node *node)
+static struct string printable_name(const char *mapped, const void *description)
 {
-	struct string name = string_format("%.*s", SMP_DATA_SIZE, (const char *)node->description);
+	struct string name =
+		mapped ? string_format("%s", mapped) :
+			 string_format("%.*s", SMP_DATA_SIZE, (const char *)description);
 
 	for (char *at = name.text; *at;) {
 		size_t length = character_length((u8 *)at);
@@ -40,6 +44,21 @@ struct string fabric_node_description(const struct fabric_node *node)
 		at += length;
 	}
 	return name;
+}
+
+struct string fabric_name_of(u64 guid, const char *description)
+{
+	return printable_name(name_map_get(guid), description);
+}
+
+struct string fabric_node_description(const struct fabric_node *node)
+{
+	return printable_name(name_map_get(node->guid), node->description);
+}
+
+struct string fabric_own_description(const struct fabric_node *node)
+{
+	return printable_name(NULL, node->description);
 }
 
 struct string fabric_node_name(const struct fabric_node *node)

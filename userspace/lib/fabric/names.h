@@ -6,8 +6,15 @@
 #include "userspace/lib/fabric/fabric.h"
 #include "userspace/lib/util/string.h"
 
-/* Returns valid UTF-8 with no control characters, whatever the node sent. */
+/*
+ * These return a node's name from the node name map, or else its description. It is valid UTF-8
+ * with no control characters, whatever the node sent.
+ */
 struct string fabric_node_description(const struct fabric_node *node);
+struct string fabric_name_of(u64 guid, const char *description);
+
+/* The same, but without the node name map, for a dump. */
+struct string fabric_own_description(const struct fabric_node *node);
 
 /* These are for use in sentences: `"spine1" (0x…)`, `port 3 of "spine1" (0x…)` and `4x EDR`. */
 struct string fabric_node_name(const struct fabric_node *node);

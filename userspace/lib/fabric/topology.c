@@ -2,7 +2,6 @@
 #include "userspace/lib/fabric/topology.h"
 
 #include <stdio.h>
-#include <strings.h>
 
 #include "userspace/lib/util/memory.h"
 
@@ -51,54 +50,4 @@ void topology_free(struct topology *topology)
 		free(topology->nodes[i]);
 	free(topology->nodes);
 	*topology = (struct topology){ 0 };
-}
-
-static int find_node(const struct topology *topology, const char *name,
-		     struct topology_node **found)
-{
-	bool is_id = name[0] && strchr("SHR", name[0]) && name[1] == '-';
-	char number[32];
-	u64 guid = 0;
-
-	snprintf(number, sizeof(number), "0x%.20s",
-		 is_id || !strncasecmp(name, "0x", 2) ? name + 2 : "");
-	text_number(number, UINT64_MAX, &guid);
-	*found = NULL;
-	for (u32 i = 0; i < topology->count; i++) {
-		struct topology_node *node = topology->nodes[i];
-
-		if (node->guid != guid && strcmp(node->description, name) != 0)
-			continue;
-		if (*found)
-			return -ENOTUNIQ;
-		*found = node;
-	}
-	return *found ? 0 : -ENOENT;
-}
-
-int topology_find(const struct topology *topology, const char *name, struct topology_node **node,
-		  u8 *port)
-{
-	int error = find_node(topology, name, node);
-	size_t length = strlen(name);
-	char copy[128], *separator;
-	u64 number;
-
-	*port = 0;
-	if (error != -ENOENT || !length || length >= sizeof(copy))
-		return error;
-	memcpy(copy, name, length + 1);
-	separator = strrchr(copy, copy[length - 1] == ']' ? '[' : ':');
-	if (!separator)
-		return -ENOENT;
-	if (*separator == '[')
-		copy[length - 1] = 0;
-	*separator = 0;
-	error = find_node(topology, text_unquote(copy), node);
-	if (error)
-		return error;
-	if (!text_number(separator + 1, (*node)->port_count, &number) || !number)
-		return -ERANGE;
-	*port = number;
-	return 0;
 }

@@ -55,11 +55,7 @@ struct topology_node *topology_add_node(struct topology *topology, u8 type, u8 p
 void topology_connect(struct topology_node *a, u8 a_port, struct topology_node *b, u8 b_port);
 void topology_disconnect(struct topology_node *node, u8 port);
 
-/*
- * Finds "NODE", "NODE:PORT" or "NODE[PORT]", where NODE is a description or a GUID. `*port` is 0
- * for a whole node. Returns 0, -ENOENT, -ENOTUNIQ if several nodes match, or -ERANGE if the node
- * has no such port.
- */
+/* This is topology_lookup() of node_index.h, without the message. */
 int topology_find(const struct topology *topology, const char *name, struct topology_node **node,
 		  u8 *port);
 
