@@ -11,6 +11,17 @@
 #define PMA_PORT_COUNTERS_EXTENDED 0x1d
 #define PMA_ALL_PORTS 255
 
+/* In ClassPortInfo's CapabilityMask. */
+enum pma_capability {
+	PMA_HAS_ALL_PORTS = 1 << 8,
+	PMA_HAS_EXTENDED_WIDTH = 1 << 9,
+	PMA_HAS_EXTENDED_WIDTH_NO_IETF = 1 << 10, /* without the unicast and multicast counters */
+	PMA_HAS_TRANSMIT_WAIT = 1 << 12,
+};
+
+/* In its CapabilityMask2: PortCountersExtended also has the errors and PortXmitWait. */
+#define PMA_HAS_ADDITIONAL_COUNTERS (1 << 1)
+
 enum pma_field {
 	PMA_PORT_SELECT = MAD_FIELD(8, 8),
 	PMA_COUNTER_SELECT = MAD_FIELD(16, 16),
@@ -71,6 +82,16 @@ static inline u32 pma_counter_field(u32 counter)
 static inline u32 pma_extended_field(u32 counter)
 {
 	return MAD_FIELD(64 + 64 * counter, 64);
+}
+
+/* Where PortCountersExtended has the 64-bit form of a counter of PortCounters. */
+static inline u32 pma_wide_field(u32 counter)
+{
+	if (counter < PMA_TRANSMIT_WORDS)
+		return pma_extended_field(PMA_EXTENDED_COUNTERS + counter);
+	if (counter == PMA_TRANSMIT_WAIT)
+		return pma_extended_field(PMA_EXTENDED_COUNTERS + PMA_VL15_DROPPED + 1);
+	return pma_extended_field(counter - PMA_TRANSMIT_WORDS);
 }
 
 #endif

@@ -357,6 +357,7 @@ static void status_and_metrics_show_slow_links_and_traffic(void **state)
 	struct lab *lab = lab_from_text(
 		"Ca 1 \"a\"\n[1] \"s\"[1] # 4xNDR\nSwitch 3 \"s\"\n[2] \"b\"[1] # 4xNDR\n[3] \"c\"[1] # 4xSDR\n"
 		"Ca 1 \"b\" # \"b\\\xff\"x\"\nCa 1 \"c\"\n");
+	struct counters_sample *sample;
 	struct counters_poll *poll;
 	struct sm_status status;
 
@@ -374,10 +375,11 @@ static void status_and_metrics_show_slow_links_and_traffic(void **state)
 	lab->nodes[2]->ports[1].counters[PMA_SYMBOL_ERRORS] = 7777;
 	lab->nodes[2]->ports[1].counters[PMA_LINK_DOWNED] = 255;
 	lab->nodes[1]->ports[3].extended_counters[PMA_EXTENDED_RECEIVE_WORDS] = 1ull << 40;
-	poll = counters_start(&lab->sm->gmps, lab->sm->fabric, 0);
+	poll = counters_start(&lab->sm->gmps, lab->sm->fabric, &(struct counters_options){ 0 });
 	sm_wait(lab->sm, &poll->pending, 0);
-	metrics_write(lab->log_stream, lab->sm, poll);
-	counters_free(poll);
+	sample = counters_finish(poll);
+	metrics_write(lab->log_stream, lab->sm, sample);
+	counters_sample_free(sample);
 	assert_int_equal(lab_logged(lab, "node=\"b\\\\?\\\"x\",peer=\"s\"} 7777\n"), 1);
 	assert_int_equal(lab_logged(lab, "node=\"s\",peer=\"c\"} 4398046511104\n"), 1);
 	assert_int_equal(lab_logged(lab, "saturated{"), 1);

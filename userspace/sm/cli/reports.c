@@ -71,14 +71,16 @@ static u64 update_metrics(struct reports *reports)
 	if (!sm->config->metrics_file)
 		return TIME_NEVER;
 	if (due && sm->report.count) {
+		const struct counters_options options = { .sl = sm->config->sm_sl,
+							  .previous = reports->counters };
+
 		reports->poll_ms = sm_now(sm) + 1000 * sm->config->perfmgr_sweep_time_s;
 		reports->polling =
-			sm->fabric ? counters_start(&sm->gmps, sm->fabric, sm->config->sm_sl) :
-				     NULL;
+			sm->fabric ? counters_start(&sm->gmps, sm->fabric, &options) : NULL;
 	}
 	if (reports->polling ? !reports->polling->pending : due) {
-		counters_free(reports->counters);
-		reports->counters = reports->polling;
+		counters_sample_free(reports->counters);
+		reports->counters = counters_finish(reports->polling);
 		reports->polling = NULL;
 		save_metrics(reports, write_metrics, reports);
 	}
@@ -132,6 +134,6 @@ void reports_end_metrics(struct reports *reports)
 
 void reports_free(struct reports *reports)
 {
-	counters_free(reports->polling);
-	counters_free(reports->counters);
+	counters_sample_free(counters_finish(reports->polling));
+	counters_sample_free(reports->counters);
 }

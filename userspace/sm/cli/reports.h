@@ -11,7 +11,8 @@ struct reports {
 	struct sm *sm;
 	const struct state_dir *state;
 	const struct local_port *port;
-	struct counters_poll *polling, *counters;
+	struct counters_poll *polling;
+	struct counters_sample *counters;
 	u64 poll_ms, status_ms; /* when the next poll is due, and the next try after a failure */
 	u32 shown_health;	/* the result of health_now() that the metrics file shows */
 };

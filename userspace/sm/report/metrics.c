@@ -83,12 +83,8 @@ static void put_port_labels(FILE *stream, const char *name, const char *suffix,
 	put_label(stream, "peer", fabric_node_description(port->peer->node).text);
 }
 
-static bool counts_traffic(u32 counter)
-{
-	return counter >= PMA_TRANSMIT_WORDS && counter <= PMA_RECEIVE_PACKETS;
-}
-
-static void put_counter(FILE *stream, const struct counters_poll *poll, u32 counter)
+static void put_counter(FILE *stream, const struct fabric *fabric,
+			const struct counters_sample *sample, u32 counter)
 {
 	u64 unit =
 		counter == PMA_TRANSMIT_WORDS || counter == PMA_RECEIVE_WORDS ? BYTES_PER_WORD : 1;
@@ -97,27 +93,30 @@ static void put_counter(FILE *stream, const struct counters_poll *poll, u32 coun
 	fprintf(stream,
 		"# HELP tussah_sm_port_%s_total %s.\n# TYPE tussah_sm_port_%s_total counter\n",
 		name, port_metrics[counter].help, name);
-	array_for_each(each, poll->ports, poll->count) {
-		if (!(counts_traffic(counter) ? each->has_extended : each->read))
+	fabric_for_all_ports(port, fabric) {
+		const struct counters_reading *each = counters_of(sample, port);
+
+		if (!port->peer || !each || !(each->known >> counter & 1))
 			continue;
-		put_port_labels(stream, name, "_total", each->port);
+		put_port_labels(stream, name, "_total", port);
 		fprintf(stream, "} %" PRIu64 "\n", each->values[counter] * unit);
 	}
 }
 
 /* A saturated counter no longer changes, so its rate is 0 however bad the link is. */
-static void put_saturated(FILE *stream, const struct counters_poll *poll)
+static void put_saturated(FILE *stream, const struct fabric *fabric,
+			  const struct counters_sample *sample)
 {
 	fputs("# HELP tussah_sm_port_counter_saturated 1 for each counter that has stopped at its top.\n"
 	      "# TYPE tussah_sm_port_counter_saturated gauge\n",
 	      stream);
-	array_for_each(each, poll->ports, poll->count) {
-		for (u32 counter = 0; each->read && counter < PMA_COUNTERS; counter++) {
-			if (counts_traffic(counter) ||
-			    each->values[counter] !=
-				    (1ull << MAD_FIELD_WIDTH(pma_counter_field(counter))) - 1)
+	fabric_for_all_ports(port, fabric) {
+		const struct counters_reading *each = port->peer ? counters_of(sample, port) : NULL;
+
+		for (u32 counter = 0; each && counter < PMA_COUNTERS; counter++) {
+			if (!(each->saturated >> counter & 1))
 				continue;
-			put_port_labels(stream, "counter_saturated", "", each->port);
+			put_port_labels(stream, "counter_saturated", "", port);
 			put_label(stream, "counter", port_metrics[counter].name);
 			fputs("} 1\n", stream);
 		}
@@ -143,7 +142,7 @@ void metrics_write_stopped(FILE *stream, const struct sm *sm)
 	put_health(stream, sm, false);
 }
 
-void metrics_write(FILE *stream, const struct sm *sm, const struct counters_poll *poll)
+void metrics_write(FILE *stream, const struct sm *sm, const struct counters_sample *sample)
 {
 	const struct sweep_report *report = &sm->report;
 
@@ -162,8 +161,8 @@ void metrics_write(FILE *stream, const struct sm *sm, const struct counters_poll
 		   (double)sm->sa->dropped);
 	if (sm->fabric)
 		put_fabric(stream, sm);
-	for (u32 counter = 0; poll && counter < PMA_COUNTERS; counter++)
-		put_counter(stream, poll, counter);
-	if (poll)
-		put_saturated(stream, poll);
+	for (u32 counter = 0; sample && counter < PMA_COUNTERS; counter++)
+		put_counter(stream, sm->fabric, sample, counter);
+	if (sample)
+		put_saturated(stream, sm->fabric, sample);
 }

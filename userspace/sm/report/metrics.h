@@ -7,7 +7,7 @@
 #include "userspace/sm/sm.h"
 
 /* `poll` is a finished poll of counters, or NULL. */
-void metrics_write(FILE *stream, const struct sm *sm, const struct counters_poll *poll);
+void metrics_write(FILE *stream, const struct sm *sm, const struct counters_sample *sample);
 
 /* Writes the metrics that remain after the SM has stopped. */
 void metrics_write_stopped(FILE *stream, const struct sm *sm);
