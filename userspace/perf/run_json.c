@@ -3,11 +3,11 @@
 #include "userspace/perf/run.h"
 
 #include "userspace/lib/report/json.h"
+#include "userspace/lib/report/json_parse.h"
 #include "userspace/lib/util/memory.h"
 
 /* A row is one object of 14 values, and a test has a few more objects of its own. */
 #define MAX_JSON_CONTAINERS (RUN_MAX_RESULTS * (RUN_MAX_ROWS + 16))
-#define MAX_JSON_VALUES (16 * MAX_JSON_CONTAINERS)
 
 const struct field host_fields[] = {
 	FIELD_TEXT(host_facts, name),
@@ -87,11 +87,6 @@ void run_write(const struct run *run, FILE *out)
 	json_object_put(top);
 }
 
-/* Like text_fail(), for an error in a value, whose line number json-c does not keep. */
-#define refuse(text, format, ...)                                                                  \
-	(snprintf((text)->error, TEXT_ERROR_SIZE, "%.256s: " format, (text)->name, ##__VA_ARGS__), \
-	 -EINVAL)
-
 /* Returns the length of an array of objects, or 0 if `list` is something else or is too long. */
 static size_t count_objects(json_object *list, size_t max)
 {
@@ -111,16 +106,16 @@ static int read_result(struct text *text, json_object *object, size_t index, str
 	size_t count = count_objects(rows, RUN_MAX_ROWS);
 
 	if (wrong || !*result->test)
-		return refuse(text, "results[%zu] has a wrong `%s`", index, wrong ?: "test");
+		return json_refuse(text, "results[%zu] has a wrong `%s`", index, wrong ?: "test");
 	if (!count)
-		return refuse(text, "results[%zu].rows must list 1 to %d objects", index,
-			      RUN_MAX_ROWS);
+		return json_refuse(text, "results[%zu].rows must list 1 to %d objects", index,
+				   RUN_MAX_ROWS);
 	for (size_t i = 0; i < count; i++) {
 		wrong = fields_from_json(row_fields, json_object_array_get_idx(rows, i),
 					 MEMORY_APPEND(result->rows, result->row_count));
 		if (wrong)
-			return refuse(text, "results[%zu].rows[%zu] has a wrong `%s`", index, i,
-				      wrong);
+			return json_refuse(text, "results[%zu].rows[%zu] has a wrong `%s`", index,
+					   i, wrong);
 	}
 	return 0;
 }
@@ -132,14 +127,14 @@ static int read_run(struct text *text, json_object *top, struct run *run)
 	size_t count = count_objects(results, RUN_MAX_RESULTS);
 
 	if (strcmp(run->kind, RUN_KIND) != 0)
-		return refuse(text, "not a run saved by `tussah perf --json`");
+		return json_refuse(text, "not a run saved by `tussah perf --json`");
 	if (run->format != RUN_FORMAT)
-		return refuse(text, "its format is %lld, and this tussah reads only format %d",
-			      (long long)run->format, RUN_FORMAT);
+		return json_refuse(text, "its format is %lld, and this tussah reads only format %d",
+				   (long long)run->format, RUN_FORMAT);
 	if (wrong)
-		return refuse(text, "it has a wrong `%s`", wrong);
+		return json_refuse(text, "it has a wrong `%s`", wrong);
 	if (!count)
-		return refuse(text, "`results` must list 1 to %d objects", RUN_MAX_RESULTS);
+		return json_refuse(text, "`results` must list 1 to %d objects", RUN_MAX_RESULTS);
 	for (size_t i = 0; i < count; i++)
 		if (read_result(text, json_object_array_get_idx(results, i), i,
 				MEMORY_APPEND(run->results, run->result_count)))
@@ -147,60 +142,17 @@ static int read_run(struct text *text, json_object *top, struct run *run)
 	return 0;
 }
 
-/* Feeds json-c one line at a time, so that a syntax error has a line number. */
-static int parse_json(struct text *text, json_tokener *tokener, json_object **top)
-{
-	enum json_tokener_error error = json_tokener_continue;
-	const char *line;
-
-	while (error == json_tokener_continue && (line = text_line(text))) {
-		*top = json_tokener_parse_ex(tokener, line, strlen(line));
-		error = json_tokener_get_error(tokener);
-		if (error == json_tokener_success && line[tokener->char_offset])
-			return text_fail(text, "text after the end of the run");
-		if (error == json_tokener_continue) {
-			*top = json_tokener_parse_ex(tokener, "\n", 1);
-			error = json_tokener_get_error(tokener);
-		}
-	}
-	if (error == json_tokener_continue)
-		return refuse(text, "the file is empty or cut short");
-	if (error != json_tokener_success)
-		return text_fail(text, "not JSON: %s", json_tokener_error_desc(error));
-	while ((line = text_line(text)))
-		if (*line)
-			return text_fail(text, "text after the end of the run");
-	return 0;
-}
-
-/*
- * Refuses a file with more items than any run has, before it is parsed. json-c takes hundreds of
- * bytes for each object, so a file of empty ones could otherwise exhaust the memory.
- */
-static int check_item_counts(struct text *text)
-{
-	size_t containers = 0, values = 0;
-
-	for (const char *at = text->data; *at; at++) {
-		containers += *at == '{' || *at == '[';
-		values += *at == ',';
-	}
-	if (containers > MAX_JSON_CONTAINERS || values > MAX_JSON_VALUES)
-		return refuse(text, "it holds more than a run of %d tests with %d rows each",
-			      RUN_MAX_RESULTS, RUN_MAX_ROWS);
-	return 0;
-}
-
 int run_parse(struct text *text, struct run *run)
 {
-	json_tokener *tokener = json_tokener_new();
 	json_object *top = NULL;
-	int error = check_item_counts(text) ?: parse_json(text, tokener, &top);
+	int error = json_parse_text(text, "the run", MAX_JSON_CONTAINERS, &top);
 
 	*run = (struct run){ 0 };
+	if (error == -E2BIG)
+		error = json_refuse(text, "it holds more than a run of %d tests with %d rows each",
+				    RUN_MAX_RESULTS, RUN_MAX_ROWS);
 	if (!error)
 		error = read_run(text, top, run);
 	json_object_put(top);
-	json_tokener_free(tokener);
 	return error;
 }
