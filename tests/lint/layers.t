@@ -26,7 +26,7 @@ my @LAYERS  = (
     [ qr{userspace/lib/util/},                3,  'userspace/' ],
     [ qr{userspace/lib/(?:fabric|softdev)/},  4,  'userspace/' ],
     [ qr{userspace/lib/(?:report|routing)/},  5,  'userspace/' ],
-    [ qr{userspace/lib/examine/},             7,  'userspace/' ],
+    [ qr{userspace/lib/(?:examine|roce)/},    7,  'userspace/' ],
     [ qr{userspace/lib/views/},               8,  'userspace/' ],
     [ qr{userspace/lib/\w+/},                 6,  'userspace/' ],
     [ qr{${SOFTDEV}run/},                     9,  undef ],

@@ -46,9 +46,7 @@ static int gid_rank(const struct hca_port *port, u8 index, const struct in6_addr
 	if (ibv_query_gid_ex(port->context, port->number, index, &entry, 0))
 		return 0;
 	memcpy(&gid, entry.gid.raw, sizeof(gid));
-	return HCA_GID_VALID | (IN6_IS_ADDR_V4MAPPED(&gid) ? HCA_GID_IPV4 : 0) |
-	       (entry.gid_type == IBV_GID_TYPE_ROCE_V2 ? HCA_GID_ROCE_V2 : 0) |
-	       (IN6_IS_ADDR_LINKLOCAL(&gid) ? 0 : HCA_GID_ROUTABLE) |
+	return hca_rank_gid(&gid, entry.gid_type == IBV_GID_TYPE_ROCE_V2) |
 	       (wanted && IN6_ARE_ADDR_EQUAL(&gid, wanted) ? HCA_GID_WANTED : 0);
 }
 

@@ -17,6 +17,7 @@
 #include <netinet/in.h>
 
 #include "core/platform.h"
+#include "userspace/lib/rdma/gid_rank.h"
 
 /* Later entries of a P_Key table are not considered. */
 #define HCA_MAX_PKEYS 128
@@ -24,15 +25,6 @@
 #define HCA_MAX_RETRIES 7
 /* A local ACK timeout of 268 ms, which is ample for a software device on a busy host. */
 #define HCA_ACK_TIMEOUT 16
-
-/* The rank of a GID is the sum of these. A higher rank is better. */
-enum hca_gid_rank {
-	HCA_GID_VALID = 1 << 0,
-	HCA_GID_IPV4 = 1 << 1,
-	HCA_GID_ROCE_V2 = 1 << 2,
-	HCA_GID_ROUTABLE = 1 << 3, /* it is not link-local */
-	HCA_GID_WANTED = 1 << 4,
-};
 
 struct hca_address {
 	union ibv_gid gid;
