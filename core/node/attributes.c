@@ -144,6 +144,21 @@ static u16 access_multicast(const struct sma_access *access)
 			    SMP_DATA_SIZE);
 }
 
+/* Of the vendor's attribute, only the speeds exist, and only LinkSpeedEnabled can be set. */
+static u16 access_vendor_port_info(const struct sma_access *access)
+{
+	struct soft_node_port *port = chosen_port(access, access->modifier);
+	const u8 enabled = 1 << SMP_MODES_ENABLED;
+
+	if (!port)
+		return MAD_BAD_VALUE;
+	if (access->set && port->fdr10 & 1 << SMP_MODES_SUPPORTED)
+		port->fdr10 = (port->fdr10 & ~enabled) | (smp_get_fdr10(access->data) & enabled);
+	memset(access->data, 0, SMP_DATA_SIZE);
+	smp_put_fdr10(access->data, port->fdr10);
+	return MAD_OK;
+}
+
 static const struct {
 	u16 id;
 	bool read_only, switch_only;
@@ -159,6 +174,7 @@ static const struct {
 	{ SMP_VL_ARBITRATION, false, false, access_arbitration },
 	{ SMP_LFT, false, true, access_linear },
 	{ SMP_MFT, false, true, access_multicast },
+	{ SMP_VENDOR_PORT_INFO, false, false, access_vendor_port_info },
 };
 
 u16 sma_access_attribute(const struct sma_access *access, u16 attribute)

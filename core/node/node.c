@@ -45,7 +45,8 @@ static void init_end_port(struct soft_node *node, u32 number)
 		SMP_HAS_TRAPS | SMP_HAS_SL_MAPPING | SMP_HAS_SYSTEM_GUID | SMP_HAS_EXTENDED_SPEEDS |
 			SMP_HAS_CAPABILITIES2 | SMP_HAS_CAPABILITY_NOTICE |
 			(number ? SMP_HAS_REREGISTER : SMP_HAS_MULTICAST_TOP));
-	mad_put(info, PORT_INFO_CAPABILITIES2, SMP_HAS_2X | SMP_HAS_HDR | SMP_HAS_NDR);
+	mad_put(info, PORT_INFO_CAPABILITIES2,
+		SMP_HAS_2X | SMP_HAS_HDR | SMP_HAS_NDR | SMP_HAS_EXTENDED_SPEEDS2 | SMP_HAS_XDR);
 	mad_put(info, PORT_INFO_GUID_CAP, GUID_BLOCK);
 	mad_put(info, PORT_INFO_RESPONSE_TIME, RESPONSE_TIME);
 }
@@ -108,25 +109,12 @@ void soft_port_set_guid(struct soft_node *node, u32 port, u64 guid)
 	store_be64(node->ports[port].guids, guid);
 }
 
-/* The mask of a speed's bit and those of all slower speeds. */
-static u32 up_to(u32 bit)
-{
-	return bit ? 2 * bit - 1 : 0;
-}
-
 void soft_port_set_mode(struct soft_node *node, u32 port, struct link_mode mode)
 {
-	u8 *info = node->ports[port].info;
-	u32 widths = 0, lanes;
+	struct soft_node_port *own = &node->ports[port];
 
-	for (lanes = 1; lanes <= mode.lanes; lanes++)
-		widths |= smp_width_bit(lanes);
-	mad_put(info, PORT_INFO_WIDTH_SUPPORTED, widths);
-	mad_put(info, PORT_INFO_WIDTH_ENABLED, widths);
-	mad_put(info, PORT_INFO_SPEED_SUPPORTED, up_to(smp_speed_bit(mode.speed)));
-	mad_put(info, PORT_INFO_SPEED_ENABLED, up_to(smp_speed_bit(mode.speed)));
-	mad_put(info, PORT_INFO_EXT_SPEED_SUPPORTED, up_to(smp_extended_speed_bit(mode.speed)));
-	mad_put(info, PORT_INFO_EXT_SPEED_ENABLED, up_to(smp_extended_speed_bit(mode.speed)));
+	smp_put_modes(own->info, &own->fdr10, SMP_MODES_SUPPORTED, smp_modes_up_to(mode));
+	smp_put_modes(own->info, &own->fdr10, SMP_MODES_ENABLED, smp_modes_up_to(mode));
 }
 
 void soft_port_raise_trap(struct soft_node_port *port, enum soft_trap trap)
@@ -159,9 +147,7 @@ void soft_port_link_up(struct soft_node *node, u32 port, struct link_mode mode)
 
 	if (is_disabled(info))
 		return;
-	mad_put(info, PORT_INFO_WIDTH_ACTIVE, smp_width_bit(mode.lanes));
-	mad_put(info, PORT_INFO_SPEED_ACTIVE, smp_speed_bit(mode.speed));
-	mad_put(info, PORT_INFO_EXT_SPEED_ACTIVE, smp_extended_speed_bit(mode.speed));
+	smp_put_modes(info, &node->ports[port].fdr10, SMP_MODES_ACTIVE, smp_modes_of(mode));
 	change_link(node, port, SMP_PORT_INIT, SMP_LINK_UP);
 }
 
@@ -180,19 +166,16 @@ struct link_offer soft_port_offer(const struct soft_node_port *port)
 {
 	if (is_disabled(port->info))
 		return (struct link_offer){ 0 };
-	return (struct link_offer){ (u8)mad_get(port->info, PORT_INFO_WIDTH_ENABLED),
-				    (u8)mad_get(port->info, PORT_INFO_SPEED_ENABLED),
-				    (u8)mad_get(port->info, PORT_INFO_EXT_SPEED_ENABLED) };
+	return smp_get_modes(port->info, port->fdr10, SMP_MODES_ENABLED);
 }
 
 bool soft_port_train(struct soft_node *node, u32 port, struct link_offer a, struct link_offer b)
 {
-	u32 widths = a.widths & b.widths, speeds = a.speeds & b.speeds;
+	struct link_offer common = smp_common_modes(a, b);
 
-	if (!widths || !speeds)
+	if (!common.widths || !(common.speeds & ~SMP_SPEED_FDR10))
 		return false;
-	soft_port_link_up(node, port,
-			  smp_best_mode(widths, speeds, a.extended_speeds & b.extended_speeds));
+	soft_port_link_up(node, port, smp_best_mode(common));
 	return true;
 }
 

@@ -48,6 +48,7 @@ struct soft_node_port {
 	u16 violator_lid; /* the source of the last SMP with a wrong M_Key */
 	u8 pending_traps; /* a bit for each enum soft_trap */
 	u8 events;
+	u8 fdr10; /* as in smp_get_modes() */
 };
 
 struct soft_node_config {

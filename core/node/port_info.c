@@ -2,8 +2,6 @@
 /* PortInfo (IBA 14.2.5.6). A Set that is refused changes nothing. */
 #include "core/node/attributes.h"
 
-#define EXTENDED_SPEEDS_OFF 30
-
 enum port_field_rule {
 	OF_END_PORT = 1 << 0, /* a switch has this field only on port 0 */
 	ZERO_IS_NO_CHANGE = 1 << 1,
@@ -42,6 +40,7 @@ static const struct {
 	{ PORT_INFO_WIDTH_ENABLED, PORT_INFO_WIDTH_SUPPORTED },
 	{ PORT_INFO_SPEED_ENABLED, PORT_INFO_SPEED_SUPPORTED },
 	{ PORT_INFO_EXT_SPEED_ENABLED, PORT_INFO_EXT_SPEED_SUPPORTED },
+	{ PORT_INFO_EXT2_SPEED_ENABLED, PORT_INFO_EXT2_SPEED_SUPPORTED },
 };
 
 static bool state_is_valid(const struct soft_node_port *port, const u8 *wanted)
@@ -86,8 +85,10 @@ static void set_fields(struct soft_node_port *port, bool is_end, const u8 *wante
 		if (value)
 			mad_put(port->info, mode_fields[i].enabled, value);
 	}
-	if (mad_get(wanted, PORT_INFO_EXT_SPEED_ENABLED) == EXTENDED_SPEEDS_OFF)
+	if (mad_get(wanted, PORT_INFO_EXT_SPEED_ENABLED) == SMP_EXTENDED_SPEEDS_OFF) {
 		mad_put(port->info, PORT_INFO_EXT_SPEED_ENABLED, 0);
+		mad_put(port->info, PORT_INFO_EXT2_SPEED_ENABLED, 0);
+	}
 	if (is_end && mad_get(wanted, PORT_INFO_REREGISTER))
 		port->events |= SOFT_EVENT_REREGISTER;
 }

@@ -39,6 +39,7 @@ enum smp_attribute {
 	SMP_LFT = 0x19,
 	SMP_MFT = 0x1b,
 	SMP_SM_INFO = 0x20,
+	SMP_VENDOR_PORT_INFO = 0xff90, /* Mellanox's ExtendedPortInfo */
 };
 
 /* In the modifiers of PortInfo, SLtoVLMappingTable and VLArbitrationTable. */
@@ -138,11 +139,16 @@ enum port_info_field {
 	PORT_INFO_RESPONSE_TIME = MAD_FIELD(419, 5),
 	PORT_INFO_PHYSICAL_ERRORS = MAD_FIELD(424, 4),
 	PORT_INFO_OVERRUN_ERRORS = MAD_FIELD(428, 4),
+	PORT_INFO_EXT2_SPEED_ACTIVE = MAD_FIELD(449, 2),
+	PORT_INFO_EXT2_SPEED_SUPPORTED = MAD_FIELD(451, 2),
+	PORT_INFO_EXT2_SPEED_ENABLED = MAD_FIELD(453, 3),
 	PORT_INFO_CAPABILITIES2 = MAD_FIELD(480, 16),
 	PORT_INFO_EXT_SPEED_ACTIVE = MAD_FIELD(496, 4),
 	PORT_INFO_EXT_SPEED_SUPPORTED = MAD_FIELD(500, 4),
 	PORT_INFO_EXT_SPEED_ENABLED = MAD_FIELD(507, 5),
 };
+
+#define SMP_EXTENDED_SPEEDS_OFF 30 /* in PORT_INFO_EXT_SPEED_ENABLED */
 
 enum smp_port_state {
 	SMP_PORT_DOWN = 1,
@@ -170,9 +176,12 @@ enum smp_capability {
 };
 
 enum smp_capability2 {
+	SMP_HAS_VIRTUALIZATION = 1 << 2,
 	SMP_HAS_2X = 1 << 4,
 	SMP_HAS_HDR = 1 << 5,
-	SMP_HAS_NDR = 1 << 10
+	SMP_HAS_NDR = 1 << 10,
+	SMP_HAS_EXTENDED_SPEEDS2 = 1 << 11,
+	SMP_HAS_XDR = 1 << 12,
 };
 
 #define SM_INFO_SIZE 21
@@ -243,7 +252,7 @@ enum notice_trap {
 	NOTICE_BAD_SWITCH_PKEY = 259,
 };
 
-/* Slowest first. PortInfo cannot tell FDR10 from QDR. */
+/* Slowest first. PortInfo shows FDR10 as QDR, and only SMP_VENDOR_PORT_INFO tells them apart. */
 enum lane_speed {
 	LANE_SDR,
 	LANE_DDR,
@@ -253,6 +262,7 @@ enum lane_speed {
 	LANE_EDR,
 	LANE_HDR,
 	LANE_NDR,
+	LANE_XDR,
 	LANE_SPEEDS,
 };
 
@@ -261,13 +271,49 @@ struct link_mode {
 	u8 speed;
 };
 
-/* The best mode in PortInfo's masks of widths, speeds and extended speeds; 1x SDR if none. */
-struct link_mode smp_best_mode(u32 widths, u32 speeds, u32 extended_speeds);
+/* A set of widths and speeds, as PortInfo's masks with one more bit each for FDR10 and XDR. */
+struct link_offer {
+	u8 widths, speeds, extended_speeds;
+};
 
-/* These return the bit for a width or a speed in those masks, or 0 if it has none. */
+#define SMP_SPEED_FDR10 0x10	    /* in `speeds` */
+#define SMP_EXTENDED_SPEED_XDR 0x20 /* in `extended_speeds` */
+
+/* The three such sets that a port has. */
+enum smp_modes {
+	SMP_MODES_SUPPORTED,
+	SMP_MODES_ENABLED,
+	SMP_MODES_ACTIVE
+};
+
+/*
+ * These read and write one set in a port's PortInfo and in `fdr10`, which has a bit for each enum
+ * smp_modes that includes FDR10.
+ */
+struct link_offer smp_get_modes(const u8 *port_info, u8 fdr10, enum smp_modes which);
+void smp_put_modes(u8 *port_info, u8 *fdr10, enum smp_modes which, struct link_offer modes);
+
+/* These convert between `fdr10` and the attribute SMP_VENDOR_PORT_INFO. */
+u8 smp_get_fdr10(const u8 *vendor_port_info);
+void smp_put_fdr10(u8 *vendor_port_info, u8 fdr10);
+
+/* The set that a link in this mode shows as active, and the set of it and all lesser modes. */
+struct link_offer smp_modes_of(struct link_mode mode);
+struct link_offer smp_modes_up_to(struct link_mode mode);
+
+static inline struct link_offer smp_common_modes(struct link_offer a, struct link_offer b)
+{
+	a.widths &= b.widths;
+	a.speeds &= b.speeds;
+	a.extended_speeds &= b.extended_speeds;
+	return a;
+}
+
+/* The best mode in a set; 1x SDR if it is empty. */
+struct link_mode smp_best_mode(struct link_offer modes);
+
+/* The bit for a width in PortInfo's masks, or 0 if there is no such width. */
 u32 smp_width_bit(u32 lanes);
-u32 smp_speed_bit(u32 speed);
-u32 smp_extended_speed_bit(u32 speed);
 
 const char *smp_speed_name(u32 speed);
 

@@ -11,6 +11,7 @@
 #define TUSSAH_CORE_WIRE_TUNNEL_H
 
 #include "core/wire/lrh.h"
+#include "core/wire/smp.h"
 
 #define TUNNEL_HEADER_SIZE 8
 #define TUNNEL_HELLO_SIZE (TUNNEL_HEADER_SIZE + 12)
@@ -22,15 +23,10 @@ enum tunnel_kind {
 	TUNNEL_PACKET,
 };
 
-/* The widths and speeds that one end of a cable supports, as in PortInfo. All 0 if it is off. */
-struct link_offer {
-	u8 widths, speeds, extended_speeds;
-};
-
 struct tunnel_hello {
-	u32 epoch; /* changes whenever the sender's end goes down */
-	u32 echo;  /* the last epoch that the sender received from the other end */
-	struct link_offer offer;
+	u32 epoch;		 /* changes whenever the sender's end goes down */
+	u32 echo;		 /* the last epoch that the sender received from the other end */
+	struct link_offer offer; /* what the sender's end has enabled; all 0 if it is off */
 };
 
 void tunnel_encode_hello(const struct tunnel_hello *hello, u8 bytes[TUNNEL_HELLO_SIZE]);

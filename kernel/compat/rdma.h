@@ -24,6 +24,13 @@
 #define compat_port u8
 #endif
 
+/* An RDMA core shows a speed that it does not know as SDR. */
+#ifdef HAVE_SPEED_XDR
+#define COMPAT_TOP_SPEED IB_SPEED_XDR
+#else
+#define COMPAT_TOP_SPEED 128 /* IB_SPEED_NDR */
+#endif
+
 #ifdef HAVE_CREATE_CQ_BUNDLE
 #define compat_cq_call struct uverbs_attr_bundle
 #define compat_cq_udata(call)                \

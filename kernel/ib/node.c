@@ -54,12 +54,7 @@ void tib_port_link_down(struct tib_port *port)
 
 struct link_mode tib_port_active_mode(const struct tib_port *port)
 {
-	const u8 *info = tib_soft_port(port)->info;
-	struct link_mode mode = smp_best_mode(mad_get(info, PORT_INFO_WIDTH_ACTIVE),
-					      mad_get(info, PORT_INFO_SPEED_ACTIVE),
-					      mad_get(info, PORT_INFO_EXT_SPEED_ACTIVE));
+	const struct soft_node_port *soft = tib_soft_port(port);
 
-	if (mode.speed == LANE_QDR && port->mode.speed == LANE_FDR10)
-		mode.speed = LANE_FDR10;
-	return mode;
+	return smp_best_mode(smp_get_modes(soft->info, soft->fdr10, SMP_MODES_ACTIVE));
 }

@@ -107,7 +107,7 @@ static int query_port(struct ib_device *ib, compat_port number, struct ib_port_a
 		.max_vl_num = mad_get(info, PORT_INFO_VL_CAP),
 		.subnet_timeout = mad_get(info, PORT_INFO_SUBNET_TIMEOUT),
 		.active_width = smp_width_bit(mode.lanes),
-		.active_speed = BIT(mode.speed),
+		.active_speed = min_t(u16, BIT(mode.speed), COMPAT_TOP_SPEED),
 	};
 	spin_unlock_bh(&port->node->lock);
 	return 0;

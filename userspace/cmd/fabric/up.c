@@ -6,13 +6,13 @@
 #include "userspace/cmd/fabric/lookup.h"
 #include "userspace/cmd/fabric/module.h"
 #include "userspace/cmd/fabric/tunnel.h"
+#include "userspace/lib/fabric/vendor.h"
 #include "userspace/lib/fabric/fat_tree.h"
 #include "userspace/lib/util/memory.h"
 
 #define DEFAULT_DEVICES 2
 #define DEFAULT_RADIX 36
 #define ALL_DEVICES UINT64_MAX
-#define NO_VENDOR 0xffffff /* as in rxe; programs treat a vendor ID of 0 as an error */
 /* Upper bounds for the netlink attributes of one node, port and tunnel, in bytes. */
 #define NODE_ROOM 256
 #define PORT_ROOM 96
@@ -188,7 +188,7 @@ static void put_node(struct nl_msg *request, const struct topology_node *node, u
 	nla_put_u8(request, TIB_NODE_PORT_COUNT, node->port_count);
 	nla_put_u64(request, TIB_NODE_GUID, node->guid);
 	nla_put_u64(request, TIB_NODE_SYSTEM_GUID, node->system_guid);
-	nla_put_u32(request, TIB_NODE_VENDOR, node->vendor_id ? node->vendor_id : NO_VENDOR);
+	nla_put_u32(request, TIB_NODE_VENDOR, node->vendor_id ? node->vendor_id : VENDOR_NONE);
 	nla_put_u16(request, TIB_NODE_MODEL, node->device_id);
 	nla_put_string(request, TIB_NODE_NAME, node->description);
 	if (device)

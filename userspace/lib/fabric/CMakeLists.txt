@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 add_library(tussah_fabric STATIC
+  adaptive_routing.c fdr10.c
   agents.c convert.c counters.c discovery.c fabric.c fat_tree.c graph.c mad_sender.c name_map.c names.c node_index.c
   route_check.c
   topology.c topology_parse.c topology_write.c)

@@ -5,12 +5,8 @@ static void describe_port(struct fabric_port *port, const struct topology_port *
 {
 	mad_put(port->info, PORT_INFO_STATE, SMP_PORT_ACTIVE);
 	mad_put(port->info, PORT_INFO_PHYSICAL_STATE, SMP_LINK_UP);
-	mad_put(port->info, PORT_INFO_CAPABILITIES, SMP_HAS_EXTENDED_SPEEDS);
 	mad_put(port->info, PORT_INFO_LID, source->lid);
 	mad_put(port->info, PORT_INFO_LMC, source->lmc);
-	mad_put(port->info, PORT_INFO_WIDTH_ACTIVE, smp_width_bit(source->mode.lanes));
-	mad_put(port->info, PORT_INFO_SPEED_ACTIVE, smp_speed_bit(source->mode.speed));
-	mad_put(port->info, PORT_INFO_EXT_SPEED_ACTIVE, smp_extended_speed_bit(source->mode.speed));
 }
 
 static struct fabric_node *add_described_node(struct fabric *fabric,
@@ -45,6 +41,7 @@ struct fabric_port *fabric_add_topology_port(struct fabric *fabric,
 			guid += 1ull << 48;
 		fabric_add_end(fabric, &added->ports[number], guid);
 	}
+	fabric_port_set_mode(&added->ports[number], node->ports[number].mode);
 	return &added->ports[number];
 }
 

@@ -18,6 +18,7 @@
 #include "userspace/lib/fabric/discovery.h"
 
 #include "core/wire/bytes.h"
+#include "userspace/lib/fabric/fdr10.h"
 #include "userspace/lib/fabric/names.h"
 #include "userspace/lib/util/memory.h"
 #include "userspace/lib/util/string.h"
@@ -438,6 +439,7 @@ int discovery_run(const struct discovery_options *options, struct fabric **found
 		if (!error && (!d.inconsistent || d.last_attempt)) {
 			*retry_soon |= d.inconsistent || d.retry_soon;
 			fabric_finish(d.fabric);
+			fdr10_read(&d.options, d.fabric);
 			*found = d.fabric;
 			return 0;
 		}

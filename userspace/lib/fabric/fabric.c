@@ -278,32 +278,45 @@ u32 fabric_port_mtu(const struct fabric_port *port)
 	return mtu ? min_u32(mtu, SMP_MTU_4096) : 1;
 }
 
-struct link_mode fabric_port_mode(const struct fabric_port *port)
+struct link_offer fabric_port_modes(const struct fabric_port *port, enum smp_modes which)
 {
-	return smp_best_mode(mad_get(port->info, PORT_INFO_WIDTH_ACTIVE),
-			     mad_get(port->info, PORT_INFO_SPEED_ACTIVE),
-			     fabric_port_has(port, SMP_HAS_EXTENDED_SPEEDS) ?
-				     mad_get(port->info, PORT_INFO_EXT_SPEED_ACTIVE) :
-				     0);
+	struct link_offer modes = smp_get_modes(port->info, port->fdr10, which);
+
+	if (!fabric_port_has(port, SMP_HAS_EXTENDED_SPEEDS))
+		modes.extended_speeds = 0;
+	else if (!fabric_port_has2(port, SMP_HAS_EXTENDED_SPEEDS2))
+		modes.extended_speeds &= ~SMP_EXTENDED_SPEED_XDR;
+	return modes;
 }
 
-/* Returns the width or speed bits that both ends support and have enabled. */
-static u32 allowed(const struct fabric_port *port, u32 supported, u32 enabled)
+struct link_mode fabric_port_mode(const struct fabric_port *port)
 {
-	return mad_get(port->info, supported) & mad_get(port->info, enabled) &
-	       mad_get(port->peer->info, supported) & mad_get(port->peer->info, enabled);
+	return smp_best_mode(fabric_port_modes(port, SMP_MODES_ACTIVE));
+}
+
+void fabric_port_set_mode(struct fabric_port *port, struct link_mode mode)
+{
+	u8 *agent = fabric_is_switch(port->node) ? port->node->ports[0].info : port->info;
+
+	mad_put(agent, PORT_INFO_CAPABILITIES,
+		mad_get(agent, PORT_INFO_CAPABILITIES) | SMP_HAS_EXTENDED_SPEEDS |
+			SMP_HAS_CAPABILITIES2);
+	mad_put(agent, PORT_INFO_CAPABILITIES2,
+		mad_get(agent, PORT_INFO_CAPABILITIES2) | SMP_HAS_EXTENDED_SPEEDS2);
+	smp_put_modes(port->info, &port->fdr10, SMP_MODES_SUPPORTED, smp_modes_up_to(mode));
+	smp_put_modes(port->info, &port->fdr10, SMP_MODES_ENABLED, smp_modes_up_to(mode));
+	smp_put_modes(port->info, &port->fdr10, SMP_MODES_ACTIVE, smp_modes_of(mode));
+}
+
+static struct link_offer allowed_modes(const struct fabric_port *port)
+{
+	return smp_common_modes(fabric_port_modes(port, SMP_MODES_SUPPORTED),
+				fabric_port_modes(port, SMP_MODES_ENABLED));
 }
 
 struct link_mode fabric_port_best_mode(const struct fabric_port *port)
 {
-	bool extended = fabric_port_has(port, SMP_HAS_EXTENDED_SPEEDS) &&
-			fabric_port_has(port->peer, SMP_HAS_EXTENDED_SPEEDS);
-
-	return smp_best_mode(allowed(port, PORT_INFO_WIDTH_SUPPORTED, PORT_INFO_WIDTH_ENABLED),
-			     allowed(port, PORT_INFO_SPEED_SUPPORTED, PORT_INFO_SPEED_ENABLED),
-			     extended ? allowed(port, PORT_INFO_EXT_SPEED_SUPPORTED,
-						PORT_INFO_EXT_SPEED_ENABLED) :
-					0);
+	return smp_best_mode(smp_common_modes(allowed_modes(port), allowed_modes(port->peer)));
 }
 
 bool fabric_link_is_degraded(const struct fabric_port *port)

@@ -21,6 +21,7 @@ struct fabric_port {
 	/* This is NULL on a switch's external ports, and on adapter ports that were not reached. */
 	struct fabric_end_port *end;
 	u8 info[SMP_DATA_SIZE]; /* PortInfo */
+	u8 fdr10;		/* from the vendor's attribute, as in smp_get_modes() */
 	u8 number;
 	/* Says why a port that has a link has no peer. */
 	enum {
@@ -165,6 +166,12 @@ static inline bool fabric_port_has(const struct fabric_port *port, enum smp_capa
 	return mad_get(fabric_port_agent(port)->port->info, PORT_INFO_CAPABILITIES) & capability;
 }
 
+static inline bool fabric_port_has2(const struct fabric_port *port, enum smp_capability2 capability)
+{
+	return fabric_port_has(port, SMP_HAS_CAPABILITIES2) &&
+	       mad_get(fabric_port_agent(port)->port->info, PORT_INFO_CAPABILITIES2) & capability;
+}
+
 /* In VLArbitrationTable, parts 1 and 2 are the low-priority blocks, and 3 and 4 the high ones. */
 static inline bool fabric_port_has_vlarb_block(const struct fabric_port *port, u32 part)
 {
@@ -182,6 +189,15 @@ bool fabric_end_is_active(const struct fabric_end_port *end);
 /* The largest MTU code that both ends of the link take. */
 u32 fabric_port_mtu(const struct fabric_port *port);
 struct link_mode fabric_port_mode(const struct fabric_port *port);
+
+/* One of the port's sets of modes, without the speeds that its node does not claim to know. */
+struct link_offer fabric_port_modes(const struct fabric_port *port, enum smp_modes which);
+
+/*
+ * For a fabric that is built from a file: makes `mode` the port's active and best one. It also sets
+ * the capabilities that the speed needs.
+ */
+void fabric_port_set_mode(struct fabric_port *port, struct link_mode mode);
 
 /* The best mode that both ends of the link support and have enabled. */
 struct link_mode fabric_port_best_mode(const struct fabric_port *port);

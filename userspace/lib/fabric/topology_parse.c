@@ -145,7 +145,7 @@ static int read_mode(struct topology_parser *parser, char *comment, struct link_
 			}
 		}
 		return text_fail(parser->text,
-				 "%.20s is not a link from 1x to 12x and from SDR to NDR", word);
+				 "%.20s is not a link from 1x to 12x and from SDR to XDR", word);
 	}
 	return 0;
 }
