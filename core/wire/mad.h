@@ -17,6 +17,7 @@ enum mad_class {
 	MAD_CLASS_SA = 0x03,
 	MAD_CLASS_PERFORMANCE = 0x04,
 	MAD_CLASS_CM = 0x07,
+	MAD_CLASS_MELLANOX = 0x0a, /* one of the vendors' classes */
 	MAD_CLASS_SM_DIRECTED = 0x81,
 };
 

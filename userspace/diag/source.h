@@ -39,4 +39,7 @@ int diag_read(const struct diag_source *source, struct survey_scope scope, struc
 /* The same for a saved run or a dump. "-" is standard input. */
 int diag_read_file(const char *path, struct survey *survey);
 
+/* diag_read() does this itself. `path` may be NULL. Returns 0, or an exit status. */
+int diag_use_name_map(const char *path);
+
 #endif

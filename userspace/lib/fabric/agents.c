@@ -30,8 +30,7 @@ int gs_pkey_index(const struct fabric_end_port *self, const struct fabric_end_po
 	return self->pkey_count ? found : 0;
 }
 
-/* Returns how many ports have each LID, up to 2. */
-static u8 *count_lid_owners(const struct fabric *fabric)
+u8 *gs_count_lid_owners(const struct fabric *fabric)
 {
 	u8 *owners = memory_alloc(LID_PERMISSIVE + (1u << 7), 1);
 
@@ -66,7 +65,7 @@ static void ask_once(struct gs_agent *agent)
 void gs_agents_start(struct gs_agents *agents, struct fabric *fabric)
 {
 	const struct fabric_end_port *self = fabric->self;
-	u8 *owners = count_lid_owners(fabric);
+	u8 *owners = gs_count_lid_owners(fabric);
 	u32 count = fabric_end_is_active(self) && self->lid ? fabric->end_count : 0;
 	struct gs_model *model;
 

@@ -42,6 +42,9 @@ void gs_agents_start(struct gs_agents *agents, struct fabric *fabric);
 void gs_agent_answered(struct gs_agent *agent);
 void gs_agents_free(struct gs_agents *agents);
 
+/* Returns how many ports have each LID, up to 2. The caller frees the array. */
+u8 *gs_count_lid_owners(const struct fabric *fabric);
+
 /* Returns the index in `self`'s P_Key table by which to manage `end`, or -1 if there is none. */
 int gs_pkey_index(const struct fabric_end_port *self, const struct fabric_end_port *end);
 

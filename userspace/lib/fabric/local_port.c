@@ -27,6 +27,7 @@ static const struct {
 	  1,
 	  { MAD_GET, MAD_SET, MAD_GET_TABLE, MAD_DELETE, SA_GET_TRACE_TABLE, MAD_GET_MULTI } },
 	{ MAD_CLASS_PERFORMANCE, 1, 0, { 0 } },
+	{ MAD_CLASS_MELLANOX, 1, 0, { 0 } },
 };
 
 struct umad_transport {

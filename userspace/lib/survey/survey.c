@@ -21,14 +21,23 @@ struct survey_node *survey_add_node(struct survey *survey, u64 guid)
 	return node;
 }
 
-void survey_add_gap(struct survey *survey, u64 guid, const char *format, ...)
+struct survey_gap *survey_add_gap(struct survey *survey, u64 guid, const char *format, ...)
 {
+	struct survey_gap *gap = MEMORY_APPEND(survey->gaps, survey->gap_count);
 	va_list arguments;
 
 	va_start(arguments, format);
-	*MEMORY_APPEND(survey->gaps, survey->gap_count) =
-		(struct survey_gap){ guid, memory_strdup(string_vformat(format, arguments).text) };
+	gap->guid = guid;
+	gap->sentence = memory_strdup(string_vformat(format, arguments).text);
 	va_end(arguments);
+	return gap;
+}
+
+void survey_make_unread(struct survey *survey, const char *cause)
+{
+	survey_free(survey);
+	survey->fabric = fabric_new();
+	survey_add_gap(survey, 0, "The fabric could not be read: %s.", cause);
 }
 
 void survey_free(struct survey *survey)

@@ -14,7 +14,7 @@ enum survey_part {
 	SURVEY_PORT_INFO = 1 << 0, /* each port's real PortInfo */
 	SURVEY_MANAGERS = 1 << 1,  /* `sm_info` of the end ports that have IsSM */
 	SURVEY_PKEYS = 1 << 2,	   /* the end ports' P_Key tables */
-	SURVEY_GROUPS = 1 << 3,
+	SURVEY_GROUPS = 1 << 3,	   /* those of the partitions that `fabric->self` is in */
 };
 
 enum survey_answer {
@@ -41,6 +41,7 @@ struct survey_group {
 struct survey_gap {
 	u64 guid; /* of the node, or 0 for the whole fabric */
 	char *sentence;
+	bool secondary; /* it follows from a fault, and need not be shown beside one */
 };
 
 struct survey {
@@ -72,12 +73,17 @@ struct survey_scope {
 
 void survey_from_topology(struct survey *survey, const struct topology *topology);
 
+/* Replaces a survey by one with no nodes, and one gap that gives the cause. */
+void survey_make_unread(struct survey *survey, const char *cause);
+
 /* Frees all that the survey points to, and zeroes it. A zeroed survey may be freed. */
 void survey_free(struct survey *survey);
 
 /* Returns the node's entry in `nodes`, which it adds if there is none. */
 struct survey_node *survey_add_node(struct survey *survey, u64 guid);
-void survey_add_gap(struct survey *survey, u64 guid, const char *format, ...)
+
+/* The pointer is valid until the next gap is added. */
+struct survey_gap *survey_add_gap(struct survey *survey, u64 guid, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 
 #endif
