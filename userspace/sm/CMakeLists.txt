@@ -9,7 +9,7 @@ add_library(tussah_sm STATIC
   sweep/changes.c sweep/dry_run.c sweep/multicast.c sweep/pkeys.c sweep/ports.c
   sweep/qos.c sweep/sweep.c sweep/switches.c)
 tussah_unite(tussah_sm)
-target_link_libraries(tussah_sm PUBLIC tussah_routing tussah_report Threads::Threads)
+target_link_libraries(tussah_sm PUBLIC tussah_routing tussah_views Threads::Threads)
 
 add_executable(tussah-sm
   cli/background.c cli/checks.c cli/dry_run.c cli/main.c cli/options.c cli/process.c

@@ -39,11 +39,12 @@ load_of() {
 
 @test "route: the page draws each switch and the failure, and a name stays text" {
 	mkfabric fattree 32 --radix 8 | sed 's|^Switch.*"S3"$|& # "<script>\&x"|' >fabric.net
-	tussah-sm route fabric.net --fail S9 --html page.html | grep 'Cut off  *host ports 0'
+	tussah-sm route fabric.net --fail S9 --html page.html --svg map.svg | grep 'Cut off  *host ports 0'
 	[ "$(grep -c '<circle' page.html)" -eq 12 ]
-	[ "$(grep -c '<title>failed' page.html)" -eq 8 ]
+	[ "$(grep -c '^failed</title>' page.html)" -eq 8 ]
 	grep -F '&#60;script&#62;&#38;x' page.html
-	run ! grep '<script' page.html
+	run ! grep -F '<script>&x' page.html
+	sed -n '/^<svg/,/^<\/svg>/p' page.html | cmp - map.svg
 }
 
 @test "route: bad input is named, and nothing is written" {

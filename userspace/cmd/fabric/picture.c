@@ -2,7 +2,6 @@
 /* `tussah fabric show --svg`: turns a snapshot into a drawing. */
 #include "userspace/cmd/fabric/snapshot.h"
 #include "userspace/lib/report/drawing.h"
-#include "userspace/lib/report/fields.h"
 #include "userspace/lib/util/memory.h"
 #include "userspace/lib/util/string.h"
 
@@ -11,8 +10,8 @@ static void add_node(struct drawing *drawing, enum drawing_shape shape, const ch
 {
 	struct drawing_node *node = MEMORY_APPEND(drawing->nodes, drawing->node_count);
 
-	SET_TEXT(node->name, name);
-	SET_TEXT(node->note, note);
+	node->label = memory_strdup(name);
+	node->title = memory_strdup(string_format("%s, %s", name, note).text);
 	node->shape = shape;
 	node->hosts = shape == DRAWING_ADAPTER || shape == DRAWING_DEVICE;
 }
@@ -23,7 +22,7 @@ static void add_node(struct drawing *drawing, enum drawing_shape shape, const ch
 static void add_cable(struct drawing *drawing, int node, const struct snapshot_port *port)
 {
 	const struct snapshot_cable *cable = &port->cable;
-	struct drawing_link link = { node, cable->peer_node, DRAWING_INIT, .port = port->number };
+	struct drawing_link link = { .a = node, .b = cable->peer_node, .mark = DRAWING_NOTICE };
 
 	if (!cable->lanes || cable->peer_node > node ||
 	    (cable->peer_node == node && cable->peer_port > port->number))
@@ -32,18 +31,25 @@ static void add_cable(struct drawing *drawing, int node, const struct snapshot_p
 		link.b = drawing->node_count;
 		add_node(drawing, DRAWING_REMOTE, cable->remote, "another host");
 	}
-	if (!strcmp(port->state, "Active"))
-		link.state = DRAWING_ACTIVE;
-	else if (!strcmp(port->state, "Down"))
-		link.state = DRAWING_DOWN;
-	SET_TEXT(link.note,
-		 string_format("%ux %s, %s", cable->lanes, cable->speed, port->state).text);
+	link.broken = !strcmp(port->state, "Down");
+	if (link.broken)
+		link.mark = DRAWING_FAULT;
+	else if (!strcmp(port->state, "Active"))
+		link.mark = DRAWING_PLAIN;
+	link.title =
+		memory_strdup(string_format("%s:%u, %ux %s, %s", drawing->nodes[node].label,
+					    port->number, cable->lanes, cable->speed, port->state)
+				      .text);
 	*MEMORY_APPEND(drawing->links, drawing->link_count) = link;
 }
 
 void snapshot_print_svg(const struct snapshot *snapshot)
 {
-	struct drawing drawing = { .kind = DRAWING_STATES };
+	struct drawing drawing = {
+		.mark_legends = { [DRAWING_PLAIN] = "Active", [DRAWING_NOTICE] = "Init" },
+		.broken_legend = "Down",
+		.device_legend = "a device of this host",
+	};
 
 	array_for_each(node, snapshot->nodes, snapshot->node_count) {
 		if (*node->device)
@@ -59,4 +65,5 @@ void snapshot_print_svg(const struct snapshot *snapshot)
 		for (u32 i = 0; i < snapshot->nodes[n].port_count; i++)
 			add_cable(&drawing, (int)n, &snapshot->nodes[n].ports[i]);
 	drawing_write(stdout, &drawing);
+	drawing_free(&drawing);
 }

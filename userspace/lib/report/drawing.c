@@ -1,335 +1,355 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/*
- * The layout has three steps. Nodes with many hosts form level 0, and any other node's level is its
- * distance from those. Each level becomes a row, which is sorted by the positions of its neighbours
- * so that few links cross. A fabric with one level, or with too many, becomes a ring instead.
- */
 #include "userspace/lib/report/drawing.h"
 
 #include <math.h>
 
 #include "userspace/lib/report/html.h"
+#include "userspace/lib/report/layout.h"
 #include "userspace/lib/util/memory.h"
 
-#define MIN_WIDTH 1200.0
-#define LABEL_WIDTH 20.0
-#define MARGIN 30.0
-#define ROW_HEIGHT 190.0
-#define RING_RADIUS 380.0
-#define LABEL_ROOM 180.0
-#define LABEL_CHARACTERS 22
-#define MAX_LEVELS 6
-#define MAX_LINES 20000
-#define MAX_LABELS_IN_ROW 90
-#define MAX_LABELS_IN_RING 220
-
-struct drawing_spot {
-	u32 index, level;
-	double x, y, angle; /* of its label, in degrees */
-	double neighbor_x;  /* the sum of its neighbours' x, and later their mean */
-	u32 neighbors;
-	bool labelled;
-};
-
-struct drawing_layout {
-	FILE *page;
-	const struct drawing_node *nodes;
-	struct drawing_link *links;
-	struct drawing_spot *spots;
-	u32 node_count, link_count, levels, top_load;
-	double width, height, radius;
-	bool shows_states;
-};
+#define LEGEND_HEIGHT 50.0
+/* A browser slows down with many elements, so past this the plain links get no tooltips. */
+#define MAX_TITLED_LINKS 3000
 
 /*
- * A spine may have a host or two, so a leaf needs at least a quarter of the most hosts on a node.
+ * The classes are n for a node, h for a host and l for a link; mN is a mark and sN a shade. Marks
+ * differ in size as well as in colour, so that they can be seen without colour.
  */
-static void find_levels(struct drawing_layout *p)
+static const char map_style[] =
+	".map{font:10.5px system-ui,sans-serif}\n"
+	".map text{fill:#39424f;stroke:#fff;stroke-width:3;paint-order:stroke;stroke-linejoin:round}\n"
+	".map .l{fill:none;stroke-width:var(--line)}.map .l:hover{stroke:#000}\n"
+	".map .s0{stroke:#cdd4de}.map .s1{stroke:#b3c6dd}.map .s2{stroke:#88a9cf}.map .s3{stroke:#5483b8}\n"
+	".map .n{fill:#55637a}.map .adapter{fill:#fff;stroke:#55637a}.map .device{fill:#1f6fb2}\n"
+	".map .remote{fill:#ccc}.map .h{fill:#9aa7b8}.map .panel{fill:#f7f8fa;stroke:#e0e4ea}\n"
+	".map .m1{fill:#c98500}.map .m2{fill:#7a4fc9}.map .m3{fill:#d21f2c}\n"
+	".map .l.m1{stroke:#e0a020;stroke-width:1.3}.map .l.m2{stroke:#7a4fc9;stroke-width:2}\n"
+	".map .l.m3{stroke:#d21f2c;stroke-width:2.2}.map .broken{stroke-dasharray:6 4}\n"
+	".map .n.remote.m3{fill:#fff;stroke:#d21f2c;stroke-width:2;stroke-dasharray:3 2}\n"
+	".map text.m2,.map text.m3{font-weight:700}.map .legend{font-size:12px}\n"
+	".map a text{fill:#fff;stroke:none;font-weight:700;font-size:10px;text-anchor:middle}\n"
+	".map a circle{stroke:#fff}.map .found{fill:none;stroke:#0a7d3c;stroke-width:3;pointer-events:none}\n";
+
+static const char *const shape_classes[] = {
+	[DRAWING_SWITCH] = "",
+	[DRAWING_ADAPTER] = " adapter",
+	[DRAWING_DEVICE] = " device",
+	[DRAWING_REMOTE] = " remote",
+};
+
+struct drawing_work {
+	FILE *page;
+	const struct drawing *drawing;
+	struct layout layout;
+};
+
+static int compare_looks(const struct drawing_link *x, const struct drawing_link *y)
 {
-	u32 max_hosts = 0, placed = 0;
+	return x->mark != y->mark ? (int)x->mark - (int)y->mark : x->broken - y->broken;
+}
 
-	for (u32 s = 0; s < p->node_count; s++)
-		max_hosts = p->nodes[s].hosts > max_hosts ? p->nodes[s].hosts : max_hosts;
-	for (u32 s = 0; s < p->node_count; s++) {
-		p->spots[s] = (struct drawing_spot){
-			.index = s, .level = 4 * p->nodes[s].hosts >= max_hosts ? 0 : UINT32_MAX
-		};
-		placed += !p->spots[s].level;
-	}
-	for (p->levels = 1; placed < p->node_count && p->levels <= MAX_LEVELS; p->levels++) {
-		for (u32 i = 0; i < 2 * p->link_count; i++) {
-			const struct drawing_link *link = &p->links[i / 2];
-			struct drawing_spot *from = &p->spots[i % 2 ? link->a : link->b],
-					    *to = &p->spots[i % 2 ? link->b : link->a];
+static int compare_ends(const struct drawing_link *x, const struct drawing_link *y)
+{
+	return x->a != y->a ? (int)x->a - (int)y->a : (int)x->b - (int)y->b;
+}
 
-			if (from->level == p->levels - 1 && to->level == UINT32_MAX) {
-				to->level = p->levels;
-				placed++;
-			}
+static int compare_parallel(const void *a, const void *b)
+{
+	const struct drawing_link *x = a, *y = b;
+	int order = compare_ends(x, y) ? compare_ends(x, y) : compare_looks(x, y);
+
+	return order		    ? order :
+	       x->shade != y->shade ? y->shade - x->shade :
+				      strcmp(x->title, y->title);
+}
+
+static int compare_layers(const void *a, const void *b)
+{
+	const struct drawing_link *x = a, *y = b;
+	int order = compare_looks(x, y) ? compare_looks(x, y) : x->shade - y->shade;
+
+	return order ? order : compare_ends(x, y);
+}
+
+/* Keeps one of the parallel links that look alike, with the titles of all. */
+static void merge_links(struct drawing *drawing)
+{
+	struct drawing_link *kept = NULL;
+
+	if (!drawing->link_count)
+		return;
+	array_for_each(link, drawing->links, drawing->link_count) {
+		u32 a = link->a;
+
+		if (a > link->b) {
+			link->a = link->b;
+			link->b = a;
 		}
 	}
-}
+	qsort(drawing->links, drawing->link_count, sizeof(*kept), compare_parallel);
+	array_for_each(link, drawing->links, drawing->link_count) {
+		char *both;
 
-static int compare_neighbor_x(const void *a, const void *b)
-{
-	const struct drawing_spot *x = a, *y = b;
-
-	return x->neighbor_x != y->neighbor_x ?
-		       (x->neighbor_x > y->neighbor_x) - (x->neighbor_x < y->neighbor_x) :
-		       (int)x->index - (int)y->index;
-}
-
-/* Orders a row by where its neighbours in the row `guide` are, which uncrosses most lines. */
-static void place_row(struct drawing_layout *p, u32 level, u32 guide)
-{
-	struct drawing_spot *row = memory_alloc(p->node_count, sizeof(*row));
-	u32 count = 0;
-
-	for (u32 i = 0; i < 2 * p->link_count; i++) {
-		const struct drawing_link *link = &p->links[i / 2];
-		struct drawing_spot *from = &p->spots[i % 2 ? link->a : link->b],
-				    *to = &p->spots[i % 2 ? link->b : link->a];
-
-		if (from->level == guide && to->level == level) {
-			to->neighbor_x += from->x;
-			to->neighbors++;
+		if (!kept || compare_ends(kept, link) || compare_looks(kept, link)) {
+			kept = kept ? kept + 1 : drawing->links;
+			*kept = *link;
+			continue;
 		}
+		both = memory_alloc(strlen(kept->title) + strlen(link->title) + 2, 1);
+		sprintf(both, "%s\n%s", kept->title, link->title);
+		free(kept->title);
+		free(link->title);
+		kept->title = both;
 	}
-	for (struct drawing_spot *spot = p->spots; spot < p->spots + p->node_count; spot++) {
-		if (spot->level == level)
-			row[count++] = (struct drawing_spot){
-				.index = spot->index,
-				.neighbor_x =
-					spot->neighbors ? spot->neighbor_x / spot->neighbors : 0
-			};
-		spot->neighbor_x = 0;
-		spot->neighbors = 0;
-	}
-	qsort(row, count, sizeof(*row), compare_neighbor_x);
-	for (u32 i = 0; i < count; i++) {
-		struct drawing_spot *spot = &p->spots[row[i].index];
-
-		spot->x = MARGIN + (p->width - 2 * MARGIN) * (i + 0.5) / count;
-		spot->y = LABEL_ROOM + ROW_HEIGHT * (p->levels - 1 - level);
-		spot->angle = level ? -90 : 90;
-		spot->labelled = count <= MAX_LABELS_IN_ROW && (!level || level == p->levels - 1);
-	}
-	p->radius = fmin(p->radius, fmax(1, 0.4 * p->width / (count + 1)));
-	free(row);
+	drawing->link_count = (u32)(kept + 1 - drawing->links);
+	qsort(drawing->links, drawing->link_count, sizeof(*kept), compare_layers);
 }
 
-static void place_nodes(struct drawing_layout *p)
+/* A link along a row or a column is bent, so that it does not hide behind the nodes on its way. */
+static void put_course(const struct drawing_work *work, const struct drawing_link *link)
 {
-	find_levels(p);
-	p->radius = 7;
-	p->width = MIN_WIDTH;
-	for (u32 s = 0, in_bottom_row = 0; p->shows_states && s < p->node_count; s++) {
-		in_bottom_row += !p->spots[s].level;
-		p->width = fmax(p->width, LABEL_WIDTH * in_bottom_row);
+	const struct layout_spot *a = &work->layout.spots[link->a],
+				 *b = &work->layout.spots[link->b];
+	double dx = b->x - a->x, dy = b->y - a->y, length = fmax(1, hypot(dx, dy));
+	bool bent = fabs(dy) < 1 || (work->layout.is_grid && fabs(dx) < 1);
+	double bend = (bent ? fmin(40, length / 7) : 0) + (link->broken ? 8 : 0);
+
+	fprintf(work->page, "M%.1f %.1f", a->x, a->y);
+	if (bend > 0)
+		fprintf(work->page, "Q%.0f %.0f ", a->x + dx / 2 + bend * fabs(dy) / length,
+			a->y + dy / 2 - bend * fabs(dx) / length);
+	else
+		fputc('L', work->page);
+	fprintf(work->page, "%.1f %.1f", b->x, b->y);
+}
+
+static void end_with_title(FILE *page, const char *tag, const char *title)
+{
+	fputs("\">", page);
+	html_element(page, "title", title);
+	fprintf(page, "</%s>", tag);
+}
+
+static void draw_links(const struct drawing_work *work)
+{
+	const struct drawing *drawing = work->drawing;
+	const struct layout_spot *spots = work->layout.spots;
+	bool titled = drawing->link_count <= MAX_TITLED_LINKS;
+
+	for (u32 shade = 0; !titled && shade < DRAWING_SHADES; shade++) {
+		fprintf(work->page, "<path class=\"l s%u\" pointer-events=\"none\" d=\"M0 0",
+			shade);
+		array_for_each(link, drawing->links, drawing->link_count)
+			if (!link->mark && link->shade == shade &&
+			    spots[link->a].panel == spots[link->b].panel)
+				put_course(work, link);
+		fputs("\"/>\n", work->page);
 	}
-	if (p->levels > 1 && p->levels <= MAX_LEVELS) {
-		p->height = 2 * LABEL_ROOM + ROW_HEIGHT * (p->levels - 1);
-		for (u32 level = 0; level < p->levels; level++)
-			place_row(p, level, level - 1);
-		place_row(p, 0, 1);
+	array_for_each(link, drawing->links, drawing->link_count) {
+		if (!link->mark && (!titled || spots[link->a].panel != spots[link->b].panel))
+			continue;
+		fprintf(work->page, "<path class=\"l %c%u%s\" d=\"", link->mark ? 'm' : 's',
+			link->mark ? link->mark : link->shade, link->broken ? " broken" : "");
+		put_course(work, link);
+		end_with_title(work->page, "path", link->title);
+		fputc('\n', work->page);
+	}
+}
+
+/* A long label loses its middle, because names differ most at their two ends. */
+static void put_short_label(FILE *page, const char *label, size_t room)
+{
+	size_t length = strlen(label), head = room / 2 - 1, tail = length - room / 2;
+	char start[LAYOUT_LABEL_CHARACTERS];
+
+	if (length <= room) {
+		html_text(page, label);
 		return;
 	}
-	p->height = 2 * (RING_RADIUS + LABEL_ROOM);
-	p->radius = fmin(p->radius, fmax(1, 2.5 * RING_RADIUS / (p->node_count + 1)));
-	for (u32 s = 0; s < p->node_count; s++) {
-		double angle = 2 * M_PI * s / p->node_count;
+	while (head && (label[head] & 0xc0) == 0x80)
+		head--;
+	while ((label[tail] & 0xc0) == 0x80)
+		tail++;
+	snprintf(start, sizeof(start), "%.*s", (int)head, label);
+	html_text(page, start);
+	fputs("&#8230;", page);
+	html_text(page, label + tail);
+}
 
-		p->spots[s].x = p->width / 2 + RING_RADIUS * cos(angle);
-		p->spots[s].y = p->height / 2 + RING_RADIUS * sin(angle);
-		p->spots[s].angle = angle * 180 / M_PI;
-		p->spots[s].labelled = p->node_count <= MAX_LABELS_IN_RING;
+static void draw_label(FILE *page, const struct drawing_node *node, const struct layout_spot *spot)
+{
+	bool below = spot->label == LAYOUT_BELOW || spot->label == LAYOUT_DOWNWARDS;
+	double y = spot->y + (below ? spot->label_distance : -spot->label_distance);
+
+	fprintf(page, "<text class=\"m%u\" ", node->mark);
+	if (spot->label == LAYOUT_ABOVE || spot->label == LAYOUT_BELOW)
+		fprintf(page, "text-anchor=\"middle\" x=\"%.1f\" y=\"%.1f\">", spot->x,
+			y + (below ? 9 : 0));
+	else
+		fprintf(page, "text-anchor=\"%s\" transform=\"translate(%.1f %.1f) rotate(-90)\">",
+			below ? "end" : "start", spot->x + 3.5, y);
+	put_short_label(page, node->label, LAYOUT_LABEL_CHARACTERS);
+	fputs("</text>", page);
+}
+
+static void draw_nodes(const struct drawing_work *work)
+{
+	for (u32 n = 0; n < work->drawing->node_count; n++) {
+		const struct drawing_node *node = &work->drawing->nodes[n];
+		const struct layout_spot *spot = &work->layout.spots[n];
+
+		fprintf(work->page, "<g><circle class=\"n%s m%u\" cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f",
+			shape_classes[node->shape], node->mark, spot->x, spot->y,
+			spot->radius + (node->mark > DRAWING_NOTICE ? 1.5 : 0));
+		end_with_title(work->page, "circle", node->title);
+		if (spot->label)
+			draw_label(work->page, node, spot);
+		fputs("</g>\n", work->page);
 	}
 }
 
-static int compare_loads(const void *a, const void *b)
+static void draw_hosts(const struct drawing_work *work, bool marked)
 {
-	const struct drawing_link *x = a, *y = b;
+	u32 *drawn = memory_alloc(work->drawing->node_count, sizeof(*drawn));
 
-	return x->state != y->state ? (int)x->state - (int)y->state :
-				      (x->load > y->load) - (x->load < y->load);
-}
+	array_for_each(host, work->drawing->hosts, work->drawing->host_count) {
+		const struct layout_spot *spot = &work->layout.spots[host->node];
+		div_t place = div((int)drawn[host->node]++, (int)spot->host_columns);
+		double columns = fmin(spot->host_columns, spot->hosts);
+		double size = host->mark > DRAWING_NOTICE ? 7 : host->mark ? 4 : 3;
 
-static int compare_ends(const void *a, const void *b)
-{
-	const struct drawing_link *x = a, *y = b;
-
-	return x->a != y->a ? (int)x->a - (int)y->a :
-	       x->b != y->b ? (int)x->b - (int)y->b :
-			      compare_loads(b, a);
-}
-
-/* Keeps one link for each pair of nodes and each state: the one with the highest load. */
-static void merge_links(struct drawing_layout *p)
-{
-	u32 kept = 0;
-
-	for (struct drawing_link *link = p->links; link < p->links + p->link_count; link++) {
-		if (link->a > link->b)
-			*link = (struct drawing_link){ link->b, link->a, link->state,
-						       .load = link->load };
-		p->top_load = link->load > p->top_load ? link->load : p->top_load;
+		if (marked != (host->mark != DRAWING_PLAIN))
+			continue;
+		fprintf(work->page,
+			"<rect class=\"h m%u\" x=\"%.1f\" y=\"%.1f\" width=\"%g\" height=\"%g",
+			host->mark,
+			spot->x + LAYOUT_HOST_PITCH * (place.rem - (columns - 1) / 2) - size / 2,
+			spot->y + spot->radius + LAYOUT_HOST_PITCH * (place.quot + 1) - size / 2,
+			size, size);
+		end_with_title(work->page, "rect", host->title);
+		fputc('\n', work->page);
 	}
-	qsort(p->links, p->link_count, sizeof(*p->links), compare_ends);
-	for (u32 i = 0; i < p->link_count; i++)
-		if (!kept || p->links[i].a != p->links[kept - 1].a ||
-		    p->links[i].b != p->links[kept - 1].b ||
-		    p->links[i].state != p->links[kept - 1].state)
-			p->links[kept++] = p->links[i];
-	p->link_count = kept;
+	free(drawn);
 }
 
-/* The scale goes from pale blue to dark red, so that it can be read without seeing colour. */
-static void put_colour(FILE *page, double share)
+static void draw_panels(const struct drawing_work *work)
 {
-	fprintf(page, "\"hsl(%.0f,70%%,%.0f%%)\"", 205 + 150 * share * share, 80 - 42 * share);
-}
+	array_for_each(panel, work->layout.panels, work->layout.panel_count) {
+		size_t room = (size_t)fmin(LAYOUT_LABEL_CHARACTERS,
+					   panel->width / LAYOUT_CHARACTER_WIDTH / 2);
 
-static void draw_link(const struct drawing_layout *p, const struct drawing_link *link)
-{
-	const struct drawing_spot *a = &p->spots[link->a], *b = &p->spots[link->b];
-	double share = p->top_load ? (double)link->load / p->top_load : 0;
-
-	fprintf(p->page, "<line x1=\"%.1f\" y1=\"%.1f\" x2=\"%.1f\" y2=\"%.1f\" stroke=", a->x,
-		a->y, b->x, b->y);
-	if (link->state == DRAWING_DOWN) {
-		fputs("\"#000\" stroke-width=\"3\" stroke-dasharray=\"7 5\"><title>failed: ",
-		      p->page);
-	} else {
-		put_colour(p->page, share);
-		fprintf(p->page, " stroke-width=\"%.1f\" opacity=\".75\"><title>%u routes: ",
-			(0.6 + share) * fmin(1, 40 / sqrt(p->link_count)), link->load);
+		fprintf(work->page,
+			"<rect class=\"panel\" rx=\"4\" x=\"%.0f\" y=\"%.0f\" width=\"%.0f\" height=\"%.0f\"/>"
+			"<text x=\"%.0f\" y=\"%.0f\">%s",
+			panel->x, panel->y, panel->width, panel->height, panel->x + 6,
+			panel->y + 14, panel == work->layout.panels ? "Top level: " : "");
+		put_short_label(work->page, work->drawing->nodes[panel->first].label, room);
+		fputs(" to ", work->page);
+		put_short_label(work->page, work->drawing->nodes[panel->last].label, room);
+		if (panel == work->layout.panels)
+			fputs(". Only the marked links between it and the pods below are drawn.",
+			      work->page);
+		fputs("</text>\n", work->page);
 	}
-	html_text(p->page, p->nodes[link->a].name);
-	fputs(" to ", p->page);
-	html_text(p->page, p->nodes[link->b].name);
-	fputs("</title></line>\n", p->page);
 }
 
-static const struct {
-	const char *name, *style;
-} cable_styles[] = {
-	[DRAWING_ACTIVE] = { "Active", "stroke=\"#2e8540\"" },
-	[DRAWING_INIT] = { "Init", "stroke=\"#d99100\" stroke-dasharray=\"7 2\"" },
-	[DRAWING_DOWN] = { "Down", "stroke=\"#c62828\" stroke-dasharray=\"2 4\"" },
-};
-
-static const char *const shape_styles[] = {
-	[DRAWING_SWITCH] = "fill=\"#1c2330\"",
-	[DRAWING_ADAPTER] = "fill=\"#fff\" stroke=\"#1c2330\"",
-	[DRAWING_DEVICE] = "fill=\"#1f6fb2\"",
-	[DRAWING_REMOTE] = "fill=\"#bbb\"",
-};
-
-/* Cables between switches are bent by their port number, so that parallel ones stay apart. */
-static void draw_cable(const struct drawing_layout *p, const struct drawing_link *link)
+/* The flags of one node are stacked above it. The first ones are drawn last, and so on top. */
+static void draw_flags(const struct drawing_work *work)
 {
-	const struct drawing_spot *a = &p->spots[link->a], *b = &p->spots[link->b];
-	int bend = link->port % 9 * 4;
+	const struct drawing *drawing = work->drawing;
 
-	fprintf(p->page,
-		"<path fill=\"none\" stroke-width=\"1.5\" %s d=\"M%.0f %.0fQ%.0f %.0f %.0f %.0f\"><title>",
-		cable_styles[link->state].style, a->x, a->y,
-		(a->x + b->x) / 2 + (a->level && b->level ? bend - 16 : 0),
-		(a->y + b->y) / 2 - (a->level == b->level ? bend + 40 : 0), b->x, b->y);
-	html_text(p->page, p->nodes[link->a].name);
-	fprintf(p->page, ":%u, %s</title></path>\n", link->port, link->note);
-}
+	for (u32 i = drawing->flag_count; i--;) {
+		const struct drawing_flag *flag = &drawing->flags[i];
+		const struct layout_spot *spot = &work->layout.spots[flag->node];
+		bool label_above = spot->label == LAYOUT_ABOVE || spot->label == LAYOUT_UPWARDS;
+		double x = spot->x + (label_above ? 15 : 0), y = spot->y - (label_above ? 0 : 16);
 
-static void draw_node(const struct drawing_layout *p, const struct drawing_spot *spot)
-{
-	const struct drawing_node *node = &p->nodes[spot->index];
-	const char *tail = node->name;
-
-	fprintf(p->page, "<g><circle cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f\" %s><title>", spot->x,
-		spot->y, p->radius, shape_styles[node->shape]);
-	html_text(p->page, node->name);
-	fprintf(p->page, ", %s</title></circle>\n", node->note);
-	if (spot->labelled || p->shows_states) {
-		/* A long name loses its start, because names differ most at their ends. */
-		while (strlen(tail) > LABEL_CHARACTERS || (*tail & 0xc0) == 0x80)
-			tail++;
-		fprintf(p->page,
-			"<text font-size=\"10\" x=\"11\" y=\"3\" transform=\"translate(%.1f %.1f) rotate(%.0f)\">%s",
-			spot->x, spot->y, spot->angle, tail == node->name ? "" : "&#8230;");
-		html_text(p->page, tail);
-		fputs("</text>\n", p->page);
+		array_for_each(earlier, drawing->flags, i)
+			y += earlier->node != flag->node ? 0 : label_above ? 16 : -16;
+		fprintf(work->page,
+			"<a href=\"#finding-%u\"><circle class=\"m%u\" cx=\"%.1f\" cy=\"%.1f\" r=\"8.5\"/>"
+			"<text x=\"%.1f\" y=\"%.1f\">%u</text></a>\n",
+			flag->number, flag->mark, x, y, x, y + 3.5, flag->number);
 	}
-	fputs("</g>", p->page);
 }
 
-static void draw_load_legend(const struct drawing_layout *p)
+/* Writes the text of an entry whose sample ends at `x`. Returns where the next entry starts. */
+static double put_legend_text(FILE *page, double x, const char *text)
 {
-	fprintf(p->page,
-		"<g font-size=\"13\" transform=\"translate(%.0f %.0f)\"><text y=\"13\">0</text>\n",
-		MARGIN, p->height);
-	for (u32 step = 0; step <= 20; step++) {
-		fprintf(p->page, "<rect x=\"%u\" width=\"10\" height=\"16\" fill=", 15 + 10 * step);
-		put_colour(p->page, step / 20.0);
-		fputs("/>", p->page);
+	fprintf(page, "<text class=\"legend\" x=\"%.0f\" y=\"24\">", x + 6);
+	html_text(page, text);
+	fputs("</text>\n", page);
+	return x + 26 + 6.6 * (double)strlen(text);
+}
+
+static double put_legend_line(FILE *page, double x, char kind, u32 number, bool broken)
+{
+	fprintf(page, "<path class=\"l %c%u%s\" style=\"stroke-width:3\" d=\"M%.0f 20h16\"/>", kind,
+		number, broken ? " broken" : "", x);
+	return x + 16;
+}
+
+static void draw_legend(FILE *page, const struct drawing *drawing)
+{
+	double x = LAYOUT_MARGIN;
+
+	for (u32 shade = 0; drawing->shade_legend && shade < DRAWING_SHADES; shade++)
+		x = put_legend_line(page, x, 's', shade, false);
+	if (drawing->shade_legend)
+		x = put_legend_text(page, x, drawing->shade_legend);
+	for (u32 mark = 0; mark < DRAWING_MARKS; mark++)
+		if (drawing->mark_legends[mark])
+			x = put_legend_text(page,
+					    put_legend_line(page, x, mark ? 'm' : 's', mark, false),
+					    drawing->mark_legends[mark]);
+	if (drawing->broken_legend)
+		x = put_legend_text(page, put_legend_line(page, x, 'm', DRAWING_FAULT, true),
+				    drawing->broken_legend);
+	if (drawing->device_legend) {
+		fprintf(page, "<circle class=\"device\" cx=\"%.0f\" cy=\"20\" r=\"6\"/>", x + 6);
+		x = put_legend_text(page, x + 12, drawing->device_legend);
 	}
-	fprintf(p->page,
-		"\n<text x=\"232\" y=\"13\">%u routes in a link's busier direction. Point at a switch or a link for its name.",
-		p->top_load);
-	if (p->link_count > MAX_LINES)
-		fprintf(p->page, " Only the busiest %d links are drawn.", MAX_LINES);
-	fputs("</text></g>\n", p->page);
-}
-
-static void begin_loads(const struct drawing_layout *p)
-{
-	fprintf(p->page,
-		"<svg viewBox=\"0 0 %.0f %.0f\" role=\"img\" aria-label=\"The switches and their links\">\n",
-		p->width, p->height + MARGIN);
-	for (u32 i = p->link_count > MAX_LINES ? p->link_count - MAX_LINES : 0; i < p->link_count;
-	     i++)
-		draw_link(p, &p->links[i]);
-}
-
-static void begin_states(const struct drawing_layout *p)
-{
-	fprintf(p->page,
-		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%.0f\" height=\"%.0f\" font-family=\"sans-serif\" font-size=\"12\">\n"
-		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
-		p->width, p->height);
-	for (u32 i = 0; i < ARRAY_SIZE(cable_styles); i++)
-		fprintf(p->page, "<path %s d=\"M%u 20h30\"/><text x=\"%u\" y=\"24\">%s</text>\n",
-			cable_styles[i].style, 20 + 100 * i, 56 + 100 * i, cable_styles[i].name);
-	fprintf(p->page,
-		"<circle cx=\"330\" cy=\"20\" r=\"6\" %s/><text x=\"342\" y=\"24\">a device of this host</text>\n",
-		shape_styles[DRAWING_DEVICE]);
-	for (u32 i = 0; i < p->link_count; i++)
-		draw_cable(p, &p->links[i]);
+	if (drawing->host_count) {
+		fprintf(page, "<path fill=\"#9aa7b8\" d=\"M%.0f 18h4v4h-4z\"/>", x);
+		put_legend_text(page, x + 4, "a host port");
+	}
 }
 
 void drawing_write(FILE *stream, struct drawing *drawing)
 {
-	struct drawing_layout p = {
-		.page = stream,
-		.nodes = drawing->nodes,
-		.links = drawing->links ? drawing->links :
-					  memory_alloc(1, sizeof(struct drawing_link)),
-		.spots = memory_alloc(drawing->node_count, sizeof(struct drawing_spot)),
-		.node_count = drawing->node_count,
-		.link_count = drawing->link_count,
-		.shows_states = drawing->kind == DRAWING_STATES,
-	};
+	struct drawing_work work = { .page = stream, .drawing = drawing };
 
-	if (!p.shows_states)
-		merge_links(&p);
-	qsort(p.links, p.link_count, sizeof(*p.links), compare_loads);
-	place_nodes(&p);
-	(p.shows_states ? begin_states : begin_loads)(&p);
-	for (u32 s = 0; s < p.node_count; s++)
-		draw_node(&p, &p.spots[s]);
-	if (!p.shows_states)
-		draw_load_legend(&p);
+	merge_links(drawing);
+	work.layout = layout_compute(drawing, LEGEND_HEIGHT);
+	fprintf(stream,
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"map\" width=\"%.0f\" height=\"%.0f\" "
+		"viewBox=\"0 0 %.0f %.0f\" style=\"--line:%.2f\" aria-label=\"The fabric\">\n"
+		"<style>\n%s</style>\n<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
+		work.layout.width, work.layout.height, work.layout.width, work.layout.height,
+		fmax(0.25, fmin(1.5, 14 / sqrt(drawing->link_count + 1))), map_style);
+	draw_legend(stream, drawing);
+	draw_panels(&work);
+	draw_links(&work);
+	draw_hosts(&work, false);
+	draw_nodes(&work);
+	draw_hosts(&work, true);
+	draw_flags(&work);
 	fputs("</svg>\n", stream);
-	free(p.spots);
-	free(p.links);
+	layout_free(&work.layout);
+}
+
+void drawing_free(struct drawing *drawing)
+{
+	array_for_each(node, drawing->nodes, drawing->node_count) {
+		free(node->label);
+		free(node->title);
+	}
+	array_for_each(host, drawing->hosts, drawing->host_count)
+		free(host->title);
+	array_for_each(link, drawing->links, drawing->link_count)
+		free(link->title);
 	free(drawing->nodes);
+	free(drawing->hosts);
+	free(drawing->links);
+	free(drawing->flags);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
  * The frame, the style sheet and the escaping of every HTML report. A page is self-contained: it
- * has no script and fetches nothing.
+ * fetches nothing.
  */
 #ifndef TUSSAH_LIB_REPORT_HTML_H
 #define TUSSAH_LIB_REPORT_HTML_H

@@ -17,8 +17,7 @@ load simulator
 	needs tussah-sm
 	timeout "$QA_TIMEOUT" ibnetdiscover "${DIAGS[@]}" >fabric.txt
 	grep -q ^Switch fabric.txt || not_applicable 'the fabric has no switch'
-	evidence tussah-sm route fabric.txt --html fabric.html
-	sed -n '/<svg/,/<\/svg>/p' fabric.html >"$QA_WORK/fabric.svg"
+	evidence tussah-sm route fabric.txt --svg "$QA_WORK/fabric.svg"
 	[[ $QA_DEVICE != tib* ]] || tussah fabric show --svg >"$QA_WORK/fabric.svg"
 }
 

@@ -20,6 +20,7 @@ static const char route_help[] =
 	"      --fail NODE[:PORT]     what if this link, or this whole node, fails? NODE is a\n"
 	"                             description or a GUID. May be repeated.\n"
 	"      --html FILE            draw the fabric with its link loads\n"
+	"      --svg FILE             write only the drawing\n"
 	"      --tables FILE          write the unicast tables, as dump_fts -n prints them\n"
 	"      --json                 print JSON\n"
 	"  -R, --routing_engine LIST  auto (the default), minhop, updn or ftree\n"
@@ -31,7 +32,7 @@ static const char route_help[] =
 	"  tussah-sm route fabric.txt --fail leaf07:25 --fail spine2\n";
 
 struct job {
-	const char *path, *html, *tables, *roots, **failures;
+	const char *path, *html, *svg, *tables, *roots, **failures;
 	u32 failure_count;
 	int lmc;
 	bool json;
@@ -45,6 +46,7 @@ static int parse_options(struct job *job, int argc, char **argv)
 	static const struct option table[] = {
 		{ "fail", required_argument, NULL, 'f' },
 		{ "html", required_argument, NULL, 'w' },
+		{ "svg", required_argument, NULL, 'v' },
 		{ "tables", required_argument, NULL, 't' },
 		{ "json", no_argument, NULL, 'j' },
 		{ "routing_engine", required_argument, NULL, 'R' },
@@ -70,6 +72,8 @@ static int parse_options(struct job *job, int argc, char **argv)
 			*MEMORY_APPEND(job->failures, job->failure_count) = optarg;
 		else if (letter == 'w')
 			job->html = optarg;
+		else if (letter == 'v')
+			job->svg = optarg;
 		else if (letter == 't')
 			job->tables = optarg;
 		else if (letter == 'a')
@@ -136,6 +140,13 @@ static void write_page(FILE *stream, const void *context)
 			  &job->before, after_failure(job));
 }
 
+static void write_drawing(FILE *stream, const void *context)
+{
+	const struct job *job = context;
+
+	route_report_svg(stream, &job->before, after_failure(job));
+}
+
 static void write_tables(FILE *stream, const void *context)
 {
 	const struct job *job = context;
@@ -146,7 +157,7 @@ static void write_tables(FILE *stream, const void *context)
 static int run_job(struct job *job)
 {
 	const struct routing_options *options = &job->config->routing;
-	const char *paths[] = { job->path, job->roots, job->html, job->tables };
+	const char *paths[] = { job->path, job->roots, job->html, job->svg, job->tables };
 	struct string error;
 	bool verified;
 
@@ -172,6 +183,7 @@ static int run_job(struct job *job)
 								after_failure(job));
 	fflush(stdout);
 	if ((job->html && save_file(job->html, 0644, write_page, job)) ||
+	    (job->svg && save_file(job->svg, 0644, write_drawing, job)) ||
 	    (job->tables && save_file(job->tables, 0644, write_tables, job)))
 		return EXIT_FAILURE;
 	return verified ? EXIT_SUCCESS : EXIT_FAILURE;

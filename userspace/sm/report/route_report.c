@@ -3,10 +3,9 @@
 
 #include <inttypes.h>
 
-#include "userspace/lib/report/drawing.h"
-#include "userspace/lib/report/fields.h"
 #include "userspace/lib/report/html.h"
 #include "userspace/lib/util/memory.h"
+#include "userspace/lib/views/map.h"
 #include "userspace/sm/report/status.h"
 
 #define CUT_OFF_PRINTED 20
@@ -51,31 +50,86 @@ void route_report_print(FILE *stream, const struct offline *before, const struct
 			after->cut_off_count - CUT_OFF_PRINTED);
 }
 
-/* Draws the whole fabric, with the loads of `shown`. */
-static void draw(FILE *page, const struct offline *whole, const struct offline *shown)
+/* Returns the load of a port's channel, or -1 if the channel is not in use. */
+static s64 load_at(const struct routes *routes, const struct fabric_port *port)
 {
-	const struct graph *graph = &whole->routes->graph, *now = &shown->routes->graph;
-	struct drawing drawing = { .kind = DRAWING_LOADS };
+	u32 s = graph_find(&routes->graph, port->node->guid);
+	u32 c = s == GRAPH_NONE ? GRAPH_NONE : graph_channel_at(&routes->graph, s, port->number);
 
-	for (u32 s = 0; s < graph->switch_count; s++) {
-		struct drawing_node *node = MEMORY_APPEND(drawing.nodes, drawing.node_count);
+	return c == GRAPH_NONE ? -1 : (s64)routes->load[c];
+}
 
-		node->hosts = graph->switches[s].hosts;
-		SET_TEXT(node->name, fabric_node_description(whole->fabric->nodes[s]).text);
-		SET_TEXT(node->note, string_format("%u host ports", node->hosts).text);
+/* The bound is loose outside trees, where the mean is the better measure of an even load. */
+static u32 even_load(const struct routes *routes)
+{
+	u64 sum = 0, used = 0;
+
+	array_for_each(load, routes->load, routes->graph.channel_count) {
+		sum += *load;
+		used += *load > 0;
 	}
-	array_for_each(channel, graph->channels, graph->channel_count) {
-		u32 s = graph_find(now, graph->switches[channel->from].guid);
-		u32 same = s == GRAPH_NONE ? GRAPH_NONE : graph_channel_at(now, s, channel->port);
+	sum = used ? sum / used : 1;
+	return sum > routes->quality.load_bound ? sum : routes->quality.load_bound;
+}
 
-		*MEMORY_APPEND(drawing.links, drawing.link_count) = (struct drawing_link){
-			.a = channel->from,
-			.b = channel->to,
-			.state = same == GRAPH_NONE ? DRAWING_DOWN : DRAWING_ACTIVE,
-			.load = same == GRAPH_NONE ? 0 : shown->routes->load[same],
-		};
+static void show_load(struct drawing *drawing, struct drawing_link *link, s64 load, u32 busy)
+{
+	if (load < 0) {
+		link->mark = DRAWING_FAULT;
+		link->broken = true;
+		drawing->broken_legend = "failed";
+		map_annotate(&link->title, "failed");
+		return;
 	}
-	drawing_write(page, &drawing);
+	if (load > busy) {
+		link->mark = DRAWING_NOTICE;
+		drawing->mark_legends[DRAWING_NOTICE] = "more than that";
+	}
+	/* An even load, which is half of `busy`, gets the second shade. */
+	link->shade =
+		load ? min_u64(DRAWING_SHADES - 1, (u64)load * DRAWING_SHADES * 9 / 10 / busy) : 0;
+	map_annotate(&link->title, string_format("%" PRId64 " routes", load).text);
+}
+
+/* Draws the fabric before any failure, with the loads after it. */
+static void draw_loads(FILE *stream, const struct offline *before, const struct offline *after,
+		       void (*write)(FILE *stream, struct fabric_map *map))
+{
+	const struct offline *shown = after ? after : before;
+	struct fabric_map map = map_build(before->fabric);
+	u32 busy = 2 * even_load(before->routes);
+	struct string legend = string_format(
+		"up to %u routes in the busier direction, which is twice an even load", busy);
+
+	fabric_for_all_ports(port, before->fabric) {
+		struct drawing_link *link = map_link(&map, port);
+		s64 out, in;
+
+		if (!link || !fabric_is_switch(port->node) || !fabric_port_leads_link(port))
+			continue;
+		out = load_at(shown->routes, port);
+		in = load_at(shown->routes, port->peer);
+		show_load(&map.drawing, link, out > in ? out : in, busy);
+		map.drawing.shade_legend = legend.text;
+	}
+	for (u32 s = 0; s < before->fabric->switch_count; s++)
+		if (!key_map_get(&shown->fabric->nodes_by_guid, before->fabric->nodes[s]->guid))
+			map.drawing.nodes[s].mark = DRAWING_FAULT;
+	array_for_each(port, shown->cut_off, shown->cut_off_count) {
+		struct drawing_host *host = map_host(&map, *port);
+
+		if (host) {
+			host->mark = DRAWING_FAULT;
+			map.drawing.mark_legends[DRAWING_FAULT] = "cut off";
+		}
+	}
+	write(stream, &map);
+	map_free(&map);
+}
+
+void route_report_svg(FILE *stream, const struct offline *before, const struct offline *after)
+{
+	draw_loads(stream, before, after, map_write_svg);
 }
 
 static void put_busiest(FILE *page, const struct offline *offline)
@@ -115,9 +169,8 @@ void route_report_page(FILE *page, const char *title, const struct offline *befo
 		fputs("</pre>\n", page);
 		free(summary);
 	}
-	fprintf(page, "<h2>Link loads%s</h2>\n",
-		after ? " after the failure (failed links are dashed)" : "");
-	draw(page, before, after ? after : before);
+	fprintf(page, "<h2>Link loads%s</h2>\n", after ? " after the failure" : "");
+	draw_loads(page, before, after, map_write_html);
 	put_busiest(page, after ? after : before);
 	html_end(page);
 }

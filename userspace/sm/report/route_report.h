@@ -7,10 +7,11 @@
 
 #include "userspace/sm/offline.h"
 
-/* In these two, `after` is the fabric with the failures, or NULL if none was asked for. */
+/* In these three, `after` is the fabric with the failures, or NULL if none was asked for. */
 void route_report_print(FILE *stream, const struct offline *before, const struct offline *after);
 void route_report_page(FILE *page, const char *title, const struct offline *before,
 		       const struct offline *after);
+void route_report_svg(FILE *stream, const struct offline *before, const struct offline *after);
 
 /* Writes the unicast tables in the format of `dump_fts -n`. */
 void route_report_tables(FILE *stream, const struct offline *offline);
