@@ -154,6 +154,15 @@ The command "tussah run" gives an unmodified program the RDMA device tussah0,
 beside any that the host has. It speaks RoCEv2 to other hosts and uses shared
 memory within one. Programs that are not started that way are not affected.
 
+%package diag
+Summary:        Finds the faults of an InfiniBand fabric
+Requires:       %{name}%{?_isa} = %{version}-%{release}
+
+%description diag
+The command "tussah diag" reads an InfiniBand fabric under any subnet manager,
+and changes nothing. It names bad cables, slow links, miscabling and broken
+routes, draws a map, and keeps metrics for Prometheus.
+
 %package perf
 Summary:        Benchmarks of RDMA and of the protocols that run on it
 Requires:       %{name}%{?_isa} = %{version}-%{release}
@@ -393,6 +402,10 @@ fi
 %{_libexecdir}/tussah/tussah-run
 %{_mandir}/man1/tussah-env.1*
 %{_mandir}/man1/tussah-run.1*
+
+%files diag
+%{_libexecdir}/tussah/tussah-diag
+%{_mandir}/man1/tussah-diag.1*
 
 %files perf
 %{_libexecdir}/tussah/tussah-perf

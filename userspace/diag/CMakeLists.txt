@@ -6,3 +6,4 @@ target_link_libraries(tussah-diag PRIVATE
   tussah_survey tussah_routing tussah_report tussah_local_port)
 
 install(TARGETS tussah-diag DESTINATION ${TUSSAH_COMMAND_DIR})
+tussah_man_pages(tussah-diag.1)

@@ -29,6 +29,7 @@ static void read_installed(struct status_installed *installed)
 		{ "tussah-verbs", "tussah-run", INSTALL_COMMAND },
 		{ "tussah-sm", "tussah-sm", INSTALL_SBIN },
 		{ "tussah-ofed-compat", "ofed_info", INSTALL_BIN },
+		{ "tussah-diag", "tussah-diag", INSTALL_COMMAND },
 		{ "tussah-perf", "tussah-perf", INSTALL_COMMAND },
 		{ "tussah-qa", "tussah-qualify", INSTALL_COMMAND },
 		{ "tussah-installer", "install.pl", INSTALL_DATA },

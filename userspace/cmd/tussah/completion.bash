@@ -81,8 +81,8 @@ _tussah() {
 		actions=$(_tussah_actions "$name" "$help")
 	fi
 
-	# Only these two have a --help for each subcommand. Any other might carry the subcommand out.
-	if [[ $name =~ ^tussah.(perf|sm)$ ]] && ((COMP_CWORD > first)) &&
+	# Only these have a --help for each subcommand. Any other might carry the subcommand out.
+	if [[ $name =~ ^tussah.(diag|perf|sm)$ ]] && ((COMP_CWORD > first)) &&
 		grep -qxF -e "${COMP_WORDS[first]}" <<<"$actions"; then
 		help=$("${command[@]}" "${COMP_WORDS[first]}" --help 2>/dev/null)
 	fi

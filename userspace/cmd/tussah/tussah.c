@@ -21,6 +21,7 @@ static const struct known_command {
 	{ "broker", "tussah-verbs", NULL },
 	{ "check", "tussah", "test this host with real RDMA traffic" },
 	{ "dat-conf", "tussah", "print a dat.conf for uDAPL" },
+	{ "diag", "tussah-diag", "find what is wrong with an InfiniBand fabric" },
 	{ "dkms-build", "tussah-dkms", "build tussah's kernel modules for a kernel" },
 	{ "env", "tussah-verbs", "print the settings of `tussah run` for a shell" },
 	{ "fabric", "tussah", "build a software InfiniBand fabric in the kernel" },
