@@ -6,7 +6,7 @@ add_library(tussah_sm STATIC
   config/config.c config/group_rules.c config/keys.c config/partitions.c
   report/json.c report/metrics.c report/route_report.c report/status.c
   sa/groups.c sa/inform.c sa/multipath.c sa/paths.c sa/query.c sa/records.c sa/sa.c sa/services.c
-  sweep/changes.c sweep/dry_run.c sweep/multicast.c sweep/pkeys.c sweep/ports.c
+  sweep/changes.c sweep/dry_run.c sweep/link_restart.c sweep/multicast.c sweep/pkeys.c sweep/ports.c
   sweep/qos.c sweep/sweep.c sweep/switches.c)
 tussah_unite(tussah_sm)
 target_link_libraries(tussah_sm PUBLIC tussah_routing tussah_views Threads::Threads)

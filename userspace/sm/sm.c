@@ -77,6 +77,7 @@ void sm_free(struct sm *sm)
 	sa_free(sm->sa);
 	lid_cache_free(&sm->lids);
 	key_map_free_values(&sm->flaps);
+	key_map_free_values(&sm->link_restarts);
 	key_map_clear(&sm->trap_senders);
 	config_free(sm->config);
 	free(sm);

@@ -54,7 +54,8 @@ struct sweep_report {
 	u64 count, smps, timeouts, lft_blocks;
 	u64 duration_ms, routing_ms;
 	time_t ended;
-	bool complete; /* every port with a link is Active, and every table was written */
+	bool complete;	     /* every port with a link is Active, and every table was written */
+	bool links_training; /* links that we have restarted are not back yet */
 };
 
 /* The remote SM that a standby polls. */
@@ -101,7 +102,8 @@ struct sm {
 	struct sa *sa;
 
 	struct lid_cache lids;
-	struct key_map flaps; /* links that came up in the last minute (sweep/changes.c) */
+	struct key_map flaps;	      /* links that came up in the last minute (sweep/changes.c) */
+	struct key_map link_restarts; /* by port GUID (sweep/link_restart.c) */
 
 	/* When to sweep. */
 	u64 sweep_ms;	      /* when the next sweep is due */

@@ -21,6 +21,21 @@ static bool was_reset(const struct fabric_end_port *end, const struct fabric_end
 		       mad_get(old->port->node->switch_info, SWITCH_INFO_LINEAR_TOP);
 }
 
+/*
+ * A switch that has a LID has been used since it started. OpenSM keeps MulticastFDBTop at its last
+ * group. We keep it at the end of the table, where it tells nothing.
+ */
+static void note_inherited_mft(struct fabric_node *node)
+{
+	u32 top = mad_get(node->switch_info, SWITCH_INFO_MULTICAST_TOP);
+	u32 capacity = mad_get(node->switch_info, SWITCH_INFO_MULTICAST_CAP);
+
+	sm_node(node)->mft_inherited = mad_get(node->ports[0].info, PORT_INFO_LID);
+	if (top >= LID_FIRST_MULTICAST &&
+	    top + 1 < min_u32(LID_FIRST_MULTICAST + capacity, LID_PERMISSIVE))
+		sm_node(node)->mft_inherited_blocks = (top - LID_FIRST_MULTICAST) / MFT_BLOCK + 1;
+}
+
 static void carry_over_switch(struct fabric_node *node, const struct fabric_node *old)
 {
 	struct sm_node *record = sm_node(node);
@@ -31,6 +46,8 @@ static void carry_over_switch(struct fabric_node *node, const struct fabric_node
 			record->ports[port->number].written = before->ports[port->number].written;
 	record->lft_known = before->lft_known;
 	record->mft_unsure = before->mft_unsure;
+	record->mft_inherited = before->mft_inherited;
+	record->refuses_multicast_top = before->refuses_multicast_top;
 	for (u32 block = 0; block < before->mft_blocks; block++)
 		*MEMORY_APPEND(record->mft, record->mft_blocks) =
 			before->mft[block] ?
@@ -48,6 +65,8 @@ static void carry_over(const struct fabric_end_port *end, const struct fabric_en
 
 	record->is_new = !old || was_reset(end, old) || !stayed_up;
 	sm_node(node)->mft_unsure = record->is_new;
+	if (record->is_new && fabric_is_switch(node))
+		note_inherited_mft(node);
 	if (record->is_new)
 		return;
 	record->reregistered = sm_port(old->port)->reregistered;

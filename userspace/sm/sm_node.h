@@ -13,6 +13,7 @@ struct sm_port {
 	/* Digests of what has been written since the link came up, or 0 if nothing has. */
 	struct written_digests {
 		u64 settings, pkeys, qos;
+		bool armed; /* we have written its settings before it was Active */
 	} written;
 	u32 unmet; /* a bit for each enum unmet_setting that this sweep found */
 
@@ -31,6 +32,10 @@ struct sm_node {
 	u32 mft_blocks;
 	bool mft_unsure;  /* the switch may not hold `mft`, as after a failed Set */
 	bool mft_rewrite; /* so the present pass writes every block again */
+	/* The blocks never written may hold another SM's entries, and the first so many do. */
+	bool mft_inherited;
+	u32 mft_inherited_blocks;
+	bool refuses_multicast_top;
 	struct sm_port ports[];
 };
 

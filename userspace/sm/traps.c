@@ -62,12 +62,15 @@ static void watch_for_flood(struct sm *sm, const struct fabric_end_port *issuer,
 
 void traps_receive(struct sm *sm, struct mad_incoming *incoming, u64 now_ms)
 {
-	const struct fabric_end_port *issuer =
-		sm->fabric ? fabric_end_by_lid(sm->fabric, incoming->from.lid) : NULL;
+	const struct fabric_end_port *issuer;
 	u8 notice[NOTICE_SIZE] = { 0 };
 
 	if (sm->state != SM_MASTER)
 		return;
+	/* Our own adapter or switch hands over its traps with a source LID of 0. */
+	if (!incoming->from.lid && sm->fabric)
+		incoming->from.lid = sm->fabric->self->lid;
+	issuer = sm->fabric ? fabric_end_by_lid(sm->fabric, incoming->from.lid) : NULL;
 	memcpy(notice, incoming->mad + SMP_DATA, SMP_DATA_SIZE);
 	incoming->mad[MAD_METHOD_BYTE] = MAD_TRAP_REPRESS;
 	/* Anyone can send a trap, so an unknown node must not get the M_Key in the TrapRepress. */

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-add_library(fuzz_sm_lab STATIC ${PROJECT_SOURCE_DIR}/tests/unit/sm/lab.c)
+add_library(fuzz_sm_lab STATIC ${PROJECT_SOURCE_DIR}/tests/unit/sm/lab.c
+  ${PROJECT_SOURCE_DIR}/tests/unit/sm/quirks.c)
 target_link_libraries(fuzz_sm_lab PUBLIC tussah_sm tussah_core)
 
 fuzz_target(name_map tussah_fabric)

@@ -15,6 +15,7 @@
 #define LATENCY_MS 1
 #define LATE_MS 330 /* after one retry, and before the next */
 #define MAX_HOPS 130
+#define US_PER_MS 1000
 
 struct place {
 	u32 node, port;
@@ -33,16 +34,27 @@ static bool chance(struct lab *lab, u32 percent)
 	return percent && random_below(&lab->random, 100) < percent;
 }
 
+static u64 now_us(const struct lab *lab)
+{
+	return lab->now_ms * US_PER_MS + lab->extra_us;
+}
+
 static void enqueue(struct lab_queue *queue, const struct lab_delivery *delivery)
 {
+	u32 at;
+
 	if (queue->first == queue->count)
 		queue->first = queue->count = 0;
 	*MEMORY_APPEND(queue->items, queue->count) = *delivery;
+	for (at = queue->count - 1;
+	     at > queue->first && queue->items[at - 1].due_us > delivery->due_us; at--)
+		queue->items[at] = queue->items[at - 1];
+	queue->items[at] = *delivery;
 }
 
-static void deliver(struct lab *lab, const u8 *mad, u16 lid, u32 node)
+static void deliver_at(struct lab *lab, const u8 *mad, u16 lid, u32 node, u64 sent_us)
 {
-	struct lab_delivery delivery = { .due_ms = lab->now_ms + LATENCY_MS, .node = node };
+	struct lab_delivery delivery = { .due_us = sent_us + lab->latency_us, .node = node };
 	struct lab_queue *queue = &lab->prompt;
 
 	delivery.incoming.from =
@@ -53,7 +65,7 @@ static void deliver(struct lab *lab, const u8 *mad, u16 lid, u32 node)
 		lab->on_reply(lab, delivery.incoming.mad);
 	if (node != GRAPH_NONE && chance(lab, lab->late_percent)) {
 		queue = &lab->late;
-		delivery.due_ms = lab->now_ms + LATE_MS;
+		delivery.due_us = (lab->now_ms + LATE_MS) * US_PER_MS;
 		delivery.node = GRAPH_NONE;
 	}
 	/* Until a probe gets its response, the SM cannot know which node it has asked. */
@@ -63,10 +75,15 @@ static void deliver(struct lab *lab, const u8 *mad, u16 lid, u32 node)
 		lab->most_unanswered = lab->unanswered[node];
 	enqueue(queue, &delivery);
 	if (node != GRAPH_NONE && chance(lab, lab->repeat_percent)) {
-		delivery.due_ms = lab->now_ms + LATE_MS;
+		delivery.due_us = (lab->now_ms + LATE_MS) * US_PER_MS;
 		delivery.node = GRAPH_NONE;
 		enqueue(&lab->late, &delivery);
 	}
+}
+
+static void deliver(struct lab *lab, const u8 *mad, u16 lid, u32 node)
+{
+	deliver_at(lab, mad, lid, node, now_us(lab));
 }
 
 void lab_inject(struct lab *lab, u16 lid, const u8 mad[MAD_SIZE])
@@ -78,7 +95,8 @@ static bool cross(struct lab *lab, struct place *at, u32 out, const struct forwa
 {
 	const struct topology_port *cable = &lab->topology.nodes[at->node]->ports[out];
 
-	if (!forward_transmit(lab->nodes[at->node], at->port, out, packet) || !cable->peer)
+	if (!forward_transmit(lab->nodes[at->node], at->port, out, packet) || !cable->peer ||
+	    !quirks_link_carries(&lab->hardware[at->node], lab->nodes[at->node], out, packet))
 		return false;
 	*at = (struct place){ cable->peer->index, cable->peer_port };
 	return forward_receive(lab->nodes[at->node], at->port, packet);
@@ -101,25 +119,50 @@ static bool travel(struct lab *lab, struct place *at, const struct forward_packe
 	return forward_owns_lid(soft_end_port(lab->nodes[at->node], at->port), packet->dlid);
 }
 
-static bool travel_directed(struct lab *lab, struct place *at, u8 *mad)
+/* Queues an SMP at a node, and advances `*time_us` to when it is done. False if it is dropped. */
+static bool pass_buffer(struct lab *lab, u32 node, u32 work_us, u64 *time_us)
+{
+	struct lab_hardware *hardware = &lab->hardware[node];
+	u64 *oldest = &hardware->done_us[hardware->smps % lab->vl15_buffers];
+	u64 busy_until = hardware->done_us[(hardware->smps - 1) % lab->vl15_buffers];
+
+	if (*oldest > *time_us) {
+		lab->overflows++;
+		return false;
+	}
+	*oldest = *time_us = (busy_until > *time_us ? busy_until : *time_us) + work_us;
+	hardware->smps++;
+	return true;
+}
+
+/* `time_us` is NULL for a response, which is not queued. */
+static bool travel_directed(struct lab *lab, struct place *at, u8 *mad, u64 *time_us)
 {
 	const struct forward_packet packet = { .dlid = LID_PERMISSIVE,
 					       .wire_length = 288,
 					       .is_smp = true };
+	bool queued = time_us && lab->vl15_buffers;
 	int out;
 
+	require(lab->vl15_buffers <= MAX_VL15_BUFFERS, "too many VL15 buffers");
 	for (bool arrived = false;
 	     (out = directed_step(lab->nodes[at->node], at->port, arrived, mad)) > 0;
 	     arrived = true)
-		if (!cross(lab, at, out, &packet) || lab->silent[at->node])
+		if ((queued && arrived && !pass_buffer(lab, at->node, lab->forward_us, time_us)) ||
+		    !cross(lab, at, out, &packet) || lab->silent[at->node])
 			return false;
-	return out == DIRECTED_HERE;
+	return out == DIRECTED_HERE &&
+	       (!queued || pass_buffer(lab, at->node, lab->answer_us, time_us));
 }
 
-static void send_directed(struct lab *lab, u8 *mad)
+static void set_link(struct lab *lab, u32 n, u32 port, bool up);
+
+static void send_directed(struct lab *lab, u8 *mad, u32 timeout_ms)
 {
 	struct place at = { lab->sm_node, lab->sm_port };
-	u32 attribute = load_be16(mad + 16), node;
+	u32 attribute = load_be16(mad + 16), node, port;
+	u64 time_us = now_us(lab);
+	struct quirk_outcome outcome;
 
 	lab->smps++;
 	lab->sets += mad[MAD_METHOD_BYTE] == MAD_SET;
@@ -127,16 +170,24 @@ static void send_directed(struct lab *lab, u8 *mad)
 		lab->sets_of[attribute]++;
 	if (lab->on_smp)
 		lab->on_smp(lab, mad);
-	if (chance(lab, lab->loss_percent) || !travel_directed(lab, &at, mad))
+	if (chance(lab, lab->loss_percent) || !travel_directed(lab, &at, mad, &time_us))
 		return;
 	node = at.node;
+	port = at.port;
 	if (lab->node_buffer && lab->unanswered[node] >= lab->node_buffer) {
 		lab->overflows++;
 		return;
 	}
-	if (sma_process(lab->nodes[node], at.port, mad, LID_PERMISSIVE, lab->now_ms) == SMA_REPLY &&
-	    !chance(lab, lab->loss_percent) && travel_directed(lab, &at, mad))
-		deliver(lab, mad, LID_PERMISSIVE, node);
+	outcome = quirks_process(&lab->hardware[node], lab->nodes[node], port, mad, lab->now_ms);
+	/* The kernel drops a response whose request has timed out (mad.c, ib_mad_complete_recv). */
+	if (outcome.replies && outcome.delay_ms <= timeout_ms && !chance(lab, lab->loss_percent) &&
+	    travel_directed(lab, &at, mad, NULL))
+		deliver_at(lab, mad, LID_PERMISSIVE, node, time_us + outcome.delay_ms * US_PER_MS);
+	if (outcome.retrain_ms) {
+		set_link(lab, node, port, false);
+		lab->hardware[node].retrained_ms = lab->now_ms + outcome.retrain_ms;
+		lab->hardware[node].retraining_port = port;
+	}
 	if (soft_end_port(lab->nodes[node], 1)->pending_traps)
 		lab->traps_due_ms = min_u64(lab->traps_due_ms, lab->now_ms + LATENCY_MS);
 }
@@ -149,10 +200,9 @@ static int send_mad(struct mad_transport *transport, const struct mad_address *t
 	struct place at = { lab->sm_node, lab->sm_port };
 	u8 mad[MAD_SIZE] = { 0 };
 
-	(void)timeout_ms;
 	memcpy(mad, bytes, min_u64(length, MAD_SIZE));
 	if (mad[MAD_CLASS_BYTE] == MAD_CLASS_SM_DIRECTED && !mad_get(mad, SMP_RETURNING))
-		send_directed(lab, mad);
+		send_directed(lab, mad, timeout_ms);
 	else if (mad[MAD_CLASS_BYTE] == MAD_CLASS_SA || mad[MAD_METHOD_BYTE] & MAD_RESPONSE)
 		*MEMORY_APPEND(lab->sent_mads, lab->sent_mad_count) =
 			(struct lab_sent_mad){ to->lid, length, memory_dup(bytes, length),
@@ -166,9 +216,26 @@ static int send_mad(struct mad_transport *transport, const struct mad_address *t
 	return 0;
 }
 
+static void finish_retraining(struct lab *lab)
+{
+	for (u32 n = 0; n < lab->topology.count; n++) {
+		struct lab_hardware *hardware = &lab->hardware[n];
+
+		if (hardware->retraining_port && hardware->retrained_ms <= lab->now_ms) {
+			set_link(lab, n, hardware->retraining_port, true);
+			hardware->retraining_port = 0;
+		}
+	}
+	lab->traps_due_ms = TIME_NEVER;
+	for (u32 n = 0; n < lab->topology.count; n++)
+		if (lab->hardware[n].retraining_port)
+			lab->traps_due_ms =
+				min_u64(lab->traps_due_ms, lab->hardware[n].retrained_ms);
+}
+
 static void send_traps(struct lab *lab)
 {
-	lab->traps_due_ms = TIME_NEVER;
+	finish_retraining(lab);
 	for (u32 n = 0; n < lab->topology.count && !lab->no_traps; n++) {
 		struct place at = { n, !soft_is_switch(lab->nodes[n]) };
 		struct forward_packet packet = { .wire_length = 288, .is_smp = true };
@@ -180,13 +247,18 @@ static void send_traps(struct lab *lab)
 		lab->traps_due_ms =
 			min_u64(lab->traps_due_ms, sma_trap_deadline(lab->nodes[n], at.port));
 		if (packet.dlid && travel(lab, &at, &packet) && at.node == lab->sm_node)
-			deliver(lab, mad, mad_get(mad + SMP_DATA, NOTICE_ISSUER_LID), GRAPH_NONE);
+			deliver(lab, mad,
+				n == lab->sm_node &&
+						lab->hardware[n].quirks & QUIRK_TRAPS_FROM_LID_0 ?
+					0 :
+					mad_get(mad + SMP_DATA, NOTICE_ISSUER_LID),
+				GRAPH_NONE);
 	}
 }
 
 static u64 next_due(const struct lab_queue *queue)
 {
-	return queue->first < queue->count ? queue->items[queue->first].due_ms : TIME_NEVER;
+	return queue->first < queue->count ? queue->items[queue->first].due_us : TIME_NEVER;
 }
 
 static int receive_mad(struct mad_transport *transport, struct mad_incoming *incoming,
@@ -196,11 +268,12 @@ static int receive_mad(struct mad_transport *transport, struct mad_incoming *inc
 
 	for (u64 limit_ms = lab->now_ms + timeout_ms;;) {
 		struct lab_queue *queue;
+		u64 next_us;
 
 		if (lab->traps_due_ms <= lab->now_ms)
 			send_traps(lab);
 		queue = next_due(&lab->late) < next_due(&lab->prompt) ? &lab->late : &lab->prompt;
-		if (next_due(queue) <= lab->now_ms) {
+		if (next_due(queue) <= now_us(lab)) {
 			const struct lab_delivery *delivery = &queue->items[queue->first++];
 
 			if (delivery->node != GRAPH_NONE)
@@ -210,7 +283,12 @@ static int receive_mad(struct mad_transport *transport, struct mad_incoming *inc
 		}
 		if (lab->now_ms == limit_ms)
 			return 0;
-		lab->now_ms = min_u64(min_u64(limit_ms, lab->traps_due_ms), next_due(queue));
+		next_us =
+			min_u64(min_u64(limit_ms, lab->traps_due_ms) * US_PER_MS, next_due(queue));
+		if (next_us > now_us(lab)) {
+			lab->now_ms = next_us / US_PER_MS;
+			lab->extra_us = next_us % US_PER_MS;
+		}
 	}
 }
 
@@ -241,6 +319,7 @@ static void power_on(struct lab *lab, u32 n)
 	soft_node_init(lab->nodes[n], &config);
 	for (u32 port = 1; port <= source->port_count; port++)
 		soft_port_set_mode(lab->nodes[n], port, source->ports[port].mode);
+	quirks_power_on(&lab->hardware[n], lab->nodes[n]);
 }
 
 static void set_link(struct lab *lab, u32 n, u32 port, bool up)
@@ -251,6 +330,9 @@ static void set_link(struct lab *lab, u32 n, u32 port, bool up)
 		return;
 	if (up) {
 		cable_train(lab->nodes[n], port, lab->nodes[cable->peer->index], cable->peer_port);
+		quirks_link_trained(&lab->hardware[n], lab->nodes[n], port);
+		quirks_link_trained(&lab->hardware[cable->peer->index],
+				    lab->nodes[cable->peer->index], cable->peer_port);
 	} else {
 		soft_port_link_down(lab->nodes[n], port);
 		soft_port_link_down(lab->nodes[cable->peer->index], cable->peer_port);
@@ -265,6 +347,8 @@ struct lab *lab_from_topology(struct topology *topology)
 	lab->transport = (struct mad_transport){ send_mad, receive_mad, now_ms, true };
 	lab->topology = *topology;
 	lab->now_ms = 1000000;
+	lab->latency_us = LATENCY_MS * US_PER_MS;
+	lab->hardware = memory_alloc(topology->count, sizeof(*lab->hardware));
 	lab->nodes = memory_alloc_pointers(topology->count);
 	lab->silent = memory_alloc(topology->count, sizeof(*lab->silent));
 	lab->unanswered = memory_alloc(topology->count, sizeof(*lab->unanswered));
@@ -324,6 +408,7 @@ void lab_free(struct lab *lab)
 	topology_free(&lab->topology);
 	free(lab->nodes);
 	free(lab->silent);
+	free(lab->hardware);
 	free(lab->unanswered);
 	free(lab->prompt.items);
 	free(lab->late.items);
@@ -421,13 +506,21 @@ void lab_bounce(struct lab *lab, const char *name, u32 port)
 	set_link(lab, lab_node(lab, name), port, true);
 }
 
+void lab_set_quirks(struct lab *lab, u32 node, u32 quirks)
+{
+	lab->hardware[node].quirks = quirks;
+	power_on(lab, node);
+	for (u32 port = 1; port <= lab->nodes[node]->config.port_count; port++) {
+		set_link(lab, node, port, false);
+		set_link(lab, node, port, true);
+	}
+}
+
 void lab_power_cycle(struct lab *lab, const char *name)
 {
 	u32 n = lab_node(lab, name);
 
-	power_on(lab, n);
-	for (u32 port = 1; port <= lab->nodes[n]->config.port_count; port++)
-		lab_bounce(lab, name, port);
+	lab_set_quirks(lab, n, lab->hardware[n].quirks);
 }
 
 bool lab_send(struct lab *lab, u32 node, u32 port, u16 dlid, u16 pkey, u16 payload)

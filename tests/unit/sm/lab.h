@@ -7,13 +7,14 @@
 #define TUSSAH_TESTS_UNIT_SM_LAB_H
 
 #include "core/node/node.h"
+#include "tests/unit/sm/quirks.h"
 #include "userspace/lib/fabric/topology.h"
 #include "userspace/sm/sm.h"
 
 struct lab_queue {
 	struct lab_delivery {
 		struct mad_incoming incoming;
-		u64 due_ms;
+		u64 due_us;
 		u32 node; /* that answered, or GRAPH_NONE */
 	} * items;
 	u32 first, count;
@@ -34,7 +35,9 @@ struct lab {
 	u32 sm_node, sm_port;
 	struct sm *sm;
 	u64 now_ms, traps_due_ms, random;
+	u32 extra_us; /* the time is this much past `now_ms` */
 	struct lab_queue prompt, late;
+	struct lab_hardware *hardware; /* one for each node */
 	struct lab_sent_mad *sent_mads;
 	u32 sent_mad_count;
 	char *log;
@@ -50,6 +53,14 @@ struct lab {
 	void (*on_reply)(struct lab *lab, u8 *mad);	/* may change it */
 	void *context;
 
+	/*
+	 * Timing. A response takes `latency_us`, which is 1 ms unless a test changes it. With
+	 * `vl15_buffers`, each node on a directed SMP's way out also works on one SMP at a time,
+	 * for `forward_us` or as the target for `answer_us`, and drops what its buffers cannot
+	 * hold.
+	 */
+	u32 latency_us, vl15_buffers, forward_us, answer_us;
+
 	/* Counts. */
 	u64 smps, sets, sets_of[SMP_SM_INFO + 1], overflows;
 	u32 *unanswered, most_unanswered;
@@ -60,6 +71,9 @@ struct lab *lab_from_topology(struct topology *topology);
 struct lab *lab_from_text(const char *text);
 struct lab *lab_fat_tree(u32 hosts, u32 radix);
 void lab_free(struct lab *lab);
+
+/* Gives a node these quirks (enum quirk) in place of any that it had, and power-cycles it. */
+void lab_set_quirks(struct lab *lab, u32 node, u32 quirks);
 
 /* `settings` and `partitions` are the text of those files, or NULL. */
 struct config *lab_config(const char *settings, const char *partitions);

@@ -164,13 +164,12 @@ static void copy_end(struct discovery *d, struct fabric_end_port *end,
 	end_was_read(d, end);
 }
 
-static void store_attribute(struct fabric_end_port *end, const struct mad_request *request,
+static void store_attribute(struct fabric_end_port *end, u16 attribute, u32 modifier,
 			    const u8 *data)
 {
 	struct fabric_node *node = end->port->node;
-	u32 modifier = request->modifier;
 
-	switch (request->attribute) {
+	switch (attribute) {
 	case SMP_NODE_DESCRIPTION:
 		memcpy(node->description, data, SMP_DATA_SIZE);
 		break;
@@ -188,15 +187,25 @@ static void store_attribute(struct fabric_end_port *end, const struct mad_reques
 
 static void attribute_was_read(const struct mad_request *request, const struct mad_reply *reply)
 {
+	struct discovery *d = request->context;
 	struct fabric_end_port *end = request->subject;
+	u32 modifier = request->modifier & ~SMP_KNOWS_EXTENDED_SPEEDS;
 
+	/* An SMA that is older than extended speeds takes the bit as part of a bad port number. */
+	if (reply->status > 0 && modifier != request->modifier) {
+		struct mad_request plain = *request;
+
+		plain.modifier = modifier;
+		mad_submit(d->options.sender, &plain);
+		return;
+	}
 	if (reply->data)
-		store_attribute(end, request, reply->data);
+		store_attribute(end, request->attribute, modifier, reply->data);
 	else if (reply->status < 0 ||
-		 (request->attribute == SMP_PORT_INFO && request->modifier == end->port->number))
+		 (request->attribute == SMP_PORT_INFO && modifier == end->port->number))
 		end->failed = true;
 	if (!--end->unread)
-		end_was_read(request->context, end);
+		end_was_read(d, end);
 }
 
 static struct mad_request
@@ -230,9 +239,11 @@ static void read_end(struct discovery *d, struct fabric_end_port *end)
 	struct fabric_node *node = end->port->node;
 
 	read_attribute(d, end, SMP_NODE_DESCRIPTION, 0);
+	/* Some switches show FDR and faster only if they are asked to (OpenSM a58c675e). */
 	fabric_for_each_port(port, node)
 		if (fabric_is_switch(node) || port == end->port)
-			read_attribute(d, end, SMP_PORT_INFO, port->number);
+			read_attribute(d, end, SMP_PORT_INFO,
+				       port->number | SMP_KNOWS_EXTENDED_SPEEDS);
 	for (u32 block = 0; block * PKEY_BLOCK < end->pkey_capacity; block++)
 		read_attribute(d, end, SMP_PKEY_TABLE, block);
 }

@@ -3,7 +3,10 @@
 
 #include "userspace/lib/util/memory.h"
 
-#define MIN_WINDOW 4
+#define MIN_WINDOW 4 /* OpenSM's default, which all hardware is known to bear */
+#define RESPONSES_TO_RAISE_CEILING 1024
+/* A switch may take this long to set the SL-to-VL maps of all its ports (OpenSM 48457afe). */
+#define LONG_TIMEOUT_MS 500
 /* After this many requests in a row have timed out, the rest of a target's queue fails unsent. */
 #define MAX_FAILURES_IN_A_ROW 2
 /* After a timeout, a target must send this many responses to get its full window back. */
@@ -28,7 +31,8 @@ void mad_sender_init(struct mad_sender *sender, struct mad_transport *transport)
 void mad_sender_set_limits(struct mad_sender *sender, const struct mad_sender_limits *limits)
 {
 	sender->limits = *limits;
-	sender->window = limits->window;
+	sender->ceiling = limits->window;
+	sender->window = min_u32(limits->window, MIN_WINDOW);
 	sender->probe_m_key = limits->m_keys[0];
 }
 
@@ -116,6 +120,16 @@ static void put_directed_path(u8 *mad, const struct mad_request *request)
 	mad_put(mad, SMP_DR_DLID, LID_PERMISSIVE);
 }
 
+/* A retry cannot make up for a short timeout, since the kernel drops a response that is late. */
+static u32 timeout_for(const struct mad_sender *sender, const struct mad_request *request)
+{
+	bool is_slow = is_smp(request->target) && request->attribute == SMP_SL_TO_VL &&
+		       request->modifier & (SMP_ALL_INPUT_PORTS | SMP_ALL_OUTPUT_PORTS);
+
+	return is_slow && sender->limits.timeout_ms < LONG_TIMEOUT_MS ? LONG_TIMEOUT_MS :
+									sender->limits.timeout_ms;
+}
+
 static void transmit(struct mad_sender *sender, struct mad_slot *slot, u64 now_ms)
 {
 	const struct mad_request *request = slot->request;
@@ -133,6 +147,7 @@ static void transmit(struct mad_sender *sender, struct mad_slot *slot, u64 now_m
 		.tid = slot->serial << TID_SERIAL_SHIFT | slot->tries << TID_TRY_SHIFT |
 		       (u32)(slot - sender->slots),
 	};
+	u32 timeout_ms = timeout_for(sender, request);
 	u8 mad[MAD_SIZE] = { 0 };
 
 	mad_encode_header(&header, mad);
@@ -145,11 +160,11 @@ static void transmit(struct mad_sender *sender, struct mad_slot *slot, u64 now_m
 	if (request->fill)
 		request->fill(request, mad + data_offset(target));
 	slot->tries++;
-	slot->deadline_ms = now_ms + sender->limits.timeout_ms;
+	slot->deadline_ms = now_ms + timeout_ms;
 	sender->deadline_ms = min_u64(sender->deadline_ms, slot->deadline_ms);
 	sender->sent++;
 	/* A send that fails is treated as a lost packet, and is retried at the deadline. */
-	sender->transport->send(sender->transport, &to, mad, MAD_SIZE, sender->limits.timeout_ms);
+	sender->transport->send(sender->transport, &to, mad, MAD_SIZE, timeout_ms);
 }
 
 static struct mad_request *take_next(struct mad_sender *sender)
@@ -165,7 +180,8 @@ static struct mad_request *take_next(struct mad_sender *sender)
 
 void mad_sender_flush(struct mad_sender *sender, u64 now_ms)
 {
-	while (sender->first_ready && sender->in_flight < sender->window) {
+	while (sender->first_ready && sender->first_tries < sender->window &&
+	       sender->in_flight < sender->limits.window) {
 		struct mad_request *request = take_next(sender);
 		struct mad_target *target = request->target;
 		struct mad_slot *slot;
@@ -179,12 +195,29 @@ void mad_sender_flush(struct mad_sender *sender, u64 now_ms)
 		*slot = (struct mad_slot){
 			.request = request,
 			.serial = (slot->serial + 1) & TID_SERIAL_MASK,
+			.round = sender->round,
+			.window = sender->window,
 			.first_m_key = request->probe_port ? sender->probe_m_key : target->m_key,
 		};
 		target->in_flight++;
+		sender->first_tries++;
 		mark_ready(sender, target);
 		transmit(sender, slot, now_ms);
 	}
+	sender->window = min_u32(sender->window, sender->first_tries + MIN_WINDOW);
+}
+
+/* Counts a first try that has had its response or its timeout, and ends a round if it is due. */
+static void end_first_try(struct mad_sender *sender, const struct mad_slot *slot)
+{
+	bool was_full = sender->first_tries-- >= sender->window;
+
+	sender->left_in_round -= slot->round != sender->round;
+	if (sender->left_in_round)
+		return;
+	sender->round++;
+	sender->left_in_round = sender->first_tries;
+	sender->window += was_full && sender->window < sender->ceiling;
 }
 
 static void complete(struct mad_sender *sender, struct mad_slot *slot,
@@ -192,6 +225,8 @@ static void complete(struct mad_sender *sender, struct mad_slot *slot,
 {
 	struct mad_request *request = slot->request;
 
+	if (slot->tries == 1)
+		end_first_try(sender, slot);
 	slot->request = NULL;
 	sender->free_slots[--sender->in_flight] = slot - sender->slots;
 	request->target->in_flight--;
@@ -207,16 +242,11 @@ static void time_out(struct mad_sender *sender, struct mad_slot *slot, u64 now_m
 		    (limits->m_key_count ? limits->m_key_count : 1);
 
 	sender->timeouts++;
-	/* Only a first timeout suggests congestion. Later ones mean that the target is gone. */
-	if (slot->tries == 1 && now_ms >= sender->last_halved_ms + limits->timeout_ms) {
-		sender->last_halved_ms = now_ms;
-		sender->window =
-			min_u32(limits->window,
-				sender->window / 2 > MIN_WINDOW ? sender->window / 2 : MIN_WINDOW);
-	}
 	if (!request->probe_port)
 		request->target->throttled_for = THROTTLED_RESPONSES;
 	if (slot->tries < min_u32(tries, MAX_TRIES)) {
+		if (slot->tries == 1)
+			end_first_try(sender, slot);
 		transmit(sender, slot, now_ms);
 		return;
 	}
@@ -225,14 +255,18 @@ static void time_out(struct mad_sender *sender, struct mad_slot *slot, u64 now_m
 	complete(sender, slot, &(struct mad_reply){ .status = -ETIMEDOUT });
 }
 
-/* Widens the windows again, and remembers the M_Key that worked. */
+/* Adjusts the windows, and remembers the M_Key that worked. */
 static void count_response(struct mad_sender *sender, const struct mad_slot *slot)
 {
 	struct mad_target *target = slot->request->target;
 
-	if (sender->window < sender->limits.window && ++sender->responses >= sender->window) {
-		sender->responses = 0;
-		sender->window++;
+	if (slot->tries > 1) {
+		sender->ceiling =
+			min_u32(sender->ceiling,
+				slot->window > MIN_WINDOW + 1 ? slot->window * 3 / 4 : MIN_WINDOW);
+		sender->window = min_u32(sender->window, sender->ceiling);
+	} else if (!(++sender->responses % RESPONSES_TO_RAISE_CEILING)) {
+		sender->ceiling += sender->ceiling < sender->limits.window;
 	}
 	target->failures_in_a_row = 0;
 	target->throttled_for -= target->throttled_for > 0;
@@ -253,6 +287,9 @@ void mad_sender_receive(struct mad_sender *sender, const struct mad_incoming *in
 	if (!slot->request || slot->serial != (header.tid >> TID_SERIAL_SHIFT & TID_SERIAL_MASK) ||
 	    header.mgmt_class != slot->request->target->mgmt_class ||
 	    header.attribute != slot->request->attribute)
+		return;
+	/* A faulty SMA may answer for another port or block (OpenSM b7b1505d). */
+	if (is_smp(slot->request->target) && header.modifier != slot->request->modifier)
 		return;
 	if (incoming->undelivered) {
 		if ((u8)(header.tid >> TID_TRY_SHIFT) + 1u == slot->tries)

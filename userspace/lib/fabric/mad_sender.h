@@ -2,9 +2,17 @@
 /*
  * Sends MAD requests, matches their responses, and retries them.
  *
- * A switch drops SMPs when it is flooded, so two windows limit the requests in flight: an overall
- * window, and a small one for each target. A timeout halves the overall window and cuts the
- * target's to one, and responses widen them again.
+ * VL15 has no flow control, and a switch drops the SMPs for which it has no buffer. So two windows
+ * limit the requests in flight: an overall window, and a small one for each target.
+ *
+ * The overall window starts low. It grows by one after each round, which ends when all requests
+ * that were in flight at its start have had a response or a timeout. A lost request therefore stops
+ * the growth long before its timeout reveals it. If its retry gets a response, the window
+ * gets a ceiling below the size that lost it, which rises only slowly. If not, the target is gone,
+ * which says nothing of the buffers on the way. A window that is not used shrinks, so that new work
+ * never starts with a burst.
+ *
+ * A timeout cuts the target's own window to one, and responses widen it again.
  *
  * A request waits in its target's queue. Targets that have a request and room for it are on the
  * ready list, which is served round-robin. A request in flight has a slot, whose index is in the
@@ -77,10 +85,13 @@ struct mad_sender {
 		struct mad_request *request;
 		u64 deadline_ms, first_m_key, latest_m_key;
 		u32 serial, tries;
+		u32 round, window; /* the sender's, at the first try */
 	} slots[MAD_MAX_WINDOW];
-	u8 free_slots[MAD_MAX_WINDOW];	  /* a stack of slot indexes, whose top is at `in_flight` */
-	u32 in_flight, window, responses; /* `window` grows by 1 after `window` responses */
-	u64 deadline_ms, last_halved_ms;
+	u8 free_slots[MAD_MAX_WINDOW]; /* a stack of slot indexes, whose top is at `in_flight` */
+	u32 in_flight;
+	u32 first_tries, window; /* the window limits the first tries among those in flight */
+	u32 round, left_in_round, ceiling, responses;
+	u64 deadline_ms;
 	struct mad_target *first_ready, *last_ready;
 };
 

@@ -207,7 +207,7 @@ static int sweep_once(struct sm_process *process)
 	struct sm *sm = process->sm;
 
 	while (!stop_requested && !sm->error && !sm->report.complete && sm->state != SM_STANDBY &&
-	       sm->report.count < ONCE_SWEEPS) {
+	       (sm->report.count < ONCE_SWEEPS || sm->report.links_training)) {
 		sm_step(sm, TIME_NEVER);
 		if (sm->report.count && !sm->retry_ms && !sm->reset_pending)
 			break;

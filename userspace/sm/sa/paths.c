@@ -25,7 +25,8 @@ struct path_limits {
 };
 
 /*
- * A port that did not keep the NeighborMTU that we set limits the link to the one that it shows.
+ * A port that did not keep the NeighborMTU that we set, or that we found Active, limits the link to
+ * the one that it shows.
  * This reads the digest of the last Set and not sm_port.unmet, because the SA answers during a
  * sweep, before ports_verify() has run.
  */
@@ -33,8 +34,8 @@ static u32 link_mtu(const struct fabric_port *port)
 {
 	u32 mtu = fabric_port_mtu(port);
 
-	if (port->peer &&
-	    (sm_port(port)->written.settings || sm_port(port->peer)->written.settings))
+	if (port->peer && (port->was_active || sm_port(port)->written.settings ||
+			   sm_port(port->peer)->written.settings))
 		mtu = min_u32(mtu, min_u32(mad_get(port->info, PORT_INFO_NEIGHBOR_MTU),
 					   mad_get(port->peer->info, PORT_INFO_NEIGHBOR_MTU)));
 	return mtu ? mtu : 1;
@@ -83,6 +84,22 @@ static u16 choose_pkey(const struct query *query, const struct fabric_end_port *
 		return fabric_common_pkey(from, to);
 	pkey = fabric_end_pkey(from, query_get(query, SA_PATH_PKEY));
 	return from == to || smp_pkeys_match(pkey, fabric_end_pkey(to, pkey)) ? pkey : 0;
+}
+
+/*
+ * The rates of 2x links came with HDR. An older port may have such a link on its path, but cannot
+ * use the code, and so gets the next lower one (OpenSM 71224951).
+ */
+static u32 known_rate(const struct fabric_end_port *end, u32 mbps)
+{
+	const struct fabric_port *port = end->port;
+
+	if (fabric_port_has(port, SMP_HAS_CAPABILITIES2) &&
+	    mad_get(port->info, PORT_INFO_CAPABILITIES2) & (SMP_HAS_2X | SMP_HAS_HDR))
+		return mbps;
+	if (mbps == 28000)
+		return fabric_port_has(port, SMP_HAS_EXTENDED_SPEEDS) ? 25000 : 20000;
+	return mbps == 50000 ? 40000 : mbps;
 }
 
 static bool offer_path(struct query *query, u8 *record, struct path_limits limits, u32 life)
@@ -146,6 +163,8 @@ static void offer_pair(struct query *query, struct path_end from, struct path_en
 
 		follow(sm->routes, from.end, dlid, to.end, &limits);
 		follow(sm->routes, to.end, slid, from.end, &limits);
+		limits.mbps =
+			min_u32(known_rate(from.end, limits.mbps), known_rate(to.end, limits.mbps));
 		record_put(query->layout, record, SA_PATH_SLID, slid);
 		record_put(query->layout, record, SA_PATH_DLID, dlid);
 		wanted -= offer_path(query, record, limits,

@@ -5,6 +5,7 @@
 
 #include "userspace/lib/util/memory.h"
 #include "userspace/sm/log.h"
+#include "userspace/sm/sweep/steps.h"
 
 /* A link flaps if it comes up this often, each time within a minute of the last. */
 #define FLAP_COUNT 3
@@ -90,7 +91,7 @@ static void log_link_problems(const struct comparison *c, const struct fabric_po
 static void compare_port(struct comparison *c, struct fabric_port *port)
 {
 	const struct fabric_port *old = fabric_same_port(c->sm->fabric, port);
-	bool came_up = fabric_port_leads_link(port) &&
+	bool came_up = fabric_port_leads_link(port) && !link_restarts_has(c->sm, port) &&
 		       (!same_link(port, old) || (fabric_port_state(port) == SMP_PORT_INIT &&
 						  fabric_port_state(old) > SMP_PORT_INIT));
 	bool flapping;
@@ -112,6 +113,7 @@ void changes_log_fabric(struct sm *sm, struct fabric *fabric)
 	if (sm->fabric)
 		fabric_for_all_ports(old, sm->fabric)
 			if (fabric_port_leads_link(old) && !old->avoided &&
+			    !link_restarts_has(sm, old) &&
 			    !same_link(old, fabric_same_port(fabric, old)))
 				log_link(&c, old, "is gone");
 	fabric_for_all_ports(port, fabric)

@@ -3,7 +3,8 @@
  * Programs the multicast forwarding tables (MFTs). A group's tree is one of the routes' spanning
  * trees, pruned to its members, so joins and leaves only add and remove branches. When the spanning
  * trees themselves change, every old branch is removed before any new one is added, so that no mix
- * of old and new tables forms a loop.
+ * of old and new tables forms a loop. For the same reason, what another SM may have left in a block
+ * is cleared on every switch before we use that block.
  */
 #include "userspace/sm/sweep/steps.h"
 
@@ -113,22 +114,71 @@ static void multicast_block_was_set(const struct mad_request *request,
 		sm_node(((struct fabric_port *)request->subject)->node)->mft_unsure = true;
 }
 
-/* A block that we have never written is left alone until a group needs it. */
+static bool is_known_block(const struct sm_node *record, u32 block)
+{
+	return block < record->mft_blocks && record->mft[block];
+}
+
+static bool has_block(const struct fabric_node *node, u32 block)
+{
+	return block * MFT_BLOCK < mad_get(node->switch_info, SWITCH_INFO_MULTICAST_CAP);
+}
+
+static void add_empty_block(struct fabric_node *node, u32 block)
+{
+	struct sm_node *record = sm_node(node);
+
+	while (record->mft_blocks <= block)
+		*MEMORY_APPEND(record->mft, record->mft_blocks) = NULL;
+	record->mft[block] = memory_alloc(fabric_mft_block_size(node), 1);
+}
+
+/* `at` is the offset of one position's 64 bytes in the block. */
+static void send_position(struct sweep *sweep, struct fabric_node *node, u32 block, size_t at)
+{
+	sweep_send_set(sweep, node->ports, SMP_MFT,
+		       (u32)(at / SMP_DATA_SIZE) << MFT_POSITION_SHIFT | block,
+		       fill_multicast_block, multicast_block_was_set);
+}
+
+/*
+ * Clears the blocks that we are about to use, and those that the other SM is known to have used.
+ * Clearing whole tables would take up to 1,500 SMPs for each switch.
+ */
+static void clear_inherited(struct sweep *sweep, const bool *blocks)
+{
+	for (u32 s = 0; s < sweep->fabric->switch_count; s++) {
+		struct fabric_node *node = sweep->fabric->nodes[s];
+		const struct sm_node *record = sm_node(node);
+
+		for (u32 block = 0;
+		     record->mft_inherited && block < GROUP_BLOCKS && has_block(node, block);
+		     block++) {
+			if (is_known_block(record, block) ||
+			    (!blocks[block] && block >= record->mft_inherited_blocks))
+				continue;
+			add_empty_block(node, block);
+			for (size_t at = 0; at < fabric_mft_block_size(node); at += SMP_DATA_SIZE)
+				send_position(sweep, node, block, at);
+		}
+	}
+	sweep_wait(sweep);
+}
+
+/* A block that we have never written is empty, and is left alone until a group needs it. */
 static void update_switch(struct sweep *sweep, struct fabric_node *node, u32 block, u8 *wanted,
 			  bool only_remove)
 {
 	struct sm_node *record = sm_node(node);
 	size_t size = fabric_mft_block_size(node);
-	bool known = block < record->mft_blocks && record->mft[block];
+	bool known = is_known_block(record, block);
 
-	if (block * MFT_BLOCK >= mad_get(node->switch_info, SWITCH_INFO_MULTICAST_CAP))
+	if (!has_block(node, block))
 		return;
 	if (!known && (only_remove || (!wanted[0] && !memcmp(wanted, wanted + 1, size - 1))))
 		return;
-	while (record->mft_blocks <= block)
-		*MEMORY_APPEND(record->mft, record->mft_blocks) = NULL;
 	if (!known)
-		record->mft[block] = memory_alloc(size, 1);
+		add_empty_block(node, block);
 	for (size_t i = 0; only_remove && i < size; i++)
 		wanted[i] &= record->mft[block][i];
 	for (size_t at = 0; at < size; at += SMP_DATA_SIZE) {
@@ -136,9 +186,7 @@ static void update_switch(struct sweep *sweep, struct fabric_node *node, u32 blo
 		    !memcmp(record->mft[block] + at, wanted + at, SMP_DATA_SIZE))
 			continue;
 		memcpy(record->mft[block] + at, wanted + at, SMP_DATA_SIZE);
-		sweep_send_set(sweep, node->ports, SMP_MFT,
-			       (u32)(at / SMP_DATA_SIZE) << MFT_POSITION_SHIFT | block,
-			       fill_multicast_block, multicast_block_was_set);
+		send_position(sweep, node, block, at);
 	}
 }
 
@@ -172,6 +220,7 @@ void multicast_program(struct sweep *sweep, bool everything)
 {
 	struct sa *sa = sweep->sm->sa;
 	bool blocks[GROUP_BLOCKS];
+	u32 rewritten_blocks = 0;
 
 	for (u32 s = 0; s < sweep->fabric->switch_count; s++) {
 		struct sm_node *record = sm_node(sweep->fabric->nodes[s]);
@@ -179,12 +228,15 @@ void multicast_program(struct sweep *sweep, bool everything)
 		record->mft_rewrite = record->mft_unsure;
 		record->mft_unsure = false;
 		everything |= record->mft_rewrite;
+		if (record->mft_rewrite && record->mft_blocks > rewritten_blocks)
+			rewritten_blocks = record->mft_blocks;
 	}
 	for (u32 block = 0; block < GROUP_BLOCKS; block++)
-		blocks[block] = sa->changed_blocks[block] ||
+		blocks[block] = sa->changed_blocks[block] || block < rewritten_blocks ||
 				(everything && block * MFT_BLOCK < sa->group_top);
 	memset(sa->changed_blocks, 0, sizeof(sa->changed_blocks));
 	sa->groups_changed = false;
+	clear_inherited(sweep, blocks);
 	if (everything)
 		update_blocks(sweep, blocks, true);
 	update_blocks(sweep, blocks, false);

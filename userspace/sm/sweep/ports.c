@@ -36,16 +36,26 @@ static void put_addresses(const struct sweep *sweep, const struct fabric_end_por
 	mad_put(info, PORT_INFO_SUBNET_TIMEOUT, config->subnet_timeout);
 }
 
+/* An Active link that we found with a smaller MTU keeps it, since a change would take it down. */
+static u32 neighbor_mtu(const struct fabric_port *port)
+{
+	u32 present = mad_get(port->info, PORT_INFO_NEIGHBOR_MTU);
+
+	if (present && port->was_active && !sm_port(port)->written.armed)
+		return min_u32(present, fabric_port_mtu(port));
+	return fabric_port_mtu(port);
+}
+
 static void put_link(const struct sweep *sweep, const struct fabric_port *port, u8 *info)
 {
 	const struct config *config = sweep->config;
 	bool to_host = !fabric_is_switch(port->peer->node);
 
-	mad_put(info, PORT_INFO_NEIGHBOR_MTU, fabric_port_mtu(port));
+	mad_put(info, PORT_INFO_NEIGHBOR_MTU, neighbor_mtu(port));
 	mad_put(info, PORT_INFO_OPERATIONAL_VLS, qos_operational_vls(config, port));
 	mad_put(info, PORT_INFO_PHYSICAL_ERRORS, config->local_phy_errors_threshold);
 	mad_put(info, PORT_INFO_OVERRUN_ERRORS, config->overrun_errors_threshold);
-	if (config->qos)
+	if (config->qos && mad_get(port->info, PORT_INFO_VL_CAP) > 1)
 		mad_put(info, PORT_INFO_VL_HIGH_LIMIT, qos_high_limit(config, port));
 	if (port->node->type != SMP_ADAPTER)
 		mad_put(info, PORT_INFO_HOQ_LIFE,
@@ -58,6 +68,13 @@ static void put_link(const struct sweep *sweep, const struct fabric_port *port, 
 	mad_put(info, PORT_INFO_ENFORCEMENT, pkeys_enforcement(sweep, port));
 }
 
+static void put_enhanced_port_0(const struct sweep *sweep, const struct fabric_port *port, u8 *info)
+{
+	mad_put(info, PORT_INFO_NEIGHBOR_MTU, fabric_port_mtu(port));
+	if (mad_get(info, PORT_INFO_OPERATIONAL_VLS))
+		mad_put(info, PORT_INFO_OPERATIONAL_VLS, qos_operational_vls(sweep->config, port));
+}
+
 /* Builds the PortInfo that the port should have: its present one, with our settings in it. */
 static void wanted_info(const struct sweep *sweep, const struct fabric_port *port, u8 *info)
 {
@@ -66,8 +83,16 @@ static void wanted_info(const struct sweep *sweep, const struct fabric_port *por
 		put_addresses(sweep, port->end, info);
 	if (port->peer)
 		put_link(sweep, port, info);
-	else if (has_state(port) && mad_get(info, PORT_INFO_OPERATIONAL_VLS))
-		mad_put(info, PORT_INFO_OPERATIONAL_VLS, qos_operational_vls(sweep->config, port));
+	else if (has_state(port))
+		put_enhanced_port_0(sweep, port, info);
+}
+
+bool ports_changes_link(const struct sweep *sweep, const struct fabric_port *port)
+{
+	return is_managed(port) &&
+	       (mad_get(port->info, PORT_INFO_NEIGHBOR_MTU) != neighbor_mtu(port) ||
+		mad_get(port->info, PORT_INFO_OPERATIONAL_VLS) !=
+			qos_operational_vls(sweep->config, port));
 }
 
 /*
@@ -87,7 +112,7 @@ static u64 difference(const struct sweep *sweep, const struct fabric_port *port)
 	return key_map_hash(info, sizeof(info));
 }
 
-static void fill_settings(const struct mad_request *request, u8 *data)
+void ports_fill_settings(const struct mad_request *request, u8 *data)
 {
 	/* In these fields, 0 means no change. */
 	static const u32 untouched[] = { PORT_INFO_STATE,	  PORT_INFO_PHYSICAL_STATE,
@@ -104,7 +129,7 @@ static void fill_arming(const struct mad_request *request, u8 *data)
 {
 	const struct fabric_port *port = request->subject;
 
-	fill_settings(request, data);
+	ports_fill_settings(request, data);
 	if (has_state(port) && fabric_port_state(port) == SMP_PORT_INIT)
 		mad_put(data, PORT_INFO_STATE, SMP_PORT_ARMED);
 }
@@ -129,17 +154,18 @@ static void fill_activation(const struct mad_request *request, u8 *data)
 {
 	const struct fabric_port *port = request->subject;
 
-	fill_settings(request, data);
+	ports_fill_settings(request, data);
 	if (can_activate(port))
 		mad_put(data, PORT_INFO_STATE, SMP_PORT_ACTIVE);
 	mad_put(data, PORT_INFO_REREGISTER, must_reregister(request->context, port));
 }
 
-static void accept_reply(const struct mad_request *request, const u8 *data)
+void ports_accept_reply(const struct mad_request *request, const u8 *data)
 {
 	const struct sweep *sweep = request->context;
 	struct fabric_port *port = request->subject;
 
+	sm_port(port)->written.armed |= !port->was_active;
 	memcpy(port->info, data, SMP_DATA_SIZE);
 	mad_put(port->info, PORT_INFO_REREGISTER, 0);
 	sm_port(port)->written.settings = difference(sweep, port);
@@ -161,7 +187,7 @@ static void read_back(const struct mad_request *request, const struct mad_reply 
 		return;
 	fabric_port_agent(port)->stale = true;
 	if (mad_get(reply->data, PORT_INFO_STATE) > fabric_port_state(port))
-		accept_reply(request, reply->data);
+		ports_accept_reply(request, reply->data);
 	else if (mad_get(reply->data, PORT_INFO_STATE) < fabric_port_state(port))
 		((struct sweep *)request->context)->failures++; /* its link has just dropped */
 	else
@@ -178,17 +204,50 @@ static void port_was_set(const struct mad_request *request, const struct mad_rep
 		again.done = read_back;
 		mad_submit(&sweep->sm->smps, &again);
 	} else if (!sweep_failed(request, reply) && !sweep->sm->dry_run) {
-		accept_reply(request, reply->data);
+		ports_accept_reply(request, reply->data);
 	}
 }
 
-static void set_port(struct sweep *sweep, struct fabric_port *port, sweep_fill *fill)
+void ports_send(struct sweep *sweep, struct fabric_port *port, sweep_fill *fill, sweep_done *done)
 {
 	sweep_send_set(sweep, port, SMP_PORT_INFO,
 		       port->number | (fabric_port_has(port, SMP_HAS_EXTENDED_SPEEDS) ?
 					       SMP_KNOWS_EXTENDED_SPEEDS :
 					       0),
-		       fill, port_was_set);
+		       fill, done);
+}
+
+/* Whether the port's SM LID has been changed since we set it, as opposed to never being kept. */
+static bool has_other_sm_lid(const struct sweep *sweep, const struct fabric_port *port)
+{
+	return !sm_port(port)->is_new && is_managed(port) &&
+	       mad_get(port->info, PORT_INFO_SM_LID) != sweep->fabric->self->lid &&
+	       difference(sweep, port) != sm_port(port)->written.settings;
+}
+
+void ports_notice_other_sm(struct sweep *sweep)
+{
+	bool noticed = false, copied = false;
+
+	fabric_for_each_end(end, sweep->fabric) {
+		struct sm_node *record = sm_node(end->port->node);
+
+		copied |= end->copied;
+		if (!has_other_sm_lid(sweep, end->port))
+			continue;
+		noticed = true;
+		/* Most drivers raise no event for a new SM LID (OpenSM 6b0fb4d1). */
+		sm_port(end->port)->reregistered = false;
+		if (fabric_is_switch(end->port->node)) {
+			record->lft_known = false;
+			record->mft_unsure = record->mft_inherited = true;
+		}
+	}
+	/* Whoever wrote to this port may have written to those that were not read. */
+	if (noticed && copied) {
+		sweep->sm->full_sweep_ms = 0;
+		sm_sweep_by(sweep->sm, 0);
+	}
 }
 
 static void configure(struct sweep *sweep, struct fabric_port *port)
@@ -200,7 +259,7 @@ static void configure(struct sweep *sweep, struct fabric_port *port)
 	digest = difference(sweep, port);
 	if ((digest && digest != sm_port(port)->written.settings) ||
 	    (has_state(port) && fabric_port_state(port) == SMP_PORT_INIT))
-		set_port(sweep, port, fill_arming);
+		ports_send(sweep, port, fill_arming, port_was_set);
 }
 
 void ports_configure(struct sweep *sweep)
@@ -219,7 +278,7 @@ void ports_activate(struct sweep *sweep)
 {
 	fabric_for_all_ports(port, sweep->fabric)
 		if (is_managed(port) && (can_activate(port) || must_reregister(sweep, port)))
-			set_port(sweep, port, fill_activation);
+			ports_send(sweep, port, fill_activation, port_was_set);
 }
 
 static void verify_settings(const struct sweep *sweep, struct fabric_port *port)
@@ -239,10 +298,12 @@ static void verify_settings(const struct sweep *sweep, struct fabric_port *port)
 	}
 }
 
-static void verify_vls(const struct sweep *sweep, struct fabric_port *port)
+static void verify_link(const struct sweep *sweep, struct fabric_port *port)
 {
 	u32 held = mad_get(port->info, PORT_INFO_OPERATIONAL_VLS);
 
+	if (neighbor_mtu(port) != fabric_port_mtu(port))
+		sm_port(port)->unmet |= 1u << MTU_PENDING;
 	if (held != qos_wanted_vls(sweep->config, port))
 		sm_port(port)->unmet |=
 			held == mad_get(port->peer->info, PORT_INFO_OPERATIONAL_VLS) ?
@@ -258,6 +319,6 @@ void ports_verify(struct sweep *sweep)
 		if (sm_port(port)->written.settings)
 			verify_settings(sweep, port);
 		if (port->peer && fabric_port_state(port) == SMP_PORT_ACTIVE)
-			verify_vls(sweep, port);
+			verify_link(sweep, port);
 	}
 }

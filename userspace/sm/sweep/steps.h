@@ -62,10 +62,27 @@ void switches_program(struct sweep *sweep);
 /* This step waits for its own requests. Pass `everything` if the trees may have changed. */
 void multicast_program(struct sweep *sweep, bool everything);
 
+/* Finds ports to which another SM has written since we did, and has them set up again. */
+void ports_notice_other_sm(struct sweep *sweep);
 void ports_configure(struct sweep *sweep);
 void ports_activate(struct sweep *sweep);
 
 /* Records as unmet each setting that a port accepted but does not show. */
 void ports_verify(struct sweep *sweep);
+
+/* For link_restart.c: whether the port needs other VLs or another MTU, and the parts of a Set. */
+bool ports_changes_link(const struct sweep *sweep, const struct fabric_port *port);
+void ports_send(struct sweep *sweep, struct fabric_port *port, sweep_fill *fill, sweep_done *done);
+void ports_fill_settings(const struct mad_request *request, u8 *data);
+void ports_accept_reply(const struct mad_request *request, const u8 *data);
+
+/* This step waits for its own requests. It returns false if our own link is now down. */
+bool link_restarts_begin(struct sweep *sweep);
+
+/* Whether we have restarted this link, and it has not become Active since. */
+bool link_restarts_has(const struct sm *sm, const struct fabric_port *port);
+
+/* Call it after each sweep. Returns whether a restarted link is still expected to come back. */
+bool link_restarts_awaited(struct sm *sm, const struct fabric *fabric);
 
 #endif

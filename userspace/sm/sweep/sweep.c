@@ -40,6 +40,9 @@ void sweep_send_set(struct sweep *sweep, struct fabric_port *port, u16 attribute
 		.extra_retries = true,
 	};
 
+	/* A host whose link we have restarted is configured when it is back. */
+	if (port->end && port->number && fabric_port_state(port) == SMP_PORT_DOWN)
+		return;
 	if (sweep->sm->dry_run)
 		dry_run_inspect(sweep->sm, &request);
 	else
@@ -196,6 +199,7 @@ static void program(struct sweep *sweep)
 	struct fabric *old = sm->fabric;
 	bool rerouted = sweep->routes != sm->routes;
 
+	ports_notice_other_sm(sweep);
 	pkeys_program_ends(sweep);
 	/* This comes before the LFTs, so that LinearFDBTop reveals any later reset of a switch. */
 	switches_program(sweep);
@@ -317,7 +321,7 @@ void sweep_run(struct sm *sm)
 	ours = discover(&sweep, &retry_soon);
 	if (ours) {
 		changes_log_fabric(sm, sweep.fabric);
-		ours = assign_lids(&sweep, &retry_soon);
+		ours = assign_lids(&sweep, &retry_soon) && link_restarts_begin(&sweep);
 	}
 	if (ours && compute_routes(&sweep)) {
 		program(&sweep);
@@ -326,6 +330,8 @@ void sweep_run(struct sm *sm)
 		if (first)
 			sm_sweep_by(sm, 0);
 	}
+	report->links_training = link_restarts_awaited(sm, sweep.fabric);
+	sweep.failures += report->links_training;
 	report->complete = sweep.routes && !sm->reset_pending && is_complete(&sweep);
 	report->count++;
 	report->smps = sm->smps.sent - sent;

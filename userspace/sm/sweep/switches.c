@@ -85,7 +85,8 @@ static void wanted_switch_info(const struct sweep *sweep, const struct fabric_no
 			min_u32(sweep->routes->graph.top_lid | (LFT_BLOCK - 1), unicast - 1));
 	mad_put(info, SWITCH_INFO_LIFE_TIME, sweep->config->packet_life_time);
 	/* OpenSM leaves this at its last group, which would block any group that we add. */
-	if (multicast && fabric_port_has(node->ports, SMP_HAS_MULTICAST_TOP))
+	if (multicast && fabric_port_has(node->ports, SMP_HAS_MULTICAST_TOP) &&
+	    !sm_node(node)->refuses_multicast_top)
 		mad_put(info, SWITCH_INFO_MULTICAST_TOP,
 			min_u32(LID_FIRST_MULTICAST + multicast, LID_PERMISSIVE) - 1);
 }
@@ -102,7 +103,18 @@ static void info_was_set(const struct mad_request *request, const struct mad_rep
 {
 	const struct sweep *sweep = request->context;
 	const struct fabric_port *port = request->subject;
+	struct sm_node *record = sm_node(port->node);
 
+	/*
+	 * Some switches advertise MulticastFDBTop and refuse any Set of it (OpenSM 8a9021d1). They
+	 * show 0, which blocks no group.
+	 */
+	if (reply->status > 0 && !record->refuses_multicast_top &&
+	    !mad_get(port->node->switch_info, SWITCH_INFO_MULTICAST_TOP)) {
+		record->refuses_multicast_top = true;
+		mad_submit(&sweep->sm->smps, request);
+		return;
+	}
 	if (sweep_failed(request, reply))
 		return;
 	memcpy(port->node->switch_info, reply->data, SWITCH_INFO_SIZE);
