@@ -135,6 +135,7 @@ static void after_port_info(u32 quirks, struct soft_node *node, u32 modifier, co
 		mad_put(shown, PORT_INFO_EXT_SPEED_ACTIVE, 0);
 		mad_put(shown, PORT_INFO_EXT_SPEED_SUPPORTED, 0);
 		mad_put(shown, PORT_INFO_EXT_SPEED_ENABLED, 0);
+		mad_put(shown, PORT_INFO_EXT2_SPEED_ACTIVE, 0);
 	}
 	if (quirks & QUIRK_NO_SM_CHANGE_EVENT)
 		port->events &= ~SOFT_EVENT_SM;

@@ -8,5 +8,5 @@ tussah_unite(tussah_fabric)
 target_link_libraries(tussah_fabric PUBLIC tussah_wire tussah_util Threads::Threads)
 
 # A library of its own, so that only programs that send MADs depend on libibumad.
-add_library(tussah_local_port STATIC local_port.c)
+add_library(tussah_local_port STATIC local_port.c local_port_choice.c)
 target_link_libraries(tussah_local_port PUBLIC tussah_fabric PkgConfig::UMAD)

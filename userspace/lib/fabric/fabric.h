@@ -175,6 +175,9 @@ static inline bool fabric_port_has2(const struct fabric_port *port, enum smp_cap
 /* In VLArbitrationTable, parts 1 and 2 are the low-priority blocks, and 3 and 4 the high ones. */
 static inline bool fabric_port_has_vlarb_block(const struct fabric_port *port, u32 part)
 {
+	/* A port with one VL may advertise the tables, and refuse them (OpenSM 78f262a4). */
+	if (mad_get(port->info, PORT_INFO_VL_CAP) <= 1)
+		return false;
 	return mad_get(port->info, part >= SMP_ARBITRATION_HIGH ? PORT_INFO_ARBITRATION_HIGH_CAP :
 								  PORT_INFO_ARBITRATION_LOW_CAP) >
 	       (part - 1) % 2 * VL_ARBITRATION_BLOCK;

@@ -4,6 +4,7 @@
 #include <endian.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include "core/wire/smp.h"
@@ -32,46 +33,21 @@ static const struct {
 
 struct umad_transport {
 	struct mad_transport transport;
-	int port, issm;
+	int ports[2]; /* the first carries SMPs, and the last the other classes */
+	u32 port_count, turn;
+	int issm;
 	int agents[ARRAY_SIZE(classes)];
 	struct ib_user_mad *buffer;
 };
 
-/* Returns 0 if the port cannot be used. Otherwise a higher number is better. */
-static int suitability(const umad_port_t *port, u64 guid)
+static bool is_smp_class(u8 mgmt_class)
 {
-	if (!port || (guid && be64toh(port->port_guid) != guid))
-		return 0;
-	if (strcmp(port->link_layer, "InfiniBand") != 0 && strcmp(port->link_layer, "IB") != 0)
-		return 0;
-	return port->state > SMP_PORT_DOWN ? 2 : 1;
+	return mgmt_class == MAD_CLASS_SM || mgmt_class == MAD_CLASS_SM_DIRECTED;
 }
 
-int local_port_choose(u64 guid, struct local_port *choice)
+static int port_for(const struct umad_transport *self, u8 mgmt_class)
 {
-	struct umad_device_node *devices = umad_init() ? NULL : umad_get_ca_device_list();
-	int best = 0;
-
-	if (devices)
-		umad_sort_ca_device_list(&devices, 0);
-	for (const struct umad_device_node *device = devices; device; device = device->next) {
-		umad_ca_t adapter;
-
-		if (umad_get_ca(device->ca_name, &adapter))
-			continue;
-		for (int number = 0; number < UMAD_CA_MAX_PORTS && number <= adapter.numports;
-		     number++) {
-			if (suitability(adapter.ports[number], guid) <= best)
-				continue;
-			best = suitability(adapter.ports[number], guid);
-			memcpy(choice->device, adapter.ca_name, sizeof(choice->device));
-			choice->port = number;
-			choice->guid = be64toh(adapter.ports[number]->port_guid);
-		}
-		umad_release_ca(&adapter);
-	}
-	umad_free_ca_device_list(devices);
-	return best ? 0 : -ENODEV;
+	return self->ports[is_smp_class(mgmt_class) ? 0 : self->port_count - 1];
 }
 
 static void set_address(struct ib_user_mad *umad, const struct mad_address *to)
@@ -102,8 +78,9 @@ static int send_mad(struct mad_transport *transport, const struct mad_address *t
 	memcpy(umad_get_mad(umad), mad, length);
 	for (size_t i = 0; i < ARRAY_SIZE(classes); i++)
 		if (classes[i].mgmt_class == mad[MAD_CLASS_BYTE])
-			error = umad_send(self->port, self->agents[i], umad, (int)length,
-					  (int)timeout_ms, length > MAD_SIZE ? SEGMENT_RETRIES : 0);
+			error = umad_send(port_for(self, classes[i].mgmt_class), self->agents[i],
+					  umad, (int)length, (int)timeout_ms,
+					  length > MAD_SIZE ? SEGMENT_RETRIES : 0);
 	if (umad != self->buffer)
 		free(umad);
 	return error;
@@ -131,10 +108,10 @@ static void unpack(struct ib_user_mad *umad, int length, struct mad_incoming *in
 }
 
 /* An RMPP request blocks the queue until it is read whole. We use only its first MAD. */
-static int receive_long(struct umad_transport *self, int length, struct mad_incoming *incoming)
+static int receive_long(int port, int length, struct mad_incoming *incoming)
 {
 	struct ib_user_mad *umad = memory_alloc(1, sizeof(*umad) + length);
-	int received = umad_recv(self->port, umad, &length, 0) >= 0;
+	int received = umad_recv(port, umad, &length, 0) >= 0;
 
 	if (received)
 		unpack(umad, length, incoming);
@@ -142,22 +119,42 @@ static int receive_long(struct umad_transport *self, int length, struct mad_inco
 	return received;
 }
 
-static int receive_mad(struct mad_transport *transport, struct mad_incoming *incoming,
-		       u32 timeout_ms)
+/* Returns 1, or 0 if the port has nothing, or -errno if it is gone. */
+static int receive_from(struct umad_transport *self, int port, struct mad_incoming *incoming)
 {
-	struct umad_transport *self = container_of(transport, struct umad_transport, transport);
-	int length = MAD_SIZE, result;
+	int length = MAD_SIZE, result = umad_recv(port, self->buffer, &length, 0);
 
-	if (timeout_ms && umad_poll(self->port, (int)min_u32(timeout_ms, LONGEST_POLL_MS)) < 0)
-		return 0;
-	result = umad_recv(self->port, self->buffer, &length, 0);
 	if (result >= 0) {
 		unpack(self->buffer, length, incoming);
 		return 1;
 	}
 	if (result == -ENOSPC)
-		return receive_long(self, length, incoming);
+		return receive_long(port, length, incoming);
 	return result == -EIO || result == -ENODEV ? result : 0;
+}
+
+/* The ports take turns, so that a flood of SA requests cannot hold up SMPs. */
+static int receive_any(struct umad_transport *self, struct mad_incoming *incoming)
+{
+	int result = 0;
+
+	for (u32 i = 0; i < self->port_count && !result; i++)
+		result = receive_from(self, self->ports[self->turn++ % self->port_count], incoming);
+	return result;
+}
+
+static int receive_mad(struct mad_transport *transport, struct mad_incoming *incoming,
+		       u32 timeout_ms)
+{
+	struct umad_transport *self = container_of(transport, struct umad_transport, transport);
+	struct pollfd fds[ARRAY_SIZE(self->ports)];
+
+	for (u32 i = 0; i < self->port_count; i++)
+		fds[i] = (struct pollfd){ .fd = umad_get_fd(self->ports[i]), .events = POLLIN };
+	if (timeout_ms &&
+	    poll(fds, self->port_count, (int)min_u32(timeout_ms, LONGEST_POLL_MS)) <= 0)
+		return 0;
+	return receive_any(self, incoming);
 }
 
 static u64 now_ms(struct mad_transport *transport)
@@ -174,9 +171,10 @@ static int register_agents(struct umad_transport *self, bool as_sm)
 		for (size_t m = 0; m < sizeof(classes[i].methods) && classes[i].methods[m]; m++)
 			mask[classes[i].methods[m] / LONG_BITS] |=
 				1ul << classes[i].methods[m] % LONG_BITS;
-		self->agents[i] = umad_register(
-			self->port, classes[i].mgmt_class, classes[i].version, classes[i].rmpp,
-			as_sm && classes[i].methods[0] ? (long *)mask : NULL);
+		self->agents[i] =
+			umad_register(port_for(self, classes[i].mgmt_class), classes[i].mgmt_class,
+				      classes[i].version, classes[i].rmpp,
+				      as_sm && classes[i].methods[0] ? (long *)mask : NULL);
 		if (self->agents[i] < 0)
 			return self->agents[i];
 	}
@@ -203,8 +201,11 @@ int local_port_open(const struct local_port *choice, bool as_sm, struct mad_tran
 	self->transport = (struct mad_transport){ send_mad, receive_mad, now_ms, false };
 	self->buffer = memory_alloc(1, sizeof(*self->buffer) + MAD_SIZE);
 	self->issm = -1;
-	self->port = umad_open_port(choice->device, choice->port);
-	if (self->port < 0)
+	self->ports[self->port_count++] = umad_open_port(choice->device, choice->port);
+	if (strcmp(choice->gsi.device, choice->device) != 0)
+		self->ports[self->port_count++] =
+			umad_open_port(choice->gsi.device, choice->gsi.port);
+	if (self->ports[0] < 0 || self->ports[self->port_count - 1] < 0)
 		error = -EACCES;
 	else if (register_agents(self, as_sm) || (as_sm && announce(self, choice)))
 		error = -EBUSY;

@@ -11,11 +11,21 @@ struct local_port {
 	char device[UMAD_CA_NAME_LEN];
 	int port;
 	u64 guid;
+	/*
+	 * Where all but SMPs go. That is the same port, unless it belongs to a device that exists
+	 * only for SMPs, as on ConnectX-8.
+	 */
+	struct umad_port_name {
+		char device[UMAD_CA_NAME_LEN];
+		int port;
+	} gsi;
+	char refusal[192]; /* after -ENODEV, a sentence if there are ports that cannot be used */
 };
 
 /*
  * Finds the port with this GUID. For GUID 0 it finds the first InfiniBand port that has a link, or
- * else the first one. Returns 0 or -ENODEV.
+ * else the first one. It passes over Omni-Path, ports that may not send SMPs, and unless the GUID
+ * names one, adapters that manage NVLink. Returns 0 or -ENODEV.
  */
 int local_port_choose(u64 guid, struct local_port *choice);
 

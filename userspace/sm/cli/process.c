@@ -252,7 +252,9 @@ static int choose_port(struct local_port *port, u64 guid)
 {
 	int error = local_port_choose(guid, port);
 
-	if (error && guid)
+	if (error && *port->refusal)
+		log_line("%s", port->refusal);
+	else if (error && guid)
 		log_line("No InfiniBand port here has GUID 0x%016" PRIx64
 			 "; `ibstat -p` lists them.",
 			 guid);

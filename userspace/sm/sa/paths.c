@@ -94,8 +94,7 @@ static u32 known_rate(const struct fabric_end_port *end, u32 mbps)
 {
 	const struct fabric_port *port = end->port;
 
-	if (fabric_port_has(port, SMP_HAS_CAPABILITIES2) &&
-	    mad_get(port->info, PORT_INFO_CAPABILITIES2) & (SMP_HAS_2X | SMP_HAS_HDR))
+	if (fabric_port_has2(port, SMP_HAS_2X) || fabric_port_has2(port, SMP_HAS_HDR))
 		return mbps;
 	if (mbps == 28000)
 		return fabric_port_has(port, SMP_HAS_EXTENDED_SPEEDS) ? 25000 : 20000;

@@ -115,9 +115,13 @@ static u64 difference(const struct sweep *sweep, const struct fabric_port *port)
 void ports_fill_settings(const struct mad_request *request, u8 *data)
 {
 	/* In these fields, 0 means no change. */
-	static const u32 untouched[] = { PORT_INFO_STATE,	  PORT_INFO_PHYSICAL_STATE,
-					 PORT_INFO_DOWN_DEFAULT,  PORT_INFO_WIDTH_ENABLED,
-					 PORT_INFO_SPEED_ENABLED, PORT_INFO_EXT_SPEED_ENABLED,
+	static const u32 untouched[] = { PORT_INFO_STATE,
+					 PORT_INFO_PHYSICAL_STATE,
+					 PORT_INFO_DOWN_DEFAULT,
+					 PORT_INFO_WIDTH_ENABLED,
+					 PORT_INFO_SPEED_ENABLED,
+					 PORT_INFO_EXT_SPEED_ENABLED,
+					 PORT_INFO_EXT2_SPEED_ENABLED,
 					 PORT_INFO_REREGISTER };
 
 	wanted_info(request->context, request->subject, data);

@@ -158,10 +158,6 @@ static void program_port(struct sweep *sweep, struct fabric_port *port)
 		return;
 	sm_port(port)->written.qos = digest;
 	set_maps(sweep, port);
-	/* A port with one VL may advertise arbitration tables, and refuse them (OpenSM 78f262a4).
-	 */
-	if (mad_get(port->info, PORT_INFO_VL_CAP) <= 1)
-		return;
 	for (u32 part = SMP_ARBITRATION_LOW; part <= SMP_ARBITRATION_HIGH + 1; part++)
 		if (fabric_port_has_vlarb_block(port, part))
 			sweep_send_set(sweep, port, SMP_VL_ARBITRATION, part << 16 | port->number,
