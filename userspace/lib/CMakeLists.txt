@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-foreach(part util report host fabric routing survey views rdma roce softdev)
+foreach(part util report host fabric routing survey examine views rdma roce softdev)
   add_subdirectory(${part})
 endforeach()
 

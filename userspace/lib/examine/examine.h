@@ -68,7 +68,8 @@ struct diag_finding {
 	struct diag_place *related; /* other ports or nodes with the same cause */
 	u32 related_count;
 	char *summary, *evidence, *action; /* sentences */
-	s64 routes, hosts;		   /* how many it touches, or -1 if that is unknown */
+	bool rising;	   /* its counters rose between the two samples, and are not only high */
+	s64 routes, hosts; /* how many it touches, or -1 if that is unknown */
 };
 
 extern const struct field diag_finding_fields[];

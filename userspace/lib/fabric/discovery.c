@@ -126,6 +126,7 @@ static void follow_link(struct discovery *d, struct fabric_port *port)
 	} else if (old && old->peer_error && d->options.skip_silent_ports && !d->options.full &&
 		   fabric_port_agent(port)->copied) {
 		port->peer_error = old->peer_error;
+		port->duplicate_guid = old->duplicate_guid;
 	} else {
 		probe(d, port, old && !old->peer_error);
 	}
@@ -345,6 +346,7 @@ static void report_duplicate(struct discovery *d, struct fabric_port *from,
 
 	from->peer = NULL;
 	from->peer_error = FABRIC_PEER_DUPLICATE;
+	from->duplicate_guid = original->node->guid;
 	/* A cable that moved during discovery looks the same, so look again before warning. */
 	d->inconsistent |= !old || old->peer_error != FABRIC_PEER_DUPLICATE;
 	if (d->last_attempt || (old && old->peer_error == FABRIC_PEER_DUPLICATE))

@@ -29,8 +29,9 @@ struct fabric_port {
 		FABRIC_PEER_SILENT,   /* it does not respond, or its NodeInfo is invalid */
 		FABRIC_PEER_DUPLICATE /* it has the GUID of another node */
 	} peer_error;
-	bool avoided;	 /* set by the owner: fabric_graph() leaves this link out if it can */
-	bool was_active; /* it was Active at discovery, before any Set of this sweep */
+	u64 duplicate_guid; /* the node that a duplicate peer claims to be */
+	bool avoided;	    /* set by the owner: fabric_graph() leaves this link out if it can */
+	bool was_active;    /* it was Active at discovery, before any Set of this sweep */
 };
 
 /* An end port is one that has a LID: a port of an adapter or a router, or port 0 of a switch. */
@@ -86,9 +87,9 @@ struct fabric {
 	for (struct fabric_end_port **each##_at = (fabric)->ends, *each;                \
 	     each##_at < (fabric)->ends + (fabric)->end_count && ((each) = *each##_at); \
 	     each##_at++)
-#define fabric_for_each_port(each, node)               \
-	for (struct fabric_port *each = (node)->ports; \
-	     (each) <= (node)->ports + (node)->port_count; (each)++)
+#define fabric_for_each_port(each, node)                                                         \
+	for (__auto_type each = &(node)->ports[0]; (each) <= (node)->ports + (node)->port_count; \
+	     (each)++)
 #define fabric_for_all_ports(each, fabric)        \
 	fabric_for_each_node(each##_node, fabric) \
 		fabric_for_each_port(each, each##_node)
