@@ -13,6 +13,12 @@
 
 /* A signal does not interrupt a poll under ibsim, so no poll may last longer than this. */
 #define LONGEST_POLL_MS 250
+/*
+ * Waking a thread costs more than handling a response. So while many requests are unanswered, we
+ * sleep for a moment and then take the responses as a batch.
+ */
+#define BATCH_FROM_UNANSWERED 32
+#define BATCH_US 100
 #define SEGMENT_RETRIES 3 /* how often the kernel resends an RMPP segment */
 #define LONG_BITS (CHAR_BIT * sizeof(long))
 #define SA_GET_TRACE_TABLE 0x13
@@ -35,6 +41,7 @@ struct umad_transport {
 	struct mad_transport transport;
 	int ports[2]; /* the first carries SMPs, and the last the other classes */
 	u32 port_count, turn;
+	u32 unanswered; /* the kernel returns each request that gets no response */
 	int issm;
 	int agents[ARRAY_SIZE(classes)];
 	struct ib_user_mad *buffer;
@@ -83,6 +90,7 @@ static int send_mad(struct mad_transport *transport, const struct mad_address *t
 					  length > MAD_SIZE ? SEGMENT_RETRIES : 0);
 	if (umad != self->buffer)
 		free(umad);
+	self->unanswered += !error && timeout_ms && !(mad[MAD_METHOD_BYTE] & MAD_RESPONSE);
 	return error;
 }
 
@@ -140,6 +148,9 @@ static int receive_any(struct umad_transport *self, struct mad_incoming *incomin
 
 	for (u32 i = 0; i < self->port_count && !result; i++)
 		result = receive_from(self, self->ports[self->turn++ % self->port_count], incoming);
+	if (result > 0 && self->unanswered &&
+	    (incoming->undelivered || incoming->mad[MAD_METHOD_BYTE] & MAD_RESPONSE))
+		self->unanswered--;
 	return result;
 }
 
@@ -149,6 +160,13 @@ static int receive_mad(struct mad_transport *transport, struct mad_incoming *inc
 	struct umad_transport *self = container_of(transport, struct umad_transport, transport);
 	struct pollfd fds[ARRAY_SIZE(self->ports)];
 
+	if (timeout_ms && self->unanswered >= BATCH_FROM_UNANSWERED) {
+		int result = receive_any(self, incoming);
+
+		if (result)
+			return result;
+		usleep(BATCH_US);
+	}
 	for (u32 i = 0; i < self->port_count; i++)
 		fds[i] = (struct pollfd){ .fd = umad_get_fd(self->ports[i]), .events = POLLIN };
 	if (timeout_ms &&
