@@ -1,48 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* `tussah check`: chooses what to test, and reports the findings. docs/check.md describes them. */
+#include <errno.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
+#include "userspace/cmd/check/baseline.h"
 #include "userspace/cmd/check/diagnose.h"
-#include "userspace/cmd/check/traffic.h"
+#include "userspace/cmd/check/error_counters.h"
+#include "userspace/cmd/check/options.h"
 #include "userspace/lib/report/report.h"
-#include "userspace/lib/util/arguments.h"
-#include "userspace/lib/util/text.h"
 
-#define COMMAND "tussah check"
 #define EXIT_UNTESTED 3
-#define MAX_SECONDS 3600
-
-static const char usage[] =
-	"usage: " COMMAND " [OPTION]...\n"
-	"\n"
-	"Checks drivers, firmware, links and limits, and moves verified RDMA traffic\n"
-	"between two processes on every active port. Only on a host with no adapter does\n"
-	"it use the software device " SOFT_DEVICE ". It changes nothing and needs no root.\n"
-	"\n"
-	"  -d, --device NAME  test only this device\n"
-	"  --json             print the findings as JSON\n"
-	"  --no-traffic       run every check but the traffic test\n"
-	"  --rdma-cm          connect through rdma_cm, on the port's IP address\n"
-	"  --timeout SECONDS  for the traffic on each port (default: 30)\n"
-	"\n"
-	"Exit status: 0 passed, perhaps with warnings; 1 failed; 2 wrong usage; 3 nothing\n"
-	"failed, but no port was ready for traffic (no cable, no subnet manager, no device).\n"
-	"\n"
-	"Examples:\n"
-	"  tussah check\n"
-	"  tussah check --json | jq '.findings[] | select(.status != \"ok\")'\n";
-
-struct check_options {
-	const char *device;
-	bool json, no_traffic, use_cm;
-};
-
-static uint64_t traffic_seconds = 30;
 
 struct check_report {
 	const char *result;	       /* "pass", "fail" or "untested" */
 	struct traffic_target *tested; /* the ports on which the traffic test ran */
 	size_t tested_count;
+	struct check_links links;
+	bool has_rails; /* the host has several active ports, whichever --device selects */
 	struct findings findings;
 };
 
@@ -57,6 +32,8 @@ static const struct field report_fields[] = {
 	FIELD_ARRAY(check_report, tested, tested_count, tested_fields),
 	FIELD_ARRAY(check_report, findings.items, findings.count, finding_fields,
 		    .key = "findings"),
+	FIELD_NUMBER(check_report, links.count, INT64_MAX, .key = "ports"),
+	FIELD_NUMBER(check_report, links.active_count, INT64_MAX, .key = "active_ports"),
 	{ 0 },
 };
 
@@ -65,17 +42,34 @@ static bool is_selected(const struct check_options *options, const char *device)
 	return !options->device || !strcmp(options->device, device);
 }
 
-static void check_traffic(struct check_report *report, const struct check_options *options,
+/* Rails may be separate networks, so with several each port is paired with the peer's namesake. */
+static void check_with_peer(struct check_report *report, const struct check_options *options,
+			    const struct traffic_target *target)
+{
+	struct string namesake = string_format("%s:%d", target->device, target->port);
+	struct check_peer peer = options->peer;
+
+	if (!peer.device && report->has_rails)
+		peer.device = namesake.text;
+	peer_check(&report->findings, target, &peer, options->seconds);
+}
+
+/* Returns whether the test ran. */
+static bool check_traffic(struct check_report *report, const struct check_options *options,
 			  struct traffic_target target)
 {
 	struct findings *findings = &report->findings;
 
 	if (options->no_traffic)
-		return;
+		return false;
 	target.use_cm = options->use_cm;
-	traffic_check(findings, &target, traffic_seconds);
-	if (findings->items[findings->count - 1].status != FINDING_SKIP)
-		*MEMORY_APPEND(report->tested, report->tested_count) = target;
+	traffic_check(findings, &target, options->seconds);
+	if (findings->items[findings->count - 1].status == FINDING_SKIP)
+		return false;
+	*MEMORY_APPEND(report->tested, report->tested_count) = target;
+	if (options->peer.host)
+		check_with_peer(report, options, &target);
+	return true;
 }
 
 static void check_port(struct check_report *report, const struct check_options *options,
@@ -89,11 +83,37 @@ static void check_port(struct check_report *report, const struct check_options *
 	struct finding_subject subject =
 		finding_subject_port(&report->findings, device->name, port->number);
 	struct subnet_view subnet = subnet_query(device, port);
+	struct error_readings errors;
 
 	diagnose_port(&subject, port, &subnet);
 	subnet_free(&subnet);
-	if (host_port_is_active(port))
-		check_traffic(report, options, target);
+	if (!host_port_is_active(port) || options->no_traffic)
+		return;
+	errors = error_counters_read(device, port);
+	if (check_traffic(report, options, target))
+		error_counters_judge(&subject, &errors);
+	else
+		error_counters_free(&errors);
+}
+
+static void check_device(struct check_report *report, const struct check_options *options,
+			 const struct host_device *device)
+{
+	if (device->smi)
+		diagnose_smi(&report->findings, device);
+	else
+		array_for_each(port, device->ports, device->port_count)
+			check_port(report, options, device, port);
+}
+
+static bool has_several_active_ports(const struct host_info *host)
+{
+	size_t count = 0;
+
+	array_for_each(device, host->devices, host->device_count)
+		array_for_each(port, device->ports, device->port_count)
+			count += !device->smi && host_port_is_active(port);
+	return count > 1;
 }
 
 static void check_hardware(struct check_report *report, const struct check_options *options,
@@ -101,13 +121,15 @@ static void check_hardware(struct check_report *report, const struct check_optio
 {
 	host_read_memlocks(host);
 	host_read_ulps(host);
+	report->has_rails = has_several_active_ports(host);
 	array_for_each(adapter, host->adapters, host->adapter_count)
-		if (is_selected(options, adapter->device))
+		if (is_selected(options, string_or(adapter->device, adapter->bond_device))) {
 			diagnose_adapter(&report->findings, adapter);
+			diagnose_interrupts(&report->findings, adapter);
+		}
 	array_for_each(device, host->devices, host->device_count)
 		if (is_selected(options, device->name))
-			array_for_each(port, device->ports, device->port_count)
-				check_port(report, options, device, port);
+			check_device(report, options, device);
 	diagnose_ulps(&report->findings, host);
 	array_for_each(limit, host->memlocks, host->memlock_count)
 		diagnose_memlock(&report->findings, limit);
@@ -136,6 +158,68 @@ static void check_host(struct check_report *report, const struct check_options *
 	}
 }
 
+/* Returns whether there is a baseline. One that cannot be read is a failure. */
+static bool check_baseline(struct check_report *report, const struct check_options *options,
+			   const struct host_info *host)
+{
+	struct finding_subject subject = finding_subject(&report->findings, "host");
+	struct baseline baseline = { 0 };
+	struct text text;
+	int error = options->baseline ? text_open(&text, options->baseline, BASELINE_MAX_BYTES) :
+					sysfs_open(&text, BASELINE_FILE, BASELINE_MAX_BYTES);
+
+	if (error == -ENOENT && !options->baseline)
+		return false;
+	if (error || baseline_parse(&text, &baseline))
+		finding_fix(finding_add(&subject, "baseline", FINDING_FAIL, "%s", text.error),
+			    "when the host is good: sudo tussah check --save-baseline");
+	else
+		baseline_diagnose(&report->findings, &baseline, host, &report->links,
+				  options->device);
+	baseline_free(&baseline);
+	text_close(&text);
+	return true;
+}
+
+static void save_baseline(struct check_report *report, const struct check_options *options,
+			  const struct host_info *host)
+{
+	struct finding_subject subject = finding_subject(&report->findings, "host");
+	struct baseline baseline = baseline_of_host(host, &report->links);
+	const char *path = options->baseline ?: BASELINE_FILE, *why_not = NULL;
+	int error;
+
+	if (findings_count(&report->findings, NULL, FINDING_FAIL))
+		why_not = "a check failed";
+	else if (!baseline.ports.count)
+		why_not = "no port is active";
+	else if (!options->baseline && mkdir(BASELINE_DIR, 0755) && errno != EEXIST)
+		why_not = strerror(errno);
+	else if ((error = baseline_save(&baseline, path)))
+		why_not = strerror(-error);
+	if (why_not)
+		finding_add(&subject, "baseline", FINDING_FAIL, "%s is not saved: %s", path,
+			    why_not);
+	else
+		finding_add(&subject, "baseline", FINDING_OK, "saved in %s, with %zu active port%s",
+			    path, baseline.ports.count, baseline.ports.count > 1 ? "s" : "");
+	baseline_free(&baseline);
+}
+
+/* Compares the host with what it should have or, if that is not known, says which ports are idle.
+ */
+static void check_expectations(struct check_report *report, const struct check_options *options,
+			       const struct host_info *host)
+{
+	report->links = links_of_host(host, options->device);
+	if (options->expect.count)
+		expect_diagnose(&report->findings, &options->expect, &report->links);
+	if (options->save_baseline)
+		save_baseline(report, options, host);
+	else if (!check_baseline(report, options, host) && !options->expect.count)
+		links_diagnose(&report->findings, &report->links);
+}
+
 static int exit_status(const struct findings *findings, const struct check_options *options)
 {
 	if (findings_count(findings, NULL, FINDING_FAIL))
@@ -161,6 +245,9 @@ static void print_summary(const struct check_report *report, int status)
 			printf("%s %s port %d", target == report->tested ? "" : ",", target->device,
 			       target->port);
 	}
+	if (report->links.active_count < report->links.count)
+		printf("; %zu of %zu ports active", report->links.active_count,
+		       report->links.count);
 	if (warnings)
 		printf("; %zu warning%s", warnings, warnings > 1 ? "s" : "");
 	putchar('\n');
@@ -177,12 +264,6 @@ static void print_text(const struct check_report *report, int status)
 	print_summary(report, status);
 }
 
-static void take_timeout(const char *value)
-{
-	if (!text_number(value, MAX_SECONDS, &traffic_seconds) || !traffic_seconds)
-		exit(message_usage("--timeout takes 1 to %d seconds", MAX_SECONDS));
-}
-
 int main(int argc, char **argv)
 {
 	static const char *const results[] = {
@@ -190,22 +271,13 @@ int main(int argc, char **argv)
 		[EXIT_FAILURE] = "fail",
 		[EXIT_UNTESTED] = "untested",
 	};
-	struct check_options options = { 0 };
-	const struct argument_syntax syntax = {
-		COMMAND,
-		usage,
-		.options = { { "device", 'd', .value = &options.device },
-			     { "json", .flag = &options.json },
-			     { "no-traffic", .flag = &options.no_traffic },
-			     { "rdma-cm", .flag = &options.use_cm },
-			     { "timeout", .take = take_timeout } },
-	};
+	struct check_options options = check_options_parse(argc, argv);
 	struct check_report report = { 0 };
 	struct host_info host = { 0 };
 	int status;
 
-	arguments_parse(&syntax, argc, argv);
 	check_host(&report, &options, &host);
+	check_expectations(&report, &options, &host);
 	status = exit_status(&report.findings, &options);
 	report.result = results[status];
 	if (options.json)
@@ -214,6 +286,7 @@ int main(int argc, char **argv)
 		print_text(&report, status);
 	findings_free(&report.findings);
 	free(report.tested);
+	free(report.links.items);
 	host_free(&host);
 	return message_flush(status);
 }

@@ -6,13 +6,19 @@
 #include "userspace/cmd/check/subnet.h"
 #include "userspace/lib/host/diagnose.h"
 
-/* Adds the findings "link" and "sm", and those of diagnose_ipoib() for each interface. */
+/* Adds the findings "link", "bond" and "sm", and those of diagnose_ipoib() for each interface. */
 void diagnose_port(const struct finding_subject *subject, const struct host_port *port,
 		   const struct subnet_view *subnet);
 
 /* Adds "ipoib", "pkey", "broadcast" and "mtu" for the port's interface with this index. */
 void diagnose_ipoib(const struct finding_subject *subject, const struct host_port *port,
 		    const struct subnet_view *subnet, size_t index);
+
+/* Adds "smi", which is all that is checked of an SMI device. */
+void diagnose_smi(struct findings *findings, const struct host_device *device);
+
+/* Adds "numa", if the host has several NUMA nodes and the adapter belongs to one. */
+void diagnose_interrupts(struct findings *findings, const struct host_adapter *adapter);
 
 /* Adds "module" for each upper-layer protocol that the kernel lacks. */
 void diagnose_ulps(struct findings *findings, const struct host_info *host);

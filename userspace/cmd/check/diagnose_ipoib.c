@@ -5,29 +5,15 @@
 
 #define PARTITIONS "the subnet manager's partitions.conf"
 
-/* Returns the interface's P_Key without its membership bit. */
-static long partition_of(const struct host_interface *interface)
-{
-	return strtol(interface->ipoib.pkey, NULL, 16) & PKEY_BASE;
-}
-
-static bool has_pkey(const struct subnet_view *subnet, long pkey)
-{
-	array_for_each(entry, subnet->pkeys, subnet->pkey_count)
-		if (*entry == pkey)
-			return true;
-	return false;
-}
-
 /* Returns whether the port is in the interface's partition. */
 static bool diagnose_pkey(const struct finding_subject *subject,
 			  const struct host_interface *interface, const struct subnet_view *subnet)
 {
-	long pkey = partition_of(interface);
+	long pkey = subnet_partition_of(interface);
 
-	if (!pkey || has_pkey(subnet, pkey | PKEY_FULL))
+	if (!pkey || subnet_has_pkey(subnet, pkey | PKEY_FULL))
 		return true;
-	if (has_pkey(subnet, pkey)) {
+	if (subnet_has_pkey(subnet, pkey)) {
 		finding_add(
 			subject, "pkey", FINDING_OK,
 			"%s is a limited member of partition 0x%04lx: it reaches only full members",
@@ -48,7 +34,7 @@ static void diagnose_group(const struct finding_subject *subject, const struct h
 {
 	const struct subnet_broadcast_group *group = &subnet->groups[index];
 	const char *name = port->interfaces[index].name;
-	long pkey = partition_of(&port->interfaces[index]);
+	long pkey = subnet_partition_of(&port->interfaces[index]);
 
 	if (group->missing)
 		finding_fix(

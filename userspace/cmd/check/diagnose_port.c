@@ -5,6 +5,8 @@
 #define START_SM \
 	"run one on a switch or on one host of the fabric: sudo systemctl enable --now tussah-sm"
 
+#define START_FM "run Omni-Path's fabric manager, opafm, on a switch or on one host of the fabric"
+
 static void report_down(const struct finding_subject *subject, const struct host_port *port)
 {
 	struct finding *finding =
@@ -25,7 +27,10 @@ static void diagnose_link(const struct finding_subject *subject, const struct ho
 {
 	struct string link = string_format("%s", string_or(port->link_layer, "up"));
 
-	if (port->rate_mbps > 0)
+	/* The kernel has no names for Omni-Path's link layer and speeds, and uses InfiniBand's. */
+	if (port->omni_path && port->rate_mbps > 0)
+		link = string_format("Omni-Path %s, %g Gb/s", port->width, port->rate_mbps / 1e3);
+	else if (port->rate_mbps > 0)
 		link = string_format("%s %s %s, %g Gb/s", port->link_layer, port->width,
 				     port->speed, port->rate_mbps / 1e3);
 	if (host_port_is_infiniband(port) && !strcmp(port->width, "1X"))
@@ -51,13 +56,13 @@ static void diagnose_inactive(const struct finding_subject *subject, const struc
 		finding_fix(finding_add(subject, "sm", FINDING_WARN,
 					"no subnet manager has activated the port, which is in %s",
 					port->state),
-			    START_SM);
+			    port->omni_path ? START_FM : START_SM);
 }
 
 static void diagnose_sm(const struct finding_subject *subject, const struct host_port *port,
 			const struct subnet_view *subnet)
 {
-	struct string sm_lid = string_from_number(port->sm_lid, "");
+	struct string sm_lid = string_from_number(port->sm_lid, "unknown");
 
 	if (!host_port_is_active(port))
 		diagnose_inactive(subject, port, subnet);
@@ -71,7 +76,43 @@ static void diagnose_sm(const struct finding_subject *subject, const struct host
 	else
 		finding_add(subject, "sm", FINDING_OK,
 			    "LID %s, given by the subnet manager at LID %s",
-			    string_from_number(port->lid, "").text, sm_lid.text);
+			    string_from_number(port->lid, "unknown").text, sm_lid.text);
+}
+
+static void diagnose_bond(const struct finding_subject *subject, const struct host_bond *bond)
+{
+	struct string down = { "" };
+
+	array_for_each(member, bond->members, bond->member_count)
+		if (!member->up)
+			string_append(&down, "%s%s", *down.text ? ", " : "", member->name);
+	if (*down.text)
+		finding_fix(finding_add(subject, "bond", FINDING_WARN, "%s has no link on %s",
+					bond->name, down.text),
+			    "check the cable and the switch port");
+	else if (bond->member_count)
+		finding_add(subject, "bond", FINDING_OK, "%s has a link on every member (%zu)",
+			    bond->name, bond->member_count);
+}
+
+void diagnose_smi(struct findings *findings, const struct host_device *device)
+{
+	struct finding_subject subject = finding_subject(findings, device->name);
+	size_t up = 0;
+
+	array_for_each(port, device->ports, device->port_count)
+		up += *port->state && strcmp(port->state, "DOWN") != 0;
+	/* If no plane is up, the port itself is reported as down. */
+	if (up && up < device->port_count)
+		finding_fix(finding_add(&subject, "smi", FINDING_WARN,
+					"only %zu of the %zu planes of the port at %s are up", up,
+					device->port_count, device->address),
+			    "reseat or replace the cable");
+	else
+		finding_add(
+			&subject, "smi", up ? FINDING_OK : FINDING_SKIP,
+			"it manages the port at %s, and carries no traffic; %zu of %zu planes are up",
+			device->address, up, device->port_count);
 }
 
 void diagnose_port(const struct finding_subject *subject, const struct host_port *port,
@@ -82,6 +123,7 @@ void diagnose_port(const struct finding_subject *subject, const struct host_port
 		return;
 	}
 	diagnose_link(subject, port);
+	diagnose_bond(subject, &port->bond);
 	if (host_port_is_infiniband(port))
 		diagnose_sm(subject, port, subnet);
 	for (size_t i = 0; i < port->interface_count; i++)

@@ -146,23 +146,53 @@ static void query_sa(const struct subnet_client *client, const struct host_port 
 			query_group(client, port->interfaces[i].name, &subnet->groups[i]);
 }
 
-/* Returns the index of the default partition's P_Key, which SA queries use. */
-static int read_pkeys(struct subnet_view *subnet, const char *dir)
+bool subnet_has_pkey(const struct subnet_view *subnet, long pkey)
 {
-	glob_t found = sysfs_list(dir, "pkeys/*");
-	int index = 0;
+	array_for_each(entry, subnet->pkeys, subnet->pkey_count)
+		if (*entry == pkey)
+			return true;
+	return false;
+}
 
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		int64_t pkey = sysfs_number("", found.gl_pathv[i]);
+long subnet_partition_of(const struct host_interface *interface)
+{
+	return strtol(interface->ipoib.pkey, NULL, 16) & PKEY_BASE;
+}
 
+static bool is_full_member_for_all(const struct subnet_view *subnet, const struct host_port *port)
+{
+	array_for_each(interface, port->interfaces, port->interface_count) {
+		long partition = subnet_partition_of(interface);
+
+		if (partition && !subnet_has_pkey(subnet, partition | PKEY_FULL))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Returns the index of the default partition's P_Key, which SA queries use. Reading an entry can
+ * take a firmware command, so this stops when the rest of the table can change no finding.
+ */
+static int read_pkeys(struct subnet_view *subnet, const struct host_port *port, const char *dir)
+{
+	int index = -1;
+
+	for (int i = 0; i <= UINT16_MAX; i++) {
+		struct string name = string_format("pkeys/%d", i);
+		int64_t pkey = sysfs_number(dir, name.text);
+
+		if (pkey < 0 && !sysfs_has(dir, name.text))
+			break;
 		if (pkey <= 0 || !(pkey & PKEY_BASE))
 			continue;
 		*MEMORY_APPEND(subnet->pkeys, subnet->pkey_count) = pkey;
 		if ((pkey & PKEY_BASE) == PKEY_DEFAULT)
-			index = (int)i;
+			index = i;
+		if (index >= 0 && is_full_member_for_all(subnet, port))
+			break;
 	}
-	globfree(&found);
-	return index;
+	return index < 0 ? 0 : index;
 }
 
 struct subnet_view subnet_query(const struct host_device *device, const struct host_port *port)
@@ -174,9 +204,10 @@ struct subnet_view subnet_query(const struct host_device *device, const struct h
 
 	if (!host_port_is_infiniband(port) || !strcmp(port->state, "DOWN"))
 		return subnet;
-	client.pkey_index = read_pkeys(&subnet, dir.text);
+	client.pkey_index = read_pkeys(&subnet, port, dir.text);
 	client.sm_sl = sysfs_number(dir.text, "sm_sl") & 0xf;
-	client.fd = may_use_umad(device->name, port->number) ?
+	/* Omni-Path's management datagrams are not InfiniBand's. */
+	client.fd = !port->omni_path && may_use_umad(device->name, port->number) ?
 			    umad_open_port(device->name, port->number) :
 			    -1;
 	if (client.fd < 0)

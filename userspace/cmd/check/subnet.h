@@ -13,7 +13,7 @@ struct subnet_broadcast_group {
 
 /* A number that is unknown is 0. Without permission to use umad, only the P_Keys are known. */
 struct subnet_view {
-	u16 *pkeys; /* the valid entries of the port's P_Key table */
+	u16 *pkeys; /* valid entries of the P_Key table, with all that its interfaces need */
 	size_t pkey_count;
 
 	/* If the port is not active: the MasterSMLID of the node at the other end of the cable. */
@@ -27,5 +27,10 @@ struct subnet_view {
 
 struct subnet_view subnet_query(const struct host_device *device, const struct host_port *port);
 void subnet_free(struct subnet_view *subnet);
+
+bool subnet_has_pkey(const struct subnet_view *subnet, long pkey);
+
+/* Returns the interface's P_Key without its membership bit. */
+long subnet_partition_of(const struct host_interface *interface);
 
 #endif

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The sections of `tussah status` that describe the host. */
-#include <sys/utsname.h>
-
 #include "userspace/cmd/status/status.h"
 #include "userspace/lib/util/paths.h"
 
@@ -36,12 +34,10 @@ static void read_installed(struct status_installed *installed)
 		{ "tussah-perl", "perl", INSTALL_DATA },
 		{ "tussah-dkms", "tussah-dkms-build", INSTALL_SBIN },
 	};
-	struct utsname kernel;
 	char path[PATH_MAX];
 
-	uname(&kernel);
 	installed->version = TUSSAH_VERSION;
-	installed->kernel = memory_strdup(kernel.release);
+	installed->kernel = memory_strdup(host_kernel_release().text);
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		if (!paths_find(INSTALL_COMMAND, parts[i].dir, parts[i].file, path))
 			*MEMORY_APPEND(installed->packages, installed->package_count) =
@@ -78,6 +74,8 @@ static void print_adapter(const struct host_adapter *adapter)
 	printf("  %s  %s [%s]  ", adapter->address, adapter->model.name, adapter->id);
 	if (*adapter->device)
 		printf("is %s\n", adapter->device);
+	else if (*adapter->bond_device)
+		printf("is bonded into %s\n", adapter->bond_device);
 	else
 		printf("has no device (driver %s: %s)\n", string_or(adapter->model.module, "?"),
 		       host_driver_state_names[adapter->driver_state]);
@@ -85,9 +83,12 @@ static void print_adapter(const struct host_adapter *adapter)
 
 static void print_port(const struct host_port *port)
 {
-	printf("    port %d  %s  %s", port->number, port->link_layer, port->state);
+	printf("    port %d  %s  %s", port->number,
+	       port->omni_path ? "Omni-Path" : port->link_layer, port->state);
 	if (!strcmp(port->state, "DOWN"))
 		printf(" (%s)", port->physical_state);
+	else if (port->rate_mbps > 0 && port->omni_path)
+		printf("  %s, %g Gb/s", port->width, port->rate_mbps / 1e3);
 	else if (port->rate_mbps > 0)
 		printf("  %s %s, %g Gb/s", port->width, port->speed, port->rate_mbps / 1e3);
 	if (port->sm_lid > 0)
@@ -101,6 +102,9 @@ static void print_port(const struct host_port *port)
 			printf(", %s mode", interface->ipoib.mode);
 		putchar('\n');
 	}
+	array_for_each(member, port->bond.members, port->bond.member_count)
+		printf("      %s  %s, member of %s\n", member->name, member->up ? "up" : "down",
+		       port->bond.name);
 }
 
 static void print_device(const struct host_device *device)
@@ -108,6 +112,8 @@ static void print_device(const struct host_device *device)
 	printf("  %s  GUID %s", device->name, device->guid);
 	if (*device->firmware)
 		printf(", firmware %s", device->firmware);
+	if (device->smi)
+		printf(", for subnet management only");
 	putchar('\n');
 	array_for_each(port, device->ports, device->port_count)
 		print_port(port);

@@ -22,7 +22,41 @@ static bool is_reserved_for_guest(const char *dir)
 	       !strcmp(driver.text, "pciback") || (!*driver.text && sysfs_has(dir, "physfn"));
 }
 
-static enum host_driver_state driver_state(const char *dir, const char *module, bool has_device)
+/* Returns the directory of a function's RDMA device, which is empty if it has none. */
+static struct string find_device(const char *dir)
+{
+	glob_t found = sysfs_list(dir, "infiniband/*");
+	struct string device = { "" };
+
+	for (size_t i = 0; i < found.gl_pathc && !*device.text; i++)
+		if (found.gl_pathc == 1 || !host_device_dir_is_smi(found.gl_pathv[i]))
+			device = string_format("%s", found.gl_pathv[i]);
+	globfree(&found);
+	return device;
+}
+
+/*
+ * When the ports of one card are bonded, its driver removes their RDMA devices, and registers one
+ * for all on the first function. Returns that device's directory, which is empty if there is none.
+ */
+static struct string find_bond_device(const char *dir)
+{
+	glob_t members = sysfs_list(dir, "net/*/master/bonding/../lower_*");
+	const char *address = basename(dir);
+	struct string device = { "" };
+
+	for (size_t i = 0; i < members.gl_pathc && !*device.text; i++) {
+		struct string other = sysfs_link(members.gl_pathv[i], "device");
+
+		if (!strncmp(other.text, address, strcspn(address, ".") + 1))
+			device = find_device(
+				string_format(SYSFS_PCI_DEVICES "/%s", other.text).text);
+	}
+	globfree(&members);
+	return device;
+}
+
+static enum host_driver_state driver_state(const char *dir, const char *module)
 {
 	static const enum host_driver_state states[] = {
 		[MODULE_LOADED] = HOST_DRIVER_IDLE,
@@ -31,8 +65,6 @@ static enum host_driver_state driver_state(const char *dir, const char *module, 
 		[MODULE_UNKNOWN] = HOST_DRIVER_UNKNOWN,
 	};
 
-	if (has_device)
-		return HOST_DRIVER_RUNNING;
 	if (is_reserved_for_guest(dir))
 		return HOST_DRIVER_GUEST;
 	return *module ? states[module_state(module)] : HOST_DRIVER_UNSUPPORTED;
@@ -68,23 +100,25 @@ static void add_adapter(struct host_info *host, const char *dir, const char *id,
 			const struct adapter_model *model)
 {
 	struct host_adapter *adapter = MEMORY_APPEND(host->adapters, host->adapter_count);
-	glob_t devices = sysfs_list(dir, "infiniband/*");
-	const char *device = devices.gl_pathc ? devices.gl_pathv[0] : NULL;
+	struct string own = find_device(dir), device = *own.text ? own : find_bond_device(dir);
 
 	*adapter = (struct host_adapter){
 		.address = memory_strdup(basename(dir)),
 		.id = memory_strdup(id),
 		.model = *model,
 		.rdma_optional = !strcmp(model->traits, "nic"),
-		.driver_state = driver_state(dir, model->module, device),
+		.driver_state = *own.text    ? HOST_DRIVER_RUNNING :
+				*device.text ? HOST_DRIVER_BONDED :
+					       driver_state(dir, model->module),
 		.provider_installed = sysfs_has("/etc/libibverbs.d",
 						string_format("%s.driver", model->provider).text),
-		.device = memory_strdup(device ? basename(device) : ""),
-		.firmware = device ? sysfs_strdup(device, "fw_ver") : memory_strdup(""),
+		.device = memory_strdup(basename(own.text)),
+		.bond_device = memory_strdup(*own.text ? "" : basename(device.text)),
+		.firmware = *device.text ? sysfs_strdup(device.text, "fw_ver") : memory_strdup(""),
 		.pcie = read_pcie(dir),
+		.numa_node = sysfs_number(dir, "numa_node"),
 	};
 	read_port_types(adapter, dir);
-	globfree(&devices);
 }
 
 static void probe_pci(struct host_info *host, const char *dir)
@@ -108,14 +142,11 @@ static void probe_ibmebus(struct host_info *host, const char *dir)
 		add_adapter(host, dir, id.text, model);
 }
 
-static void scan_bus(struct host_info *host, const char *pattern,
+static void scan_bus(struct host_info *host, const char *bus,
 		     void (*probe)(struct host_info *host, const char *dir))
 {
-	glob_t found = { 0 };
+	glob_t found = sysfs_list_addresses(bus, "*");
 
-	/* sysfs_list() sorts digits as decimal numbers, which would misplace hexadecimal addresses.
-	 */
-	glob(pattern, 0, NULL, &found);
 	for (size_t i = 0; i < found.gl_pathc; i++)
 		probe(host, found.gl_pathv[i]);
 	globfree(&found);
@@ -123,6 +154,6 @@ static void scan_bus(struct host_info *host, const char *pattern,
 
 void host_read_adapters(struct host_info *host)
 {
-	scan_bus(host, SYSFS_PCI_DEVICES "/*", probe_pci);
-	scan_bus(host, "/sys/bus/ibmebus/devices/*", probe_ibmebus);
+	scan_bus(host, SYSFS_PCI_DEVICES, probe_pci);
+	scan_bus(host, "/sys/bus/ibmebus/devices", probe_ibmebus);
 }

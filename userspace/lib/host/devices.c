@@ -5,7 +5,7 @@
 
 #include "userspace/lib/host/host.h"
 
-#define INTERFACES "/sys/class/net"
+#define CAPABILITY_IS_SM_DISABLED 0x400
 /* The first byte of an IPoIB hardware address holds flags (RFC 4755). */
 #define IPOIB_FLAG_RC 0x80
 #define GUID_DIGITS 16
@@ -56,7 +56,7 @@ static struct host_ipoib read_ipoib(const char *dir)
 
 static void add_interface(struct host_port *port, const char *name)
 {
-	struct string dir = string_format(INTERFACES "/%s", name);
+	struct string dir = string_format(SYSFS_INTERFACES "/%s", name);
 
 	*MEMORY_APPEND(port->interfaces, port->interface_count) = (struct host_interface){
 		.name = memory_strdup(name),
@@ -127,6 +127,33 @@ static void read_interfaces(struct host_port *port, const char *dir,
 		add_interfaces_by_function(port, dir);
 }
 
+static void read_bond(struct host_bond *bond, const char *interface)
+{
+	struct string dir = string_format(SYSFS_INTERFACES "/%s", interface);
+	struct string name = sysfs_has(dir.text, "bonding") ? string_format("%s", interface) :
+							      sysfs_link(dir.text, "master");
+	glob_t found;
+
+	dir = string_format(SYSFS_INTERFACES "/%s", name.text);
+	bond->name = memory_strdup(*name.text && sysfs_has(dir.text, "bonding") ? name.text : "");
+	if (!*bond->name)
+		return;
+	found = sysfs_list(dir.text, "lower_*");
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		const char *member = found.gl_pathv[i];
+
+		/* Without link monitoring, the bond calls every member up. */
+		*MEMORY_APPEND(bond->members, bond->member_count) = (struct host_bond_member){
+			.name = memory_strdup(basename(member) + strlen("lower_")),
+			.up = sysfs_number(member, "carrier") == 1 &&
+			      !strcmp(sysfs_text(member, "bonding_slave/mii_status").text, "up"),
+			.rate_mbps = sysfs_number(member, "speed"),
+		};
+	}
+	globfree(&found);
+}
+
+/* `ipoib` is NULL for a port of an SMI device, which has its parent's GUID but no interface. */
 static void read_port(struct host_port *port, const char *dir, const struct ipoib_index *ipoib)
 {
 	port->number = strtol(basename(dir), NULL, 10);
@@ -136,7 +163,43 @@ static void read_port(struct host_port *port, const char *dir, const struct ipoi
 	port->lid = host_port_is_infiniband(port) ? sysfs_number(dir, "lid") : -1;
 	port->sm_lid = host_port_is_infiniband(port) ? sysfs_number(dir, "sm_lid") : -1;
 	read_rate(port, dir);
-	read_interfaces(port, dir, ipoib);
+	if (ipoib)
+		read_interfaces(port, dir, ipoib);
+	if (port->interface_count && !host_port_is_infiniband(port))
+		read_bond(&port->bond, port->interfaces[0].name);
+	else
+		port->bond.name = memory_strdup("");
+}
+
+static bool is_sm_disabled(const char *dir)
+{
+	int64_t mask = sysfs_number(dir, "ports/1/cap_mask");
+
+	return mask > 0 && mask & CAPABILITY_IS_SM_DISABLED &&
+	       !strcmp(sysfs_text(dir, "ports/1/link_layer").text, "InfiniBand");
+}
+
+/*
+ * sysfs does not give a device's type. A port with planes has two devices on one PCI function: the
+ * one for verbs has IsSMDisabled, and the SMI device has not. libibumad tells them apart by that
+ * too.
+ */
+bool host_device_dir_is_smi(const char *dir)
+{
+	glob_t siblings = sysfs_list(dir, "device/infiniband/*");
+	bool has_parent = false;
+
+	for (size_t i = 0; siblings.gl_pathc > 1 && i < siblings.gl_pathc && !has_parent; i++)
+		has_parent = is_sm_disabled(siblings.gl_pathv[i]);
+	globfree(&siblings);
+	return has_parent && !is_sm_disabled(dir);
+}
+
+/* udev may rename hfi1_0, and a container may not see its PCI function. */
+static bool is_omni_path(const char *dir)
+{
+	return !strcmp(sysfs_link(dir, "device/driver").text, "hfi1") ||
+	       !strncmp(basename(dir), "hfi1_", strlen("hfi1_"));
 }
 
 static void read_device(struct host_device *device, const char *dir,
@@ -149,16 +212,20 @@ static void read_device(struct host_device *device, const char *dir,
 	device->guid = sysfs_strdup(dir, "node_guid");
 	device->description = sysfs_strdup(dir, "node_desc");
 	device->firmware = sysfs_strdup(dir, "fw_ver");
+	device->smi = host_device_dir_is_smi(dir);
+	device->virtual_function = sysfs_has(dir, "device/physfn");
 	for (size_t i = 0; i < found.gl_pathc; i++)
 		read_port(MEMORY_APPEND(device->ports, device->port_count), found.gl_pathv[i],
-			  ipoib);
+			  device->smi ? NULL : ipoib);
+	array_for_each(port, device->ports, device->port_count)
+		port->omni_path = is_omni_path(dir);
 	globfree(&found);
 }
 
 void host_read_devices(struct host_info *host)
 {
 	glob_t found = sysfs_list(SYSFS_RDMA_DEVICES, "*"),
-	       interfaces = sysfs_list(INTERFACES, "*");
+	       interfaces = sysfs_list(SYSFS_INTERFACES, "*");
 	struct ipoib_index ipoib = index_ipoib(&interfaces);
 
 	for (size_t i = 0; i < found.gl_pathc; i++)

@@ -9,4 +9,7 @@
 /* Adds the findings "driver", "provider", "firmware", "pcie" and "port-type". */
 void diagnose_adapter(struct findings *findings, const struct host_adapter *adapter);
 
+/* Returns a text such as "x16 at 32 GT/s". */
+struct string describe_pcie(int64_t width, int64_t speed_mts);
+
 #endif

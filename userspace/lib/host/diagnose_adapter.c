@@ -37,6 +37,10 @@ static void diagnose_driver(const struct finding_subject *subject,
 		finding_add(subject, "driver", FINDING_OK, "%s at %s, driver %s", name,
 			    adapter->address, string_or(module, "unknown"));
 		break;
+	case HOST_DRIVER_BONDED:
+		finding_add(subject, "driver", FINDING_OK, "%s is in a bond, whose device is %s",
+			    name, adapter->bond_device);
+		break;
 	case HOST_DRIVER_GUEST:
 		finding_add(subject, "driver", FINDING_SKIP, "%s is kept for a virtual machine",
 			    name);
@@ -93,7 +97,7 @@ static void diagnose_firmware(const struct finding_subject *subject,
 	}
 }
 
-static struct string describe_pcie(int64_t width, int64_t speed_mts)
+struct string describe_pcie(int64_t width, int64_t speed_mts)
 {
 	return speed_mts > 0 ? string_format("x%d at %g GT/s", (int)width, speed_mts / 1e3) :
 			       string_format("x%d", (int)width);
@@ -149,6 +153,8 @@ void diagnose_adapter(struct findings *findings, const struct host_adapter *adap
 		finding_subject(findings, string_or(adapter->device, adapter->address));
 
 	diagnose_driver(&subject, adapter);
+	if (adapter->driver_state == HOST_DRIVER_BONDED)
+		diagnose_pcie(&subject, &adapter->pcie);
 	if (adapter->driver_state != HOST_DRIVER_RUNNING)
 		return;
 	diagnose_provider(&subject, adapter);

@@ -19,8 +19,9 @@
 #include "userspace/lib/util/memory.h"
 
 enum host_driver_state {
-	HOST_DRIVER_RUNNING,	 /* the adapter has an RDMA device */
-	HOST_DRIVER_GUEST,	 /* the adapter is reserved for a virtual machine */
+	HOST_DRIVER_RUNNING, /* the adapter has an RDMA device */
+	HOST_DRIVER_BONDED,  /* it is in a bond, and uses the device of the card's other function */
+	HOST_DRIVER_GUEST,   /* the adapter is reserved for a virtual machine */
 	HOST_DRIVER_UNSUPPORTED, /* we know no driver for this model */
 	HOST_DRIVER_IDLE,	 /* the module is loaded, but has registered no RDMA device */
 	HOST_DRIVER_UNLOADED,
@@ -44,7 +45,9 @@ struct host_adapter {
 	enum host_driver_state driver_state;
 	bool provider_installed;
 	char *device, *firmware; /* empty unless the driver is running */
+	char *bond_device;	 /* the device that it uses, if it is HOST_DRIVER_BONDED */
 	struct host_pcie pcie;
+	int64_t numa_node;
 	char **port_types; /* "ib", "eth" or "auto" for each port, under mlx4 only */
 	size_t port_type_count;
 };
@@ -62,6 +65,19 @@ struct host_interface {
 	struct host_ipoib ipoib;
 };
 
+struct host_bond_member {
+	char *name;
+	bool up;
+	int64_t rate_mbps;
+};
+
+/* The bond that an Ethernet port's interface is, or belongs to. Without one, `name` is empty. */
+struct host_bond {
+	char *name;
+	struct host_bond_member *members;
+	size_t member_count;
+};
+
 struct host_port {
 	int number;
 	char *state, *physical_state, *link_layer; /* the kernel's words, such as "ACTIVE" */
@@ -70,6 +86,8 @@ struct host_port {
 	int64_t lid, sm_lid;
 	struct host_interface *interfaces;
 	size_t interface_count;
+	struct host_bond bond;
+	bool omni_path; /* its `link_layer` reads "InfiniBand" all the same */
 };
 
 /* One of the kernel's RDMA devices. `address` is that of its adapter, if it has one. */
@@ -77,6 +95,8 @@ struct host_device {
 	char *name, *address, *guid, *description, *firmware;
 	struct host_port *ports;
 	size_t port_count;
+	bool smi; /* it only manages the planes of another device's port, and has no verbs */
+	bool virtual_function; /* of an adapter that this host has too */
 };
 
 /* An upper-layer protocol. One that runs in user space has no module. */
@@ -116,6 +136,9 @@ extern const struct field host_adapter_fields[], host_device_fields[], host_ulp_
 /* Returns NULL if there is no such device. */
 const struct host_device *host_find_device(const struct host_info *host, const char *name);
 
+/* `dir` is a device's directory in sysfs. */
+bool host_device_dir_is_smi(const char *dir);
+
 bool host_device_has_infiniband(const struct host_device *device);
 
 static inline bool host_port_is_infiniband(const struct host_port *port)
@@ -133,6 +156,9 @@ struct string host_port_dir(const struct host_device *device, const struct host_
 
 /* Returns "unlimited", or a size such as "64 KiB". */
 struct string host_memlock_size(const struct host_memlock *limit);
+
+/* Returns the release of the running kernel, as `uname -r` does. */
+struct string host_kernel_release(void);
 
 /* Returns the lowest ID of a process that has this name, or -ESRCH. */
 pid_t host_find_process(const char *name);

@@ -6,7 +6,7 @@ const char *const host_driver_state_names[] = {
 	[HOST_DRIVER_RUNNING] = "running",	   [HOST_DRIVER_GUEST] = "guest",
 	[HOST_DRIVER_UNSUPPORTED] = "unsupported", [HOST_DRIVER_IDLE] = "idle",
 	[HOST_DRIVER_UNLOADED] = "unloaded",	   [HOST_DRIVER_MISSING] = "missing",
-	[HOST_DRIVER_UNKNOWN] = "unknown",
+	[HOST_DRIVER_UNKNOWN] = "unknown",	   [HOST_DRIVER_BONDED] = "bonded",
 };
 
 static const struct field pcie_fields[] = {
@@ -34,6 +34,8 @@ const struct field host_adapter_fields[] = {
 	MODEL_FIELD(min_firmware),
 	FIELD_OBJECT(host_adapter, pcie, pcie_fields),
 	FIELD_STRINGS(host_adapter, port_types, port_type_count),
+	FIELD_STRING(host_adapter, bond_device),
+	FIELD_INTEGER(host_adapter, numa_node),
 	{ 0 },
 };
 
@@ -52,6 +54,19 @@ static const struct field interface_fields[] = {
 	{ 0 },
 };
 
+static const struct field bond_member_fields[] = {
+	FIELD_STRING(host_bond_member, name),
+	FIELD_FLAG(host_bond_member, up),
+	FIELD_INTEGER(host_bond_member, rate_mbps),
+	{ 0 },
+};
+
+static const struct field bond_fields[] = {
+	FIELD_STRING(host_bond, name),
+	FIELD_ARRAY(host_bond, members, member_count, bond_member_fields),
+	{ 0 },
+};
+
 static const struct field port_fields[] = {
 	FIELD_INTEGER(host_port, number, .key = "port"),
 	FIELD_STRING(host_port, state),
@@ -63,6 +78,8 @@ static const struct field port_fields[] = {
 	FIELD_INTEGER(host_port, lid),
 	FIELD_INTEGER(host_port, sm_lid),
 	FIELD_ARRAY(host_port, interfaces, interface_count, interface_fields),
+	FIELD_OBJECT(host_port, bond, bond_fields),
+	FIELD_FLAG(host_port, omni_path),
 	{ 0 },
 };
 
@@ -73,6 +90,8 @@ const struct field host_device_fields[] = {
 	FIELD_STRING(host_device, description),
 	FIELD_STRING(host_device, firmware),
 	FIELD_ARRAY(host_device, ports, port_count, port_fields),
+	FIELD_FLAG(host_device, smi),
+	FIELD_FLAG(host_device, virtual_function),
 	{ 0 },
 };
 

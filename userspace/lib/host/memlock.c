@@ -39,7 +39,7 @@ static void add_from_process(struct host_info *host, const char *owner, const ch
 	char value[32], *line;
 	struct text text;
 
-	text_open(&text, path, 1 << 16);
+	sysfs_open(&text, path, 1 << 16);
 	while ((line = text_line(&text)))
 		if (sscanf(line, "Max locked memory %31s", value) == 1)
 			add_limit(host, owner, "process", value);

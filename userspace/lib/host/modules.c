@@ -4,10 +4,20 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "userspace/lib/host/sysfs.h"
+#include "userspace/lib/host/host.h"
 #include "userspace/lib/util/text.h"
 
 #define MAX_LIST_BYTES (64 << 20)
+
+struct string host_kernel_release(void)
+{
+	struct utsname kernel;
+
+	if (sysfs_tree())
+		return sysfs_text("/proc/sys/kernel", "osrelease");
+	uname(&kernel);
+	return string_printable(kernel.release);
+}
 
 /*
  * Looks for a module in one of depmod's lists, which name files such as
@@ -17,12 +27,12 @@
 static bool is_listed(struct text *list, const char *file, const char *module)
 {
 	struct string name = string_format("%s.ko", module);
-	struct utsname kernel;
 
-	uname(&kernel);
 	if (!list->data) {
-		if (text_open(list, string_format("/lib/modules/%s/%s", kernel.release, file).text,
-			      MAX_LIST_BYTES))
+		struct string path =
+			string_format("/lib/modules/%s/%s", host_kernel_release().text, file);
+
+		if (sysfs_open(list, path.text, MAX_LIST_BYTES))
 			return false;
 		for (char *dash = list->data; (dash = strchr(dash, '-'));)
 			*dash = '_';

@@ -141,7 +141,7 @@ int port_types_parse(struct text *text, struct port_types_list *list)
 int port_types_read(const char *path, struct port_types_list *list)
 {
 	struct text text;
-	int result = text_open(&text, path, MAX_SETTINGS_BYTES);
+	int result = sysfs_open(&text, path, MAX_SETTINGS_BYTES);
 
 	if (!result)
 		result = port_types_parse(&text, list);

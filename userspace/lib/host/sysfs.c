@@ -8,8 +8,30 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "userspace/lib/util/file_tree.h"
 #include "userspace/lib/util/memory.h"
-#include "userspace/lib/util/text.h"
+
+static struct file_tree *saved_host;
+
+void sysfs_use_tree(struct file_tree *tree)
+{
+	saved_host = tree;
+}
+
+struct file_tree *sysfs_tree(void)
+{
+	return saved_host;
+}
+
+/* Like fopen(), for reading. */
+static FILE *open_attribute(const char *path)
+{
+	const struct file_node *node = saved_host ? file_tree_find(saved_host, path, true) : NULL;
+
+	if (!saved_host)
+		return fopen(path, "re");
+	return node && node->size ? fmemopen(node->data, node->size, "r") : NULL;
+}
 
 static struct string sysfs_path(const char *dir, const char *name)
 {
@@ -19,7 +41,7 @@ static struct string sysfs_path(const char *dir, const char *name)
 struct string sysfs_text(const char *dir, const char *name)
 {
 	char line[SYSFS_TEXT_MAX + 1] = "";
-	FILE *file = fopen(sysfs_path(dir, name).text, "re");
+	FILE *file = open_attribute(sysfs_path(dir, name).text);
 
 	if (file) {
 		if (!fgets(line, sizeof(line), file))
@@ -36,9 +58,17 @@ char *sysfs_strdup(const char *dir, const char *name)
 
 struct string sysfs_link(const char *dir, const char *name)
 {
+	struct string path = sysfs_path(dir, name);
 	char target[PATH_MAX];
-	ssize_t length = readlink(sysfs_path(dir, name).text, target, sizeof(target) - 1);
+	ssize_t length;
 
+	if (saved_host) {
+		const struct file_node *node = file_tree_find(saved_host, path.text, false);
+
+		return string_printable(node && node->type == FILE_LINK ? basename(node->data) :
+									  "");
+	}
+	length = readlink(path.text, target, sizeof(target) - 1);
 	target[length < 0 ? 0 : length] = 0;
 	return string_printable(basename(target));
 }
@@ -59,7 +89,32 @@ int64_t sysfs_thousandths(const char *dir, const char *name)
 
 bool sysfs_has(const char *dir, const char *name)
 {
-	return !access(sysfs_path(dir, name).text, F_OK);
+	struct string path = sysfs_path(dir, name);
+
+	return saved_host ? !!file_tree_find(saved_host, path.text, true) :
+			    !access(path.text, F_OK);
+}
+
+int sysfs_open(struct text *text, const char *path, size_t max_bytes)
+{
+	return saved_host ? file_tree_open_text(saved_host, text, path, max_bytes) :
+			    text_open(text, path, max_bytes);
+}
+
+static glob_t list_paths(const char *dir, const char *pattern, int flags)
+{
+	glob_t found = { 0 };
+
+	if (saved_host)
+		file_tree_glob(saved_host, sysfs_path(dir, pattern).text, flags, &found);
+	else
+		glob(sysfs_path(dir, pattern).text, flags, NULL, &found);
+	return found;
+}
+
+glob_t sysfs_list_addresses(const char *dir, const char *pattern)
+{
+	return list_paths(dir, pattern, 0);
 }
 
 static int compare_paths(const void *a, const void *b)
@@ -69,9 +124,9 @@ static int compare_paths(const void *a, const void *b)
 
 glob_t sysfs_list(const char *dir, const char *pattern)
 {
-	glob_t found = { 0 };
+	glob_t found = list_paths(dir, pattern, GLOB_NOSORT);
 
-	if (!glob(sysfs_path(dir, pattern).text, GLOB_NOSORT, NULL, &found))
+	if (found.gl_pathc)
 		qsort(found.gl_pathv, found.gl_pathc, sizeof(*found.gl_pathv), compare_paths);
 	return found;
 }

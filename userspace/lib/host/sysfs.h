@@ -12,8 +12,10 @@
 #include <stdint.h>
 
 #include "userspace/lib/util/string.h"
+#include "userspace/lib/util/text.h"
 
 #define SYSFS_PCI_DEVICES "/sys/bus/pci/devices"
+#define SYSFS_INTERFACES "/sys/class/net"
 #define SYSFS_RDMA_DEVICES "/sys/class/infiniband"
 
 /* tussah storage compares what it reads with what it has stored, so this limit must not change. */
@@ -39,10 +41,24 @@ int64_t sysfs_thousandths(const char *dir, const char *name);
 
 bool sysfs_has(const char *dir, const char *name);
 
+/* Like text_open(), for a file that describes the host. */
+int sysfs_open(struct text *text, const char *path, size_t max_bytes);
+
 /* Lists the paths that match `pattern`, with mlx5_2 before mlx5_10. Free them with globfree(). */
 glob_t sysfs_list(const char *dir, const char *pattern);
 
+/* Like sysfs_list(), but in the order of strcmp(), which suits hexadecimal addresses. */
+glob_t sysfs_list_addresses(const char *dir, const char *pattern);
+
 size_t sysfs_count(const char *dir, const char *pattern);
+
+struct file_tree;
+
+/* Makes the functions above read these files, which a snapshot holds, in place of this host's. */
+void sysfs_use_tree(struct file_tree *tree);
+
+/* Returns what sysfs_use_tree() was given, or NULL. */
+struct file_tree *sysfs_tree(void);
 
 /* Writes `value` and a newline. Returns 0 or -errno. */
 int sysfs_write(const char *dir, const char *name, const char *value);

@@ -41,7 +41,7 @@ static int64_t count_uses(const char *files, const char *substring)
 		const char *line;
 		struct text text;
 
-		text_open(&text, found.gl_pathv[i], MAX_FILE_BYTES);
+		sysfs_open(&text, found.gl_pathv[i], MAX_FILE_BYTES);
 		while ((line = text_line(&text)))
 			count += !!strstr(line, substring);
 		text_close(&text);

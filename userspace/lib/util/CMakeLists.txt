@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 add_library(tussah_util STATIC
-  arguments.c atomic_file.c child.c key_map.c memory.c messages.c nodeset.c paths.c same_file.c
+  arguments.c atomic_file.c child.c file_tree.c key_map.c memory.c messages.c nodeset.c paths.c same_file.c
   string.c text.c)
 target_link_libraries(tussah_util PUBLIC ${CMAKE_DL_LIBS})
 
