@@ -6,6 +6,7 @@
 
 #include "userspace/lib/util/arguments.h"
 #include "userspace/lib/util/messages.h"
+#include "userspace/lib/util/same_file.h"
 
 #define DEFAULT_INTERVAL_MS 5000
 #define MAX_INTERVAL_SECONDS 86400
@@ -45,10 +46,24 @@ static u32 parse_interval(const char *text)
 	return (u32)ceil(seconds * 1000);
 }
 
+/* `other` is one more file that it must not replace. */
+static void check_output(const struct diag_options *options, const char *output, const char *other)
+{
+	const struct diag_source *source = &options->source;
+	const char *from = source->from && !strcmp(source->from, "-") ? "/dev/stdin" : source->from;
+	const char *kept[] = { from, source->m_key_file, source->node_name_map, options->expect,
+			       other };
+	const char *same = same_file_among(output, kept, ARRAY_SIZE(kept));
+
+	if (same)
+		exit(message_usage("writing %s would replace %s", output, same));
+}
+
 void diag_parse_options(struct diag_options *options, int argc, char **argv)
 {
 	const char *interval = NULL;
 	const struct argument_syntax syntax = {
+		.command = "tussah diag",
 		.usage = diag_help,
 		.options = { { "interval", .value = &interval },
 			     { "since", .value = &options->since },
@@ -74,8 +89,7 @@ void diag_parse_options(struct diag_options *options, int argc, char **argv)
 	if (interval && (options->source.from || options->since))
 		exit(message_usage("--interval does not go with --%s",
 				   options->since ? "since" : "from"));
-	if (interval)
-		options->interval_ms = parse_interval(interval);
-	else if (!options->since)
-		options->interval_ms = DEFAULT_INTERVAL_MS;
+	options->interval_ms = interval ? parse_interval(interval) : DEFAULT_INTERVAL_MS;
+	check_output(options, options->save, options->html);
+	check_output(options, options->html, options->since);
 }

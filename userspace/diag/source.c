@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/diag/source.h"
 
+#include <ctype.h>
 #include <endian.h>
 #include <inttypes.h>
 #include <unistd.h>
@@ -71,6 +72,17 @@ static int find_named_port(const struct diag_source *source, u64 *guid)
 	return *guid ? 0 : message_error(EXIT_USAGE, "that port is not an InfiniBand port");
 }
 
+static struct string why_no_port(const struct local_port *port, bool named)
+{
+	/* The refusal is a whole sentence, and this goes inside one. */
+	if (*port->refusal)
+		return string_format("%c%.*s", tolower((u8)*port->refusal),
+				     (int)strlen(port->refusal) - 2, port->refusal + 1);
+	return string_format(
+		named ? "that port is not an InfiniBand port" :
+			"this host has no InfiniBand port. Use --from to examine a dump");
+}
+
 static int open_port(const struct diag_source *source, struct survey *survey)
 {
 	struct local_port port;
@@ -80,10 +92,7 @@ static int open_port(const struct diag_source *source, struct survey *survey)
 	if (status)
 		return status;
 	if (local_port_choose(guid, &port))
-		survey_make_unread(survey,
-				   guid ? "that port is not an InfiniBand port" :
-					  "this host has no InfiniBand port, or ib_umad is not "
-					  "loaded. Use --from to examine a dump");
+		survey_make_unread(survey, why_no_port(&port, guid).text);
 	else if (local_port_open(&port, false, &open_transport))
 		survey_make_unread(survey,
 				   string_format("port %d of %s cannot be opened. That needs root, "

@@ -53,6 +53,7 @@ static void assert_same_port(const struct survey *a, const struct survey *b,
 
 	assert_memory_equal(same->info, port->info, SMP_DATA_SIZE);
 	assert_int_equal(same->peer_error, port->peer_error);
+	assert_int_equal(same->duplicate_guid, port->duplicate_guid);
 	assert_int_equal(same->fdr10, port->fdr10);
 	if (port->end) {
 		assert_int_equal(same->end->has_sm, port->end->has_sm);
@@ -83,6 +84,7 @@ TEST(a_saved_run_comes_back_whole)
 	details = survey_add_node(&taken, taken.fabric->nodes[2]->guid);
 	*details = (struct survey_node){ "31.2014.2126", "MT_0000000579", true, SURVEY_YES };
 	taken.fabric->nodes[2]->ports[1].fdr10 = 7;
+	taken.fabric->nodes[2]->ports[1].duplicate_guid = 9;
 	survey_add_gap(&taken, 5, "A gap.")->secondary = true;
 	assert_int_equal(survey_save(&taken, path), 0);
 	assert_int_equal(survey_load(&loaded, path, &error), 0);

@@ -9,7 +9,7 @@
  *     NodeInfo, NodeDescription, SwitchInfo, firmware, psid, lft_unread, adaptive_routing
  *     for each port from 0:
  *       1 if it is an end port, and then its GUID, has_sm, SMInfo if so, pkey_count and P_Keys
- *       on a switch or an end port: PortInfo, peer_error, fdr10
+ *       on a switch or an end port: PortInfo, peer_error, duplicate_guid, fdr10
  *   the number of links, and for each the node GUID and port number at both ends
  *   the GUID of the local port, or 0
  *   the size of `lfts`, and its bytes

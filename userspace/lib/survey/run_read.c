@@ -88,6 +88,7 @@ static void read_ports(struct run_reader *reader, struct fabric_node *node)
 		has_end = true;
 		read_bytes(reader, port->info, SMP_DATA_SIZE);
 		port->peer_error = read_number(reader, FABRIC_PEER_DUPLICATE);
+		port->duplicate_guid = read_number(reader, UINT64_MAX);
 		port->fdr10 = read_number(reader, UINT8_MAX);
 		port->was_active = fabric_port_state(port) == SMP_PORT_ACTIVE;
 	}

@@ -51,6 +51,7 @@ static void write_port(gzFile file, const struct fabric_port *port)
 	if (fabric_port_agent(port)) {
 		write_without_key(file, port->info, SMP_DATA_SIZE, PORT_INFO_M_KEY);
 		write_number(file, port->peer_error);
+		write_number(file, port->duplicate_guid);
 		write_number(file, port->fdr10);
 	}
 }
