@@ -5,6 +5,7 @@ add_library(tussah_sm STATIC
   cli/pkey_record.c cli/state.c
   config/config.c config/group_rules.c config/keys.c config/partitions.c
   report/json.c report/metrics.c report/route_report.c report/status.c
+  config/number_set.c config/qos_policy.c sa/qos_levels.c
   sa/groups.c sa/inform.c sa/multipath.c sa/paths.c sa/query.c sa/records.c sa/sa.c sa/services.c
   sweep/changes.c sweep/dry_run.c sweep/link_restart.c sweep/multicast.c sweep/pkeys.c sweep/ports.c
   sweep/qos.c sweep/sweep.c sweep/switches.c)

@@ -5,6 +5,7 @@ target_link_libraries(fuzz_sm_lab PUBLIC tussah_sm tussah_core)
 
 fuzz_target(name_map tussah_fabric)
 fuzz_target(node_agents tussah_core)
+fuzz_target(qos_policy fuzz_sm_lab)
 fuzz_target(sm_config_files fuzz_sm_lab)
 fuzz_target(sm_replies fuzz_sm_lab)
 fuzz_target(sm_requests fuzz_sm_lab)

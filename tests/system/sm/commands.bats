@@ -89,23 +89,25 @@ load_of() {
 	[ ! -e new ]
 }
 
-@test "OpenSM's own template is read, with one warning for each ignored key" {
+@test "OpenSM's own template is read, with one line for the ignored keys" {
 	opensm -c opensm.conf -p 4 >/dev/null
 	cat opensm.conf opensm.conf >twice.conf
 	echo 'Default : ALL=full ;' >p.conf
 	tussah-sm -F twice.conf -P p.conf -c ours.conf 2>warnings
 	grep -x 'sm_priority 4' ours.conf
-	[ "$(grep -c 'twice.conf:[0-9]*: ignoring perfmgr_redir\|ignoring console,' warnings)" -ge 1 ]
-	[ -z "$(awk '{ print $3 }' warnings | sort | uniq -d)" ]
+	[ "$(wc -l <warnings)" -eq 1 ]
+	grep '^twice.conf: ignoring [0-9]* keys' warnings
+	tussah-sm -F twice.conf -P p.conf -c ours.conf --verbose 2>warnings
+	[ "$(grep -c 'twice.conf:[0-9]*: ignoring console\.' warnings)" -eq 1 ]
 	run -0 tussah-sm -F ours.conf -c again.conf
 	[ -z "$output" ]
 	cmp ours.conf again.conf
 }
 
 @test "settings whose loss would cut ports off are refused unless overridden" {
-	printf '# site\nvirt_enabled 2\n' >site.conf
+	printf '# site\nm_key_per_port TRUE\n' >site.conf
 	run -2 tussah-sm -F site.conf -c out.conf
-	[[ $output == 'site.conf:2: virt_enabled 2 is not supported'*--allow-unsupported* ]]
+	[[ $output == 'site.conf:2: m_key_per_port TRUE is not supported'*--allow-unsupported* ]]
 	run -2 tussah-sm -F /dev/null -P missing.conf -c out.conf
 	[ ! -e out.conf ]
 	tussah-sm -F site.conf --allow-unsupported -c out.conf

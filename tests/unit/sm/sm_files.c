@@ -303,7 +303,7 @@ static char *written(const struct config *config)
 static void settings_survive_being_written_and_read(void **state)
 {
 	struct config *first = lab_config(
-		"LMC = 3 # three\nm_key 0xABC\nqos TRUE\nlog_file \"/a b#c\"\nsm_priority (null)\n"
+		"lmc = 3 # three\nm_key 0xABC\nqos TRUE\nlog_file \"/a b#c\"\nsm_priority (null)\n"
 		"routing_engine ftree, updn,no_fallback\nqos_high_limit -1\nqos_swe_vlarb_low 1:2,3:4\npart_enforce in",
 		NULL);
 	char *once = written(first), *twice;
@@ -334,7 +334,9 @@ static void bad_settings_are_refused_with_their_line(void **state)
 		{ "qos_vlarb_low 1:2:3", "f:1: qos_vlarb_low must be" },
 		{ "routing_engine best", "f:1: routing_engine must be" },
 		{ "[section]", "f:1: a line is a key and a value" },
-		{ "virt_enabled 2", "f:1: virt_enabled 2 is not supported" },
+		{ "sm_inactive TRUE", "f:1: sm_inactive TRUE is not supported" },
+		{ "qos=TRUE", "f:1: write qos in lower case and with a blank" },
+		{ "QOS TRUE", "f:1: write qos in lower case and with a blank" },
 		{ "m_key 0012", "f:1: m_key must be written with 0x" },
 		{ "qos_vlarb_low 1:064", "f:1: qos_vlarb_low must be written with 0x" },
 		{ "qos_vlarb_low 15:1", "f:1: qos_vlarb_low must be" },

@@ -35,6 +35,8 @@ static const struct flag {
 	{ "metrics", NO_LETTER, true, .key = "metrics_file" },
 	{ "reassign_lids", 'r', false, .key = "reassign_lids" },
 	{ "qos", 'Q', false, .key = "qos" },
+	{ "qos_policy_file", 'Y', true, .key = "qos_policy_file" },
+	{ "consolidate_ipv6_snm_req", NO_LETTER, false, .key = "consolidate_ipv6_snm_req" },
 	{ "daemon", 'B', false, .key = "daemon" },
 	{ "no_part_enforce", 'N', false, .key = "no_partition_enforcement" },
 	{ "allow_both_pkeys", 'W', false, .key = "allow_both_pkeys" },
@@ -61,7 +63,6 @@ static const struct flag {
 	{ "honor_guid2lid", 'x', false, .key = NULL },
 	{ "perfmgr", NO_LETTER, false, .key = NULL },
 	{ "port-shifting", NO_LETTER, false, .key = NULL },
-	{ "consolidate_ipv6_snm_req", NO_LETTER, false, .key = NULL },
 	{ "D", 'D', true, .key = NULL },
 	{ "debug", 'd', true, .key = NULL },
 	{ "log_limit", 'L', true, .key = NULL },
@@ -70,7 +71,6 @@ static const struct flag {
 	{ "io_guid_file", 'G', true, .key = NULL },
 	{ "max_reverse_hops", 'H', true, .key = NULL },
 	{ "guid_routing_order_file", 'X', true, .key = NULL },
-	{ "qos_policy_file", 'Y', true, .key = NULL },
 	{ "scatter-ports", NO_LETTER, true, .key = NULL },
 	{ "dump_files_dir", NO_LETTER, true, .key = NULL },
 	{ "log_prefix", NO_LETTER, true, .key = NULL },
@@ -93,13 +93,14 @@ static const char help[] =
 	"  -l, --lmc 0..7             give each host port 2^LMC LIDs (0)\n"
 	"  -r, --reassign_lids        give every port a new LID, which interrupts traffic\n"
 	"  -Q, --qos                  program the SL-to-VL and VL arbitration tables\n"
+	"  -Y, --qos_policy_file FILE with -Q, the SLs of paths, in the format of qos-policy.conf\n"
 	"  -s, --sweep SECONDS        time between sweeps; 0 sweeps only on traps (10)\n"
 	"  -B, --daemon               run in the background\n"
 	"  -f, --log_file FILE        log there, not to standard error\n"
 	"  -v, --verbose              log every sweep\n"
 	"      --metrics FILE         keep port counters and sweep figures there, for Prometheus\n"
 	"      --state-dir DIR        where LIDs and status are kept (/var/lib/tussah/sm)\n"
-	"      --allow-unsupported    start even if the settings need something that we lack\n"
+	"      --allow-unsupported    start even if the settings or the fabric need what we lack\n"
 	"\n"
 	"Examples:\n"
 	"  tussah-sm --dry-run                  see what taking over would do\n"
@@ -162,6 +163,7 @@ int options_parse(struct sm_options *options, int argc, char **argv)
 	}
 	if (status >= 0)
 		return status;
+	options->source.verbose = options->verbose;
 	if (optind < argc)
 		return message_usage("there is no command %s", argv[optind]);
 	if (options->json && !options->dry_run)

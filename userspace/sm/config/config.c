@@ -12,6 +12,7 @@
 #include "userspace/sm/log.h"
 
 #define MAX_IGNORED_KEYS 2000
+#define IGNORED_KEYS_NAMED 3
 #define LAST_ORIGINAL_RATE 18 /* 300 Gb/s; the codes after it came with 2x links and HDR */
 
 static const char *const default_configs[] = { "/etc/tussah/sm.conf", "/etc/opensm/opensm.conf",
@@ -20,12 +21,16 @@ static const char *const default_partitions[DEFAULT_PATHS] = { "/etc/tussah/part
 							       "/etc/opensm/partitions.conf",
 							       "/etc/rdma/partitions.conf" };
 
-static bool is_two(const char *value)
-{
-	u64 number;
+static const char *const default_policies[] = { "/etc/tussah/qos-policy.conf",
+						"/etc/opensm/qos-policy.conf",
+						"/etc/rdma/qos-policy.conf", NULL };
 
-	return text_number(value, UINT64_MAX, &number) && number >= 2;
-}
+/* The ignored keys that one reading of a file has met for the first time. */
+struct ignored_keys {
+	u32 count;
+	bool virtualization;
+	struct string names;
+};
 
 static bool is_true(const char *value)
 {
@@ -45,7 +50,6 @@ static const struct {
 	bool (*in_use)(const char *value);
 	const char *loss;
 } vital_keys[] = {
-	{ "virt_enabled", is_two, "the ports of virtual functions would stay down" },
 	{ "m_key_per_port", is_true, "ports with M_Keys of their own could not be managed" },
 	{ "prefix_routes_file", is_file_with_content,
 	  "other subnets could not be reached through routers" },
@@ -68,14 +72,15 @@ void config_free(struct config *config)
 		return;
 	keys_free_values(config);
 	partitions_free(&config->partitions);
+	qos_policy_free(&config->qos_policy);
 	free(config->routing.roots);
 	free(config);
 }
 
 static int skip_unknown_key(struct text *text, struct config_source *source, const char *key,
-			    const char *value)
+			    const char *value, struct ignored_keys *ignored)
 {
-	u64 digest = key_map_hash(key, strlen(key));
+	u64 digest = key_map_hash(key, strlen(key)), number;
 
 	if (!*value || !strcasecmp(value, "(null)"))
 		return 0;
@@ -91,8 +96,13 @@ static int skip_unknown_key(struct text *text, struct config_source *source, con
 		return text_fail(text, "over %d unknown keys: this is not an opensm.conf",
 				 MAX_IGNORED_KEYS);
 	key_map_put(&source->warned, digest, source);
-	log_line("%s:%u: ignoring %.64s, which tussah-sm does not use.", text->name, text->line,
-		 key);
+	if (ignored->count++ < IGNORED_KEYS_NAMED)
+		string_append(&ignored->names, "%s%.64s", ignored->count > 1 ? ", " : "", key);
+	if (source->verbose)
+		log_line("%s:%u: ignoring %.64s.", text->name, text->line, key);
+	/* The vendor's template has this whether or not any host has a virtual function. */
+	ignored->virtualization |= !strcmp(key, "virt_enabled") &&
+				   text_number(value, UINT64_MAX, &number) && number >= 2;
 	return 0;
 }
 
@@ -109,14 +119,17 @@ static char *without_comment(char *line)
 }
 
 static int read_setting(struct config *config, struct text *text, struct config_source *source,
-			char *key)
+			char *key, struct ignored_keys *ignored)
 {
 	char *end = key, *value;
 	const char *expected, *misreading;
-	bool spaced_equals;
+	bool spaced_equals, known_to_opensm = true;
 
-	for (; isalnum((u8)*end) || *end == '_'; end++)
+	for (; isalnum((u8)*end) || *end == '_'; end++) {
+		known_to_opensm &= !isupper((u8)*end);
 		*end = (char)tolower((u8)*end);
+	}
+	known_to_opensm &= *end != '=';
 	if (end == key || !strchr(" \t=", *end))
 		return text_fail(text, "a line is a key and a value, not \"%.40s\"", key);
 	value = end + strspn(end, " \t");
@@ -124,7 +137,12 @@ static int read_setting(struct config *config, struct text *text, struct config_
 	value = text_unquote(text_trim(value + (*value == '=')));
 	*end = 0;
 	if (!keys_has(key))
-		return skip_unknown_key(text, source, key, value);
+		return skip_unknown_key(text, source, key, value, ignored);
+	if (!known_to_opensm)
+		return text_fail(
+			text,
+			"write %s in lower case and with a blank after it, since OpenSM skips this line",
+			key);
 	if (!*value)
 		return text_fail(text, "%s has no value; (null) means the default", key);
 	expected = config_set(config, key, value);
@@ -138,11 +156,23 @@ static int read_setting(struct config *config, struct text *text, struct config_
 
 int config_parse(struct config *config, struct text *text, struct config_source *source)
 {
+	struct ignored_keys ignored = { 0 };
+
 	for (char *line; (line = text_line(text));) {
 		line = without_comment(line);
-		if (*line && read_setting(config, text, source, line))
+		if (*line && read_setting(config, text, source, line, &ignored))
 			return -EINVAL;
 	}
+	if (ignored.count > IGNORED_KEYS_NAMED)
+		string_append(&ignored.names, " and %u more, which --verbose lists",
+			      ignored.count - IGNORED_KEYS_NAMED);
+	if (ignored.count)
+		log_line(
+			"%s: ignoring %u %s that tussah-sm does not use: %s.%s", text->name,
+			ignored.count, plural(ignored.count, "key", "keys"), ignored.names.text,
+			ignored.virtualization ?
+				" Despite virt_enabled, the ports of virtual functions stay down." :
+				"");
 	return 0;
 }
 
@@ -206,11 +236,38 @@ static int load_settings(struct config *config, struct config_source *source, st
 	return 0;
 }
 
+/* Whether OpenSM reads these partitions too: they are in its directory, or its settings name them.
+ */
+static bool is_opensm_file(const struct config *config, const char *path)
+{
+	const char *settings = config->settings_path;
+
+	return strstr(path, "/opensm/") || strstr(path, "/etc/rdma/") ||
+	       (settings && config->partition_config_file &&
+		!strcmp(basename(settings), "opensm.conf"));
+}
+
+static int check_own_spelling(const struct config *config, struct text *text)
+{
+	const struct partitions *partitions = &config->partitions;
+
+	if (!partitions->own_spelling_line || !strcmp(text->name, default_partitions[0]))
+		return 0;
+	text->line = partitions->own_spelling_line;
+	text_fail(text, "write %s, since OpenSM reads only the codes of mtu and rate",
+		  partitions->opensm_spelling);
+	if (is_opensm_file(config, text->name))
+		return -EINVAL;
+	log_line("%s. This matters only if OpenSM reads the file too.", text->error);
+	return 0;
+}
+
 static int read_partitions(struct config *config, const char *path, struct text *text)
 {
 	partitions_free(&config->partitions);
 	if (text_open(text, path, CONFIG_MAX_BYTES) ||
-	    partitions_parse(&config->partitions, text, config->qos))
+	    partitions_parse(&config->partitions, text, config->qos) ||
+	    check_own_spelling(config, text))
 		return -EINVAL;
 	text_close(text);
 	if (config->partitions.from_file) {
@@ -259,12 +316,39 @@ static int load_partitions(struct config *config, struct text *text)
 	return 0;
 }
 
+/* As with partitions, OpenSM's template names a default path whether or not the file exists. */
+static int load_qos_policy(struct config *config, struct text *text)
+{
+	const char *path = config->qos_policy_file;
+
+	for (u32 i = 0; path && default_policies[i]; i++)
+		if (!strcmp(path, default_policies[i]) && is_absent(path))
+			path = NULL;
+	for (u32 i = 0; !path && default_policies[i]; i++)
+		if (!is_absent(default_policies[i]))
+			path = default_policies[i];
+	config->qos_policy_path = path;
+	if (!path)
+		return 0;
+	if (!config->qos) {
+		if (config->qos_policy_file && is_file_with_content(path))
+			log_line("%s has no effect without qos TRUE.", path);
+		return 0;
+	}
+	if (text_open(text, path, CONFIG_MAX_BYTES) ||
+	    qos_policy_parse(&config->qos_policy, text, &config->partitions))
+		return -EINVAL;
+	text_close(text);
+	return 0;
+}
+
 struct config *config_load(struct config_source *source, struct string *error)
 {
 	struct config *config = config_new();
 	struct text text = { 0 };
 
 	if (load_settings(config, source, &text) || load_partitions(config, &text) ||
+	    load_qos_policy(config, &text) ||
 	    (config->root_guid_file &&
 	     (text_open(&text, config->root_guid_file, CONFIG_MAX_BYTES) ||
 	      config_parse_roots(&config->routing, &text)))) {

@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 #include "userspace/lib/util/string.h"
-#include "userspace/sm/config/partitions.h"
+#include "userspace/sm/config/qos_policy.h"
 #include "userspace/lib/routing/routes.h"
 
 #define CONFIG_MAX_BYTES (64u << 20)
@@ -50,14 +50,16 @@ struct config {
 	u64 part_enforce; /* enum smp_enforcement */
 	bool reassign_lids, ignore_other_sm, sweep_on_trap, force_heavy_sweep, no_clients_rereg;
 	bool no_partition_enforcement, allow_both_pkeys, disable_multicast, qos, daemon;
-	bool use_original_extended_sa_rates_only;
+	bool consolidate_ipv6_snm_req, use_original_extended_sa_rates_only;
 	char *partition_config_file, *root_guid_file, *log_file, *metrics_file;
 	struct qos_settings qos_by_scope[QOS_SCOPES];
 	struct routing_options routing;
 	struct partitions partitions;
+	char *qos_policy_file;
+	struct qos_policy qos_policy; /* empty without `qos` */
 
 	/* The files that were read, or NULL. `ruleless_path` is a partitions file with no rule. */
-	const char *settings_path, *partitions_path, *ruleless_path;
+	const char *settings_path, *partitions_path, *ruleless_path, *qos_policy_path;
 	/* The paths before partitions_path that gave no partitions. NULL ends the list. */
 	const char *tried_paths[1 + DEFAULT_PATHS + 1];
 };
@@ -69,6 +71,7 @@ struct config_source {
 	} * overrides;
 	u32 override_count;
 	bool allow_unsupported;
+	bool verbose;	       /* name each ignored key */
 	struct key_map warned; /* the ignored keys, so that a reload does not warn again */
 };
 

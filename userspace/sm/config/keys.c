@@ -233,11 +233,13 @@ static const struct key keys[] = {
 	NUMBER(overrun_errors_threshold, "8", 0, 15),
 	FLAG(no_clients_rereg, "FALSE"),
 	FLAG(disable_multicast, "FALSE"),
+	FLAG(consolidate_ipv6_snm_req, "FALSE"),
 	FLAG(daemon, "FALSE"),
 	PATH(log_file),
 	PATH(metrics_file),
 	NUMBER(perfmgr_sweep_time_s, "60", 1, 1000000),
 	FLAG(qos, "FALSE"),
+	PATH(qos_policy_file),
 	QOS("qos_", QOS_ANY),
 	QOS("qos_ca_", QOS_ADAPTER),
 	QOS("qos_sw0_", QOS_SWITCH_PORT0),
@@ -271,7 +273,8 @@ const char *keys_misreading(const struct config *config, const char *name, const
 		return "reads all but a plain in, out or off as both";
 	if (!key->initial && *written == '=' && field != &config->metrics_file)
 		return "takes the \"=\" as part of the value";
-	if (field == &config->partition_config_file && strchr(written, '#'))
+	if ((field == &config->partition_config_file || field == &config->qos_policy_file) &&
+	    strchr(written, '#'))
 		return "takes the \"#\" as the start of a comment";
 	return NULL;
 }

@@ -9,6 +9,7 @@
  */
 #include "userspace/sm/config/partitions.h"
 
+#include <stdio.h>
 #include <strings.h>
 
 #include "userspace/lib/util/memory.h"
@@ -46,6 +47,8 @@ static struct partition *add_partition(struct partitions *partitions, u16 pkey)
 	struct partition *partition = memory_alloc(1, sizeof(*partition));
 
 	partition->pkey = pkey;
+	if (pkey == PKEY_DEFAULT)
+		strcpy(partition->name, "Default");
 	*MEMORY_APPEND(partitions->list, partitions->count) = partition;
 	key_map_put(&partitions->by_pkey, pkey, partition);
 	return partition;
@@ -156,12 +159,27 @@ static int start_rule(struct rule_parser *parser, const char *name, const char *
 				 value);
 	if (value ? find_by_pkey(parser, name, value) : find_by_name(parser, name))
 		return -EINVAL;
+	if (!*parser->partition->name)
+		snprintf(parser->partition->name, PARTITION_NAME_SIZE, "%s", name);
 	parser->partitions->from_file = true;
 	parser->place = IN_DEFINITION;
 	parser->default_membership = LIMITED_MEMBER;
 	parser->ipoib = parser->first_in_table = false;
 	parser->rule = group_rule_draft(parser->partition->pkey);
 	return 0;
+}
+
+static void note_own_spelling(struct rule_parser *parser, const char *name, const char *value,
+			      u32 code)
+{
+	struct partitions *partitions = parser->partitions;
+	u64 written;
+
+	if (partitions->own_spelling_line || (text_number(value, 63, &written) && written == code))
+		return;
+	partitions->own_spelling_line = parser->text->line;
+	snprintf(partitions->opensm_spelling, sizeof(partitions->opensm_spelling), "%.4s=%u", name,
+		 code);
 }
 
 static int read_group_flag(struct rule_parser *parser, struct group_draft *draft, const char *name,
@@ -172,7 +190,13 @@ static int read_group_flag(struct rule_parser *parser, struct group_draft *draft
 	if (looks_octal(value))
 		return text_fail(parser->text, "%.40s must be " NOT_OCTAL ", not \"%.40s\"", name,
 				 value);
-	return group_read_flag(draft, name, value, parser->text);
+	if (group_read_flag(draft, name, value, parser->text))
+		return -EINVAL;
+	if (!strcmp(name, "mtu"))
+		note_own_spelling(parser, name, value, draft->settings.mtu);
+	if (!strcmp(name, "rate"))
+		note_own_spelling(parser, name, value, draft->settings.rate);
+	return 0;
 }
 
 static int read_definition(struct rule_parser *parser, const char *name, const char *value)
@@ -237,7 +261,8 @@ static int read_member(struct rule_parser *parser, const char *name, const char 
 		admit_all(partition, rule);
 		return 0;
 	}
-	if (!strcasecmp(name, "NONE"))
+	/* The vendor's ALL_VCAS means every virtual port, and this SM brings none up. */
+	if (!strcasecmp(name, "NONE") || !strcasecmp(name, "ALL_VCAS"))
 		return 0;
 	/* A GUID that starts with 0 and no x is probably hexadecimal, but is octal to OpenSM. */
 	if (!text_number(name, UINT64_MAX, &guid) || !guid ||

@@ -33,6 +33,7 @@ struct member_rule {
 struct partition {
 	u16 pkey; /* without the membership bit */
 	u8 sl;
+	char name[PARTITION_NAME_SIZE];	      /* of its first rule, cut short as in OpenSM */
 	char chosen_for[PARTITION_NAME_SIZE]; /* its name, if the file gave it no P_Key */
 	struct member_rule by_type[SMP_ROUTER + 1], self;
 	struct key_map by_guid;
@@ -50,6 +51,9 @@ struct partitions {
 	struct key_map by_pkey;
 	struct group_settings *groups; /* those that exist without members */
 	u32 group_count;
+	/* The first mtu or rate that is not a code, which OpenSM misreads, and how to write it. */
+	u32 own_spelling_line;
+	char opensm_spelling[16];
 	bool from_file;
 	bool separate_hosts; /* the rules do more than let every host talk to every other */
 };

@@ -10,6 +10,8 @@
 #include "userspace/sm/sa/paths.h"
 
 #define MAX_HOP_LIMIT 255
+#define MAX_GROUPS_WITH_SHARING 262144
+#define SOLICITED_PREFIX_SIZE 13 /* the bytes before those of the host's address */
 #define CREATING_STATES (SA_JOIN_FULL | SA_JOIN_SEND_ONLY_FULL)
 
 #define TO_JOIN (SA_BIT(SA_MEMBER_PORT_GID) | SA_BIT(SA_MEMBER_JOIN_STATE))
@@ -37,8 +39,30 @@ static struct string group_name(const u8 *mgid)
 	return name;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare */
+/* The body may free the group. */
+#define for_each_group(each, sa)                                                    \
+	for (u32 each##_index = 0; each##_index < (sa)->group_top; each##_index++)  \
+		for (struct group *each = (sa)->groups[each##_index], *each##_next; \
+		     (each) && (each##_next = (each)->next_sharing, true); (each) = each##_next)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/*
+ * An IPv6 solicited-node group is ff1S:601b:PKEY::1:ffXX:XXXX (RFC 4391 and RFC 4291). Returns the
+ * parts that vary, or 0 for any other MGID.
+ */
+static u64 solicited_key(const u8 *mgid)
+{
+	if ((load_be64(mgid) & 0xfff0ffff0000ffffull) != 0xff10601b00000000ull ||
+	    load_be64(mgid + 8) >> 24 != 0x1ff)
+		return 0;
+	return (u64)mgid[1] << 48 | (u64)load_be16(mgid + 4) << 32 | load_be32(mgid + 12);
+}
+
 struct group *groups_by_mgid(const struct sa *sa, const u8 *mgid)
 {
+	if (solicited_key(mgid))
+		return key_map_get(&sa->solicited_groups, solicited_key(mgid));
 	for (u32 i = 0; i < sa->group_top; i++)
 		if (sa->groups[i] && !memcmp(sa->groups[i]->record, mgid, GID_SIZE))
 			return sa->groups[i];
@@ -57,17 +81,45 @@ static void mark_changed(struct sa *sa, const struct group *group)
 }
 
 /*
- * Creates a group with the lowest free MLID, and an MGID if it has none. NULL means no MLID is
- * free.
+ * Returns the index of the MLID for a new group, or `group_limit` if there is none. That is the
+ * lowest free one, unless the solicited-node groups of a partition and a scope are to share one.
  */
+static u32 choose_mlid(const struct sa *sa, const u8 *mgid)
+{
+	bool shares = sa->sm->config->consolidate_ipv6_snm_req && solicited_key(mgid);
+	u32 index;
+
+	if (sa->group_count >= MAX_GROUPS_WITH_SHARING)
+		return sa->group_limit;
+	for (index = 0; shares && index < min_u32(sa->group_top, sa->group_limit); index++)
+		if (sa->groups[index] &&
+		    !memcmp(sa->groups[index]->record, mgid, SOLICITED_PREFIX_SIZE))
+			return index;
+	for (index = 0; index < sa->group_limit && sa->groups[index];)
+		index++;
+	return index;
+}
+
+static uintptr_t created_by(const struct sa *sa, u64 guid)
+{
+	return (uintptr_t)key_map_get(&sa->groups_created, guid);
+}
+
+static void set_created_by(struct sa *sa, u64 guid, uintptr_t count)
+{
+	if (count)
+		key_map_put(&sa->groups_created, guid, (void *)count);
+	else
+		key_map_remove(&sa->groups_created, guid);
+}
+
+/* Creates a group, with an MGID if it has none. NULL means that no MLID is free. */
 static struct group *add_group(struct sa *sa, const u8 *record)
 {
 	const struct sa_layout *layout = sa_layout_of(SA_MEMBER_RECORD);
 	struct group *group;
-	u32 index = 0;
+	u32 index = choose_mlid(sa, record);
 
-	while (index < sa->group_limit && sa->groups[index])
-		index++;
 	if (index == sa->group_limit)
 		return NULL;
 	group = memory_alloc(1, sizeof(*group));
@@ -85,7 +137,13 @@ static struct group *add_group(struct sa *sa, const u8 *record)
 			serial += 0x10000;
 	}
 	record_put(layout, group->record, SA_MEMBER_SCOPE, group->record[1] & 15);
+	group->next_sharing = sa->groups[index];
+	if (group->next_sharing)
+		group->next_sharing->pointed_from = &group->next_sharing;
+	group->pointed_from = &sa->groups[index];
 	sa->groups[index] = group;
+	if (solicited_key(record))
+		key_map_put(&sa->solicited_groups, solicited_key(record), group);
 	sa->group_count++;
 	if (index >= sa->group_top)
 		sa->group_top = index + 1;
@@ -95,7 +153,13 @@ static struct group *add_group(struct sa *sa, const u8 *record)
 
 static void free_group(struct sa *sa, struct group *group)
 {
-	sa->groups[group->mlid - LID_FIRST_MULTICAST] = NULL;
+	*group->pointed_from = group->next_sharing;
+	if (group->next_sharing)
+		group->next_sharing->pointed_from = group->pointed_from;
+	if (solicited_key(group->record))
+		key_map_remove(&sa->solicited_groups, solicited_key(group->record));
+	if (group->creator)
+		set_created_by(sa, group->creator, created_by(sa, group->creator) - 1);
 	sa->group_count--;
 	key_map_free_values(&group->members);
 	free(group);
@@ -175,11 +239,9 @@ static void offer_group(struct query *query, const struct group *group)
 void groups_find(struct query *query)
 {
 	query->components &= SA_BIT(SA_MEMBER_JOIN_STATE) | SA_BIT(SA_MEMBER_PROXY);
-	query->effort += query->sa->group_top / 8;
-	for (u32 i = 0; i < query->sa->group_top; i++) {
-		const struct group *group = query->sa->groups[i];
-
-		if (group && fits_request(query, group) &&
+	query->effort += query->sa->group_count / 8;
+	for_each_group(group, query->sa) {
+		if (fits_request(query, group) &&
 		    (query->trusted || groups_admit(group, query->requester)) &&
 		    query_select(query, SA_MEMBER_LIFE, life_size, group_get(group, SA_MEMBER_LIFE),
 				 false) >= 0)
@@ -214,14 +276,10 @@ static u16 refuse(const struct query *query, const struct fabric_end_port *end, 
 	return status;
 }
 
-/* No one port may take more than half of the MLIDs. */
+/* No one port may make more groups than half of the MLIDs. */
 static bool has_reached_quota(const struct sa *sa, u64 guid)
 {
-	u32 count = 0;
-
-	for (u32 i = 0; i < sa->group_top; i++)
-		count += sa->groups[i] && sa->groups[i]->creator == guid;
-	return count >= (sa->group_limit + 1) / 2;
+	return created_by(sa, guid) >= (sa->group_limit + 1) / 2;
 }
 
 static u16 create(struct query *query, const struct fabric_end_port *end, struct group **group)
@@ -273,6 +331,7 @@ static u16 create(struct query *query, const struct fabric_end_port *end, struct
 	if (!*group)
 		return refuse(query, end, SA_NO_RESOURCES, "no multicast LID is left for it");
 	(*group)->creator = query->requester->guid;
+	set_created_by(query->sa, (*group)->creator, created_by(query->sa, (*group)->creator) + 1);
 	return MAD_OK;
 }
 
@@ -392,18 +451,16 @@ void groups_configure(struct sa *sa)
 	if (digest == sa->groups_digest)
 		return;
 	sa->groups_digest = digest;
-	for (u32 i = 0; i < sa->group_top; i++)
-		if (sa->groups[i])
-			sa->groups[i]->permanent = false;
+	for_each_group(group, sa)
+		group->permanent = false;
 	for (u32 i = 0; i < config->partitions.group_count && !config->disable_multicast; i++) {
 		u16 pkey = config->partitions.groups[i].pkey & PKEY_BASE;
 
 		if (held[pkey / 8] & 1 << pkey % 8)
 			configure_group(sa, &config->partitions.groups[i]);
 	}
-	for (u32 i = 0; i < sa->group_top; i++)
-		if (sa->groups[i])
-			free_if_abandoned(sa, sa->groups[i]);
+	for_each_group(group, sa)
+		free_if_abandoned(sa, group);
 }
 
 static void drop_members(struct sa *sa, struct group *group)
@@ -424,18 +481,18 @@ static void drop_members(struct sa *sa, struct group *group)
 
 void groups_drop_departed(struct sa *sa)
 {
-	for (u32 i = 0; i < sa->group_top; i++)
-		if (sa->groups[i])
-			drop_members(sa, sa->groups[i]);
+	for_each_group(group, sa)
+		drop_members(sa, group);
 }
 
 void groups_reset(struct sa *sa)
 {
-	for (u32 i = 0; i < sa->group_top; i++)
-		if (sa->groups[i])
-			free_group(sa, sa->groups[i]);
+	for_each_group(group, sa)
+		free_group(sa, group);
 	memset(sa->changed_blocks, 0, sizeof(sa->changed_blocks));
 	sa->groups_changed = false;
+	key_map_clear(&sa->solicited_groups);
+	key_map_clear(&sa->groups_created);
 	sa->group_top = 0;
 	sa->groups_digest = 0;
 }

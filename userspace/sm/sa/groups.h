@@ -17,6 +17,9 @@ struct group {
 	bool permanent; /* it is in partitions.conf */
 	u64 creator;
 	struct key_map members; /* by port GUID */
+	/* With consolidate_ipv6_snm_req, a list of groups shares the MLID. It starts in sa->groups.
+	 */
+	struct group *next_sharing, **pointed_from;
 };
 
 void groups_find(struct query *query);

@@ -3,6 +3,7 @@
 
 #include "core/wire/bytes.h"
 #include "userspace/sm/sa/groups.h"
+#include "userspace/sm/sa/qos_levels.h"
 
 #define EFFORT_PER_PATH 2
 #define MAX_PAIRS 500000
@@ -60,7 +61,7 @@ static void follow(const struct routes *routes, const struct fabric_end_port *fr
 	const struct fabric_port *port = from->port;
 
 	if (from == to) {
-		paths_port_limits(from, &limits->mtu, &limits->mbps);
+		cross(limits, port);
 		return;
 	}
 	/* A switch's port 0 has an MTU, but no link to limit the rate. */
@@ -75,13 +76,17 @@ static void follow(const struct routes *routes, const struct fabric_end_port *fr
 	}
 }
 
-static u16 choose_pkey(const struct query *query, const struct fabric_end_port *from,
-		       const struct fabric_end_port *to)
+static u16 choose_pkey(const struct query *query, const struct qos_level *level,
+		       const struct fabric_end_port *from, const struct fabric_end_port *to)
 {
+	bool restricted = level && level->pkeys.count;
 	u16 pkey;
 
 	if (!query_has(query, SA_PATH_PKEY))
-		return fabric_common_pkey(from, to);
+		return restricted ? qos_level_pkey(level, from, to) : fabric_common_pkey(from, to);
+	if (restricted &&
+	    !number_set_has(&level->pkeys, query_get(query, SA_PATH_PKEY) & PKEY_BASE))
+		return 0;
 	pkey = fabric_end_pkey(from, query_get(query, SA_PATH_PKEY));
 	return from == to || smp_pkeys_match(pkey, fabric_end_pkey(to, pkey)) ? pkey : 0;
 }
@@ -135,6 +140,29 @@ static void start_record(const struct query *query, u8 *record, const struct fab
 			   query->record);
 }
 
+/* Gives the record the level's SL. Returns false if the path cannot have an SL that fits. */
+static bool apply_sl(const struct query *query, const struct qos_level *level, u8 *record,
+		     const struct fabric_end_port *from, const struct fabric_end_port *to)
+{
+	if (level && query_has(query, SA_PATH_SL) && query_get(query, SA_PATH_SL) != level->sl)
+		return false;
+	if (level)
+		record_put(query->layout, record, SA_PATH_SL, level->sl);
+	return !qos_path_drops_sl(query->sa->sm->config, from, to,
+				  record_get(query->layout, record, SA_PATH_SL));
+}
+
+static struct path_limits limits_of_level(const struct qos_level *level)
+{
+	struct path_limits limits = { SMP_MTU_4096, UINT32_MAX };
+
+	if (level)
+		limits.mtu = min_u32(limits.mtu, level->mtu);
+	if (level && level->rate != QOS_NO_LIMIT)
+		limits.mbps = sa_rate_mbps(level->rate);
+	return limits;
+}
+
 static void offer_pair(struct query *query, struct path_end from, struct path_end to)
 {
 	u32 sources = from.lid ? 1 : 1u << from.end->lmc, targets = to.lid ? 1 : 1u << to.end->lmc;
@@ -143,7 +171,10 @@ static void offer_pair(struct query *query, struct path_end from, struct path_en
 		     sources > targets ? sources :
 					 targets;
 	const struct sm *sm = query->sa->sm;
-	u16 pkey = choose_pkey(query, from.end, to.end);
+	const struct qos_level *level = qos_level_of(query, from.end, to.end);
+	u32 life = level && level->packet_life != QOS_NO_LIMIT ? level->packet_life :
+								 sm->config->subnet_timeout;
+	u16 pkey = choose_pkey(query, level, from.end, to.end);
 	u8 record[SA_PATH_SIZE] = { 0 };
 
 	query->effort++;
@@ -151,6 +182,8 @@ static void offer_pair(struct query *query, struct path_end from, struct path_en
 	    !query_may_see(query, to.end))
 		return;
 	start_record(query, record, from.end, to.end, pkey);
+	if (!apply_sl(query, level, record, from.end, to.end))
+		return;
 	if (query->header.method == MAD_GET)
 		wanted = 1;
 	/* The pairs that share no LID come first, since they share the fewest links. */
@@ -158,7 +191,7 @@ static void offer_pair(struct query *query, struct path_end from, struct path_en
 		u16 slid =
 			from.lid ? from.lid : from.end->lid + (i % targets + i / targets) % sources;
 		u16 dlid = to.lid ? to.lid : to.end->lid + i % targets;
-		struct path_limits limits = { SMP_MTU_4096, UINT32_MAX };
+		struct path_limits limits = limits_of_level(level);
 
 		follow(sm->routes, from.end, dlid, to.end, &limits);
 		follow(sm->routes, to.end, slid, from.end, &limits);
@@ -166,8 +199,7 @@ static void offer_pair(struct query *query, struct path_end from, struct path_en
 			min_u32(known_rate(from.end, limits.mbps), known_rate(to.end, limits.mbps));
 		record_put(query->layout, record, SA_PATH_SLID, slid);
 		record_put(query->layout, record, SA_PATH_DLID, dlid);
-		wanted -= offer_path(query, record, limits,
-				     from.end == to.end ? 0 : sm->config->subnet_timeout);
+		wanted -= offer_path(query, record, limits, from.end == to.end ? 0 : life);
 	}
 }
 

@@ -24,6 +24,7 @@
 #define CAP_UD_MULTICAST 0x0200
 #define CAP_MULTIPATH 0x0400
 #define CAP_MASK_MATCH 0x2000
+#define CAP2_QOS 0x0002
 #define CAP2_FULL_PORT_INFO 0x0040
 #define CAP2_EXTENDED_SPEEDS 0x0080
 #define CAP2_MASK2_MATCH 0x0400
@@ -56,7 +57,7 @@ static void get_class_port_info(struct query *query)
 			(query->sa->sm->config->disable_multicast ? 0 : CAP_UD_MULTICAST));
 	mad_put(info, CLASS_INFO_CAPABILITIES2,
 		CAP2_FULL_PORT_INFO | CAP2_EXTENDED_SPEEDS | CAP2_MASK2_MATCH |
-			CAP2_SEND_ONLY_FULL_MEMBERS);
+			CAP2_SEND_ONLY_FULL_MEMBERS | (query->sa->sm->config->qos ? CAP2_QOS : 0));
 	mad_put(info, CLASS_INFO_RESPONSE_TIME, RESPONSE_TIME);
 	query_offer(query, info);
 }
@@ -240,6 +241,15 @@ static void start_fetching(const struct query *query)
 						 });
 }
 
+/* The driver of a ConnectX-3 asks for the GUIDs of its virtual functions in this way. */
+static void log_refused_alias(const struct query *query)
+{
+	log_rarely(
+		sm_now(query->sa->sm),
+		"Alias GUIDs are refused to %s, since tussah-sm does not assign them. Its virtual functions stay down.",
+		fabric_port_name(query->requester->port).text);
+}
+
 static u16 run_handler(struct query *query)
 {
 	u8 method = query->header.method;
@@ -260,6 +270,8 @@ static u16 run_handler(struct query *query)
 	/* records_find() has its own table, and refuses any attribute that is not in it. */
 	if (!run && method != MAD_SET && method != MAD_DELETE)
 		run = records_find;
+	if (!run && method == MAD_SET && query->header.attribute == SA_GUID_INFO_RECORD)
+		log_refused_alias(query);
 	if (!run)
 		return MAD_BAD_ATTRIBUTE;
 	run(query);

@@ -31,8 +31,10 @@ struct sa {
 
 	struct group *groups[MAX_GROUPS + 1]; /* indexed by MLID - LID_FIRST_MULTICAST */
 	u32 group_top, group_count;
-	u32 group_limit;   /* how many groups the smallest MFT holds */
-	u64 groups_digest; /* of the inputs that groups_configure() last saw */
+	struct key_map solicited_groups; /* the IPv6 solicited-node groups, by MGID */
+	struct key_map groups_created;	 /* by port GUID: how many groups that port has made */
+	u32 group_limit;		 /* how many groups the smallest MFT holds */
+	u64 groups_digest;		 /* of the inputs that groups_configure() last saw */
 	bool changed_blocks[GROUP_BLOCKS], groups_changed;
 
 	struct service *services;

@@ -71,7 +71,8 @@ static u32 add_branch(struct pruning *p, u32 mlid, u32 s)
 	}
 }
 
-static void add_group(struct pruning *p, const struct group *group)
+/* Returns the root of the tree if these members are the first to reach it, or else GRAPH_NONE. */
+static u32 add_members(struct pruning *p, const struct group *group)
 {
 	const struct member *member;
 	u32 root = GRAPH_NONE;
@@ -85,10 +86,23 @@ static void add_group(struct pruning *p, const struct group *group)
 
 		if (!port || !fabric_is_switch(port->node))
 			continue;
-		if (member->join_state & (SA_JOIN_FULL | SA_JOIN_NON_MEMBER))
+		/* Another group with this MLID may have added the port already. */
+		if (member->join_state & (SA_JOIN_FULL | SA_JOIN_NON_MEMBER) &&
+		    !(load_be16(entry_of(p, port->node->index, group->mlid, port->number)) &
+		      1 << port->number % 16))
 			flip(p, port->node->index, group->mlid, port->number);
 		root = min_u32(root, add_branch(p, group->mlid, port->node->index));
 	}
+	return root;
+}
+
+/* Adds one tree for the group and all that share its MLID. */
+static void add_group(struct pruning *p, const struct group *group)
+{
+	u32 root = GRAPH_NONE;
+
+	for (const struct group *sharing = group; sharing; sharing = sharing->next_sharing)
+		root = min_u32(root, add_members(p, sharing));
 	/* Remove the links above the highest switch that has a member or a fork. */
 	while (root != GRAPH_NONE && !p->switches[root].has_member &&
 	       p->switches[root].children == 1) {
