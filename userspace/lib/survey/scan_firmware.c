@@ -6,6 +6,8 @@
  */
 #include "userspace/lib/survey/scan.h"
 
+#include <stdio.h>
+
 #include "userspace/lib/fabric/agents.h"
 #include "userspace/lib/fabric/vendor.h"
 #include "userspace/lib/util/string.h"
@@ -26,6 +28,7 @@ static void firmware_was_read(const struct mad_request *request, const struct ma
 	struct gs_agent *agent = request->subject;
 	const struct fabric_node *node = agent->end->port->node;
 	struct survey_node *described;
+	struct string psid;
 	u32 version[3];
 	bool wide;
 
@@ -39,13 +42,11 @@ static void firmware_was_read(const struct mad_request *request, const struct ma
 				     wide ? MAD_FIELD(288 + 32 * i, 32) : MAD_FIELD(8 + 8 * i, 8));
 	described = survey_add_node(scan->survey, node->guid);
 	if (version[0] || version[1] || version[2])
-		strncpy(described->firmware,
-			string_format("%u.%u.%u", version[0], version[1], version[2]).text,
-			sizeof(described->firmware) - 1);
-	strncpy(described->psid,
-		string_printable(string_format("%.*s", PSID_SIZE, reply->data + PSID_BYTE).text)
-			.text,
-		PSID_SIZE);
+		snprintf(described->firmware, sizeof(described->firmware), "%.15s",
+			 string_format("%u.%u.%u", version[0], version[1], version[2]).text);
+	psid = string_format("%.*s", PSID_SIZE, reply->data + PSID_BYTE);
+	snprintf(described->psid, sizeof(described->psid), "%.*s", PSID_SIZE,
+		 string_printable(psid.text).text);
 }
 
 static void ask_firmware(struct gs_agent *agent)
