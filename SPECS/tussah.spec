@@ -358,6 +358,7 @@ fi
 %{_libexecdir}/tussah/tussah-fabric
 %{_libexecdir}/tussah/tussah-port-type
 %{_libexecdir}/tussah/tussah-sdp
+%{_libexecdir}/tussah/tussah-snapshot
 %{_libexecdir}/tussah/tussah-status
 %{_libexecdir}/tussah/tussah-storage
 %{_unitdir}/tussah-storage.service
@@ -373,6 +374,7 @@ fi
 %{_mandir}/man1/tussah-check.1*
 %{_mandir}/man1/tussah-dat-conf.1*
 %{_mandir}/man1/tussah-sdp.1*
+%{_mandir}/man1/tussah-snapshot.1*
 %{_mandir}/man1/tussah-status.1*
 %{_mandir}/man8/tussah-fabric.8*
 %{_mandir}/man8/tussah-port-type.8*

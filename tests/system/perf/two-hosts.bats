@@ -186,3 +186,34 @@ signal_far_end() {
 	LIMIT=30 run -1 soft b --fault drop=100% tussah perf send-lat "${ADDRESS[a]}" -t ud --timeout 2
 	[[ $output == *'no traffic has got through'* ]]
 }
+
+# check_peer -STATUS OPTION...: sets $finding to the status and message of the finding "peer".
+check_peer() {
+	run "$1" as_user b tussah check --json --device tussah0 "${@:2}"
+	finding=$(jq -r '.findings[] | select(.check == "peer") | "\(.status) \(.message)"' <<<"$output")
+}
+
+@test "tussah check --peer verifies traffic over the cable, and fails a peer with a smaller MTU" {
+	start_sshd
+	run -0 on b tussah check --device tussah0 --peer root@far --ssh "ssh -F $SHARED/ssh_config"
+	[[ $output == *'ok    peer '*'tussah0/1 of root@far at MTU 4096: 50331648 bytes verified'* ]]
+	(($(bytes_received) > 2 * 256 * 65536))
+	listen
+	on a ip link set eth0 mtu 1500
+	check_peer -1 --peer "${ADDRESS[a]}"
+	[[ $finding == "fail the port's MTU is 4096, and that of tussah0/1 of ${ADDRESS[a]} is 1024"* ]]
+}
+
+@test "tussah check --peer fails a peer that cannot be reached" {
+	check_peer -1 --peer "${ADDRESS[a]}" --ssh 'ssh -F none'
+	[[ $finding == 'fail no traffic with '*'Connection refused'* ]]
+}
+
+# bats test_tags=all
+@test "tussah check --peer finds a path that drops packets of the full MTU" {
+	listen
+	# tbf drops each packet that is larger than its bucket.
+	on b tc qdisc add dev eth0 root tbf rate 1gbit burst 2000 limit 1M
+	check_peer -1 --peer "${ADDRESS[a]}"
+	[[ $finding == 'fail small packets reach '*'but those of the full MTU of 4096 do not: '* ]]
+}

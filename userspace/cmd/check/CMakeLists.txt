@@ -6,9 +6,9 @@ target_link_libraries(tussah_expect PUBLIC tussah_host)
 
 add_executable(tussah-check
   check.c diagnose_interrupts.c diagnose_ipoib.c diagnose_memlock.c diagnose_port.c diagnose_ulps.c
-  error_counters.c options.c peer.c subnet.c traffic.c)
+  error_counters.c options.c peer.c traffic.c)
 tussah_unite(tussah-check)
-target_link_libraries(tussah-check PRIVATE tussah_expect tussah_wire PkgConfig::UMAD)
+target_link_libraries(tussah-check PRIVATE tussah_expect tussah_roce tussah_snapshot tussah_subnet)
 
 add_executable(check-traffic
   traffic/connect_cm.c traffic/connect_verbs.c traffic/exercise.c traffic/main.c

@@ -8,7 +8,9 @@
 #include "userspace/cmd/check/diagnose.h"
 #include "userspace/cmd/check/error_counters.h"
 #include "userspace/cmd/check/options.h"
+#include "userspace/lib/host/snapshot.h"
 #include "userspace/lib/report/report.h"
+#include "userspace/lib/roce/roce.h"
 
 #define EXIT_UNTESTED 3
 
@@ -17,6 +19,8 @@ struct check_report {
 	struct traffic_target *tested; /* the ports on which the traffic test ran */
 	size_t tested_count;
 	struct check_links links;
+	struct subnet_views subnets;
+	struct roce_host roce;
 	bool has_rails; /* the host has several active ports, whichever --device selects */
 	struct findings findings;
 };
@@ -72,6 +76,18 @@ static bool check_traffic(struct check_report *report, const struct check_option
 	return true;
 }
 
+static void check_roce(const struct finding_subject *subject, const struct roce_port *roce)
+{
+	bool is_known = roce->link_count;
+
+	array_for_each(link, roce->links, roce->link_count)
+		is_known &= link->dcbx != ROCE_DCBX_UNKNOWN;
+	if (!roce_judge(roce, subject->findings))
+		finding_add(subject, "roce", is_known ? FINDING_OK : FINDING_SKIP, "%s",
+			    is_known ? "its settings agree" :
+				       "its PFC and DSCP settings cannot be read");
+}
+
 static void check_port(struct check_report *report, const struct check_options *options,
 		       const struct host_device *device, const struct host_port *port)
 {
@@ -82,11 +98,12 @@ static void check_port(struct check_report *report, const struct check_options *
 	};
 	struct finding_subject subject =
 		finding_subject_port(&report->findings, device->name, port->number);
-	struct subnet_view subnet = subnet_query(device, port);
+	const struct roce_port *roce = roce_find_port(&report->roce, device->name, port->number);
 	struct error_readings errors;
 
-	diagnose_port(&subject, port, &subnet);
-	subnet_free(&subnet);
+	diagnose_port(&subject, port, subnet_find(&report->subnets, device->name, port->number));
+	if (roce && host_port_is_active(port))
+		check_roce(&subject, roce);
 	if (!host_port_is_active(port) || options->no_traffic)
 		return;
 	errors = error_counters_read(device, port);
@@ -116,11 +133,33 @@ static bool has_several_active_ports(const struct host_info *host)
 	return count > 1;
 }
 
+/* Reads what no file holds. */
+static void query_ports(struct check_report *report, const struct check_options *options,
+			const struct host_info *host)
+{
+	if (!options->from) {
+		report->subnets = subnet_query_all(host, options->device);
+		roce_read(&report->roce, host);
+		return;
+	}
+	snapshot_get("subnet", subnet_views_fields, &report->subnets);
+	snapshot_get("roce", roce_host_fields, &report->roce);
+	if (report->subnets.port_count > SNAPSHOT_MAX_PORTS ||
+	    report->roce.port_count > SNAPSHOT_MAX_PORTS)
+		message_exit(EXIT_FAILURE, "%s: it is over the limit of %d ports", options->from,
+			     SNAPSHOT_MAX_PORTS);
+	array_for_each(port, report->roce.ports, report->roce.port_count)
+		if (port->link_count > SNAPSHOT_MAX_BOND_MEMBERS)
+			message_exit(EXIT_FAILURE, "%s: a bond is over the limit of %d members",
+				     options->from, SNAPSHOT_MAX_BOND_MEMBERS);
+}
+
 static void check_hardware(struct check_report *report, const struct check_options *options,
 			   struct host_info *host)
 {
 	host_read_memlocks(host);
 	host_read_ulps(host);
+	query_ports(report, options, host);
 	report->has_rails = has_several_active_ports(host);
 	array_for_each(adapter, host->adapters, host->adapter_count)
 		if (is_selected(options, string_or(adapter->device, adapter->bond_device))) {
@@ -276,6 +315,10 @@ int main(int argc, char **argv)
 	struct host_info host = { 0 };
 	int status;
 
+	if (options.from)
+		snapshot_open(options.from);
+	if (options.from && !options.json)
+		printf("Snapshot of %s\n", snapshot_origin().text);
 	check_host(&report, &options, &host);
 	check_expectations(&report, &options, &host);
 	status = exit_status(&report.findings, &options);
@@ -287,6 +330,8 @@ int main(int argc, char **argv)
 	findings_free(&report.findings);
 	free(report.tested);
 	free(report.links.items);
+	fields_free(subnet_views_fields, &report.subnets);
+	roce_free(&report.roce);
 	host_free(&host);
 	return message_flush(status);
 }

@@ -3,7 +3,7 @@
 #ifndef TUSSAH_CMD_CHECK_DIAGNOSE_H
 #define TUSSAH_CMD_CHECK_DIAGNOSE_H
 
-#include "userspace/cmd/check/subnet.h"
+#include "userspace/lib/host/subnet.h"
 #include "userspace/lib/host/diagnose.h"
 
 /* Adds the findings "link", "bond" and "sm", and those of diagnose_ipoib() for each interface. */

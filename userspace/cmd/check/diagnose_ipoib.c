@@ -42,7 +42,7 @@ static void diagnose_group(const struct finding_subject *subject, const struct h
 				    "%s cannot come up: partition 0x%04lx has no broadcast group",
 				    name, pkey),
 			"add the flag ipoib to that partition in " PARTITIONS);
-	if (subnet->mtu && group->mtu > subnet->mtu)
+	if (subnet->mtu >= 256 && group->mtu > subnet->mtu)
 		finding_fix(
 			finding_add(subject, "mtu", FINDING_WARN,
 				    "the broadcast group of %s has an MTU of %d, and the port's "
@@ -75,6 +75,7 @@ void diagnose_ipoib(const struct finding_subject *subject, const struct host_por
 	if (!interface->up)
 		finding_fix(finding, "if it is meant to be used: sudo ip link set %s up",
 			    interface->name);
-	if (host_port_is_active(port) && diagnose_pkey(subject, interface, subnet))
+	if (host_port_is_active(port) && diagnose_pkey(subject, interface, subnet) &&
+	    index < subnet->group_count)
 		diagnose_group(subject, port, subnet, index);
 }

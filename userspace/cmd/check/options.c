@@ -24,6 +24,7 @@ static const char usage[] =
 	"  --peer HOST         also move verified traffic to HOST, at the full MTU\n"
 	"  --peer-device NAME  HOST's device, or NAME:PORT, if its names differ from ours\n"
 	"  --ssh COMMAND       reach HOST with this, such as 'ssh -p 2222'\n"
+	"  --from SNAPSHOT     judge the host that `tussah snapshot` saved, with no traffic\n"
 	"  --json              print the findings as JSON\n"
 	"  --no-traffic        run every check but the traffic test\n"
 	"  --rdma-cm           connect through rdma_cm, on the port's IP address\n"
@@ -88,6 +89,7 @@ struct check_options check_options_parse(int argc, char **argv)
 			     { "peer", .value = &parsed.peer.host },
 			     { "peer-device", .value = &parsed.peer.device },
 			     { "ssh", .value = &parsed.peer.ssh },
+			     { "from", .value = &parsed.from },
 			     { "json", .flag = &parsed.json },
 			     { "no-traffic", .flag = &parsed.no_traffic },
 			     { "rdma-cm", .flag = &parsed.use_cm },

@@ -2,17 +2,19 @@
 /* `tussah status`: reads every section of the report, and prints it as text or as JSON. */
 #include "userspace/cmd/status/status.h"
 
+#include "userspace/lib/host/snapshot.h"
 #include "userspace/lib/report/report.h"
 #include "userspace/lib/util/arguments.h"
 
 #define COMMAND "tussah status"
 
 static const char usage[] =
-	"usage: " COMMAND " [--json]\n"
+	"usage: " COMMAND " [--json] [--from SNAPSHOT]\n"
 	"\n"
 	"Shows what is installed and what is up. It changes nothing and needs no root.\n"
 	"\n"
-	"  --json  print the same facts as JSON\n"
+	"  --json           print the same facts as JSON\n"
+	"  --from SNAPSHOT  show the host that `tussah snapshot` saved, and not this one\n"
 	"\n"
 	"Examples:\n"
 	"  tussah status\n"
@@ -40,20 +42,39 @@ static const struct field report_fields[] = {
 	{ 0 },
 };
 
+/* The sections that no file describes come from the report that the snapshot holds. */
+static const struct field saved_fields[] = {
+	FIELD_OBJECT(status_report, installed, status_installed_fields),
+	FIELD_ARRAY(status_report, processes, process_count, status_process_fields,
+		    .key = "software_processes"),
+	{ 0 },
+};
+
 int main(int argc, char **argv)
 {
 	struct status_report report = { 0 };
+	const char *from = NULL;
 	bool json = false;
-	const struct argument_syntax syntax = { COMMAND, usage,
-						.options = { { "json", .flag = &json } } };
+	const struct argument_syntax syntax = {
+		COMMAND, usage, .options = { { "json", .flag = &json }, { "from", .value = &from } }
+	};
 
 	arguments_parse(&syntax, argc, argv);
+	status_describe_counters();
+	if (from) {
+		snapshot_open(from);
+		snapshot_get("status", saved_fields, &report);
+	} else {
+		status_read_installed(&report.installed);
+		status_read_processes(&report);
+	}
 	status_read_host(&report);
-	status_read_processes(&report);
 	status_read_sdp(&report);
 	if (json) {
 		report_print(report_fields, &report);
 	} else {
+		if (from)
+			printf("Snapshot of %s\n\n", snapshot_origin().text);
 		status_print_host(&report);
 		status_print_processes(&report);
 		status_print_sdp(&report);

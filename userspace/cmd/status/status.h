@@ -13,7 +13,7 @@
 #include "userspace/lib/softdev/report.h"
 
 struct status_installed {
-	const char *version;
+	char version[32];
 	char *kernel;
 	char **packages;
 	size_t package_count;
@@ -27,10 +27,10 @@ struct status_sm {
 /* A QP of the software device. The last three members are unknown unless it is connected. */
 struct status_qp {
 	u32 qpn;
-	const char *type, *state;
+	char type[16], state[16];
 	char peer_gid[INET6_ADDRSTRLEN];
 	int peer_qpn;
-	const char *link;
+	char link[8];
 };
 
 /* A process that has the software device open. The members after `answers` come from its reply. */
@@ -73,9 +73,12 @@ static inline void status_print_heading(const char *title, size_t count)
 	printf("\n%s\n%s", title, count ? "" : "  none\n");
 }
 
+void status_read_installed(struct status_installed *installed);
 void status_read_host(struct status_report *report);
 void status_print_host(const struct status_report *report);
 
+/* Call this before status_process_fields is used. */
+void status_describe_counters(void);
 void status_read_processes(struct status_report *report);
 void status_print_processes(const struct status_report *report);
 

@@ -4,7 +4,7 @@
 #include "userspace/lib/util/paths.h"
 
 const struct field status_installed_fields[] = {
-	FIELD_STRING(status_installed, version, .borrowed = true),
+	FIELD_TEXT(status_installed, version),
 	FIELD_STRING(status_installed, kernel),
 	FIELD_STRINGS(status_installed, packages, package_count),
 	{ 0 },
@@ -16,7 +16,7 @@ const struct field status_sm_fields[] = {
 	{ 0 },
 };
 
-static void read_installed(struct status_installed *installed)
+void status_read_installed(struct status_installed *installed)
 {
 	/* A package is recognized by one of its files, which also works after `cmake --install`. */
 	static const struct {
@@ -36,7 +36,7 @@ static void read_installed(struct status_installed *installed)
 	};
 	char path[PATH_MAX];
 
-	installed->version = TUSSAH_VERSION;
+	SET_TEXT(installed->version, TUSSAH_VERSION);
 	installed->kernel = memory_strdup(host_kernel_release().text);
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		if (!paths_find(INSTALL_COMMAND, parts[i].dir, parts[i].file, path))
@@ -48,7 +48,6 @@ void status_read_host(struct status_report *report)
 {
 	static const char *const sm_names[] = { "tussah-sm", "opensm" };
 
-	read_installed(&report->installed);
 	host_read_adapters(&report->host);
 	host_read_devices(&report->host);
 	host_read_ulps(&report->host);
@@ -63,7 +62,8 @@ void status_read_host(struct status_report *report)
 
 static void print_installed(const struct status_installed *installed)
 {
-	printf("Installed\n  version %s, on kernel %s\n ", installed->version, installed->kernel);
+	printf("Installed\n  version %s, on kernel %s\n ", installed->version,
+	       string_or(installed->kernel, "unknown"));
 	array_for_each(package, installed->packages, installed->package_count)
 		printf(" %s", *package);
 	putchar('\n');

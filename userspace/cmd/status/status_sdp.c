@@ -7,6 +7,7 @@
 #include <netinet/tcp.h>
 
 #define WORD_DIGITS 8
+#define MAX_LIST_BYTES (1 << 30)
 
 static const char *const states[] = {
 	[TCP_ESTABLISHED] = "established", [TCP_SYN_SENT] = "connecting",
@@ -68,15 +69,12 @@ static void add_socket(struct status_report *report, const char *row)
 
 void status_read_sdp(struct status_report *report)
 {
-	FILE *file = fopen(SDP_SOCKET_LIST, "re");
-	char row[256];
+	struct text text;
 
-	if (!file)
-		return;
-	report->has_sdp = true;
-	while (fgets(row, sizeof(row), file))
+	report->has_sdp = !sysfs_open(&text, SDP_SOCKET_LIST, MAX_LIST_BYTES);
+	for (const char *row; (row = text_line(&text));)
 		add_socket(report, row);
-	fclose(file);
+	text_close(&text);
 }
 
 void status_print_sdp(const struct status_report *report)

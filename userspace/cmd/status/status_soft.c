@@ -17,7 +17,7 @@
 /* This table is filled at run time, from the names that the software device gives its counters. */
 static struct field counter_fields[COUNTERS + 1];
 
-static void describe_counters(void)
+void status_describe_counters(void)
 {
 	struct field *field = counter_fields;
 
@@ -29,11 +29,11 @@ static void describe_counters(void)
 
 static const struct field qp_fields[] = {
 	FIELD_NUMBER(status_qp, qpn, UINT32_MAX),
-	FIELD_STRING(status_qp, type, .borrowed = true),
-	FIELD_STRING(status_qp, state, .borrowed = true),
+	FIELD_TEXT(status_qp, type),
+	FIELD_TEXT(status_qp, state),
 	FIELD_TEXT(status_qp, peer_gid),
 	FIELD_INTEGER(status_qp, peer_qpn),
-	FIELD_STRING(status_qp, link, .borrowed = true),
+	FIELD_TEXT(status_qp, link),
 	{ 0 },
 };
 
@@ -74,12 +74,12 @@ static void copy_reply(struct status_process *process, struct soft_process_repor
 		struct status_qp *qp = MEMORY_APPEND(process->qps, process->qp_count);
 
 		qp->qpn = row->number;
-		qp->type = soft_service_name(row->service);
-		qp->state = soft_state_name(row->state);
+		SET_TEXT(qp->type, string_or(soft_service_name(row->service), ""));
+		SET_TEXT(qp->state, string_or(soft_state_name(row->state), ""));
 		qp->peer_qpn = row->connected ? (int)row->peer_number : -1;
 		if (row->connected) {
 			SET_TEXT(qp->peer_gid, gid_format(row->peer).text);
-			qp->link = row->local ? "shm" : "udp";
+			SET_TEXT(qp->link, row->local ? "shm" : "udp");
 		}
 	}
 }
@@ -149,7 +149,6 @@ void status_read_processes(struct status_report *report)
 	char line[512];
 	u32 count = 0;
 
-	describe_counters();
 	/* Connecting to a process adds a line to the file, so the whole file is read first. */
 	while (sockets && count < ARRAY_SIZE(found) && fgets(line, sizeof(line), sockets))
 		count += rendezvous_parse(line, &found[count].user, &found[count].slot) &&
@@ -165,7 +164,7 @@ static void print_qps(const struct status_process *process)
 {
 	array_for_each(qp, process->qps, min_u64(process->qp_count, QPS_IN_TEXT)) {
 		printf("    QP 0x%06x %-3s %s", qp->qpn, qp->type, qp->state);
-		if (qp->link)
+		if (*qp->link)
 			printf(", to 0x%06x at %s by %s", (u32)qp->peer_qpn, qp->peer_gid,
 			       qp->link);
 		putchar('\n');

@@ -31,6 +31,7 @@ static const struct known_command {
 	{ "run", "tussah-verbs", "run a program with the software RoCE device tussah0" },
 	{ "sdp", "tussah", "run a TCP program over RDMA" },
 	{ "sm", "tussah-sm", "manage an InfiniBand subnet" },
+	{ "snapshot", "tussah", "collect this host's RDMA facts and logs for a bug report" },
 	{ "status", "tussah", "show what is installed and what is up" },
 	{ "storage", "tussah", "export or attach disks and directories over RDMA" },
 	{ 0 },

@@ -29,3 +29,10 @@ add_library(tussah_host STATIC
 tussah_unite(tussah_host in_use.c)
 target_include_directories(tussah_host PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(tussah_host PUBLIC tussah_report)
+
+add_library(tussah_subnet STATIC subnet.c)
+target_link_libraries(tussah_subnet PUBLIC tussah_host tussah_wire PkgConfig::UMAD)
+
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET GLOBAL zlib)
+add_library(tussah_snapshot STATIC archive.c snapshot.c)
+target_link_libraries(tussah_snapshot PUBLIC tussah_host PkgConfig::ZLIB)

@@ -157,6 +157,9 @@ struct string host_port_dir(const struct host_device *device, const struct host_
 /* Returns "unlimited", or a size such as "64 KiB". */
 struct string host_memlock_size(const struct host_memlock *limit);
 
+/* Returns what systemd says of slurmd's limit, or "". host_read_memlocks() reads that. */
+struct string host_query_batch_unit(void);
+
 /* Returns the release of the running kernel, as `uname -r` does. */
 struct string host_kernel_release(void);
 

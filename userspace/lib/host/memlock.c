@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "userspace/lib/host/host.h"
+#include "userspace/lib/host/snapshot.h"
 #include "userspace/lib/util/child.h"
 #include "userspace/lib/util/text.h"
 
@@ -46,20 +46,32 @@ static void add_from_process(struct host_info *host, const char *owner, const ch
 	text_close(&text);
 }
 
-/* Asks systemd what limit a daemon would get, for a node on which it does not run yet. */
-static void add_from_unit(struct host_info *host, const char *daemon)
+struct string host_query_batch_unit(void)
 {
-	const char *argv[] = { "systemctl", "show", "--property=LoadState,LimitMEMLOCKSoft", daemon,
-			       NULL };
-	char output[512], value[32];
-	const char *line;
+	const char *argv[] = { "systemctl", "show", "--property=LoadState,LimitMEMLOCKSoft",
+			       BATCH_DAEMON, NULL };
+	struct string output = { "" };
 
-	if (!sysfs_has("/run/systemd", "system") || child_run(argv, 10, output, sizeof(output)) ||
-	    !strstr(output, "LoadState=loaded"))
-		return;
-	line = strstr(output, "LimitMEMLOCKSoft=");
-	if (line && sscanf(line, "LimitMEMLOCKSoft=%31s", value) == 1)
-		add_limit(host, daemon, "unit", value);
+	if (sysfs_tree())
+		return sysfs_text("", SNAPSHOT_SLURMD_UNIT);
+	if (!sysfs_has("/run/systemd", "system") ||
+	    child_run(argv, 10, output.text, sizeof(output.text)))
+		*output.text = 0;
+	for (char *end = output.text; (end = strchr(end, '\n'));)
+		*end = ' ';
+	return output;
+}
+
+/* Adds the limit that the daemon would get, for a node on which it does not run yet. */
+static void add_from_unit(struct host_info *host)
+{
+	struct string unit = host_query_batch_unit();
+	const char *limit = strstr(unit.text, "LimitMEMLOCKSoft=");
+	char value[32];
+
+	if (strstr(unit.text, "LoadState=loaded") && limit &&
+	    sscanf(limit, "LimitMEMLOCKSoft=%31s", value) == 1)
+		add_limit(host, BATCH_DAEMON, "unit", value);
 }
 
 void host_read_memlocks(struct host_info *host)
@@ -68,7 +80,7 @@ void host_read_memlocks(struct host_info *host)
 
 	add_from_process(host, "shell", "/proc/self/limits");
 	if (pid < 0)
-		add_from_unit(host, BATCH_DAEMON);
+		add_from_unit(host);
 	else
 		add_from_process(host, BATCH_DAEMON, string_format("/proc/%d/limits", pid).text);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "userspace/cmd/check/subnet.h"
+#include "userspace/lib/host/subnet.h"
 
 #include <errno.h>
 #include <infiniband/umad.h>
@@ -148,7 +148,7 @@ static void query_sa(const struct subnet_client *client, const struct host_port 
 
 bool subnet_has_pkey(const struct subnet_view *subnet, long pkey)
 {
-	array_for_each(entry, subnet->pkeys, subnet->pkey_count)
+	array_for_each(entry, subnet->pkeys, min_u64(subnet->pkey_count, SUBNET_MAX_PKEYS))
 		if (*entry == pkey)
 			return true;
 	return false;
@@ -178,7 +178,7 @@ static int read_pkeys(struct subnet_view *subnet, const struct host_port *port, 
 {
 	int index = -1;
 
-	for (int i = 0; i <= UINT16_MAX; i++) {
+	for (int i = 0; i < SUBNET_MAX_PKEYS; i++) {
 		struct string name = string_format("pkeys/%d", i);
 		int64_t pkey = sysfs_number(dir, name.text);
 
@@ -195,9 +195,12 @@ static int read_pkeys(struct subnet_view *subnet, const struct host_port *port, 
 	return index < 0 ? 0 : index;
 }
 
-struct subnet_view subnet_query(const struct host_device *device, const struct host_port *port)
+static struct subnet_view query_port(const struct host_device *device, const struct host_port *port)
 {
-	struct subnet_view subnet = { .groups = memory_alloc(port->interface_count,
+	struct subnet_view subnet = { .device = memory_strdup(device->name),
+				      .port = port->number,
+				      .group_count = port->interface_count,
+				      .groups = memory_alloc(port->interface_count,
 							     sizeof(*subnet.groups)) };
 	struct subnet_client client = { .sm_lid = port->sm_lid };
 	struct string dir = host_port_dir(device, port);
@@ -226,8 +229,48 @@ struct subnet_view subnet_query(const struct host_device *device, const struct h
 	return subnet;
 }
 
-void subnet_free(struct subnet_view *subnet)
+struct subnet_views subnet_query_all(const struct host_info *host, const char *device)
 {
-	free(subnet->pkeys);
-	free(subnet->groups);
+	struct subnet_views views = { 0 };
+
+	array_for_each(each, host->devices, host->device_count)
+		if (!each->smi && (!device || !strcmp(device, each->name)))
+			array_for_each(port, each->ports, each->port_count)
+				*MEMORY_APPEND(views.ports, views.port_count) =
+					query_port(each, port);
+	return views;
 }
+
+const struct subnet_view *subnet_find(const struct subnet_views *views, const char *device,
+				      int port)
+{
+	static const struct subnet_view unknown;
+
+	array_for_each(view, views->ports, views->port_count)
+		if (view->port == port && view->device && !strcmp(view->device, device))
+			return view;
+	return &unknown;
+}
+
+static const struct field group_fields[] = {
+	FIELD_FLAG(subnet_broadcast_group, missing),
+	FIELD_NUMBER(subnet_broadcast_group, mtu, UINT16_MAX),
+	FIELD_NUMBER(subnet_broadcast_group, rate_mbps, INT32_MAX),
+	{ 0 },
+};
+
+static const struct field view_fields[] = {
+	FIELD_STRING(subnet_view, device),
+	FIELD_INTEGER(subnet_view, port),
+	FIELD_NUMBERS(subnet_view, pkeys, pkey_count, UINT16_MAX),
+	FIELD_NUMBER(subnet_view, neighbor_sm_lid, UINT16_MAX),
+	FIELD_NUMBER(subnet_view, mtu, UINT16_MAX),
+	FIELD_FLAG(subnet_view, sa_unreachable),
+	FIELD_ARRAY(subnet_view, groups, group_count, group_fields),
+	{ 0 },
+};
+
+const struct field subnet_views_fields[] = {
+	FIELD_ARRAY(subnet_views, ports, port_count, view_fields),
+	{ 0 },
+};
