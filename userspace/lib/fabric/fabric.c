@@ -173,23 +173,23 @@ static u32 find_component(u32 *components, u32 s)
 }
 
 /*
- * Joins the switches in a union-find forest, over either the avoided links or the others. An
+ * Joins the switches in a union-find forest, over the links with one level of `avoided`. An
  * avoided link that joins two components is needed, and so is no longer avoided.
  */
-static void join_components(struct fabric *fabric, u32 *components, bool by_avoided_links)
+static void join_components(struct fabric *fabric, u32 *components, u8 level)
 {
 	for (u32 s = 0; s < fabric->switch_count; s++) {
 		fabric_for_each_port(port, fabric->nodes[s]) {
 			u32 here, there;
 
 			if (!port->peer || !fabric_is_switch(port->peer->node) ||
-			    port->avoided != by_avoided_links)
+			    port->avoided != level)
 				continue;
 			here = find_component(components, s);
 			there = find_component(components, port->peer->node->index);
 			components[here] = there;
 			if (here != there)
-				port->avoided = port->peer->avoided = false;
+				port->avoided = port->peer->avoided = 0;
 		}
 	}
 }
@@ -200,8 +200,8 @@ void fabric_graph(struct fabric *fabric, struct graph *graph)
 
 	for (u32 s = 0; s < fabric->switch_count; s++)
 		components[s] = s;
-	join_components(fabric, components, false);
-	join_components(fabric, components, true);
+	for (u8 level = 0; level <= FABRIC_AVOID_MOST; level++)
+		join_components(fabric, components, level);
 	free(components);
 	*graph = (struct graph){ 0 };
 	for (u32 s = 0; s < fabric->switch_count; s++) {

@@ -15,6 +15,10 @@
 #include "userspace/lib/fabric/mad_sender.h"
 #include "userspace/lib/util/key_map.h"
 
+/* Where an avoided link is needed, the one with the lowest level is used. */
+#define FABRIC_AVOID_FAULTY 1
+#define FABRIC_AVOID_MOST 4
+
 struct fabric_port {
 	struct fabric_node *node;
 	struct fabric_port *peer; /* the other end of its link, or NULL */
@@ -30,8 +34,10 @@ struct fabric_port {
 		FABRIC_PEER_DUPLICATE /* it has the GUID of another node */
 	} peer_error;
 	u64 duplicate_guid; /* the node that a duplicate peer claims to be */
-	bool avoided;	    /* set by the owner: fabric_graph() leaves this link out if it can */
-	bool was_active;    /* it was Active at discovery, before any Set of this sweep */
+	/* Set by the owner, up to FABRIC_AVOID_MOST: fabric_graph() leaves this link out if it can.
+	 */
+	u8 avoided;
+	bool was_active; /* it was Active at discovery, before any Set of this sweep */
 };
 
 /* An end port is one that has a LID: a port of an adapter or a router, or port 0 of a switch. */
@@ -125,6 +131,14 @@ u32 fabric_link_count(const struct fabric *fabric);
 static inline struct fabric_end_port *fabric_end_by_lid(const struct fabric *fabric, u32 lid)
 {
 	return lid <= fabric->top_lid ? fabric->ends_by_lid[lid] : NULL;
+}
+
+/* A key for a port, or for a whole node if `port` is 0, that is the same in every fabric. */
+static inline u64 fabric_place_key(u64 guid, u32 port)
+{
+	u64 identity[] = { guid, port };
+
+	return key_map_hash(identity, sizeof(identity));
 }
 
 static inline bool fabric_is_switch(const struct fabric_node *node)

@@ -55,6 +55,20 @@ void graph_finish(struct graph *graph)
 			graph_channel_at(graph, graph->channels[c].to, graph->channels[c].reverse);
 }
 
+void graph_copy(struct graph *copy, const struct graph *graph)
+{
+	*copy = *graph;
+	copy->switches =
+		memory_dup(graph->switches, (graph->switch_count + 1) * sizeof(*graph->switches));
+	copy->channels =
+		memory_dup(graph->channels, graph->channel_count * sizeof(*graph->channels));
+	copy->destinations = memory_dup(graph->destinations,
+					graph->destination_count * sizeof(*graph->destinations));
+	copy->channel_by_port =
+		memory_dup(graph->channel_by_port,
+			   (size_t)graph->switch_count * (graph->top_port + 1) * sizeof(u32));
+}
+
 void graph_free(struct graph *graph)
 {
 	free(graph->switches);

@@ -61,6 +61,7 @@ void graph_add_switch(struct graph *graph, u64 guid);
 void graph_add_channel(struct graph *graph, u8 port, u32 to, u8 to_port, u32 mbps);
 void graph_add_end_port(struct graph *graph, u8 port, u16 lid, u32 lid_count);
 void graph_finish(struct graph *graph);
+void graph_copy(struct graph *copy, const struct graph *graph);
 void graph_free(struct graph *graph);
 
 bool graph_equal(const struct graph *a, const struct graph *b);

@@ -68,6 +68,12 @@ u64 routes_moved(const struct routes *before, const struct routes *after);
 
 void routes_lft_block(const struct routes *routes, u32 s, u32 block, u8 ports[LFT_BLOCK]);
 
+/* Smaller tables are routed so quickly that a thread of their own would not pay. */
+static inline bool routes_take_long(const struct graph *graph)
+{
+	return (u64)graph->switch_count * graph->destination_count >= 20000;
+}
+
 static inline bool routes_verified(const struct routes *routes)
 {
 	return !routes->quality.unreachable && routes->quality.loop_channel == GRAPH_NONE;

@@ -32,9 +32,7 @@ static bool same_link(const struct fabric_port *port, const struct fabric_port *
 
 static u64 flap_key(const struct fabric_port *port)
 {
-	u64 identity[] = { port->node->guid, port->number };
-
-	return key_map_hash(identity, sizeof(identity));
+	return fabric_place_key(port->node->guid, port->number);
 }
 
 /* Carries a link's record over to this sweep. Returns whether it flaps. */
@@ -101,7 +99,7 @@ static void compare_port(struct comparison *c, struct fabric_port *port)
 		return;
 	flapping = track(c, port, came_up);
 	if (flapping && port->peer)
-		port->avoided = port->peer->avoided = true;
+		port->avoided = port->peer->avoided = FABRIC_AVOID_FAULTY;
 	else if (came_up)
 		log_link(c, port, same_link(port, old) ? "went down and is up again" : "is up");
 }

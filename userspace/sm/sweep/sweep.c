@@ -20,8 +20,6 @@
  */
 #define MIN_HOLDOFF_MS 10
 #define MAX_HOLDOFF_MS 1000
-/* Tables with fewer entries are routed so quickly that a thread would not pay. */
-#define THREADED_ROUTING_ENTRIES 20000
 #define MAX_QUEUED 16384
 
 void sweep_send_set(struct sweep *sweep, struct fabric_port *port, u16 attribute, u32 modifier,
@@ -131,9 +129,7 @@ static void run_beside_queries(struct sm *sm, struct routing_job *job)
 {
 	pthread_t thread;
 
-	if (sm->transport->simulated_clock ||
-	    (u64)job->graph.switch_count * job->graph.destination_count <
-		    THREADED_ROUTING_ENTRIES ||
+	if (sm->transport->simulated_clock || !routes_take_long(&job->graph) ||
 	    pthread_create(&thread, NULL, run_job, job)) {
 		run_job(job);
 		return;
