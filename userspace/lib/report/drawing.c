@@ -25,6 +25,7 @@ static const char map_style[] =
 	".map .m1{fill:#c98500}.map .m2{fill:#7a4fc9}.map .m3{fill:#d21f2c}\n"
 	".map .l.m1{stroke:#e0a020;stroke-width:1.3}.map .l.m2{stroke:#7a4fc9;stroke-width:2}\n"
 	".map .l.m3{stroke:#d21f2c;stroke-width:2.2}.map .broken{stroke-dasharray:6 4}\n"
+	".map .l.thin{stroke-width:.7}\n"
 	".map .n.remote.m3{fill:#fff;stroke:#d21f2c;stroke-width:2;stroke-dasharray:3 2}\n"
 	".map text.m2,.map text.m3{font-weight:700}.map .legend{font-size:12px}\n"
 	".map a text{fill:#fff;stroke:none;font-weight:700;font-size:10px;text-anchor:middle}\n"
@@ -130,6 +131,14 @@ static void end_with_title(FILE *page, const char *tag, const char *title)
 	fprintf(page, "</%s>", tag);
 }
 
+/* The many links of a failed switch would hide it and its surroundings, so they are drawn thin. */
+static bool is_part_of_node(const struct drawing *drawing, const struct drawing_link *link)
+{
+	return link->broken && drawing->link_count > MAX_TITLED_LINKS / 10 &&
+	       (drawing->nodes[link->a].mark == link->mark ||
+		drawing->nodes[link->b].mark == link->mark);
+}
+
 static void draw_links(const struct drawing_work *work)
 {
 	const struct drawing *drawing = work->drawing;
@@ -148,8 +157,9 @@ static void draw_links(const struct drawing_work *work)
 	array_for_each(link, drawing->links, drawing->link_count) {
 		if (!link->mark && (!titled || spots[link->a].panel != spots[link->b].panel))
 			continue;
-		fprintf(work->page, "<path class=\"l %c%u%s\" d=\"", link->mark ? 'm' : 's',
-			link->mark ? link->mark : link->shade, link->broken ? " broken" : "");
+		fprintf(work->page, "<path class=\"l %c%u%s%s\" d=\"", link->mark ? 'm' : 's',
+			link->mark ? link->mark : link->shade, link->broken ? " broken" : "",
+			is_part_of_node(drawing, link) ? " thin" : "");
 		put_course(work, link);
 		end_with_title(work->page, "path", link->title);
 		fputc('\n', work->page);

@@ -94,29 +94,59 @@ static void spread_levels(struct layout_work *work)
 	}
 }
 
-/* Tells whether some leaf has most of this node's neighbours. `shared` is scratch, all zero. */
-static bool is_cabled_like_a_leaf(const struct layout_work *work, u32 node, u32 *shared)
+static u32 degree_of(const struct layout_work *work, u32 node)
 {
-	u32 degree = work->first_neighbor[node + 1] - work->first_neighbor[node], most = 0;
+	return work->first_neighbor[node + 1] - work->first_neighbor[node];
+}
+
+/* Tells whether a node two levels down has most of this one's neighbours. `shared` is all zero. */
+static bool has_lower_twin(const struct layout_work *work, u32 node, u32 *shared)
+{
+	const struct layout_spot *spots = work->layout.spots;
+	u32 most = 0;
 
 	for_each_neighbor(parent, work, node) for_each_neighbor(
-		leaf, work, *parent) if (!work->layout.spots[*leaf].level && ++shared[*leaf] > most)
-		most = shared[*leaf];
-	for_each_neighbor(parent, work, node) for_each_neighbor(leaf, work, *parent) shared[*leaf] =
+		twin, work, *parent) if (spots[*twin].level + 2 == spots[node].level &&
+					 ++shared[*twin] > most) most = shared[*twin];
+	for_each_neighbor(parent, work, node) for_each_neighbor(twin, work, *parent) shared[*twin] =
 		0;
-	return degree > 1 && 4 * most > 3 * degree;
+	return degree_of(work, node) > 1 && 4 * most > 3 * degree_of(work, node);
 }
 
 /*
- * A spine may have a host or two, so a leaf needs a quarter of the most hosts on a node, or else
- * the cabling of another leaf. Returns whether the levels form a tree.
+ * A switch with little or nothing below it is reached from above, and so lands two levels too high.
+ * It gives itself away by being cabled like a lower one, or by having hosts and few links.
+ */
+static void lower_sparse_switches(struct layout_work *work)
+{
+	struct layout_spot *spots = work->layout.spots;
+	u32 *shared = memory_alloc(work->count, sizeof(u32)), most = 0;
+
+	for (u32 n = 0; n < work->count; n++)
+		if (spots[n].level == 2 && degree_of(work, n) > most)
+			most = degree_of(work, n);
+	for (u32 level = 2; level < work->levels; level++)
+		for (u32 n = 0; n < work->count; n++)
+			if (spots[n].level == level &&
+			    ((work->drawing->nodes[n].hosts && 2 * degree_of(work, n) < most) ||
+			     has_lower_twin(work, n, shared)))
+				spots[n].level -= 2;
+	work->levels = 0;
+	array_for_each(spot, spots, work->count) {
+		spot->level = spot->level == NO_LEVEL ? 0 : spot->level;
+		work->levels = spot->level < work->levels ? work->levels : spot->level + 1;
+	}
+	free(shared);
+}
+
+/*
+ * A spine may have a host or two, so the levels start from the nodes that have a quarter of the
+ * most hosts on one. Returns whether the levels form a tree.
  */
 static bool find_levels(struct layout_work *work)
 {
 	const struct drawing *drawing = work->drawing;
 	struct layout_spot *spots = work->layout.spots;
-	u32 *shared = memory_alloc(work->count, sizeof(u32));
-	bool *is_leaf = memory_alloc(work->count, sizeof(bool));
 	u32 most = 0, between_leaves = 0;
 
 	array_for_each(node, drawing->nodes, work->count)
@@ -124,19 +154,12 @@ static bool find_levels(struct layout_work *work)
 	for (u32 n = 0; n < work->count; n++)
 		spots[n].level = 4 * drawing->nodes[n].hosts >= most ? 0 : NO_LEVEL;
 	spread_levels(work);
-	for (u32 n = 0; n < work->count; n++)
-		is_leaf[n] = !spots[n].level || spots[n].level == NO_LEVEL ||
-			     (spots[n].level == 2 && is_cabled_like_a_leaf(work, n, shared));
-	for (u32 n = 0; n < work->count; n++)
-		spots[n].level = is_leaf[n] ? 0 : NO_LEVEL;
-	if (work->levels <= MAX_LEVELS)
-		spread_levels(work);
+	if (work->levels > MAX_LEVELS)
+		return false;
+	lower_sparse_switches(work);
 	array_for_each(link, drawing->links, drawing->link_count)
 		between_leaves += !spots[link->a].level && !spots[link->b].level;
-	free(is_leaf);
-	free(shared);
-	return work->levels > 1 && work->levels <= MAX_LEVELS &&
-	       4 * between_leaves <= drawing->link_count;
+	return work->levels > 1 && 4 * between_leaves <= drawing->link_count;
 }
 
 static int compare_labels(const void *a, const void *b)

@@ -270,7 +270,8 @@ static const struct numbered_name *end_of_range(const struct numbered_name *firs
 	const struct numbered_name *last = first;
 
 	for (const struct numbered_name *next = first + 1; next < end; last = next++) {
-		bool padded = first->text[first->stem] == '0' || next->text[next->stem] == '0';
+		bool padded = (first->text[first->stem] == '0' && first->digits > 1) ||
+			      next->text[next->stem] == '0';
 
 		if (next->number != last->number + 1 || (padded && next->digits != first->digits))
 			break;
