@@ -286,6 +286,9 @@ install -D -m 644 -t manual/docs/images docs/images/*
 %pre ofed-compat
 %systemd_pre openibd.service opensmd.service
 
+%pre diag
+%systemd_pre tussah-diag-monitor.service
+
 %pre sm
 %systemd_pre tussah-sm.service
 %endif
@@ -330,6 +333,15 @@ if [ -x %{ofed_dir}/openibd ] && [ -d %{_sysconfdir}/init.d ] && [ ! -e %{_sysco
     ln -s %{ofed_dir}/openibd %{_sysconfdir}/init.d/openibd || :
 fi
 %systemd_postun openibd.service opensmd.service
+
+%post diag
+%systemd_post tussah-diag-monitor.service
+
+%preun diag
+%systemd_preun tussah-diag-monitor.service
+
+%postun diag
+%systemd_postun tussah-diag-monitor.service
 
 %post sm
 %systemd_post tussah-sm.service
@@ -408,6 +420,11 @@ fi
 %files diag
 %{_libexecdir}/tussah/tussah-diag
 %{_mandir}/man1/tussah-diag.1*
+%{_unitdir}/tussah-diag-monitor.service
+%dir %{_presetdir}
+%{_presetdir}/99-tussah-diag.preset
+%dir %{_datadir}/tussah
+%{_datadir}/tussah/prometheus
 
 %files perf
 %{_libexecdir}/tussah/tussah-perf

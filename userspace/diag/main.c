@@ -1,14 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* `tussah diag`: reads a fabric, examines it, and reports. */
+#include "userspace/diag/between.h"
+#include "userspace/diag/expect.h"
 #include "userspace/diag/main_inputs.h"
+#include "userspace/diag/page.h"
+#include "userspace/diag/subcommands.h"
 #include "userspace/lib/report/report.h"
 #include "userspace/lib/survey/run_file.h"
 
-/* Each gets the arguments from its own name on, and returns the exit status. */
 static const struct diag_subcommand {
 	const char *name;
 	int (*run)(int argc, char **argv);
 } subcommands[] = {
+	{ "diff", diag_diff_command },
+	{ "monitor", diag_monitor_command },
+	{ "topology", diag_topology_command },
 	{ 0 },
 };
 
@@ -21,22 +27,35 @@ static int save_run(const struct diag_run *run)
 		       0;
 }
 
-static void examine_run(struct diag_run *run)
+static int examine_run(struct diag_run *run)
 {
+	const char *plan = run->options.expect;
+
 	run->result = diag_examine(&(struct diag_request){
 		.survey = &run->survey,
-		.baseline = run->options.since ? &run->baseline : NULL,
+		.kinds = plan ? EXPECT_OTHER_KINDS : 0,
+		.baseline = run->options.since && !plan ? &run->baseline : NULL,
 		.hosts = run->hosts,
 		.host_count = run->host_count,
 	});
+	return plan ? expect_check(&run->plan, plan, run->survey.fabric, &run->result) : 0;
 }
 
 static int report_run(const struct diag_run *run)
 {
-	if (run->options.json)
-		report_print_json(diag_report_json(run));
-	else
+	bool between = run->first_host_ports;
+
+	if (run->options.json) {
+		json_object *report = diag_report_json(run);
+
+		if (between)
+			between_put_json(report, run);
+		report_print_json(report);
+	} else {
+		if (between)
+			between_print(run);
 		diag_print_text(run);
+	}
 	return diag_exit_status(&run->result);
 }
 
@@ -45,6 +64,9 @@ static int report_unread(struct diag_run *run)
 {
 	diag_add(&run->result, DIAG_UNREAD, DIAG_UNKNOWN, "%s", run->survey.gaps[0].sentence);
 	diag_sort(&run->result);
+	/* The page of an earlier run must not be taken for this one's. */
+	if (run->options.html && diag_write_page(run, run->options.html))
+		return EXIT_USAGE;
 	return run->options.json ? report_run(run) : DIAG_EXIT_UNKNOWN;
 }
 
@@ -55,8 +77,10 @@ static int examine_fabric(struct diag_run *run)
 	if (status)
 		return status == DIAG_EXIT_UNKNOWN ? report_unread(run) : status;
 	failure = save_run(run);
-	examine_run(run);
-	status = report_run(run);
+	status = examine_run(run) ?: report_run(run);
+	fflush(stdout);
+	if (status != EXIT_USAGE && run->options.html && diag_write_page(run, run->options.html))
+		failure = EXIT_USAGE;
 	return failure ?: status;
 }
 
@@ -73,6 +97,7 @@ int main(int argc, char **argv)
 	status = examine_fabric(&run);
 	diag_result_free(&run.result);
 	free(run.hosts);
+	plan_free(&run.plan);
 	topology_free(&run.baseline);
 	survey_free(&run.survey);
 	return message_flush(status);

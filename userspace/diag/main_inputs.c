@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/diag/main_inputs.h"
 
+#include "userspace/diag/expect.h"
 #include "userspace/lib/fabric/convert.h"
 #include "userspace/lib/fabric/node_index.h"
 #include "userspace/lib/util/memory.h"
@@ -43,12 +44,13 @@ static int check_earlier_run(const struct diag_run *run, const struct counters_s
 static int add_host(struct diag_run *run, const struct node_index *index, const char *name,
 		    struct key_map *added)
 {
+	const char *option = run->options.hosts ? "--hosts" : "--between";
 	u32 found = 0;
 	struct node_match match;
 	struct string error;
 
 	if (node_index_find(index, name, NODE_FIND_HOST | NODE_FIND_NO_PARTS, &match, &error))
-		return message_error(EXIT_USAGE, "--hosts: %s", error.text);
+		return message_error(EXIT_USAGE, "%s: %s", option, error.text);
 	for (u32 i = 0; i < match.count; i++) {
 		fabric_for_each_port(port, run->survey.fabric->nodes[match.nodes[i]]) {
 			if (!port->end || !fabric_end_is_host(port->end) ||
@@ -60,7 +62,8 @@ static int add_host(struct diag_run *run, const struct node_index *index, const 
 			key_map_put(added, port->end->guid, port->end);
 		}
 	}
-	return found ? 0 : message_error(EXIT_USAGE, "--hosts: %s is not a host with a link", name);
+	return found ? 0 :
+		       message_error(EXIT_USAGE, "%s: %s is not a host with a link", option, name);
 }
 
 static int find_hosts(struct diag_run *run, const struct nodeset *names)
@@ -76,6 +79,22 @@ static int find_hosts(struct diag_run *run, const struct nodeset *names)
 	return status;
 }
 
+static int find_two_hosts(struct diag_run *run)
+{
+	struct node_index *index = node_index_of_fabric(run->survey.fabric);
+	struct key_map added = { 0 };
+	int status = add_host(run, index, run->options.between[0], &added);
+
+	run->first_host_ports = run->host_count;
+	if (!status)
+		status = add_host(run, index, run->options.between[1], &added);
+	if (!status && run->host_count == run->first_host_ports)
+		status = message_error(EXIT_USAGE, "--between takes two different hosts");
+	key_map_clear(&added);
+	node_index_free(index);
+	return status;
+}
+
 int diag_gather(struct diag_run *run)
 {
 	const struct diag_options *options = &run->options;
@@ -86,7 +105,10 @@ int diag_gather(struct diag_run *run)
 
 	if (options->hosts && nodeset_expand(&names, options->hosts))
 		return message_error(EXIT_USAGE, "--hosts: %s", names.error);
-	if (options->since)
+	if (options->expect)
+		status = diag_use_name_map(options->source.node_name_map) ?:
+				 expect_read(&run->plan, options->expect);
+	if (!status && options->since)
 		status = read_earlier_run(run, &earlier);
 	scope.interval_ms = earlier ? 0 : options->interval_ms;
 	if (!status)
@@ -101,6 +123,8 @@ int diag_gather(struct diag_run *run)
 	}
 	if (!status && options->hosts)
 		status = find_hosts(run, &names);
+	if (!status && options->between[0])
+		status = find_two_hosts(run);
 	nodeset_free(&names);
 	return status;
 }

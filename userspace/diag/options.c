@@ -86,6 +86,8 @@ void diag_parse_options(struct diag_options *options, int argc, char **argv)
 	}
 	if (operand < argc)
 		exit(message_usage("there is no command %s", argv[operand]));
+	if (!!options->hosts + !!options->between[0] + !!options->expect > 1)
+		exit(message_usage("give only one of --hosts, --between and --expect"));
 	if (interval && (options->source.from || options->since))
 		exit(message_usage("--interval does not go with --%s",
 				   options->since ? "since" : "from"));

@@ -4,6 +4,7 @@
 #define TUSSAH_DIAG_PRINT_H
 
 #include "userspace/diag/options.h"
+#include "userspace/diag/plan.h"
 #include "userspace/lib/examine/examine.h"
 
 /* One examination of a fabric. */
@@ -13,6 +14,9 @@ struct diag_run {
 	struct topology baseline;	/* from --since; empty without it */
 	struct fabric_end_port **hosts; /* from --hosts */
 	u32 host_count;
+	u32 first_host_ports; /* with --between, how many of `hosts` belong to the first of the two
+			       */
+	struct plan plan;     /* from --expect */
 	struct diag_result result;
 };
 

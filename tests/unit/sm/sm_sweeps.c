@@ -383,6 +383,7 @@ static void status_and_metrics_show_slow_links_and_traffic(void **state)
 	assert_int_equal(lab_logged(lab, "node=\"b\\\\?\\\"x\",peer=\"s\"} 7777\n"), 1);
 	assert_int_equal(lab_logged(lab, "node=\"s\",peer=\"c\"} 4398046511104\n"), 1);
 	assert_int_equal(lab_logged(lab, "saturated{"), 1);
+	assert_int_equal(lab_logged(lab, "} 255\n"), 0);
 	assert_int_equal(lab_logged(lab, "counter=\"link_downed\"} 1\n"), 1);
 	lab_free(lab);
 }

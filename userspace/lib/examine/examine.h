@@ -72,7 +72,7 @@ struct diag_finding {
 	s64 routes, hosts; /* how many it touches, or -1 if that is unknown */
 };
 
-extern const struct field diag_finding_fields[];
+extern const struct field diag_finding_fields[], diag_place_fields[];
 
 struct diag_request {
 	const struct survey *survey;
@@ -113,6 +113,9 @@ struct diag_finding *diag_add(struct diag_result *result, enum diag_kind kind,
 void diag_sort(struct diag_result *result);
 struct diag_place diag_place(const char *node, u64 guid, u8 port);
 struct diag_place diag_place_of(const struct fabric_port *port);
+
+/* How many routes leave by a port to another switch, or -1 for any other port or without LFTs. */
+s64 diag_routes_on(const struct diag_result *result, const struct fabric_port *port);
 
 /* Is the same for a finding of the same kind at the same place in any survey. */
 u64 diag_identity(const struct diag_finding *finding);

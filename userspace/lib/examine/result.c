@@ -37,7 +37,7 @@ const char *const diag_kind_names[DIAG_KINDS] = {
 
 const char *const diag_severity_names[DIAG_SEVERITIES] = { "fault", "unknown", "advice" };
 
-static const struct field place_fields[] = {
+const struct field diag_place_fields[] = {
 	FIELD_STRING(diag_place, node),
 	FIELD_TEXT(diag_place, guid),
 	FIELD_NUMBER(diag_place, port, UINT8_MAX),
@@ -48,9 +48,9 @@ const struct field diag_finding_fields[] = {
 	FIELD_ENUM(diag_finding, kind, diag_kind_names),
 	FIELD_ENUM(diag_finding, severity, diag_severity_names),
 	FIELD_STRING(diag_finding, summary),
-	FIELD_OBJECT(diag_finding, from, place_fields),
-	FIELD_OBJECT(diag_finding, to, place_fields),
-	FIELD_ARRAY(diag_finding, related, related_count, place_fields),
+	FIELD_OBJECT(diag_finding, from, diag_place_fields),
+	FIELD_OBJECT(diag_finding, to, diag_place_fields),
+	FIELD_ARRAY(diag_finding, related, related_count, diag_place_fields),
 	FIELD_STRING(diag_finding, evidence),
 	FIELD_FLAG(diag_finding, rising),
 	FIELD_INTEGER(diag_finding, routes),
@@ -228,6 +228,14 @@ void diag_sort(struct diag_result *result)
 	result->finding_count = kept;
 	if (kept)
 		qsort(result->findings, kept, sizeof(*result->findings), compare_findings);
+}
+
+s64 diag_routes_on(const struct diag_result *result, const struct fabric_port *port)
+{
+	u32 s = result->load ? graph_find(&result->graph, port->node->guid) : GRAPH_NONE;
+	u32 c = s == GRAPH_NONE ? GRAPH_NONE : graph_channel_at(&result->graph, s, port->number);
+
+	return c == GRAPH_NONE ? -1 : (s64)result->load[c];
 }
 
 u64 diag_identity(const struct diag_finding *finding)

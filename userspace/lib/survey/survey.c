@@ -53,3 +53,11 @@ void survey_free(struct survey *survey)
 	free(survey->gaps);
 	*survey = (struct survey){ 0 };
 }
+
+bool survey_is_partial(const struct survey *survey)
+{
+	fabric_for_all_ports(port, survey->fabric)
+		if (port->peer_error)
+			return true;
+	return survey->gap_count;
+}

@@ -79,6 +79,9 @@ void survey_make_unread(struct survey *survey, const char *cause);
 /* Frees all that the survey points to, and zeroes it. A zeroed survey may be freed. */
 void survey_free(struct survey *survey);
 
+/* Whether a part of the fabric could not be read. */
+bool survey_is_partial(const struct survey *survey);
+
 /* Returns the node's entry in `nodes`, which it adds if there is none. */
 struct survey_node *survey_add_node(struct survey *survey, u64 guid);
 
