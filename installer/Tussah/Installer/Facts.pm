@@ -19,6 +19,7 @@
 #   builder              { distro, present }, if another distro's system builds
 #   host                 { loaded, may_load, has_rdma_device }, if drivers may be loaded here
 #   ipoib                what -n comes to; see Tussah::Installer::Ipoib
+#   roce                 what the --roce flags come to; see Tussah::Installer::Roce
 #
 # Tussah::Installer::Facts::Repositories adds what only the repositories and the solver know.
 package Tussah::Installer::Facts;

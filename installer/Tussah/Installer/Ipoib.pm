@@ -20,7 +20,7 @@
 #
 # apply_ipoib writes the files and runs the commands. A command that fails only gives a warning:
 # the files take effect at the next boot. To uninstall, remove each path for which is_our_file
-# (Tussah::Installer::Ipoib::Files) still holds. For a menu, Tussah::IpoibHost::ipoib_interfaces lists the
+# (Tussah::NetworkTools) still holds. For a menu, Tussah::IpoibHost::ipoib_interfaces lists the
 # interfaces that exist, as { name, ... }.
 package Tussah::Installer::Ipoib;
 
@@ -28,12 +28,11 @@ use strict;
 use warnings;
 use Exporter qw(import);
 use List::Util qw(any first uniq);
-use Tussah::Command qw(shell_words try_run);
 use Tussah::Error qw(fail);
 use Tussah::File qw(read_bytes write_atomic);
-use Tussah::Installer::Ipoib::Files qw(is_our_file render_interface);
+use Tussah::Installer::Ipoib::Files qw(render_interface);
 use Tussah::IpoibHost qw(ipoib_host ipoib_mode);
-use Tussah::Installer::Ipoib::Tools qw(detect_tool reload_commands conflicting_files tool_file tool_knows_mode tool_makes_children tool_needs_udev);
+use Tussah::NetworkTools qw(conflicting_files detect_tool is_our_file reload_commands run_reload_commands tool_file tool_knows_mode tool_makes_children tool_needs_udev);
 use Tussah::Installer::Ipoib::NetConf qw(netmask_of);
 use Tussah::OpenibConf qw(openib_conf_path read_openib_conf);
 
@@ -72,13 +71,7 @@ sub apply_ipoib {
     my ($plan, $root) = @_;
     $root = ($root // '') =~ s{/+\z}{}r;
     write_atomic("$root$_->{path}", $_->{content}, oct $_->{mode}) for @{ $plan->{files} };
-    my @warnings;
-    for my $command (@{ $plan->{commands} }) {
-        my $result = try_run(@$command);
-        my ($first_line) = $result->{output} =~ /(\S.*)/;
-        push @warnings, shell_words(@$command) . ' failed' . ($first_line ? ": $first_line" : '') if $result->{status};
-    }
-    return @warnings;
+    return run_reload_commands(@{ $plan->{commands} });
 }
 
 sub notice { my ($site, @lines) = @_; return push @{ $site->{notices} }, @lines }

@@ -11,7 +11,7 @@ use warnings;
 use Exporter qw(import);
 use List::Util qw(uniq);
 use Tussah::File qw(list_dir read_bytes write_atomic);
-use Tussah::Installer::Ipoib::Files qw(is_our_file);
+use Tussah::NetworkTools qw(is_our_file $FIRST_LINE);
 
 our @EXPORT_OK = qw(enabled_units preset_units switch_off units_by_package update_preset);
 
@@ -73,7 +73,7 @@ sub update_preset {
         uniq sort(preset_units($target), @$off);
     my @lines = ((map {"enable $_\n"} grep { $enabled->{$_} && unit_file($target, $_) } @$on), map {"disable $_\n"} @off);
     return unlink $path if !@lines;
-    return write_atomic($path, join '', $Tussah::Installer::Ipoib::Files::FIRST_LINE, "\n", @lines);
+    return write_atomic($path, join '', $FIRST_LINE, "\n", @lines);
 }
 
 1;

@@ -46,3 +46,10 @@ END
 	grep -q '"c [^ ]* --with-fabric --without-dkms --kernel=6.1\."' <<<"$output"
 	[[ $output == *'"uninstall --lock-timeout=5 --purge --keep-distro-packages."'* ]]
 }
+
+@test "role: tussah_roce becomes the installer's flags" {
+	run -0 play -e "@$ROLES/tussah/defaults/main.yml" -e '{"tussah_roce": {"dscp": 26, "pfc": "3,4"}, "__tussah_source": "s"}' \
+		--limit a <<<"{debug: {msg: \"{{ __tussah_install | join(' ') }}.\"}}"
+
+	[[ $output == *' --typical --roce-dscp=26 --roce-pfc=3,4."'* ]]
+}

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# The IPoIB files, given to Debian's own network tools. veth devices stand in for the interfaces.
+# The IPoIB files and the kept MTUs of RoCE, given to Debian's own network tools. veth devices stand in for the interfaces.
 
 bats_require_minimum_version 1.5.0
 load ../../../userspace/qualify/checklist/retry
@@ -113,7 +113,7 @@ has_lines() {
 		sed -i s/10.2.0.5/10.4.0.9/ /etc/network/interfaces.d/tussah-ib1
 		mkdir -p /run/systemd/units
 		ln -s 0 /run/systemd/units/invocation:networking.service
-		perl -I"$TUSSAH_SOURCE"/{installer,userspace/lib/perl} -MTussah::Installer::Ipoib::Tools=reload_commands \
+		perl -I"$TUSSAH_SOURCE"/{installer,userspace/lib/perl} -MTussah::NetworkTools=reload_commands \
 			-e 'system(@$_) == 0 or die "@$_" for reload_commands("", "ifupdown", "ib1")'
 		echo "ib1: $(ip -4 -json address show ib1 up | jq -r '.[].addr_info[].local' | xargs)"
 	}
@@ -139,4 +139,57 @@ has_lines() {
 	[[ $output == *'ib1 false'* ]]
 	# systemd-networkd names the file and the line of whatever it does not understand.
 	[[ ! $output =~ \.network:[0-9] ]]
+}
+
+# shellcheck disable=SC2317,SC2016
+keep_mtu() {
+	perl -I"$TUSSAH_SOURCE/userspace/lib/perl" -MTussah::NetworkMtu=plan_mtus,write_mtus -e 'write_mtus("", plan_mtus("", lan => 9000))'
+}
+
+# mtu_kept_by TOOL FUNCTION
+mtu_kept_by() {
+	run -0 throwaway --keep "$LAYER" -- unshare --net bash -ec "$(declare -f keep_mtu && script_for "$@")"
+}
+
+# bats test_tags=all
+@test "a kept MTU joins the site's own settings: netplan, ifupdown and NetworkManager" {
+	# shellcheck disable=SC2317
+	with_netplan() {
+		printf '%s\n' 'network:' '  ethernets:' '    id0:' '      match: {name: lan}' '      set-name: lan' '      mtu: 1400' \
+			'      addresses: [10.9.0.1/24]' >/etc/netplan/50-cloud-init.yaml
+		keep_mtu
+		/lib/netplan/generate
+		cat /run/systemd/network/10-netplan-id0.network
+	}
+	# shellcheck disable=SC2317
+	with_ifupdown() {
+		mount -t tmpfs none /etc/systemd/system
+		systemctl --quiet --root / enable networking
+		printf '%s\n' 'iface lan inet static' '    address 10.9.0.1/24' >/etc/network/interfaces.d/site
+		keep_mtu
+		ifup --no-scripts lan
+		ip -json address show lan | jq -r '.[] | "\(.mtu) \(.addr_info[].local)"'
+	}
+	# shellcheck disable=SC2317
+	with_network_manager() {
+		mount -t tmpfs none /etc/systemd/system
+		systemctl --quiet --root / enable NetworkManager
+		install -m 600 <(printf '%s\n' '[connection]' id=site type=ethernet interface-name=lan '[ipv4]' method=manual \
+			address1=10.9.0.1/24) /etc/NetworkManager/system-connections/site.nmconnection
+		printf '%s\n' '[device]' 'match-device=interface-name:lan' managed=1 >/run/managed.conf
+		ip address flush lan
+		keep_mtu
+		mkdir -p /run/dbus
+		dbus-daemon --system --fork --nopidfile
+		NetworkManager --no-daemon --config /run/managed.conf >/run/log 2>&1 &
+		is_up() { [[ $(ip address show lan) == *'inet 10.9.0.1'* ]]; }
+		wait_until is_up || { cat /run/log && return 1; }
+		ip -json link show lan | jq '.[].mtu'
+	}
+	mtu_kept_by netplan with_netplan
+	has_lines MTUBytes=9000 Address=10.9.0.1/24
+	mtu_kept_by ifupdown with_ifupdown
+	has_lines '9000 10.9.0.1'
+	mtu_kept_by NetworkManager with_network_manager
+	has_lines 9000
 }

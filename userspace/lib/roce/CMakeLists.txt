@@ -2,5 +2,7 @@
 pkg_check_modules(LIBNL REQUIRED IMPORTED_TARGET GLOBAL libnl-3.0)
 
 add_library(tussah_roce STATIC
-  cm_defaults.c counters.c dcb.c gids.c judge.c netdev.c netlink.c read.c roce.c)
+  change.c cm_defaults.c counters.c dcb.c gids.c judge.c netdev.c netlink.c read.c roce.c
+  setting.c users.c)
+tussah_unite(tussah_roce)
 target_link_libraries(tussah_roce PUBLIC tussah_host PkgConfig::LIBNL)

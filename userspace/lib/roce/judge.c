@@ -78,10 +78,7 @@ static const struct roce_vlan *chosen_vlan(const struct roce_port *port)
 {
 	const struct roce_gid *chosen = roce_choose_gid(port->gids, port->gid_count);
 
-	array_for_each(vlan, port->vlans, port->vlan_count)
-		if (chosen && !strcmp(vlan->name, chosen->interface))
-			return vlan;
-	return NULL;
+	return chosen ? roce_find_vlan(port, chosen->interface) : NULL;
 }
 
 static int path_mtu(int interface_mtu)

@@ -95,6 +95,7 @@ static void read_interface(struct roce_port *port, const char *name)
 	glob_t upper;
 
 	SET_TEXT(port->interface, name);
+	port->virtual_function |= sysfs_has(dir.text, "device/physfn");
 	if (sysfs_has(dir.text, "master/bonding"))
 		SET_TEXT(port->interface, sysfs_link(dir.text, "master").text);
 	dir = netdev_dir(port->interface);

@@ -89,6 +89,22 @@ const struct roce_port *roce_find_port(const struct roce_host *roce, const char 
 	return NULL;
 }
 
+const struct roce_vlan *roce_find_vlan(const struct roce_port *port, const char *name)
+{
+	array_for_each(vlan, port->vlans, port->vlan_count)
+		if (!strcmp(vlan->name, name))
+			return vlan;
+	return NULL;
+}
+
+bool roce_port_has_interface(const struct roce_port *port, const char *name)
+{
+	array_for_each(link, port->links, port->link_count)
+		if (!strcmp(link->name, name))
+			return true;
+	return *name && (!strcmp(port->interface, name) || roce_find_vlan(port, name));
+}
+
 u8 roce_link_pfc(const struct roce_link *link)
 {
 	u8 mask = 0;

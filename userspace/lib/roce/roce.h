@@ -130,6 +130,10 @@ void roce_free(struct roce_host *roce);
 const struct roce_port *roce_find_port(const struct roce_host *roce, const char *device,
 				       int number);
 
+/* Tells whether an interface is the port's own, or one of its links or VLANs. */
+bool roce_port_has_interface(const struct roce_port *port, const char *name);
+const struct roce_vlan *roce_find_vlan(const struct roce_port *port, const char *name);
+
 /* Reads the entries that are in use from a port's directory in sysfs. Free the result. */
 struct roce_gid *roce_read_gids(const char *port_dir, size_t *count);
 

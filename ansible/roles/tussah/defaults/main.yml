@@ -8,6 +8,7 @@ tussah_without: []
 tussah_options: []
 tussah_config: ""
 tussah_net: ""
+tussah_roce: {}
 tussah_from: ""
 tussah_tarball: ""
 tussah_cache: "{{ lookup('ansible.builtin.env', 'HOME') }}/.cache/tussah-ansible"

@@ -26,6 +26,9 @@ argument_specs:
         description: An ofed.conf on the controller.
       tussah_net:
         description: An ofed_net.conf on the controller.
+      tussah_roce:
+        description: "RoCE settings, each named as its --roce flag, such as {dscp: 26, pfc: 3, mtu: 9000}."
+        type: dict
       tussah_from:
         description: A repository or bundle on the nodes. With it, nothing is built.
       tussah_tarball:

@@ -13,6 +13,7 @@ __tussah_install: >-
      + (['--from', tussah_from] if tussah_from else [])
      + tussah_with | map('regex_replace', '^', '--with-') | list
      + tussah_without | map('regex_replace', '^', '--without-') | list
+     + tussah_roce.items() | map('join', '=') | map('regex_replace', '^', '--roce-') | list
      + tussah_options }}
 # The options that uninstall.sh takes too.
 __tussah_uninstall_options: >-

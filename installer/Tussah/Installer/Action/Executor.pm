@@ -13,6 +13,7 @@ use Tussah::Installer::Modules::Advice qw(review_modules);
 use Tussah::Installer::Modules::Build qw(build_modules);
 use Tussah::Installer::Plan::Packages qw(names_of present_in);
 use Tussah::Installer::Repository::Publish qw(publish);
+use Tussah::Installer::Roce qw(apply_roce);
 use Tussah::Installer::Services qw(update_preset);
 use Tussah::Ui qw(step tell_user warning);
 
@@ -44,6 +45,7 @@ my %RUN = (
     'load'           => sub { my ($run, $step) = @_; $run->{has_loaded} = load_modules(@{ $step->{modules} }) },
     'write'          => sub { my ($run, $step) = @_; write_files($run->{system}, $step) },
     'addresses'      => \&addresses,
+    'roce'           => sub { my ($run, $step) = @_; $run->{result}{changed} = 1 if apply_roce($run->target, @{ $step->{command} }) },
     'enable'         => sub { my ($run, $step) = @_; enable_units($run->{system}, @{ $step->{units} }) },
     'disable'        => sub { my ($run, $step) = @_; disable_units($run->target, @{ $step->{units} }) },
     'review-modules' => sub { my ($run, $step) = @_; review_modules($run->target, $step) },
@@ -72,7 +74,7 @@ sub run {
     my $run_all = sub {
         while (my $step = shift @{ $self->{todo} }) {
             $RUN{ $step->{action} }->($self, $step);
-            $self->{result}{changed} ||= $step->{changes} if $step->{action} ne 'addresses';
+            $self->{result}{changed} ||= $step->{changes} if $step->{action} !~ /\A(?:addresses|roce)\z/;
         }
     };
     return $plan->{undo_on_failure} ? $self->{transaction}->protect($run_all) : $run_all->();

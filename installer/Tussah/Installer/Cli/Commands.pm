@@ -34,6 +34,7 @@ use Tussah::Installer::Repository qw(open_repository);
 use Tussah::Installer::Repository::Publish qw(output_facts);
 use Tussah::Installer::Repository::Signer;
 use Tussah::Installer::State;
+use Tussah::Installer::Roce qw(roce_facts);
 use Tussah::Installer::System;
 use Tussah::Installer::Target;
 use Tussah::Installer::Tree qw(has_source);
@@ -101,7 +102,8 @@ sub install {
     my $source = has_source($tree) && !$from && !$system->is_foreign ? source_of($call) : undef;
     my $facts  = system_facts($catalog, $system, $options);
     %$facts = (%$facts, from => $from, build_facts($tree, $source, $system, $options), host_facts($system),
-        ipoib_facts($system->target, $options->{network}), still_unavailable($system->manager, $facts));
+        ipoib_facts($system->target, $options->{network}), roce_facts($system->target, $options->{roce}),
+        still_unavailable($system->manager, $facts));
     $transaction->set_limits($facts);
     $call->{result}{target} = report_target($facts, $options);
 
@@ -147,7 +149,8 @@ sub configure_only {
     my ($call) = @_;
     my ($catalog, $options) = @$call{qw(catalog options)};
     my ($system) = open_system($call);
-    my $facts = { %{ system_facts($catalog, $system, $options) }, ipoib_facts($system->target, $options->{network}) };
+    my $facts = { %{ system_facts($catalog, $system, $options) }, ipoib_facts($system->target, $options->{network}),
+        roce_facts($system->target, $options->{roce}) };
     return carry_out($call, plan_configuration($catalog, $facts, $options), system => $system);
 }
 

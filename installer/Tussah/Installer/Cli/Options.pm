@@ -78,6 +78,14 @@ my %INSTALL = (
     '--umad-dev-na'             => { key => 'umad_closed' },
     '--package-install-options' => { key => 'package_options', takes => 'flags' },
 
+    '--roce-dscp'    => { list => 'roce', item => { option => 'dscp' },         takes => 'dscp' },
+    '--roce-pfc'     => { list => 'roce', item => { option => 'pfc' },          takes => 'priorities' },
+    '--roce-mtu'     => { list => 'roce', item => { option => 'mtu' },          takes => 'mtu' },
+    '--roce-version' => { list => 'roce', item => { option => 'roce-version' }, takes => 'version' },
+    '--roce-dcbx'    => { list => 'roce', item => { option => 'host-dcbx' },    takes => 'host' },
+    '--roce-ports'   => { list => 'roce', item => { option => 'ports' },        takes => 'ports' },
+    '--roce-force'   => { list => 'roce', item => { option => 'force' } },
+
     '--kernel-version'                => { key => 'kernel', takes => 'word' },
     '--script-version'                => { key => 'version' },
     '--add-kernel-support-build-only' => { key => 'build_only' },
@@ -103,7 +111,7 @@ my %INSTALL = (
     '--speed-up-kmp'                   => { ignored => $NO_KMP_WORK },
     '--bump-kmp-version'               => { ignored => $NO_KMP_WORK, takes => 'word' },
     '--post-start-delay'               => { ignored => 'openibd does not wait after a start', takes => 'number' },
-    '--pfc'                            => { ignored => 'the installer does not set priority flow control', takes => 'word' },
+    '--pfc'                            => { ignored => 'priority flow control is set with --roce-pfc', takes => 'word' },
     '--ovs'                            => { ignored => 'Open vSwitch is not installed; the distro has it' },
     '--fwctl'                          => { ignored => 'no driver is rebuilt, so fwctl is there if the kernel has it' },
     '--virtiofs'                       => { ignored => 'no driver is rebuilt, so virtiofs is the kernel\'s own' },
@@ -138,6 +146,13 @@ my %ARGUMENT = (
     flags  => [ qr/\A[^\x00-\x1f]*\z/,       'a list of options' ],
     word   => [ qr/\A\w[\w.+~-]*\z/a,        'a name of letters, digits and . + - _' ],
     number => [ qr/\A\d{1,9}\z/a,            'a number' ],
+
+    dscp       => [ qr/\A(?:[1-5]?\d|6[0-3])\z/a,                'a number from 0 to 63' ],
+    priorities => [ qr/\A(?:none|(?!.*(\d).*\1)[0-7](?:,[0-7])*)\z/a, 'priorities from 0 to 7, such as 3 or 3,4, or none' ],
+    mtu        => [ qr/\A(?:[6-9]\d\d|[1-9]\d{3,4})\z/a,         'an MTU in bytes, such as 9000' ],
+    version    => [ qr/\A[12]\z/,                                '1 or 2' ],
+    host       => [ qr/\Ahost\z/,                                'the word host' ],
+    ports      => [ qr{\A\w[\w./+-]*(?:,\w[\w./+-]*)*\z}a,        'names of ports with commas between them' ],
 );
 
 # Each pair is two keys that make no sense together.
@@ -245,6 +260,15 @@ sub check_combination {
         if $options->{output} && !any { $options->{$_} } qw(build_only bundle);
     my $tuning = first { defined $options->{$_} } qw(host_timeout clush_options);
     fail(usage => "$options->{given}{$tuning} needs --hosts") if $tuning && !$options->{hosts};
+    return check_roce($options);
+}
+
+sub check_roce {
+    my ($options) = @_;
+    my @flags = @{ $options->{roce} // return };
+    my $mode  = first { $options->{$_} } qw(prefix build_only bundle rollback kernel_only);
+    fail(usage => "$flags[0]{flag} and $options->{given}{$mode} cannot be used together") if $mode;
+    fail(usage => "$flags[0]{flag} needs a setting, such as --roce-dscp") if !any { $_->{option} !~ /\A(?:ports|force)\z/ } @flags;
     return;
 }
 

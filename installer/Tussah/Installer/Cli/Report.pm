@@ -33,6 +33,7 @@ my %SHOW = (
     'load'            => sub { (Load  => $_->{modules}) },
     'write'           => sub { (Write => [ files_of($_) ]) },
     'addresses'       => \&show_addresses,
+    'roce'            => sub { (Run     => $_->{command}) },
     'enable'          => sub { (Enable  => $_->{units}) },
     'self-test'       => sub { (Test    => ["$_->{program} check"]) },
     'disable'         => sub { (Disable => $_->{units}) },

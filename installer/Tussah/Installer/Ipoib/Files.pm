@@ -8,11 +8,9 @@ use strict;
 use warnings;
 use Exporter qw(import);
 use Tussah::Installer::Ipoib::NetConf qw(netmask_of);
+use Tussah::NetworkTools qw($FIRST_LINE);
 
-our @EXPORT_OK = qw(is_our_file render_interface);
-
-my $MARK = '# Written by tussah (format 1).';
-our $FIRST_LINE = "$MARK Remove this line to keep the installer from replacing the file.";
+our @EXPORT_OK = qw(render_interface);
 
 my %LINES_FOR = (
     'NetworkManager'   => \&network_manager,
@@ -27,11 +25,6 @@ sub render_interface {
     my ($tool, $interface) = @_;
     return join '', map {"$_\n"} $FIRST_LINE,
         $LINES_FOR{$tool}->($interface);
-}
-
-sub is_our_file {
-    my ($bytes) = @_;
-    return index($bytes, $MARK) == 0;
 }
 
 sub optional {

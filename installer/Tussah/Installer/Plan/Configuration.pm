@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # The configuration that components and flags ask for: their files, access to umad, IPoIB addresses,
-# and services at boot.
+# RoCE settings, and services at boot.
 package Tussah::Installer::Plan::Configuration;
 
 use strict;
@@ -8,8 +8,8 @@ use warnings;
 use Exporter qw(import);
 use List::Util qw(any);
 use Tussah::Error qw(fail);
-use Tussah::Installer::Ipoib::Files qw(is_our_file);
 use Tussah::Installer::Plan;
+use Tussah::NetworkTools qw(is_our_file);
 
 our @EXPORT_OK = qw(add_configuration is_unedited plan_configuration);
 our $UMAD_RULE = '/etc/udev/rules.d/91-tussah-umad.rules';
@@ -32,6 +32,8 @@ sub is_unedited {
 sub plan_configuration {
     my ($catalog, $facts, $options) = @_;
     my $plan = Tussah::Installer::Plan->new;
+    fail(prerequisite => 'the RoCE settings need `tussah roce`, which is not installed', 'Leave out --configure-only.')
+        if $facts->{roce} && !$facts->{roce}{installed};
     add_configuration($plan, $catalog, $facts, $options, { files => [], services => [] });
     return $plan;
 }
@@ -52,6 +54,11 @@ sub add_configuration {
     if (my $ipoib = $facts->{ipoib}) {
         $plan->notice(@{ $ipoib->{notices} }) if $options->{dry_run} || !$plan->steps('load');
         $plan->add(addresses => (ipoib => $ipoib, changes => any { $_->{changed} } @{ $ipoib->{files} }));
+    }
+
+    if (my $roce = $facts->{roce}) {
+        $plan->warning(map {"the RoCE settings would be refused: $_"} @{ $roce->{refusal} }) if $options->{dry_run};
+        $plan->add(roce => %$roce{qw(command changes)});
     }
 
     my @services = @{ $wanted->{services} };

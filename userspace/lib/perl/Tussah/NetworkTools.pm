@@ -1,18 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # The network tools: which one a root uses, where its files go, and how it is told of new ones.
 # ROOT is '' for the running host.
-package Tussah::Installer::Ipoib::Tools;
+package Tussah::NetworkTools;
 
 use strict;
 use warnings;
 use Exporter qw(import);
 use File::Glob qw(bsd_glob);
 use List::Util qw(any first);
+use Tussah::Command qw(shell_words try_run);
 use Tussah::Error qw(fail);
 use Tussah::File qw(read_bytes);
 use Tussah::Sysfs qw(attribute_lines);
 
-our @EXPORT_OK = qw(detect_tool reload_commands conflicting_files tool_file tool_knows_mode tool_makes_children tool_names tool_needs_udev);
+our @EXPORT_OK = qw(
+    conflicting_files detect_tool find_tool is_our_file matches reload_commands run_reload_commands
+    tool_file tool_knows_mode tool_makes_children tool_names tool_needs_udev $FIRST_LINE
+);
+
+my $MARK = '# Written by tussah (format 1).';
+our $FIRST_LINE = "$MARK Remove this line to keep the installer from replacing the file.";
 
 # If several tools are in use, the first in this list is chosen. In the strings, NAME stands for the
 # interface.
@@ -72,6 +79,11 @@ my @TOOLS = (
 );
 my %TOOL = map { $_->{name} => $_ } @TOOLS;
 
+sub is_our_file {
+    my ($bytes) = @_;
+    return index($bytes, $MARK) == 0;
+}
+
 sub tool_names { return map { $_->{name} } @TOOLS }
 
 sub tool_needs_udev { my ($name) = @_; return $TOOL{$name}{needs_udev} }
@@ -105,14 +117,20 @@ sub has_netplan_files {
 # networkd is installed with systemd, so being installed does not show that it is used.
 sub installed_on_purpose { my (undef, $tool) = @_; return $tool->{name} ne 'systemd-networkd' }
 
-sub detect_tool {
+# Returns the name of the tool that is in use, or nothing.
+sub find_tool {
     my ($root) = @_;
     my @present = grep { installed($root, $_) } @TOOLS;
     for my $sign (\&has_netplan_files, \&running, \&enabled, \&installed_on_purpose) {
         my $tool = first { $sign->($root, $_) } @present;
         return $tool->{name} if $tool;
     }
-    return fail(prerequisite => 'no network tool is in use' . ($root && " in $root") . ', so IPoIB cannot be configured',
+    return;
+}
+
+sub detect_tool {
+    my ($root) = @_;
+    return find_tool($root) // fail(prerequisite => 'no network tool is in use' . ($root && " in $root") . ', so IPoIB cannot be configured',
         'Install and enable one of: ' . join(', ', tool_names()) . '.');
 }
 
@@ -169,6 +187,18 @@ sub reload_commands {
         push @commands, map { [ map {s/NAME/$interface/r} @$_ ] } @{ $tool->{up} };
     }
     return @commands;
+}
+
+# Returns a warning for each command that fails. The files still take effect at the next boot.
+sub run_reload_commands {
+    my @commands = @_;
+    my @warnings;
+    for my $command (@commands) {
+        my $result = try_run(@$command);
+        my ($first_line) = $result->{output} =~ /(\S.*)/;
+        push @warnings, shell_words(@$command) . ' failed' . ($first_line ? ": $first_line" : '') if $result->{status};
+    }
+    return @warnings;
 }
 
 1;
