@@ -1,13 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/lib/examine/checks.h"
 
+/* Returns the worst of the faults that keep MADs from reaching a node, or NULL. */
+static struct diag_finding *find_obstacle(const struct examination *e)
+{
+	const u32 obstacles = 1u << DIAG_NO_MASTER | 1u << DIAG_DUPLICATE_LID |
+			      1u << DIAG_FORWARDING_LOOP | 1u << DIAG_UNREACHABLE |
+			      1u << DIAG_STUCK_PORT;
+
+	array_for_each(finding, e->result.findings, e->result.finding_count)
+		if (finding->severity == DIAG_FAULT && obstacles >> finding->kind & 1)
+			return finding;
+	return NULL;
+}
+
+/* A gap that such a fault explains is a part of that finding. */
 static void report_gaps(struct examination *e)
 {
+	if (!examine_wants(e, DIAG_UNREAD))
+		return;
 	array_for_each(gap, e->survey->gaps, e->survey->gap_count) {
 		const struct fabric_node *node = key_map_get(&e->fabric->nodes_by_guid, gap->guid);
-		struct diag_finding *finding =
-			diag_add(&e->result, DIAG_UNREAD, DIAG_UNKNOWN, "%s", gap->sentence);
+		struct diag_finding *finding = gap->secondary ? find_obstacle(e) : NULL;
 
+		if (finding) {
+			finding_evidence(finding, "%s", gap->sentence);
+			continue;
+		}
+		finding = diag_add(&e->result, DIAG_UNREAD, DIAG_UNKNOWN, "%s", gap->sentence);
 		if (node)
 			finding->from = diag_place_of(node->ports);
 	}
@@ -44,11 +64,11 @@ struct diag_result diag_examine(const struct diag_request *request)
 	examine_membership(&e);
 	examine_firmware(&e);
 	examine_forwarding(&e);
-	report_gaps(&e);
 
 	drop_unwanted(&e);
 	examine_common_causes(&e);
 	examine_reach(&e);
+	report_gaps(&e);
 	diag_sort(&e.result);
 
 	tree_free(&e.tree);

@@ -229,11 +229,10 @@ static void judge_group(struct tree *tree, const struct fabric *fabric, struct t
 	}
 	/*
 	 * If the uplinks do not divide evenly among the spines, every leaf differs from the usual
-	 * number somewhere. So one leaf must be complete, unless nearly all pairs are right.
+	 * number somewhere. So at least one leaf must be complete.
 	 */
 	group->regular = group->lower_count >= 2 && group->upper_count &&
-			 3 * right >= 2 * group->lower_count * group->upper_count &&
-			 (complete || group->parallel == 1);
+			 3 * right >= 2 * group->lower_count * group->upper_count && complete;
 }
 
 /*
