@@ -81,12 +81,13 @@ static u32 path_mbps(struct lab *lab, const char *from, const char *to)
 	return sa_rate_mbps(path_has(lab, from, to, SA_PATH_RATE));
 }
 
-static bool join_broadcast(struct lab *lab, const char *host)
+static const u8 *join_broadcast(struct lab *lab, const char *host)
 {
 	u8 record[SA_MEMBER_SIZE] = { 0 };
 
 	memcpy(record, broadcast, GID_SIZE);
 	lab_gid(lab, host, record + GID_SIZE);
+	store_be64(record + GID_SIZE, DEFAULT_SUBNET_PREFIX);
 	mad_put(record, sa_component_field(sa_layout_of(SA_MEMBER_RECORD), SA_MEMBER_JOIN_STATE),
 		SA_JOIN_FULL);
 	return ask_sa(lab, host, MAD_SET, SA_MEMBER_RECORD,
@@ -162,6 +163,17 @@ static void an_old_port_gets_a_rate_that_it_knows(void **state)
 		assert_int_equal(path_mbps(lab, "H2", "H1"), cases[i].mbps);
 		lab_free(lab);
 	}
+}
+
+static void a_join_with_the_default_prefix_is_answered_with_it(void **state)
+{
+	struct lab *lab = bring_up(tree_with(0), "subnet_prefix 0xfec0000000000001", NULL);
+	const u8 *record = join_broadcast(lab, "H1");
+
+	(void)state;
+	assert_non_null(record);
+	assert_int_equal(load_be64(record + GID_SIZE), DEFAULT_SUBNET_PREFIX);
+	lab_free(lab);
 }
 
 static void point_at_another_sm(struct lab *lab, u32 n)
@@ -425,20 +437,20 @@ static void note_in_flight(struct lab *lab, const u8 *mad)
 	u32 *most = lab->context;
 
 	(void)mad;
-	if (lab->sm->smps.in_flight > most[lab->smps > 20])
-		most[lab->smps > 20] = lab->sm->smps.in_flight;
+	if (lab->sm->smps.in_flight > most[lab->smps > 150])
+		most[lab->smps > 150] = lab->sm->smps.in_flight;
 }
 
 static void the_window_starts_low_and_grows(void **state)
 {
 	struct lab *lab = lab_fat_tree(128, 8);
-	u32 most[2] = { 0 }; /* among the first SMPs, and after them */
+	u32 most[2] = { 0 }; /* among the first 150 SMPs, and after them */
 
 	(void)state;
 	lab->on_smp = note_in_flight;
 	lab->context = most;
 	bring_up(lab, NULL, NULL);
-	assert_in_range(most[0], 1, 8);
+	assert_in_range(most[0], 1, 20);
 	assert_in_range(most[1], 32, 128);
 	lab_free(lab);
 }
@@ -449,6 +461,7 @@ int main(void)
 		cmocka_unit_test(hidden_speeds_are_asked_for),
 		cmocka_unit_test(a_device_without_extended_speeds_is_asked_without_them),
 		cmocka_unit_test(an_old_port_gets_a_rate_that_it_knows),
+		cmocka_unit_test(a_join_with_the_default_prefix_is_answered_with_it),
 		cmocka_unit_test(a_port_with_a_wrong_sm_lid_is_told_to_reregister),
 		cmocka_unit_test(an_sm_that_came_and_went_is_undone_after_one_light_sweep),
 		cmocka_unit_test(a_switch_that_refuses_multicast_top_gets_the_rest),

@@ -211,6 +211,12 @@ static void offer_member(struct query *query, const struct group *group,
 		record_put(query->layout, record, SA_MEMBER_JOIN_STATE, member->join_state);
 		record_put(query->layout, record, SA_MEMBER_PROXY, member->by_proxy);
 	}
+	/*
+	 * A host may join with the default prefix in its GID, and Linux compares its later joins
+	 * with the response (OpenSM 0a8d9392).
+	 */
+	if (query->header.method == MAD_SET || query->header.method == MAD_DELETE)
+		memcpy(record + GID_SIZE, query_bytes(query, SA_MEMBER_PORT_GID), GID_SIZE);
 	query_offer(query, record);
 }
 

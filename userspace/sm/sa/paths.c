@@ -93,17 +93,17 @@ static u16 choose_pkey(const struct query *query, const struct qos_level *level,
 
 /*
  * The rates of 2x links came with HDR. An older port may have such a link on its path, but cannot
- * use the code, and so gets the next lower one (OpenSM 71224951).
+ * use the code, and so gets the next lower one (OpenSM 71224951, 3f280450).
  */
 static u32 known_rate(const struct fabric_end_port *end, u32 mbps)
 {
 	const struct fabric_port *port = end->port;
 
-	if (fabric_port_has2(port, SMP_HAS_2X) || fabric_port_has2(port, SMP_HAS_HDR))
+	if (fabric_port_has2(port, SMP_HAS_2X))
 		return mbps;
 	if (mbps == 28000)
 		return fabric_port_has(port, SMP_HAS_EXTENDED_SPEEDS) ? 25000 : 20000;
-	return mbps == 50000 ? 40000 : mbps;
+	return mbps == 50000 && !fabric_port_has2(port, SMP_HAS_HDR) ? 40000 : mbps;
 }
 
 static bool offer_path(struct query *query, u8 *record, struct path_limits limits, u32 life)
