@@ -260,7 +260,8 @@ static void count_response(struct mad_sender *sender, const struct mad_slot *slo
 {
 	struct mad_target *target = slot->request->target;
 
-	if (slot->tries > 1) {
+	/* A retry that needed another M_Key is no sign of loss. */
+	if (slot->tries > 1 && slot->latest_m_key == slot->first_m_key) {
 		sender->ceiling =
 			min_u32(sender->ceiling,
 				slot->window > MIN_WINDOW + 1 ? slot->window * 3 / 4 : MIN_WINDOW);
