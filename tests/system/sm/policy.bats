@@ -63,7 +63,9 @@ ask_for_paths() {
 				echo "path $from $to $extra"
 			done
 		done
-	done | on H0 "$BATS_FILE_TMPDIR/ask-sa"
+	done | on H0 "$BATS_FILE_TMPDIR/ask-sa" |
+		# Unless the request or the level says which, each SM takes any shared partition.
+		sed '/pkey=\|-> sl 3 /!s/ pkey 0x[0-9a-f]*/ pkey any/'
 }
 
 @test "a QoS policy gives the SLs, P_Keys and limits that OpenSM gives" {

@@ -96,11 +96,11 @@ bool qos_path_drops_sl(const struct config *config, const struct fabric_end_port
 {
 	const struct fabric_port *port = from->port;
 
-	if (!config->qos || from == to)
+	if (!config->qos)
 		return false;
 	if (port->number &&
 	    scope_drops_sl(config, port->node->type == SMP_ROUTER ? QOS_ROUTER : QOS_ADAPTER, sl))
 		return true;
-	return (!port->number || port->peer != to->port) &&
+	return from != to && (!port->number || port->peer != to->port) &&
 	       scope_drops_sl(config, QOS_SWITCH_EXTERNAL, sl);
 }
