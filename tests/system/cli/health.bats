@@ -14,7 +14,7 @@ setup() {
 	add_rail 0
 	for rail in 1 2 3; do add_rail "$rail" down counters/link_downed=0; done
 	judge -0
-	finds ports host warn 'only 1 of 4 ports are active*--expect*'
+	finds ports host warn '1 of 4 ports are active*--expect*'
 	json_is '[.ports, .active_ports]' '[4,1]'
 	run -0 in_tree tussah check --no-traffic
 	[[ ${lines[-1]} == 'PASSED: no traffic was tried; 1 of 4 ports active; '* ]]
@@ -29,6 +29,8 @@ setup() {
 	finds ports host fail '*mlx5_1/1 had a link and lost it*'
 	judge -0 --expect 1x400G
 	judge -0 --device mlx5_0
+	judge -1 --device mlx5_1
+	run -3 in_tree tussah check --device mlx5_1
 	put "$PORT" 'phys_state=3: Disabled'
 	judge -0
 }
@@ -222,9 +224,55 @@ setup() {
 	finds pkey mlx5_0/1 ok '*limited member*'
 }
 
+@test "the manual's Slurm health check drains a bad node, and only that" {
+	local rail
+	sed -n '\,^#!/bin/sh,,/^exec /{s,/usr/bin/tussah,tussah,; s,/usr/bin/scontrol,printf "%s|",; p}' \
+		"$TUSSAH_SOURCE/docs/check.md" >"$TREE/tmp/health"
+	for rail in {0..7}; do add_rail "$rail"; done
+	SLURMD_NODENAME=n1 run -0 in_tree sh /tmp/health
+	[ -z "$output" ]
+	put "$PORT" 'state=2: INIT'
+	SLURMD_NODENAME=n1 run -0 in_tree sh /tmp/health
+	[[ $output == 'update|NodeName=n1|State=DRAIN|Reason=tussah: expect '*'mlx5_7/1 is not active|' ]]
+}
+
 @test "options that contradict each other are refused" {
 	run -2 tussah check --peer localhost --no-traffic
 	run -2 tussah check --peer=-oProxyCommand=true
 	run -2 tussah check --peer-device mlx5_0
 	run -2 in_tree tussah check --save-baseline -d mlx5_0
+}
+
+# CPU time, which other tests do not disturb; on a tree of files the command waits for nothing.
+# bats test_tags=all
+@test "--no-traffic takes under 100 ms with 8 adapters and large GID tables" {
+	local rail
+	put "$TREE/sys/devices/system/node" node0/cpulist=0-63 node1/cpulist=64-127
+	for rail in {0..7}; do
+		add_rail "$rail" active link_layer=Ethernet
+		add_interface "eth$rail"
+		put "$CARD" numa_node=0
+	done
+	# Each adapter has 64 interrupts, and 256 GIDs that are all in use. There are 300 other functions.
+	perl -MFile::Path=make_path -e 'chdir shift or die;
+		sub put { make_path $_[0] =~ s,/[^/]*$,,r; open my $file, ">", $_[0] or die; print $file "$_[1]\n" }
+		for $rail (0 .. 7) {
+			$port = "sys/class/infiniband/mlx5_$rail/ports/1";
+			for (0 .. 255) {
+				put "$port/gids/$_", sprintf "0000:" x 5 . "ffff:0a%02x:00%02x", $rail, $_;
+				put "$port/gid_attrs/types/$_", "RoCE v2";
+				put "$port/gid_attrs/ndevs/$_", "eth$rail";
+			}
+			for (0 .. 63) {
+				put "$port/../../device/msi_irqs/" . ++$irq, "msix";
+				put "irq/$irq/effective_affinity_list", $_;
+			}
+		}
+		for $n (1 .. 300) { put "sys/bus/pci/devices/0001:$n/$_", "0x0001" for qw(vendor device class) }' "$TREE"
+	kernel_ships other_module_{1..6000}
+	run -0 --separate-stderr with_interrupts bash -c 'TIMEFORMAT="%3U %3S"; time tussah check --json --no-traffic --expect 8x400G'
+	json_is '[.findings[] | select(.check == "roce" or .check == "numa")] | length' 16
+	# shellcheck disable=SC2154 # set by run
+	echo "# user and system seconds: $stderr" >&3
+	awk '{ exit !($1 + $2 < 0.1) }' <<<"$stderr"
 }

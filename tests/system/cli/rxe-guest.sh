@@ -23,10 +23,28 @@ cat /sys/class/infiniband/rxe0/ports/1/hw_counters/rcvd_pkts >packets
 record text tussah check
 record cm tussah check --json --rdma-cm
 record status tussah status --json
+record no-traffic tussah check --json --no-traffic
+tussah snapshot -o snapshot.tar.gz
 record user prlimit --memlock=65536 setpriv --reuid 65534 --regid 65534 --clear-groups tussah check --json
 record no-memlock prlimit --memlock=0 setpriv --reuid 65534 --regid 65534 --clear-groups tussah check --json
 record decoy env "LD_PRELOAD=$1/faults.so" FAULT=decoy tussah check --json
 record crash env "LD_PRELOAD=$1/faults.so" FAULT=crash tussah check --json
-record hang env "LD_PRELOAD=$1/faults.so" FAULT=hang tussah check --json --timeout 2
+record hang env "LD_PRELOAD=$1/faults.so" FAULT=hang tussah check --json --timeout 2 &
+wait_until pgrep -r RSD check-traffic
+ip link set d0 carrier off
+ip link set d0 carrier on
+wait $!
 # The test fails if a process is still listed.
 WAIT=10 wait_until eval '! pgrep -r RSD check-traffic >leftovers' || :
+
+ip link add bond0 type bond mode active-backup miimon 10
+for member in m0 m1; do
+	ip link add "$member" type dummy
+	ip link set "$member" master bond0
+done
+ip link set bond0 up
+rdma link add rxe1 type rxe netdev bond0
+ip link set m1 carrier off
+wait_until grep -x 1 /sys/class/net/bond0/carrier
+record bond tussah check --json --no-traffic --device rxe1 --expect 2
+tussah snapshot -o bond.tar.gz

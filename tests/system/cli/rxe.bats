@@ -61,6 +61,28 @@ setup() {
 	[ ! -s "$BATS_FILE_TMPDIR/leftovers" ]
 }
 
+@test "the kernel's error counters are quiet, until the link drops during the traffic" {
+	replay plain 0
+	finds counters rxe0/1 ok 'none of 10 error counters rose*'
+	replay hang 1
+	finds counters rxe0/1 fail '*carrier_down_count of d0 by 1*'
+}
+
+@test "the members of the kernel's own bond are counted" {
+	replay bond 1
+	finds bond rxe1/1 warn 'bond0 has no link on m1*'
+	finds expect host fail '*found 1 active port; m1 is not active*'
+}
+
+@test "a snapshot of the guest gives the guest's reports here" {
+	cd "$BATS_FILE_TMPDIR"
+	tussah check --json --from snapshot.tar.gz | diff - no-traffic
+	tussah status --json --from snapshot.tar.gz | diff - status
+	run -1 tussah check --json --from bond.tar.gz --device rxe1 --expect 2
+	diff - bond <<<"$output"
+	tar -xzOf snapshot.tar.gz --wildcards '*/dmesg.txt' | grep 'rxe0.*added d0'
+}
+
 @test "the table has every ID that this kernel's InfiniBand drivers claim" {
 	load ../../lab/sysfs
 	new_tree

@@ -20,6 +20,8 @@ ip link set ib0 up
 wait_until file_has /sys/class/net/ib0/carrier 1
 record check tussah check --json
 record cm tussah check --json --rdma-cm --device tib0
+record no-traffic tussah check --json --no-traffic
+tussah snapshot -o snapshot.tar.gz
 record ibdev2netdev ibdev2netdev
 
 # What udev would run for a partition's child, when its parent appears and when it changes.

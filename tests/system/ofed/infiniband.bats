@@ -14,6 +14,8 @@
 	json_is '[.tested[].device]' '["tib0","tib1"]'
 	finds sm tib1/1 ok 'LID *'
 	finds ipoib tib0/1 ok 'ib0 is up, MTU 32768, in connected mode ->*'
+	finds counters tib0/1 ok 'none of * error counters rose*'
+	tussah check --json --from "$BATS_FILE_TMPDIR/snapshot.tar.gz" | diff - "$BATS_FILE_TMPDIR/no-traffic"
 	replay cm 0
 	replay ibdev2netdev 0
 	[ "$output" = $'tib0 port 1 ==> ib0 (Up)\ntib1 port 1 ==> ib1 (Down)' ]

@@ -250,12 +250,16 @@ static void save_baseline(struct check_report *report, const struct check_option
 static void check_expectations(struct check_report *report, const struct check_options *options,
 			       const struct host_info *host)
 {
+	bool could_pass;
+
 	report->links = links_of_host(host, options->device);
+	/* With no active port, a run with traffic has an exit status of its own, which says so. */
+	could_pass = options->no_traffic || report->links.active_count;
 	if (options->expect.count)
 		expect_diagnose(&report->findings, &options->expect, &report->links);
 	if (options->save_baseline)
 		save_baseline(report, options, host);
-	else if (!check_baseline(report, options, host) && !options->expect.count)
+	else if (!check_baseline(report, options, host) && !options->expect.count && could_pass)
 		links_diagnose(&report->findings, &report->links);
 }
 

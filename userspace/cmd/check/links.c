@@ -91,23 +91,21 @@ void links_diagnose(struct findings *findings, const struct check_links *links)
 	struct finding_subject subject = finding_subject(findings, "host");
 	struct string lost = { "" };
 
-	if (!links->active_count || links->active_count == links->count)
+	if (links->active_count == links->count)
 		return;
 	array_for_each(link, links->items, links->count)
 		if (link->lost)
 			string_append(&lost, "%s%s", *lost.text ? ", " : "", link->name);
 	if (*lost.text)
 		finding_fix(
-			finding_add(
-				&subject, "ports", FINDING_FAIL,
-				"only %zu of %zu ports are active, and %s had a link and lost it",
-				links->active_count, links->count, lost.text),
+			finding_add(&subject, "ports", FINDING_FAIL,
+				    "%zu of %zu ports are active, and %s had a link and lost it",
+				    links->active_count, links->count, lost.text),
 			"check the cable and the switch port; if this is intended, say what the "
 			"host should have with --expect or --save-baseline");
 	else
-		finding_fix(
-			finding_add(&subject, "ports", FINDING_WARN,
-				    "only %zu of %zu ports are active; the others may be unused",
-				    links->active_count, links->count),
-			"say what the host should have with --expect or --save-baseline");
+		finding_fix(finding_add(&subject, "ports", FINDING_WARN,
+					"%zu of %zu ports are active; the others may be unused",
+					links->active_count, links->count),
+			    "say what the host should have with --expect or --save-baseline");
 }

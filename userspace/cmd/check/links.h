@@ -31,7 +31,7 @@ struct check_links links_of_host(const struct host_info *host, const char *devic
 /* Returns NULL if there is no such link. */
 struct check_link *links_find(const struct check_links *links, const char *id);
 
-/* Adds "ports" if some links are active and some are not. It is for a host with no expectations. */
+/* Adds "ports" if some links are not active. It is for a host with no expectations. */
 void links_diagnose(struct findings *findings, const struct check_links *links);
 
 #endif

@@ -163,7 +163,7 @@ struct string host_query_batch_unit(void);
 /* Returns the release of the running kernel, as `uname -r` does. */
 struct string host_kernel_release(void);
 
-/* Returns the lowest ID of a process that has this name, or -ESRCH. */
+/* Returns the lowest ID of a process that had this name at the first call, or -ESRCH. */
 pid_t host_find_process(const char *name);
 
 #endif

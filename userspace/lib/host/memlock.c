@@ -9,16 +9,30 @@
 
 #define BATCH_DAEMON "slurmd"
 
+/* A large node has thousands of kernel threads, so their names are read only once. */
 pid_t host_find_process(const char *name)
 {
-	glob_t found = sysfs_list("/proc", "[0-9]*");
-	pid_t pid = -ESRCH;
+	static struct process_name {
+		pid_t pid;
+		char name[16]; /* the kernel cuts a program's name to this */
+	} * processes;
+	static size_t count;
 
-	for (size_t i = 0; i < found.gl_pathc && pid < 0; i++)
-		if (!strcmp(sysfs_text(found.gl_pathv[i], "comm").text, name))
-			pid = strtol(basename(found.gl_pathv[i]), NULL, 10);
-	globfree(&found);
-	return pid;
+	if (!count) {
+		glob_t found = sysfs_list("/proc", "[0-9]*");
+
+		for (size_t i = 0; i < found.gl_pathc; i++) {
+			struct process_name *process = MEMORY_APPEND(processes, count);
+
+			process->pid = strtol(basename(found.gl_pathv[i]), NULL, 10);
+			SET_TEXT(process->name, sysfs_text(found.gl_pathv[i], "comm").text);
+		}
+		globfree(&found);
+	}
+	array_for_each(process, processes, count)
+		if (!strcmp(process->name, name))
+			return process->pid;
+	return -ESRCH;
 }
 
 /* `value` is a number of bytes, or a word for no limit. */

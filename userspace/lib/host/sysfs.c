@@ -40,10 +40,12 @@ static struct string sysfs_path(const char *dir, const char *name)
 
 struct string sysfs_text(const char *dir, const char *name)
 {
-	char line[SYSFS_TEXT_MAX + 1] = "";
+	char line[SYSFS_TEXT_MAX + 1] = "", buffer[SYSFS_TEXT_MAX + 1];
 	FILE *file = open_attribute(sysfs_path(dir, name).text);
 
 	if (file) {
+		/* This saves a system call for each file, and a check reads thousands. */
+		setvbuf(file, buffer, _IOFBF, sizeof(buffer));
 		if (!fgets(line, sizeof(line), file))
 			line[0] = 0;
 		fclose(file);
