@@ -99,7 +99,7 @@ refuses() {
 	put "$TREE/sys/kernel/config" nvmet/hosts/h/dhchap_key=DHHC-1:00:Planted4: target/iscsi/t/tpgt_1/auth/password=Planted5
 	put "$TREE/var/log" tussah-sm.log=$'Port 0x0002c90300000011 is up\ntried C0FFEE07, 0xc0ffee08 and 0xdeadbeefcafef00d\n0xc0ffee09 is not our M_Key' \
 		opensm.log=$'Got SM (b) with sm_key 0x00000000c0ffee0a that doesn\'t match\n\t\tm_key...................0xc0ffee0b\nAttrMod 0x1, M_Key 0xc0ffee0c'
-	put "$TREE" kernel.log=$'Command line: ro netroot=iscsi:user:Planted6@192.0.2.1::::iqn rd.iscsi.password=Planted7\nmlx5_core: CREATE_MKEY(0x200) failed, status 5' \
+	put "$TREE" kernel.log=$'Command line: ro netroot=iscsi:user:Planted6@192.0.2.1::::iqn rd.iscsi.password=Planted7\nmlx5_core: CREATE_MKEY(0x200) failed, status 5\nbad_pkey_cntr: 0x100' \
 		journal.log=$'sudo: COMMAND=nvme connect -S DHHC-1:00:Planted8:\nsudo: COMMAND=iscsiadm -n node.session.auth.password -v Planted9
 login with Planted3 with spaces, Planted5 failed\nsudo: COMMAND=smpquery -y 0xc0ffee0d pi 1\nKBUILD_SIGN_PIN=Planted10\n--tls NVMeTLSkey-1:01:Planted11:\nsaw 0xc0ffee0e'
 	cp "$(command -v bash)" "$TREE/tmp/opensm"
@@ -119,6 +119,7 @@ login with Planted3 with spaces, Planted5 failed\nsudo: COMMAND=smpquery -y 0xc0
 	grep -x 'Port 0x0002c90300000011 is up' host/var/log/tussah-sm.log
 	grep -x signed host/var/lib/tussah/installer/last.log
 	grep -F 'CREATE_MKEY(0x200) failed, status 5' host/tussah/dmesg.txt
+	grep -Fx 'bad_pkey_cntr: 0x100' host/tussah/dmesg.txt
 	grep -F 'login with [removed], [removed] failed' host/tussah/journal.txt
 	grep -F -- '-p 14 --smk [removed]' host/proc/[0-9]*/cmdline
 }

@@ -47,8 +47,9 @@ static const char *const names_only[] = {
 };
 
 static const char *const settings[] = {
-	"/etc/tussah/{sm,partitions,port-types,qualify,roce}.conf",
-	"/etc/{opensm,rdma}/{opensm,partitions}.conf*",
+	"/etc/tussah/{sm,partitions,qos-policy,port-types,qualify}.conf",
+	"/etc/tussah/roce.json",
+	"/etc/{opensm,rdma}/{opensm,partitions,qos-policy}.conf*",
 	"/etc/{default,sysconfig}/{opensm,tussah-sm}",
 	"/etc/rdma/{mlx4.conf,modules/*.conf}",
 	"/etc/infiniband/{openib,connectx}.conf",
@@ -57,7 +58,7 @@ static const char *const settings[] = {
 	"/etc/os-release",
 	"/proc/{cmdline,version}",
 	"/sys/module/{ib_*,rdma_*,mlx*,hfi1,tussah_*}/parameters/*",
-	"/var/lib/tussah/{storage.json,installer/state,sm/*/status.json,sm/*/guid2lid}",
+	"/var/lib/tussah/{storage.json,roce-earlier.json,installer/state,sm/*/status.json,sm/*/guid2lid}",
 };
 
 static const char *const logs[] = {

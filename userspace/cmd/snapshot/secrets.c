@@ -19,30 +19,29 @@
 #define MIN_SECRET_LENGTH 6
 #define MIN_BASE64_LENGTH 60 /* a line of a PEM file has 64 characters */
 
+/* P_Keys, Q_Keys, R_Keys and L_Keys are in every packet or request, as in bad_pkey_cntr. */
+static bool is_packet_key(const char *name)
+{
+	return strchr("pqrlPQRL", *name) && !strncasecmp(name + 1 + (name[1] == '_'), "key", 3);
+}
+
 /* Tells whether a name such as m_key, --dhchap-secret or DHHC-1 comes before a secret. */
 static bool is_secret_name(const char *name, size_t length)
 {
 	static const char *const parts[] = { "key", "secret", "passw", "passphrase", "chap",
 					     "psk", "dhhc",   "token", "credential", "signpin" };
-	/* These are in every packet or are no keys, and a report needs them. */
+	/* These are no secrets, and a report needs what follows them. */
 	static const char *const harmless[] = {
-		"pkey",
-		"pkeys",
-		"qkey",
-		"rkey",
-		"lkey",
-		"mkeyleaseperiod",
-		"mkeyprotectionlevel",
-		"mkeylookup",
-		"mkeyperport",
-		"createmkey",
-		"destroymkey",
+		"mkeyleaseperiod", "mkeyprotectionlevel", "mkeylookup", "mkeyperport",
+		"createmkey",	   "destroymkey",	  "keymap",	"keyboard",
 	};
 	char *word = memory_alloc(length + 1, 1);
 	bool is_secret = false;
 
 	for (size_t i = 0, used = 0; i < length; i++)
-		if (isalnum((unsigned char)name[i]))
+		if ((!i || !isalnum((unsigned char)name[i - 1])) && is_packet_key(name + i))
+			i += strcspn(name + i, "yY");
+		else if (isalnum((unsigned char)name[i]))
 			word[used++] = tolower((unsigned char)name[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		is_secret |= !!strstr(word, parts[i]);
@@ -134,7 +133,12 @@ static void learn_from_setting(struct secrets *secrets, const char *line)
 
 		learn_number(secrets, at + gap);
 		/* Without a sign, what follows is more likely a sentence in a comment. */
-		if (is_first && *line != '#' && strcspn(at, "=:") < gap && at[gap] != '/')
+		if (*line == '#' || (!memchr(at, '=', gap) && !memchr(at, ':', gap)) ||
+		    at[gap] == '/')
+			continue;
+		/* The value is one word of a command line, or the rest of a setting's line. */
+		learn_text(secrets, at + gap, strcspn(at + gap, " \t"));
+		if (is_first)
 			learn_text(secrets, at + gap, strlen(at + gap));
 	}
 }

@@ -4,4 +4,3 @@ target_link_libraries(tussah-status PRIVATE tussah_snapshot tussah_soft tussah_c
 
 install(TARGETS tussah-status DESTINATION ${TUSSAH_COMMAND_DIR})
 tussah_man_pages(tussah-status.1)
-add_subdirectory(../snapshot ../snapshot)
