@@ -267,6 +267,16 @@ TEST(a_host_that_no_switch_routes_is_one_finding)
 	assert_string_equal(result.findings->from.node, "H9");
 }
 
+TEST(a_table_that_was_not_read_is_unknown_and_no_fault)
+{
+	survey_tree(NULL);
+	*lft_entry("S0", "H9") = LFT_NO_PORT;
+	survey_add_node(&survey, port_at("S0", 0)->node->guid)->lft_unread = true;
+	expect(DIAG_UNREAD, DIAG_UNKNOWN);
+	survey_make_unread(&survey, "there is no link");
+	expect(DIAG_UNREAD, DIAG_UNKNOWN);
+}
+
 TEST(a_fabric_without_a_master_is_one_finding)
 {
 	struct lab *lab = lab_fat_tree(32, 8);
@@ -307,6 +317,7 @@ int main(void)
 		cmocka_unit_test(a_credit_loop_is_proven_only_on_one_vl),
 		cmocka_unit_test(a_host_that_no_switch_routes_is_one_finding),
 		cmocka_unit_test_setup(a_fabric_without_a_master_is_one_finding, clean_up),
+		cmocka_unit_test(a_table_that_was_not_read_is_unknown_and_no_fault),
 		cmocka_unit_test(tenants_are_no_fault_but_a_host_with_no_partner_is),
 	};
 

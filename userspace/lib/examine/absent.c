@@ -280,15 +280,6 @@ static void find_silent_switches_in_tree(struct examination *e)
 	}
 }
 
-static u32 count_switch_cables(const struct fabric_node *node)
-{
-	u32 count = 0;
-
-	fabric_for_each_port(port, node)
-		count += leads_to_switch(port);
-	return count;
-}
-
 /* In a torus or a dragonfly, a silent switch leaves its neighbours with fewer links than usual. */
 static void find_silent_switches_by_degree(struct examination *e)
 {
@@ -297,11 +288,11 @@ static void find_silent_switches_by_degree(struct examination *e)
 	u32 usual;
 
 	for (u32 s = 0; s < e->fabric->switch_count; s++)
-		degrees.counts[count_switch_cables(e->fabric->nodes[s]) +
+		degrees.counts[tree_degree(e->fabric->nodes[s]) +
 			       min_u32(1, count_silent(e, e->fabric->nodes[s]))]++;
 	usual = tally_mode(&degrees);
 	for (u32 s = 0; s < e->fabric->switch_count; s++) {
-		u32 cables = count_switch_cables(e->fabric->nodes[s]);
+		u32 cables = tree_degree(e->fabric->nodes[s]);
 
 		if (cables >= usual || !count_silent(e, e->fabric->nodes[s]))
 			continue;

@@ -244,7 +244,7 @@ static void report_stray(struct cabling *c, const struct stray_cable *stray)
 		finding = finding_at(c->e, right, DIAG_MISPLACED_CABLE, DIAG_FAULT,
 				     "The cable between %s is misplaced.", cable_text(right).text);
 		finding_relate(finding, free_port);
-		finding_evidence(finding, "%s lacks a cable to %s, which its like have.",
+		finding_evidence(finding, "%s lacks a cable to %s, which like switches have.",
 				 place_text(right->node->ports).text,
 				 place_text(wanted->ports).text);
 		finding_action(finding, "Move the plug from %s to %s.",
@@ -300,14 +300,15 @@ static void report_missing(struct cabling *c, const struct fabric_node *node, bo
 		far = usual_port(e, other, node);
 		examine_explain(e, near);
 		examine_explain(e, far);
-		finding_relate(finding, far);
-		if (count == 1) {
-			finding->from.port = near->number;
-			finding->to = diag_place_of(far);
+		if (count > 1) {
+			finding_relate(finding, far);
+			continue;
 		}
+		finding->from.port = near->number;
+		finding->to = diag_place_of(far);
 	}
-	finding_evidence(finding, "Its like have %s to %s.", count == 1 ? "one more" : "more",
-			 related_text(finding).text);
+	finding_evidence(finding, "Like switches have %u. What is missing leads to %s.", usual,
+			 count > 1 ? related_text(finding).text : finding->to.node);
 	advise_on_missing(finding);
 }
 
@@ -343,7 +344,7 @@ static void compare_leaf_totals(struct examination *e)
 		}
 	}
 	usual = tally_mode(&totals);
-	if (leaves < 4 || 3 * totals.counts[usual] < 2 * leaves)
+	if (leaves < 4 || 2 * totals.counts[usual] <= leaves)
 		return;
 	for (u32 s = 0; s < e->fabric->switch_count; s++) {
 		const struct fabric_node *node = e->fabric->nodes[s];
@@ -427,7 +428,7 @@ static void examine_group_size(struct examination *e, const struct tree_group *g
 		finding->hosts += e->tree.switches[*s].hosts;
 	}
 	if (2 * larger >= like)
-		finding_evidence(finding, "%s have %u uplinks each, and their like have %u.",
+		finding_evidence(finding, "%s have %u uplinks each, and like switches have %u.",
 				 related_text(finding).text, own, usual);
 	else
 		finding_evidence(finding, "%s all have the same gap in their row of uplinks.",

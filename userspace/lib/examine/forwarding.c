@@ -224,6 +224,25 @@ static u8 *follow_routes(struct table_check *check)
 	return used;
 }
 
+static void report_unread_tables(struct examination *e)
+{
+	struct diag_finding *finding = NULL;
+
+	fabric_for_each_node(node, e->fabric) {
+		const struct survey_node *facts = key_map_get(&e->survey->nodes, node->guid);
+
+		if (!facts || !facts->lft_unread)
+			continue;
+		if (!finding)
+			finding = diag_add(&e->result, DIAG_UNREAD, DIAG_UNKNOWN,
+					   "Some routes could not be checked.");
+		finding_relate(finding, node->ports);
+	}
+	if (finding)
+		finding_evidence(finding, "The forwarding table of %s could not be read.",
+				 related_text(finding).text);
+}
+
 /* Returns whether every route is known to arrive. */
 static bool check_switch_tables(struct examination *e)
 {
@@ -345,6 +364,7 @@ void examine_forwarding(struct examination *e)
 	}
 	if (!e->survey->lfts || !e->fabric->switch_count)
 		return;
+	report_unread_tables(e);
 	sound = check_switch_tables(e);
 	if (report_adaptive_routing(e) || !sound || e->duplicate_lids || request->hosts ||
 	    !examine_wants(e, DIAG_IMBALANCE) ||

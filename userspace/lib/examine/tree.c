@@ -32,6 +32,15 @@ u32 tree_cables(const struct fabric_node *from, const struct fabric_node *to)
 	return count;
 }
 
+u32 tree_degree(const struct fabric_node *node)
+{
+	u32 count = 0;
+
+	fabric_for_each_port(port, node)
+		count += leads_to_switch(port);
+	return count;
+}
+
 /* A spine may have a few hosts too. Most of its neighbours then have many more. */
 static bool is_leaf(const struct tree *tree, const struct fabric *fabric, u32 s)
 {
@@ -236,16 +245,18 @@ static void judge_group(struct tree *tree, const struct fabric *fabric, struct t
 }
 
 /*
- * A torus whose hosts are on a few switches also has levels, but its groups are tiny, or their
- * switches have many cables to other groups.
+ * A torus whose hosts are on a few switches also has levels, but many of its cables join
+ * different groups, and all of its switches have the same degree.
  */
 static bool has_groups(const struct tree *tree, const struct fabric *fabric)
 {
 	u32 inside = 0, outside = 0;
+	bool uniform = true;
 
 	for (u32 s = 0; s < fabric->switch_count; s++) {
 		const struct tree_switch *self = &tree->switches[s];
 
+		uniform &= tree_degree(fabric->nodes[s]) == tree_degree(fabric->nodes[0]);
 		for_each_neighbour(next, fabric, s)
 		{
 			if (self->group_up == GRAPH_NONE ||
@@ -257,7 +268,7 @@ static bool has_groups(const struct tree *tree, const struct fabric *fabric)
 				  &outside) += 1;
 		}
 	}
-	return 2 * inside > outside;
+	return 2 * inside > outside && (!uniform || tree->group_count == 1);
 }
 
 static void free_groups(struct tree *tree)

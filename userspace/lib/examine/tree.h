@@ -38,6 +38,9 @@ void tree_free(struct tree *tree);
 /* Counts the cables from one node to another. */
 u32 tree_cables(const struct fabric_node *from, const struct fabric_node *to);
 
+/* Counts a node's cables to switches. */
+u32 tree_degree(const struct fabric_node *node);
+
 /* Counts values up to 255, to find the usual one. A zeroed struct is empty. */
 struct tally {
 	u32 counts[256];
