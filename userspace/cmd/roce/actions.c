@@ -78,11 +78,13 @@ int roce_apply(struct roce_call *call)
 	return error ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static int restore_port(const struct roce_call *call, const struct roce_port *port)
+/* Virtual functions come and go while jobs run, so theirs is no moment to force the link down. */
+static int restore_port(struct roce_call call, const struct roce_port *port)
 {
 	struct roce_job job;
-	int error = job_open(&job, call) ?: requests_plan(&job.saved, port, &job.change);
+	int error = job_open(&job, &call) ?: requests_plan(&job.saved, port, &job.change);
 
+	call.force &= !port->virtual_function;
 	if (!error && job.change.count) {
 		note_earlier_values(&job, true);
 		error = job_run(&job);
@@ -106,7 +108,7 @@ int roce_restore(struct roce_call *call)
 			break;
 		}
 	array_for_each(port, call->roce.ports, call->roce.port_count)
-		if (call_selects(call, port) && *port->interface && restore_port(call, port))
+		if (call_selects(call, port) && *port->interface && restore_port(*call, port))
 			status = EXIT_FAILURE;
 	return status;
 }

@@ -10,6 +10,7 @@ struct roce_call {
 	struct roce_request request;
 	char **names; /* of ports, up to a NULL; none means all */
 	bool json, dry_run, force, persist, at_boot;
+	bool despite_lldpad;
 };
 
 bool call_selects(const struct roce_call *call, const struct roce_port *port);

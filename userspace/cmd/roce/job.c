@@ -123,9 +123,10 @@ static int check_dcbx_owners(const struct roce_job *job)
 	if (!has_dcb || !job->call->roce.lldpad)
 		return 0;
 	message_print("lldpad is running, and may overwrite the DCB settings%s",
-		      job->call->force ? "" :
-					 ". Set them with lldptool, stop lldpad, or add --force");
-	return job->call->force ? 0 : -EBUSY;
+		      job->call->despite_lldpad ?
+			      "" :
+			      ". Set them with lldptool, stop lldpad, or add --force");
+	return job->call->despite_lldpad ? 0 : -EBUSY;
 }
 
 static struct string value_before(const struct roce_step *step)

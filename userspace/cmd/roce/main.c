@@ -161,6 +161,7 @@ int main(int argc, char **argv)
 	call.names = argv + arguments_parse(&syntax, argc, argv);
 	call.persist |= call.at_boot;
 	action = take_action(&call);
+	call.despite_lldpad = call.force;
 	read_request(&call.request, &options);
 	sets = options.dscp || options.pfc || options.mtu || options.version ||
 	       call.request.host_dcbx;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/cmd/roce/request.h"
 
+#include "userspace/lib/roce/dcb.h"
 #include "userspace/lib/util/messages.h"
 
 const char *request_invalid_key(const struct roce_request *request)
@@ -107,7 +108,9 @@ static int plan_link(const struct roce_request *request, const struct roce_link 
 		return plan_without_dcb(request, link);
 	if (request->host_dcbx && roce_change_set(change, ROCE_SET_DCBX, link->name, 0, 0))
 		return -EIO;
-	if (request->dscp >= 0) {
+	if (request->dscp >= 0 && dcb_ignores_dscps(link->name)) {
+		message_print("%s cannot trust DSCP, so its priorities need a VLAN", link->name);
+	} else if (request->dscp >= 0) {
 		dscps = roce_change_edit(change, ROCE_SET_DSCPS, link->name, 0);
 		if (!dscps)
 			return -EIO;

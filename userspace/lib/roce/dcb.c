@@ -3,6 +3,7 @@
 
 #include <linux/rtnetlink.h>
 
+#include "userspace/lib/roce/netdev.h"
 #include "userspace/lib/roce/netlink.h"
 
 static struct nl_msg *dcb_request(const char *interface, u8 command)
@@ -58,11 +59,21 @@ static void read_ieee(void *context, struct nlmsghdr *reply)
 		read_app_table(table, to->dscps);
 }
 
+bool dcb_ignores_dscps(const char *interface)
+{
+	return !strcmp(sysfs_link(netdev_dir(interface).text, "device/driver").text, "mlx4_core");
+}
+
 int dcb_read(const char *interface, struct dcb_settings *settings)
 {
+	int error;
+
 	*settings = (struct dcb_settings){ .dcbx = -1 };
-	return netlink_call(NETLINK_ROUTE, dcb_request(interface, DCB_CMD_IEEE_GET), read_ieee,
-			    settings);
+	error = netlink_call(NETLINK_ROUTE, dcb_request(interface, DCB_CMD_IEEE_GET), read_ieee,
+			     settings);
+	if (dcb_ignores_dscps(interface))
+		memset(settings->dscps, 0, sizeof(settings->dscps));
+	return error;
 }
 
 /*

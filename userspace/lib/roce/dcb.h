@@ -21,6 +21,12 @@ struct dcb_settings {
 	u8 dscps[ROCE_DSCPS];
 };
 
+/*
+ * mlx4 has no operation for the table of DSCPs, so the kernel accepts entries for it that have no
+ * effect. dcb_read() leaves those out.
+ */
+bool dcb_ignores_dscps(const char *interface);
+
 int dcb_read(const char *interface, struct dcb_settings *settings);
 
 /* mlx5 shows firmware DCBX by the lack of the flag HOST, and bnxt and ice by LLD_MANAGED. */

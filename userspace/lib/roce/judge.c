@@ -46,13 +46,19 @@ static void judge_members(const struct roce_case *it)
 
 	array_for_each(link, it->port->links, it->port->link_count) {
 		const char *what = difference_between(first, link);
+		struct finding *finding;
 
-		if (what)
-			suggest_apply(
-				finding_add(&it->subject, CHECK, FINDING_FAIL,
-					    "%s and %s, the members of %s, differ in their %s",
-					    first->name, link->name, it->port->interface, what),
-				it->port, first->pfc_count ? first : link);
+		if (!what)
+			continue;
+		finding = finding_add(&it->subject, CHECK, FINDING_FAIL,
+				      "%s and %s, the members of %s, differ in their %s",
+				      first->name, link->name, it->port->interface, what);
+		if (!strcmp(what, "PFC") || !strcmp(what, "trust"))
+			suggest_apply(finding, it->port, first->pfc_count ? first : link);
+		else
+			finding_fix(finding,
+				    "compare them in `tussah roce %s`, and give both the same",
+				    it->port->interface);
 	}
 }
 

@@ -146,7 +146,8 @@ static int write_dcb_setting(struct roce_setting setting)
 	exchange_values(setting.kind, setting.values, &dcb, true);
 	switch (setting.kind) {
 	case ROCE_SET_DSCPS:
-		return dcb_write_dscps(name, now.dscps, dcb.dscps);
+		return dcb_ignores_dscps(name) ? -EOPNOTSUPP :
+						 dcb_write_dscps(name, now.dscps, dcb.dscps);
 	case ROCE_SET_PFC:
 	case ROCE_SET_CABLE:
 		return dcb_write(name, DCB_ATTR_IEEE_PFC, &dcb.pfc, sizeof(dcb.pfc));
