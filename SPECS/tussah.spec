@@ -121,7 +121,7 @@ Requires:       perl
 Requires:       perl-interpreter
 Requires:       perl(Carp) perl(Errno) perl(Exporter) perl(Fcntl) perl(File::Basename)
 Requires:       perl(File::Path) perl(IO::Handle) perl(IO::Select) perl(List::Util) perl(POSIX)
-Requires:       perl(Scalar::Util) perl(overload)
+Requires:       perl(File::Glob) perl(Scalar::Util) perl(overload)
 %endif
 
 %description perl
@@ -208,9 +208,10 @@ Requires(post): chkconfig
 %endif
 Requires(post): coreutils
 Suggests:       opensm
-# A vendor's OFED has ofed_info in the first, and openibd in the second.
+# A vendor's OFED has ofed_info in the first, openibd in the second, and mlnx_qos in the third.
 Conflicts:      ofed-scripts
 Conflicts:      mlnx-ofa_kernel
+Conflicts:      mlnx-tools
 %{?systemd_ordering}
 
 %description ofed-compat
@@ -369,16 +370,19 @@ fi
 %{_libexecdir}/tussah/tussah-dat-conf
 %{_libexecdir}/tussah/tussah-fabric
 %{_libexecdir}/tussah/tussah-port-type
+%{_libexecdir}/tussah/tussah-roce
 %{_libexecdir}/tussah/tussah-sdp
 %{_libexecdir}/tussah/tussah-snapshot
 %{_libexecdir}/tussah/tussah-status
 %{_libexecdir}/tussah/tussah-storage
+%{_unitdir}/tussah-roce@.service
 %{_unitdir}/tussah-storage.service
 %dir %{_presetdir}
 %{_presetdir}/99-tussah-storage.preset
 %dir %{dirname:%{_udevrulesdir}}
 %dir %{_udevrulesdir}
 %{_udevrulesdir}/90-tussah-port-type.rules
+%{_udevrulesdir}/90-tussah-roce.rules
 %dir %{_datadir}/bash-completion
 %dir %{_datadir}/bash-completion/completions
 %{_datadir}/bash-completion/completions/tussah
@@ -390,6 +394,7 @@ fi
 %{_mandir}/man1/tussah-status.1*
 %{_mandir}/man8/tussah-fabric.8*
 %{_mandir}/man8/tussah-port-type.8*
+%{_mandir}/man8/tussah-roce.8*
 %{_mandir}/man8/tussah-storage.8*
 
 %files perl
@@ -449,6 +454,9 @@ fi
 %{_bindir}/ibdev2netdev
 %{_bindir}/ofed_info
 %{_bindir}/show_gids
+%{_bindir}/mlnx_qos
+%{_sbindir}/cma_roce_mode
+%{_sbindir}/cma_roce_tos
 %if "%{_sbindir}" != "%{_bindir}"
 %{_sbindir}/ibdev2netdev
 %endif
@@ -461,6 +469,9 @@ fi
 %{_datadir}/bash-completion/completions/ofed_uninstall.sh
 %{_datadir}/bash-completion/completions/openibd
 %{_datadir}/bash-completion/completions/show_gids
+%{_datadir}/bash-completion/completions/cma_roce_mode
+%{_datadir}/bash-completion/completions/cma_roce_tos
+%{_datadir}/bash-completion/completions/mlnx_qos
 %{ofed_dir}
 %{_unitdir}/openibd.service
 %{_unitdir}/opensmd.service
@@ -470,6 +481,9 @@ fi
 %{_mandir}/man1/ibdev2netdev.1*
 %{_mandir}/man1/ofed_info.1*
 %{_mandir}/man1/show_gids.1*
+%{_mandir}/man1/mlnx_qos.1*
+%{_mandir}/man8/cma_roce_mode.8*
+%{_mandir}/man8/cma_roce_tos.8*
 %{_mandir}/man8/ofed_uninstall.sh.8*
 %{_mandir}/man8/openibd.8*
 %{_mandir}/man8/opensmd.8*

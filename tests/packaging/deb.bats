@@ -42,7 +42,7 @@ setup() {
 	local deb
 	for deb in *.deb; do
 		dpkg-deb --field "$deb" |
-			grep -vxF -e 'Replaces: tussah (<< 1.1.0~)' -e 'Conflicts: mlnx-ofed-kernel-utils, ofed-scripts' |
+			grep -vxF -e 'Replaces: tussah (<< 1.1.0~)' -e 'Conflicts: mlnx-ofed-kernel-utils, mlnx-tools, ofed-scripts' |
 			no_line_matches '^(Provides|Replaces|Conflicts):'
 		dpkg-deb --ctrl-tarfile "$deb" | tar -t | no_line_matches 'shlibs|symbols|triggers'
 	done

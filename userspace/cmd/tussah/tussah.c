@@ -28,6 +28,7 @@ static const struct known_command {
 	{ "perf", "tussah-perf", "measure latency, bandwidth and message rate" },
 	{ "port-type", "tussah", "show or set the port types of a ConnectX-3" },
 	{ "qualify", "tussah-qa", "run the release checklist, and write the test report" },
+	{ "roce", "tussah", "show, set and keep the RoCE settings" },
 	{ "run", "tussah-verbs", "run a program with the software RoCE device tussah0" },
 	{ "sdp", "tussah", "run a TCP program over RDMA" },
 	{ "sm", "tussah-sm", "manage an InfiniBand subnet" },
