@@ -9,7 +9,9 @@
 void graph_add_switch(struct graph *graph, u64 guid)
 {
 	*MEMORY_APPEND(graph->switches, graph->switch_count) =
-		(struct graph_switch){ guid, graph->channel_count, graph->destination_count, 0 };
+		(struct graph_switch){ .guid = guid,
+				       .first_channel = graph->channel_count,
+				       .first_destination = graph->destination_count };
 }
 
 void graph_add_channel(struct graph *graph, u8 port, u32 to, u8 to_port, u32 mbps)
@@ -21,20 +23,31 @@ void graph_add_channel(struct graph *graph, u8 port, u32 to, u8 to_port, u32 mbp
 		graph->top_port = port;
 }
 
-void graph_add_end_port(struct graph *graph, u8 port, u16 lid, u32 lid_count)
+static void add_destinations(struct graph *graph, u8 port, u16 lid, u32 lid_count, bool host)
 {
 	if (!lid)
 		return;
 	for (u32 i = 0; i < lid_count; i++)
 		*MEMORY_APPEND(graph->destinations, graph->destination_count) =
-			(struct graph_destination){ graph->switch_count - 1, lid + i, port };
+			(struct graph_destination){ graph->switch_count - 1, lid + i, port, host,
+						    false };
 	if (lid + lid_count - 1 > graph->top_lid)
 		graph->top_lid = lid + lid_count - 1;
-	if (port) {
+	if (host) {
 		graph->switches[graph->switch_count - 1].hosts++;
 		graph->host_count++;
 		graph->host_lid_count += lid_count;
 	}
+}
+
+void graph_add_end_port(struct graph *graph, u8 port, u16 lid, u32 lid_count)
+{
+	add_destinations(graph, port, lid, lid_count, port != 0);
+}
+
+void graph_add_aggregation_node(struct graph *graph, u8 port, u16 lid, u32 lid_count)
+{
+	add_destinations(graph, port, lid, lid_count, false);
 }
 
 void graph_finish(struct graph *graph)
@@ -84,7 +97,8 @@ bool graph_equal(const struct graph *a, const struct graph *b)
 		    a->destination_count == b->destination_count;
 
 	for (u32 s = 0; same && s < a->switch_count; s++)
-		same = a->switches[s].guid == b->switches[s].guid;
+		same = a->switches[s].guid == b->switches[s].guid &&
+		       a->switches[s].root == b->switches[s].root;
 	for (u32 c = 0; same && c < a->channel_count; c++) {
 		const struct graph_channel *x = &a->channels[c], *y = &b->channels[c];
 
@@ -94,7 +108,8 @@ bool graph_equal(const struct graph *a, const struct graph *b)
 	for (u32 d = 0; same && d < a->destination_count; d++) {
 		const struct graph_destination *x = &a->destinations[d], *y = &b->destinations[d];
 
-		same = x->at == y->at && x->lid == y->lid && x->port == y->port;
+		same = x->at == y->at && x->lid == y->lid && x->port == y->port &&
+		       x->host == y->host && x->secondary == y->secondary;
 	}
 	return same;
 }
@@ -124,7 +139,7 @@ u32 graph_load_bound(const struct graph *graph)
 		u32 remote = graph->host_lid_count, links = graph_degree(graph, s), share;
 
 		graph_for_each_destination(d, graph, s)
-			remote -= d->port != 0;
+			remote -= d->host;
 		share = links ? (graph->switches[s].hosts * remote + links - 1) / links : 0;
 		if (share > bound)
 			bound = share;

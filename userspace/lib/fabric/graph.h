@@ -22,13 +22,16 @@ struct graph_channel {
 struct graph_destination {
 	u32 at; /* the switch */
 	u16 lid;
-	u8 port; /* 0 for the switch itself */
+	u8 port;       /* 0 for the switch itself */
+	bool host : 1; /* false for a switch or an aggregation node, whose routes add no load */
+	bool secondary : 1; /* a host that is balanced after the compute nodes */
 };
 
 struct graph_switch {
 	u64 guid;
 	u32 first_channel, first_destination;
 	u32 hosts;
+	bool root; /* for the engines updn and ftree */
 };
 
 struct graph {
@@ -60,6 +63,7 @@ struct graph {
 void graph_add_switch(struct graph *graph, u64 guid);
 void graph_add_channel(struct graph *graph, u8 port, u32 to, u8 to_port, u32 mbps);
 void graph_add_end_port(struct graph *graph, u8 port, u16 lid, u32 lid_count);
+void graph_add_aggregation_node(struct graph *graph, u8 port, u16 lid, u32 lid_count);
 void graph_finish(struct graph *graph);
 void graph_copy(struct graph *copy, const struct graph *graph);
 void graph_free(struct graph *graph);

@@ -51,10 +51,10 @@ static void check_destination(struct check_part *part, struct graph_walk *walk,
 			continue;
 		if (hops > 1)
 			add_dependency(&part->dependencies, c, row[graph->channels[c].to]);
-		if (hops + 2 > quality->max_hops && destination->port && graph->switches[s].hosts)
+		if (hops + 2 > quality->max_hops && destination->host && graph->switches[s].hosts)
 			quality->max_hops = hops + 2;
 	}
-	if (destination->port)
+	if (destination->host)
 		graph_walk_add_load(walk, graph, part->load);
 }
 

@@ -38,6 +38,7 @@ struct balancer {
 	u32 *next, *flow, *queue;
 	struct choice *joined; /* the next hop towards the main path; port 0 if none */
 	double *cost;
+	u32 turn; /* breaks ties; it counts LIDs, so that routes do not depend on their values */
 
 	double *weight; /* by channel: the penalty for one more leaf's hosts */
 	double scale;
@@ -122,10 +123,10 @@ static void join_main_path(struct balancer *b, u32 count)
 }
 
 /* Chooses the least loaded next hop, for a switch that could not join the main path. */
-static struct choice choose_alone(const struct balancer *b, u32 s, u32 lid)
+static struct choice choose_alone(const struct balancer *b, u32 s)
 {
 	const struct choice *outs = b->choices.out_list + b->choices.outs[s].first;
-	u32 count = b->choices.outs[s].count, best = lid % count;
+	u32 count = b->choices.outs[s].count, best = b->turn % count;
 
 	for (u32 i = 0; i < count; i++)
 		if (b->load[outs[i].channel] < b->load[outs[best].channel])
@@ -155,7 +156,7 @@ static void route_greedily(struct balancer *b, const struct graph_destination *d
 		struct choice next = joined[s];
 
 		if (flow[s]) {
-			next = next.port ? next : choose_alone(b, s, destination->lid);
+			next = next.port ? next : choose_alone(b, s);
 			load[next.channel] += flow[s];
 			flow[next.other] += flow[s];
 			visits[s]++;
@@ -285,11 +286,13 @@ static void refine(struct balancer *b, const struct graph_destination *destinati
 static void each_host_lid(struct balancer *b,
 			  void (*visit)(struct balancer *, const struct graph_destination *))
 {
+	b->turn = b->graph->switch_count;
 	for (u32 s = 0; s < b->graph->switch_count; s++) {
 		bool listed = false;
 
 		graph_for_each_destination(d, b->graph, s) {
-			if (!d->port || (b->wanted && !b->wanted[d->lid]))
+			b->turn += d->host;
+			if (!d->host || (b->wanted && !b->wanted[d->lid]))
 				continue;
 			if (!listed)
 				list_choices(b, s);
@@ -378,17 +381,21 @@ void balance_switches(struct routes *routes, const bool *wanted)
 {
 	const struct graph *graph = &routes->graph;
 	struct choices choices;
+	u32 searched = GRAPH_NONE;
 
 	choices_init(&choices, routes);
 	for (u32 d = 0; d < graph->destination_count; d++) {
 		const struct graph_destination *destination = &graph->destinations[d];
 		u8 *row = routes_row(routes, destination->lid);
 
-		if (destination->port || (wanted && !wanted[destination->lid]))
+		if (destination->host || (wanted && !wanted[destination->lid]))
 			continue;
-		choices_search(&choices, destination->at, false);
+		if (searched != destination->at)
+			choices_search(&choices, destination->at, false);
+		searched = destination->at;
 		for (u32 s = 0; s < graph->switch_count; s++)
-			row[s] = s == destination->at ? 0 : graph->channels[choices.hop[s]].port;
+			row[s] = s == destination->at ? destination->port :
+							graph->channels[choices.hop[s]].port;
 	}
 	choices_free(&choices);
 }

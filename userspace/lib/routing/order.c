@@ -285,7 +285,7 @@ void order_repair(struct routes *routes)
 	for (u32 d = 0; d < graph->destination_count; d++) {
 		const struct graph_destination *destination = &graph->destinations[d];
 
-		if (!destination->port)
+		if (!destination->host)
 			continue;
 		graph_walk_follow(&walk, graph, routes_row(routes, destination->lid), destination);
 		graph_walk_add_load(&walk, graph, load);

@@ -63,7 +63,8 @@ static bool *copy_previous(struct routes *routes, const struct routes *previous)
 
 		is_new[lid] = true;
 		graph_for_each_destination(old, &previous->graph, old_index[destination->at])
-			is_new[lid] &= old->lid != lid || old->port != destination->port;
+			is_new[lid] &= old->lid != lid || old->port != destination->port ||
+				       old->host != destination->host;
 		for (u32 s = 0; !is_new[lid] && s < graph->switch_count; s++)
 			row[s] = routes_row(previous, lid)[old_index[s]];
 	}
@@ -227,16 +228,16 @@ static void repair_all(struct repairer *r, const bool *is_new)
 			continue;
 		follow(r, &graph->destinations[d]);
 		broken[d] = r->walk.count < graph->switch_count;
-		if (graph->destinations[d].port)
+		if (graph->destinations[d].host)
 			graph_walk_add_load(&r->walk, graph, r->routes->load);
 	}
 	for (u32 d = 0; d < graph->destination_count; d++)
-		if (broken[d] && graph->destinations[d].port)
+		if (broken[d] && graph->destinations[d].host)
 			repair_lid(r, &graph->destinations[d]);
 	/* Paths to the switches' own LIDs add no load, so the load is restored afterwards. */
 	host_load = memory_dup(r->routes->load, load_size);
 	for (u32 d = 0; d < graph->destination_count; d++)
-		if (broken[d] && !graph->destinations[d].port)
+		if (broken[d] && !graph->destinations[d].host)
 			repair_lid(r, &graph->destinations[d]);
 	memcpy(r->routes->load, host_load, load_size);
 	free(host_load);

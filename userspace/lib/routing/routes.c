@@ -150,7 +150,7 @@ u64 routes_moved(const struct routes *before, const struct routes *after)
 		const struct graph_destination *destination = &graph->destinations[d];
 		const u8 *row = routes_row(after, destination->lid);
 
-		if (!destination->port || destination->lid > before->graph.top_lid)
+		if (!destination->host || destination->lid > before->graph.top_lid)
 			continue;
 		graph_walk_follow(&walk, graph, row, destination);
 		for (u32 i = 0; i < walk.count; i++) {

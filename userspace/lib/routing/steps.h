@@ -27,7 +27,7 @@ void order_repair(struct routes *routes);
  */
 double balance_hosts(struct routes *routes, const bool *wanted, u32 max_passes);
 
-/* Routes the switches' own LIDs. They carry little traffic, so they add no load. */
+/* Routes the LIDs of the switches and their aggregation nodes, which add no load. */
 void balance_switches(struct routes *routes, const bool *wanted);
 
 /* Estimates how many channels one pass over all host LIDs examines. */
