@@ -4,6 +4,7 @@ add_library(tussah_sm STATIC
   election.c lids.c log.c offline.c sm.c sm_node.c traps.c unmet_settings.c
   cli/pkey_record.c cli/state.c
   config/config.c config/group_rules.c config/keys.c config/partitions.c
+  config/routing_files.c
   report/json.c report/metrics.c report/route_report.c report/status.c
   config/number_set.c config/qos_policy.c sa/qos_levels.c
   sa/groups.c sa/inform.c sa/multipath.c sa/paths.c sa/query.c sa/records.c sa/sa.c sa/services.c

@@ -4,6 +4,7 @@
 #include "userspace/lib/fabric/convert.h"
 #include "userspace/lib/util/clock.h"
 #include "userspace/lib/util/memory.h"
+#include "userspace/sm/config/routing_files.h"
 #include "userspace/sm/lids.h"
 
 /*
@@ -31,7 +32,8 @@ static u32 find_main_component(const struct topology *topology, const struct off
 				const struct topology_node *peer = queue[i]->ports[number].peer;
 
 				if (peer && peer->type != SMP_SWITCH) {
-					size += TOPOLOGY_MAX_NODES;
+					size += topology_node_is_host(peer) ? TOPOLOGY_MAX_NODES :
+									      0;
 				} else if (peer && !component[peer->index]) {
 					component[peer->index] = first + 1;
 					queue[count++] = peer;
@@ -149,7 +151,8 @@ static void compare_with(struct offline *after, const struct offline *before)
 	after->routes_moved = routes_moved(before->routes, after->routes);
 	after->changed_blocks = changed_blocks(before->routes, after->routes);
 	fabric_for_each_end(end, before->fabric)
-		if (end->port->number && !key_map_get(&after->fabric->ends_by_guid, end->guid))
+		if (fabric_end_is_host(end) &&
+		    !key_map_get(&after->fabric->ends_by_guid, end->guid))
 			*MEMORY_APPEND(after->cut_off, after->cut_off_count) = end->port;
 }
 
@@ -176,7 +179,7 @@ int offline_route(struct offline *offline, const struct topology *topology, int 
 	if (without_lid)
 		return -ENOSPC;
 	started_ms = clock_ms();
-	fabric_graph(offline->fabric, &graph);
+	routing_files_graph(&options->sets, offline->fabric, &graph, 0);
 	offline->routes = routes_compute(&graph, options, before ? before->routes : NULL);
 	offline->routing_ms = clock_ms() - started_ms;
 	list_busiest(offline);

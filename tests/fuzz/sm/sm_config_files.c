@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "tests/unit/sm/lab.h"
+#include "userspace/lib/util/memory.h"
 #include "userspace/sm/cli/pkey_record.h"
+#include "userspace/sm/config/routing_files.h"
 #include "userspace/sm/report/json.h"
 #include "userspace/sm/sweep/sweep.h"
 
@@ -15,12 +17,15 @@ enum file {
 	KEYS,
 	STATUS,
 	PKEY_RECORD,
+	COMPUTE_NODES,
+	PORT_GROUPS,
 	FILES
 };
 
 static int parse(struct lab *lab, enum file file, struct config *config, struct text *text)
 {
 	struct config_source source = { .allow_unsupported = true };
+	struct port_sets *sets = &config->routing.sets;
 	struct sm_status status;
 	int error;
 
@@ -34,7 +39,15 @@ static int parse(struct lab *lab, enum file file, struct config *config, struct 
 		return partitions_parse(&config->partitions, text, true);
 	case ROOTS:
 		config->routing.engines[0] = ENGINE_UPDN;
-		return config_parse_roots(&config->routing, text);
+		return routing_files_parse_list(sets, &sets->roots, text);
+	case COMPUTE_NODES:
+		return routing_files_parse_list(sets, &sets->compute_nodes, text);
+	case PORT_GROUPS:
+		error = routing_files_parse_groups(sets, text);
+		*MEMORY_APPEND(sets->compute_nodes.rules, sets->compute_nodes.rule_count) =
+			(struct port_set_rule){ .kind = PORT_SET_GROUP,
+						.first = sets->group_count - 1 };
+		return error;
 	case LIDS:
 		return lid_cache_parse(&lab->sm->lids, text);
 	case KEYS:

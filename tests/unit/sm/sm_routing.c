@@ -97,12 +97,17 @@ static void any_graph_is_routed_and_repaired_without_deadlock(void **state)
 	(void)state;
 	for (u64 seed = 0; seed < (lab_runs_all() ? 20000 : 150); seed++) {
 		struct topology topology;
-		u64 random = seed, root;
+		u64 random = seed;
 		u32 switches = random_fabric(&topology, &random);
-		struct routing_options options = { { seed % ENGINES }, &root, seed % 3 != 0 };
+		struct port_set_rule root = { .kind = PORT_SET_GUID },
+				     compute = { .kind = PORT_SET_RANGE };
+		struct routing_options options = { .engines = { seed % ENGINES } };
 		struct offline now;
 
-		root = topology.nodes[random_below(&random, switches)]->guid;
+		root.first = topology.nodes[random_below(&random, switches)]->guid;
+		compute.last = topology.nodes[random_below(&random, topology.count)]->guid;
+		options.sets.roots = (struct port_set){ NULL, &root, seed % 3 != 0 };
+		options.sets.compute_nodes = (struct port_set){ NULL, &compute, seed % 5 == 0 };
 		now = route(&topology, &options, NULL);
 		for (u32 failures = 0; failures < 5; failures++) {
 			struct offline next;
@@ -113,7 +118,10 @@ static void any_graph_is_routed_and_repaired_without_deadlock(void **state)
 				topology_disconnect(topology.nodes[random_below(&random, switches)],
 						    1 + random_below(&random, RADIX));
 			next = route(&topology, &options, &now);
-			assert_true(next.routes->repaired || now.routes->engine == ENGINE_MINHOP);
+			/* A tree gets new routes if those are much better than the repaired ones.
+			 */
+			assert_true(next.routes->repaired || now.routes->engine == ENGINE_MINHOP ||
+				    now.routes->is_tree);
 			offline_free(&now);
 			now = next;
 		}
@@ -144,31 +152,40 @@ static void whole_fat_trees_are_within_one_leafs_hosts_of_the_bound(void **state
 	}
 }
 
-static void losing_any_link_of_a_tree_moves_just_the_routes_on_it(void **state)
+/* Whichever link is lost, the routes on it must move, and at most `factor` times as many in all. */
+static void expect_few_moves(u32 hosts, u32 factor)
 {
 	struct topology topology;
 	struct offline whole;
 
-	(void)state;
-	fat_tree_build(&topology, (struct fat_tree_shape){ .hosts = 100, .radix = 8 });
+	fat_tree_build(&topology, (struct fat_tree_shape){ .hosts = hosts, .radix = 8 });
 	whole = route(&topology, &automatic, NULL);
 	for (u32 c = 0; c < whole.routes->graph.channel_count; c++) {
 		const struct graph_channel *channel = &whole.routes->graph.channels[c];
-		struct topology_node *node = topology.nodes[100 + channel->from];
+		struct topology_node *node = topology.nodes[hosts + channel->from];
 		struct topology_port port = node->ports[channel->port];
+		u64 on_link = whole.routes->load[c] + whole.routes->load[channel->reverse];
 		struct offline damaged;
 
 		if (c > channel->reverse)
 			continue;
 		topology_disconnect(node, channel->port);
 		damaged = route(&topology, &automatic, &whole);
-		assert_int_equal(routes_moved(whole.routes, damaged.routes),
-				 whole.routes->load[c] + whole.routes->load[channel->reverse]);
+		assert_in_range(routes_moved(whole.routes, damaged.routes), on_link,
+				factor * on_link);
 		offline_free(&damaged);
 		topology_connect(node, channel->port, port.peer, port.peer_port);
 	}
 	offline_free(&whole);
 	topology_free(&topology);
+}
+
+static void losing_any_link_of_a_tree_moves_just_the_routes_on_it(void **state)
+{
+	(void)state;
+	expect_few_moves(128, 1);
+	/* In this partly filled tree, others must make way to stay within 20% of new routes. */
+	expect_few_moves(100, 2);
 }
 
 static void a_slow_link_gets_fewer_routes(void **state)
@@ -205,7 +222,7 @@ static void make_ring(struct topology *topology, u32 size)
 
 static void the_checker_refuses_planted_faults(void **state)
 {
-	const struct routing_options minhop = { { ENGINE_MINHOP }, NULL, 0 };
+	const struct routing_options minhop = { .engines = { ENGINE_MINHOP } };
 	struct topology topology;
 	struct offline offline;
 	struct routes *routes;

@@ -210,7 +210,10 @@ void fabric_graph(struct fabric *fabric, struct graph *graph)
 			const struct fabric_port *peer = port->peer;
 			const struct fabric_end_port *end = peer ? peer->end : port->end;
 
-			if (end)
+			if (end && fabric_node_is_aggregation(end->port->node))
+				graph_add_aggregation_node(graph, port->number, end->lid,
+							   1u << end->lmc);
+			else if (end)
 				graph_add_end_port(graph, port->number, end->lid, 1u << end->lmc);
 			else if (peer && peer->node != port->node && !port->avoided)
 				graph_add_channel(graph, port->number, peer->node->index,
@@ -237,6 +240,15 @@ struct fabric_end_port *fabric_same_end(const struct fabric *fabric,
 	const struct fabric_port *port = fabric_same_port(fabric, end->port);
 
 	return port && port->end && port->end->guid == end->guid ? port->end : NULL;
+}
+
+u32 fabric_host_count(const struct fabric *fabric)
+{
+	u32 count = 0;
+
+	fabric_for_each_end(end, fabric)
+		count += fabric_end_is_host(end);
+	return count;
 }
 
 u32 fabric_link_count(const struct fabric *fabric)

@@ -126,6 +126,9 @@ struct fabric_port *fabric_same_port(const struct fabric *fabric, const struct f
 struct fabric_end_port *fabric_same_end(const struct fabric *fabric,
 					const struct fabric_end_port *end);
 
+/* The number of end ports for which fabric_end_is_host() is true. */
+u32 fabric_host_count(const struct fabric *fabric);
+
 u32 fabric_link_count(const struct fabric *fabric);
 
 static inline struct fabric_end_port *fabric_end_by_lid(const struct fabric *fabric, u32 lid)

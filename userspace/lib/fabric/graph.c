@@ -131,16 +131,23 @@ u32 graph_find(const struct graph *graph, u64 guid)
 	return GRAPH_NONE;
 }
 
+u32 graph_routes_from(const struct graph *graph, u32 s)
+{
+	u32 remote = graph->host_lid_count;
+
+	graph_for_each_destination(d, graph, s)
+		remote -= d->host;
+	return graph->switches[s].hosts * remote;
+}
+
 u32 graph_load_bound(const struct graph *graph)
 {
 	u32 bound = 0;
 
 	for (u32 s = 0; s < graph->switch_count; s++) {
-		u32 remote = graph->host_lid_count, links = graph_degree(graph, s), share;
+		u32 links = graph_degree(graph, s);
+		u32 share = links ? (graph_routes_from(graph, s) + links - 1) / links : 0;
 
-		graph_for_each_destination(d, graph, s)
-			remote -= d->host;
-		share = links ? (graph->switches[s].hosts * remote + links - 1) / links : 0;
 		if (share > bound)
 			bound = share;
 	}

@@ -73,6 +73,9 @@ bool graph_equal(const struct graph *a, const struct graph *b);
 /* The switch with this GUID, or GRAPH_NONE. */
 u32 graph_find(const struct graph *graph, u64 guid);
 
+/* The number of routes from the hosts of `s` to those of other switches. */
+u32 graph_routes_from(const struct graph *graph, u32 s);
+
 /*
  * Returns a lower bound for the load of the busiest channel under any routing: the routes from a
  * switch's hosts, spread evenly over that switch's channels.

@@ -8,6 +8,9 @@
  * 2. While it helps, single table entries move to whichever next hop lowers a penalty. The penalty
  *    is the sum of a high power of all loads, which is a smooth substitute for their maximum.
  *
+ * On a large fabric the second phase would take too long. There relieve.c moves only the routes on
+ * the busiest channels, and unless the fabric is a tree, cheapest.c replaces the first phase.
+ *
  * A switch's "flow" is the number of hosts whose routes to the current LID pass through it.
  */
 #include "userspace/lib/routing/steps.h"
@@ -19,6 +22,7 @@
 #define MIN_PASSES 2
 #define MAX_PASSES 40
 #define IDLE_PASSES 4
+#define LARGE_PASSES 4
 #define FIRST_SQUARINGS 2 /* the power is 4 at first, and at last 32 */
 #define LAST_SQUARINGS 5
 
@@ -26,6 +30,7 @@ struct balancer {
 	struct routes *routes;
 	const struct graph *graph;
 	const bool *wanted;
+	bool large; /* too large to refine every entry */
 	struct choices choices;
 	float *slowness;
 	u32 *load;
@@ -51,6 +56,11 @@ u64 balance_pass_effort(const struct graph *graph)
 	       1;
 }
 
+u64 balance_effort_limit(const struct graph *graph)
+{
+	return REFINING_EFFORT + balance_pass_effort(graph) / 64;
+}
+
 float *balance_slowness(const struct graph *graph)
 {
 	float *slowness = memory_alloc(graph->channel_count, sizeof(*slowness));
@@ -72,6 +82,19 @@ static u32 far_end(const struct balancer *b, u32 c)
 	return b->choices.steps[c].to;
 }
 
+/* Whether `in` is a better next step for the main path than `best`. */
+static bool extends_better(const struct balancer *b, const struct choice *in,
+			   const struct choice *best)
+{
+	bool goes_on = b->choices.ins[in->other].count,
+	     best_goes_on = b->choices.ins[best->other].count;
+	u32 load = b->load[in->channel], least = b->load[best->channel];
+
+	if (b->large && goes_on != best_goes_on)
+		return goes_on;
+	return load < least || (load == least && b->visits[in->other] < b->visits[best->other]);
+}
+
 /* Puts the main path from switch `s` into the queue, and returns its length. */
 static u32 choose_main_path(struct balancer *b, u32 s)
 {
@@ -83,10 +106,7 @@ static u32 choose_main_path(struct balancer *b, u32 s)
 		if (!b->choices.ins[s].count)
 			return length;
 		for (const struct choice *in = ins + 1; in < ins + b->choices.ins[s].count; in++) {
-			u32 load = b->load[in->channel], least = b->load[best->channel];
-
-			if (load < least ||
-			    (load == least && b->visits[in->other] < b->visits[best->other]))
+			if (extends_better(b, in, best))
 				best = in;
 		}
 		b->joined[best->other] = (struct choice){ best->channel, s, best->port };
@@ -96,6 +116,9 @@ static u32 choose_main_path(struct balancer *b, u32 s)
 
 /*
  * Joins other switches to the main path, breadth first, until every one that has hosts is joined.
+ * In a large tree, branches grow only from the top of the path on. A leaf that a lost link keeps
+ * off them then finds its own way, where otherwise all such leaves would share the first side
+ * branch.
  */
 static void join_main_path(struct balancer *b, u32 count)
 {
@@ -111,7 +134,8 @@ static void join_main_path(struct balancer *b, u32 count)
 			struct choice *taken = &b->joined[in->other];
 
 			if (!taken->port) {
-				b->queue[count++] = in->other;
+				if (!b->large || i >= (path_length - 1) / 2)
+					b->queue[count++] = in->other;
 				waiting -= b->hosts[in->other] != 0;
 			} else if (taken->other != s ||
 				   b->load[in->channel] >= b->load[taken->channel]) {
@@ -181,11 +205,7 @@ static void list_choices(struct balancer *b, u32 target)
 
 static double penalty(const struct balancer *b, u32 c, u32 load)
 {
-	double value = b->scale * b->slowness[c] * load;
-
-	for (u32 i = 0; i < b->squarings; i++)
-		value *= value;
-	return value;
+	return balance_power(b->scale * b->slowness[c] * load, b->squarings);
 }
 
 static void reweigh(struct balancer *b, u32 c)
@@ -302,21 +322,74 @@ static void each_host_lid(struct balancer *b,
 	}
 }
 
-static double highest_load(const struct balancer *b)
+double balance_highest_load(const struct routes *routes)
 {
+	float *slowness = balance_slowness(&routes->graph);
 	double highest = 0;
 
-	for (u32 c = 0; c < b->graph->channel_count; c++)
-		if ((double)b->slowness[c] * b->load[c] > highest)
-			highest = (double)b->slowness[c] * b->load[c];
+	for (u32 c = 0; c < routes->graph.channel_count; c++)
+		if ((double)slowness[c] * routes->load[c] > highest)
+			highest = (double)slowness[c] * routes->load[c];
+	free(slowness);
 	return highest;
 }
 
-static double refine_all(struct balancer *b, u32 max_passes)
+double balance_load_bound(const struct graph *graph)
+{
+	float *slowness = balance_slowness(graph);
+	double bound = 0;
+
+	for (u32 s = 0; s < graph->switch_count; s++) {
+		double capacity = 0;
+
+		graph_for_each_channel(c, graph, s)
+			capacity += 1 / slowness[c];
+		if (capacity > 0 && graph_routes_from(graph, s) / capacity > bound)
+			bound = graph_routes_from(graph, s) / capacity;
+	}
+	free(slowness);
+	return bound;
+}
+
+static int compare_loads(const void *a, const void *b)
+{
+	float x = *(const float *)a, y = *(const float *)b;
+
+	return (x < y) - (x > y);
+}
+
+/* Load moves in steps of one leaf's hosts, so the bound itself may be out of reach. */
+static double lowest_goal(const struct graph *graph)
+{
+	u32 step = 0;
+
+	for (u32 s = 0; s < graph->switch_count; s++)
+		if (graph->switches[s].hosts > step)
+			step = graph->switches[s].hosts;
+	return balance_load_bound(graph) + step;
+}
+
+double balance_goal(const struct routes *routes)
+{
+	const struct graph *graph = &routes->graph;
+	float *loads = balance_slowness(graph);
+	double goal = lowest_goal(graph);
+
+	for (u32 c = 0; c < graph->channel_count; c++)
+		loads[c] *= (float)routes->load[c];
+	qsort(loads, graph->channel_count, sizeof(*loads), compare_loads);
+	if (graph->channel_count && loads[graph->channel_count / 16] > goal)
+		goal = loads[graph->channel_count / 16];
+	free(loads);
+	return goal;
+}
+
+static void refine_all(struct balancer *b, u32 max_passes)
 {
 	u64 passes = min_u64(min_u32(max_passes, MAX_PASSES),
 			     MIN_PASSES + REFINING_EFFORT / balance_pass_effort(b->graph));
-	double highest = highest_load(b), best = highest, bound = graph_load_bound(b->graph);
+	double highest = balance_highest_load(b->routes), best = highest,
+	       bound = graph_load_bound(b->graph);
 
 	/* Load moves in steps of one leaf's hosts, so we stop within one such step of the bound. */
 	for (u32 pass = 0, idle = 0;
@@ -326,21 +399,27 @@ static double refine_all(struct balancer *b, u32 max_passes)
 		for (u32 c = 0; c < b->graph->channel_count; c++)
 			reweigh(b, c);
 		each_host_lid(b, refine);
-		highest = highest_load(b);
+		highest = balance_highest_load(b->routes);
 		idle = highest < best || b->squarings < LAST_SQUARINGS ? 0 : idle + 1;
 		if (highest < best)
 			best = highest;
 	}
-	return highest;
 }
 
-double balance_hosts(struct routes *routes, const bool *wanted, u32 max_passes)
+static bool is_large(const struct routes *routes)
+{
+	return balance_pass_effort(&routes->graph) > REFINING_EFFORT &&
+	       routes->engine != ENGINE_MINHOP;
+}
+
+static void route_by_main_paths(struct routes *routes, const bool *wanted, u32 max_passes)
 {
 	const struct graph *graph = &routes->graph;
 	struct balancer b = {
 		.routes = routes,
 		.graph = graph,
 		.wanted = wanted,
+		.large = is_large(routes),
 		.slowness = balance_slowness(graph),
 		.load = routes->load,
 		.visits = memory_alloc(graph->switch_count, sizeof(u32)),
@@ -353,7 +432,6 @@ double balance_hosts(struct routes *routes, const bool *wanted, u32 max_passes)
 		.cost = memory_alloc(graph->switch_count, sizeof(double)),
 		.weight = memory_alloc(graph->channel_count, sizeof(double)),
 	};
-	double highest;
 
 	for (u32 s = 0; s < graph->switch_count; s++) {
 		b.hosts[s] = graph->switches[s].hosts;
@@ -362,7 +440,7 @@ double balance_hosts(struct routes *routes, const bool *wanted, u32 max_passes)
 	b.hosts_per_leaf = b.leaves ? (graph->host_count + b.leaves - 1) / b.leaves : 1;
 	choices_init(&b.choices, routes);
 	each_host_lid(&b, route_greedily);
-	highest = refine_all(&b, max_passes);
+	refine_all(&b, max_passes);
 	choices_free(&b.choices);
 	free(b.slowness);
 	free(b.visits);
@@ -374,28 +452,68 @@ double balance_hosts(struct routes *routes, const bool *wanted, u32 max_passes)
 	free(b.joined);
 	free(b.cost);
 	free(b.weight);
-	return highest;
 }
 
-void balance_switches(struct routes *routes, const bool *wanted)
+/* Aims a tenth below the highest load, or at first lower still, for as long as that works. */
+static void lower_highest(struct routes *routes, const bool *wanted, double first_goal)
+{
+	const struct graph *graph = &routes->graph;
+	struct relief relief = { .goal = first_goal, .passes = LARGE_PASSES, .wanted = wanted };
+	double lowest = lowest_goal(graph), highest = balance_highest_load(routes);
+
+	for (u64 effort = 0; highest > lowest && effort < balance_effort_limit(graph);) {
+		relief.max_effort = effort ? balance_effort_limit(graph) - effort : 0;
+		if (relief.goal > 0.9 * highest)
+			relief.goal = 0.9 * highest > lowest ? 0.9 * highest : lowest;
+		effort += relieve_channels(routes, &relief);
+		highest = balance_highest_load(routes);
+		if (highest > 1.02 * relief.goal || relief.goal <= lowest)
+			break;
+	}
+}
+
+void balance_hosts(struct routes *routes, const bool *wanted, u32 max_passes)
+{
+	if (!is_large(routes)) {
+		route_by_main_paths(routes, wanted, max_passes);
+	} else if (routes->is_tree) {
+		route_by_main_paths(routes, wanted, 0);
+		lower_highest(routes, wanted, balance_goal(routes));
+	} else {
+		cheapest_route_hosts(routes, wanted);
+		lower_highest(routes, wanted, balance_highest_load(routes));
+	}
+}
+
+void balance_own_lids(struct routes *routes, const struct choices *choices, u32 target)
+{
+	const struct graph *graph = &routes->graph;
+
+	graph_for_each_destination(d, graph, target) {
+		u8 *row = routes_row(routes, d->lid);
+
+		if (d->host || row[target] != LFT_NO_PORT)
+			continue;
+		for (u32 s = 0; s < graph->switch_count; s++)
+			row[s] = s == target ? d->port : choices->steps[choices->hop[s]].port;
+	}
+}
+
+void balance_switches(struct routes *routes)
 {
 	const struct graph *graph = &routes->graph;
 	struct choices choices;
-	u32 searched = GRAPH_NONE;
 
 	choices_init(&choices, routes);
-	for (u32 d = 0; d < graph->destination_count; d++) {
-		const struct graph_destination *destination = &graph->destinations[d];
-		u8 *row = routes_row(routes, destination->lid);
+	for (u32 s = 0; s < graph->switch_count; s++) {
+		bool unrouted = false;
 
-		if (destination->host || (wanted && !wanted[destination->lid]))
-			continue;
-		if (searched != destination->at)
-			choices_search(&choices, destination->at, false);
-		searched = destination->at;
-		for (u32 s = 0; s < graph->switch_count; s++)
-			row[s] = s == destination->at ? destination->port :
-							graph->channels[choices.hop[s]].port;
+		graph_for_each_destination(d, graph, s)
+			unrouted |= !d->host && routes_row(routes, d->lid)[s] == LFT_NO_PORT;
+		if (unrouted) {
+			choices_search(&choices, s, false);
+			balance_own_lids(routes, &choices, s);
+		}
 	}
 	choices_free(&choices);
 }

@@ -114,7 +114,7 @@ static u32 list_outs(struct choices *choices, u32 s, bool any_turn, u32 *outs)
 	return doubtful;
 }
 
-void choices_list(struct choices *choices, u32 target, bool any_turn)
+u32 choices_list(struct choices *choices, u32 target, bool any_turn)
 {
 	const struct graph *graph = &choices->routes->graph;
 	u32 used = 0;
@@ -142,4 +142,5 @@ void choices_list(struct choices *choices, u32 target, bool any_turn)
 			choices->carries_hosts[step.to] = true;
 		}
 	}
+	return used;
 }

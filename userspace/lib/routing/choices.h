@@ -40,8 +40,9 @@ void choices_free(struct choices *choices);
 void choices_search(struct choices *choices, u32 target, bool any_turn);
 
 /*
- * Fills in everything. With `any_turn`, it lists all shortest paths, even those that are illegal.
+ * Fills in everything, and returns the length of `out_list`. With `any_turn`, it lists all shortest
+ * paths, even those that are illegal.
  */
-void choices_list(struct choices *choices, u32 target, bool any_turn);
+u32 choices_list(struct choices *choices, u32 target, bool any_turn);
 
 #endif

@@ -149,17 +149,19 @@ static void eliminate(struct elimination *e, u32 s)
 	}
 }
 
-/* Ranks every switch, frees `e`, and returns the traffic of the turns that are now forbidden. */
-static u64 eliminate_all(struct elimination *e, u32 *rank)
+/* Ranks every switch, frees `e`, and returns the share of traffic that is on forbidden turns. */
+static double eliminate_all(struct elimination *e, u32 *rank)
 {
 	const struct graph *graph = e->graph;
-	u64 lost = 0;
+	u64 lost = 0, all = 1;
 
 	for (u32 s = 0; s < graph->switch_count; s++)
 		graph_for_each_channel(a, graph, s)
 			for (u32 b = a + 1; b < a_end; b++)
 				if (graph->channels[a].to != graph->channels[b].to)
 					e->cost[s] += turn_cost(e, s, a, b);
+	for (u32 s = 0; s < graph->switch_count; s++)
+		all += e->cost[s];
 	for (u32 next = 0; next < graph->switch_count;) {
 		u32 s = cheapest(e);
 
@@ -172,7 +174,7 @@ static u64 eliminate_all(struct elimination *e, u32 *rank)
 		eliminate(e, s);
 	}
 	elimination_free(e);
-	return lost;
+	return (double)lost / (double)all;
 }
 
 /* Adds to the turns the traffic from all hosts to one switch, spread over the shortest paths. */
@@ -205,7 +207,7 @@ static void add_traffic(struct elimination *e, u32 target, u32 *distance, float 
 	}
 }
 
-bool order_by_traffic(const struct graph *graph, u32 *rank)
+double order_by_traffic(const struct graph *graph, u32 *rank)
 {
 	u32 *distance = graph_heights(graph), targets = 0, seen = 0;
 	float *share = memory_alloc(graph->switch_count, sizeof(*share));
@@ -227,7 +229,7 @@ bool order_by_traffic(const struct graph *graph, u32 *rank)
 			add_traffic(&e, s, distance, share);
 	free(distance);
 	free(share);
-	return !eliminate_all(&e, rank);
+	return eliminate_all(&e, rank);
 }
 
 void order_from_switch(const struct graph *graph, u32 root, u32 *rank)
@@ -241,21 +243,15 @@ void order_from_switch(const struct graph *graph, u32 root, u32 *rank)
 	free(queue);
 }
 
-bool order_from_roots(const struct graph *graph, const u64 *roots, u32 count, u32 *rank)
+bool order_from_roots(const struct graph *graph, u32 *rank)
 {
 	u32 *depth = rank, found = 0;
 	struct elimination e;
 
 	elimination_init(&e, graph);
-	memset(depth, 0xff, graph->switch_count * sizeof(*depth));
-	for (u32 i = 0; i < count; i++) {
-		u32 s = graph_find(graph, roots[i]);
-
-		if (s != GRAPH_NONE && depth[s]) {
-			depth[s] = 0;
+	for (u32 s = 0; s < graph->switch_count; s++)
+		if (graph->switches[s].root)
 			e.queue[found++] = s;
-		}
-	}
 	if (!found) {
 		elimination_free(&e);
 		return false;

@@ -3,11 +3,14 @@
  * Repair starts from a copy of the previous ranks and tables. For one LID, a switch is "cut off" if
  * its entries no longer lead there, or do so only by a forbidden turn. Cut-off switches are
  * reconnected nearest first, each by its old entry if that works again, and otherwise by the least
- * loaded legal path. No other entry changes. LIDs that are new are then routed by balance.c.
+ * loaded legal path. LIDs that are new are routed by balance.c. Then relieve.c spreads the routes
+ * of the switches that were cut off, which had to move anyway. No other route changes.
  */
 
 #include "userspace/lib/util/memory.h"
 #include "userspace/lib/routing/steps.h"
+
+#define SPREADING_PASSES 12
 
 struct repairer {
 	struct routes *routes;
@@ -16,6 +19,8 @@ struct repairer {
 	float *slowness;
 	bool *was_cut;
 	u32 *cut, cut_count;
+	u64 *moved;  /* the set of entries for host LIDs that were cut off, or NULL if none was */
+	bool failed; /* some switch could not be reconnected */
 };
 
 u32 *repair_match_switches(const struct graph *graph, const struct graph *old)
@@ -27,6 +32,24 @@ u32 *repair_match_switches(const struct graph *graph, const struct graph *old)
 	return old_index;
 }
 
+/* Whether the settings still say the same about a switch, and about the hosts that it has kept. */
+static bool has_same_roles(const struct graph *graph, u32 s, const struct graph *old, u32 old_s)
+{
+	const struct graph_destination *was =
+		old->destinations + old->switches[old_s].first_destination;
+	const struct graph_destination *end =
+		old->destinations + old->switches[old_s + 1].first_destination;
+
+	/* Both lists are in the order of the ports. */
+	graph_for_each_destination(d, graph, s) {
+		while (was < end && was->port < d->port)
+			was++;
+		if (was < end && was->lid == d->lid && was->secondary != d->secondary)
+			return false;
+	}
+	return graph->switches[s].root == old->switches[old_s].root;
+}
+
 bool repair_suffices(const struct graph *graph, const struct routes *previous)
 {
 	const struct graph *old = &previous->graph;
@@ -34,7 +57,7 @@ bool repair_suffices(const struct graph *graph, const struct routes *previous)
 	bool known = 4 * graph->host_count <= 5 * previous->planned_hosts;
 
 	for (u32 s = 0; known && s < graph->switch_count; s++)
-		known = old_index[s] != GRAPH_NONE &&
+		known = old_index[s] != GRAPH_NONE && has_same_roles(graph, s, old, old_index[s]) &&
 			(old->switches[old_index[s]].hosts || !graph->switches[s].hosts);
 	for (u32 c = 0; known && c < graph->channel_count; c++) {
 		const struct graph_channel *channel = &graph->channels[c];
@@ -198,8 +221,13 @@ static void repair_lid(struct repairer *r, const struct graph_destination *desti
 		if (r->was_cut[s])
 			r->cut[r->cut_count++] = s;
 	}
-	for (u32 i = 0; i < r->cut_count; i++)
+	if (destination->host && !r->moved)
+		r->moved = entry_set_new(r->graph);
+	for (u32 i = 0; i < r->cut_count; i++) {
 		pass_on(r, r->cut[i], r->graph->switches[r->cut[i]].hosts);
+		if (destination->host)
+			entry_set_add(r->moved, r->graph, destination->lid, r->cut[i]);
+	}
 	for (u32 hops = 1; r->cut_count && hops < r->graph->switch_count; hops++) {
 		u32 left = 0;
 
@@ -213,6 +241,7 @@ static void repair_lid(struct repairer *r, const struct graph_destination *desti
 		}
 		r->cut_count = left;
 	}
+	r->failed |= r->cut_count != 0;
 }
 
 /* Counts the load of the routes that stay, and then repairs the others. */
@@ -244,7 +273,20 @@ static void repair_all(struct repairer *r, const bool *is_new)
 	free(broken);
 }
 
-void repair_routes(struct routes *routes, const struct routes *previous)
+/* The goal is never below the highest load before the failure, which nothing here can lower. */
+static void spread_moved(struct repairer *r, const struct routes *previous)
+{
+	struct relief relief = { .goal = balance_load_bound(r->graph),
+				 .passes = SPREADING_PASSES,
+				 .movable = r->moved };
+	double before = balance_highest_load(previous);
+
+	if (before > relief.goal)
+		relief.goal = before;
+	relieve_channels(r->routes, &relief);
+}
+
+bool repair_routes(struct routes *routes, const struct routes *previous)
 {
 	const struct graph *graph = &routes->graph;
 	bool *is_new = copy_previous(routes, previous);
@@ -258,17 +300,23 @@ void repair_routes(struct routes *routes, const struct routes *previous)
 
 	routes->engine = previous->engine;
 	routes->planned_hosts = previous->planned_hosts;
+	routes->planned_load = previous->planned_load;
+	routes->is_tree = previous->is_tree;
 	if (!order_is_valid(routes))
 		order_repair(routes);
 	graph_walk_init(&r.walk, graph);
 	repair_all(&r, is_new);
 	if (memchr(is_new, true, graph->top_lid + 1)) {
 		balance_hosts(routes, is_new, UINT32_MAX);
-		balance_switches(routes, is_new);
+		balance_switches(routes);
 	}
+	if (r.moved && !r.failed && routes->engine != ENGINE_MINHOP)
+		spread_moved(&r, previous);
 	graph_walk_free(&r.walk);
+	free(r.moved);
 	free(r.slowness);
 	free(r.was_cut);
 	free(r.cut);
 	free(is_new);
+	return !r.failed;
 }

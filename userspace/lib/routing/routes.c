@@ -9,6 +9,14 @@
 #define MAX_TRIALS 12
 #define TRIAL_PASSES 2
 
+/* A few hosts on the upper levels of a tree make some turns useful that the ranks must forbid. */
+#define TREE_FORBIDDEN_SHARE 0.02
+
+/* These are multiples of the highest load that new routes would give. */
+#define REPAIR_LIMIT 1.2
+#define REPAIR_GOAL 1.1
+#define REPAIR_PASSES 20
+
 const char *const engine_names[ENGINES] = { "auto", "minhop", "updn", "ftree" };
 
 static void clear_tables(struct routes *routes)
@@ -22,14 +30,15 @@ static void clear_tables(struct routes *routes)
 static double trial_routing(struct routes *routes)
 {
 	clear_tables(routes);
-	return balance_hosts(routes, NULL, TRIAL_PASSES);
+	balance_hosts(routes, NULL, TRIAL_PASSES);
+	return balance_highest_load(routes);
 }
 
 /*
- * If the ranks by traffic forbid some useful turn, as on a torus, this also ranks from a few roots.
- * It makes a trial routing with each, and keeps the ranks that give the lowest load.
+ * For when the ranks by traffic forbid some useful turn, as on a torus. This ranks from a few
+ * roots. It makes a trial routing with each, and keeps the ranks that give the lowest load.
  */
-static void choose_order(struct routes *routes)
+static void try_other_orders(struct routes *routes)
 {
 	const struct graph *graph = &routes->graph;
 	u64 trials = min_u64(MAX_TRIALS,
@@ -38,7 +47,7 @@ static void choose_order(struct routes *routes)
 	double best_load;
 	u32 *best;
 
-	if (order_by_traffic(graph, routes->rank) || !trials)
+	if (!trials)
 		return;
 	best = memory_dup(routes->rank, size);
 	best_load = trial_routing(routes);
@@ -73,21 +82,41 @@ static bool finish_and_verify(struct routes *routes)
 	return routes_verified(routes);
 }
 
-static bool run_engine(struct routes *routes, u8 engine, const struct routing_options *options)
+static void rank_and_balance(struct routes *routes)
 {
-	routes->engine = engine;
-	routes->planned_hosts = routes->graph.host_count;
-	if ((engine != ENGINE_UPDN && engine != ENGINE_FTREE) ||
-	    !order_from_roots(&routes->graph, options->roots, options->root_count, routes->rank))
-		choose_order(routes);
+	double forbidden = order_by_traffic(&routes->graph, routes->rank);
+	bool from_roots = (routes->engine == ENGINE_UPDN || routes->engine == ENGINE_FTREE) &&
+			  order_from_roots(&routes->graph, routes->rank);
+
+	routes->is_tree = forbidden < TREE_FORBIDDEN_SHARE;
+	if (!from_roots && forbidden > 0)
+		try_other_orders(routes);
 	clear_tables(routes);
 	balance_hosts(routes, NULL, UINT32_MAX);
-	balance_switches(routes, NULL);
+}
+
+static bool run_engine(struct routes *routes, u8 engine)
+{
+	struct graph whole = routes->graph, view;
+
+	routes->engine = engine;
+	routes->planned_hosts = whole.host_count;
+	if (compute_nodes_view(&whole, &view)) {
+		routes->graph = view;
+		rank_and_balance(routes);
+		routes->graph = whole;
+		compute_nodes_route_others(routes, &view);
+		compute_nodes_free_view(&view);
+	} else {
+		rank_and_balance(routes);
+	}
+	balance_switches(routes);
+	routes->planned_load = balance_highest_load(routes);
 	return finish_and_verify(routes);
 }
 
-struct routes *routes_compute(struct graph *graph, const struct routing_options *options,
-			      const struct routes *previous)
+/* The result shares the memory of `graph`. */
+static struct routes *allocate_routes(const struct graph *graph)
 {
 	struct routes *routes = memory_alloc(1, sizeof(*routes));
 
@@ -97,24 +126,92 @@ struct routes *routes_compute(struct graph *graph, const struct routing_options 
 	routes->load = memory_alloc(graph->channel_count, sizeof(*routes->load));
 	for (u32 i = 0; i < MULTICAST_TREES; i++)
 		routes->trees[i] = memory_alloc(graph->switch_count, sizeof(u32));
-	*graph = (struct graph){ 0 };
-	if (!routes->graph.switch_count) {
+	return routes;
+}
+
+static void free_but_graph(struct routes *routes)
+{
+	routes->graph = (struct graph){ 0 };
+	routes_free(routes);
+}
+
+static struct routes *route_afresh(const struct graph *graph, const struct routing_options *options)
+{
+	struct routes *routes = allocate_routes(graph);
+
+	if (!graph->switch_count) {
 		routes_check(routes);
 		return routes;
 	}
-	if (previous && repair_suffices(&routes->graph, previous)) {
-		clear_tables(routes);
-		repair_routes(routes, previous);
-		routes->repaired = finish_and_verify(routes);
-		if (routes->repaired)
-			return routes;
-	}
 	for (u32 i = 0; i < MAX_ENGINES && options->engines[i] != ENGINE_AUTO; i++) {
-		if (run_engine(routes, options->engines[i], options))
+		if (run_engine(routes, options->engines[i]))
 			return routes;
 		routes->refused_engines |= 1 << options->engines[i];
 	}
-	run_engine(routes, ENGINE_AUTO, options);
+	run_engine(routes, ENGINE_AUTO);
+	return routes;
+}
+
+/*
+ * Whether new routes must be computed to tell if a repair is good enough. They need not be if it is
+ * near the bound, or if the same hosts have lost links and the load has hardly risen.
+ */
+static bool repair_is_in_doubt(const struct routes *routes, const struct routes *previous)
+{
+	const struct graph *graph = &routes->graph;
+	double highest = balance_highest_load(routes);
+
+	return routes->is_tree && graph->channel_count < previous->graph.channel_count &&
+	       highest > REPAIR_LIMIT * balance_load_bound(graph) &&
+	       (highest > REPAIR_GOAL * routes->planned_load ||
+		graph->host_count < previous->graph.host_count);
+}
+
+/* Moves routes that still work, if needed. Returns whether the load is then within the limit. */
+static bool come_near(struct routes *routes, const struct routes *fresh)
+{
+	double limit = REPAIR_LIMIT * fresh->planned_load;
+
+	routes->planned_load = fresh->planned_load;
+	if (balance_highest_load(routes) > limit && routes->engine != ENGINE_MINHOP)
+		relieve_channels(routes,
+				 &(struct relief){ .goal = REPAIR_GOAL * fresh->planned_load,
+						   .passes = REPAIR_PASSES });
+	return balance_highest_load(routes) <= limit;
+}
+
+static struct routes *repair_or_replace(const struct graph *graph,
+					const struct routing_options *options,
+					const struct routes *previous)
+{
+	struct routes *routes = allocate_routes(graph), *fresh = NULL;
+	bool good;
+
+	clear_tables(routes);
+	good = repair_routes(routes, previous);
+	if (good && repair_is_in_doubt(routes, previous)) {
+		fresh = route_afresh(graph, options);
+		good = !routes_verified(fresh) || come_near(routes, fresh);
+	}
+	routes->repaired = good && finish_and_verify(routes);
+	if (!routes->repaired) {
+		free_but_graph(routes);
+		return fresh ? fresh : route_afresh(graph, options);
+	}
+	if (fresh)
+		free_but_graph(fresh);
+	return routes;
+}
+
+struct routes *routes_compute(struct graph *graph, const struct routing_options *options,
+			      const struct routes *previous)
+{
+	struct routes *routes =
+		graph->switch_count && previous && repair_suffices(graph, previous) ?
+			repair_or_replace(graph, options, previous) :
+			route_afresh(graph, options);
+
+	*graph = (struct graph){ 0 };
 	return routes;
 }
 

@@ -14,11 +14,14 @@
  * 4. lib/fabric/route_check.c verifies the result from the tables alone.
  *
  * After a failure, repair.c replaces the first two steps, and changes only the broken routes.
+ * On a tree, other routes move too if the busiest link would otherwise be over 20% busier than
+ * with new routes.
  */
 #ifndef TUSSAH_LIB_ROUTING_ROUTES_H
 #define TUSSAH_LIB_ROUTING_ROUTES_H
 
 #include "userspace/lib/fabric/route_check.h"
+#include "userspace/lib/routing/port_sets.h"
 
 #define MULTICAST_TREES 8
 #define MAX_ENGINES 4
@@ -35,8 +38,7 @@ extern const char *const engine_names[ENGINES];
 
 struct routing_options {
 	u8 engines[MAX_ENGINES]; /* tried in order; ENGINE_AUTO ends the list */
-	u64 *roots;
-	u32 root_count;
+	struct port_sets sets;	 /* the caller applies these to the graph, with port_sets_mark() */
 };
 
 struct routes {
@@ -46,7 +48,9 @@ struct routes {
 	u32 *trees[MULTICAST_TREES]; /* by switch: the channel towards the root, or GRAPH_NONE */
 	u32 *load;		     /* by channel */
 	struct route_quality quality;
-	u32 planned_hosts; /* the number of hosts when the ranks were chosen */
+	u32 planned_hosts;   /* the number of hosts when the ranks were chosen */
+	double planned_load; /* the highest load of the last new routes that were computed */
+	bool is_tree;	     /* the ranks forbid hardly any turn that hosts need */
 	u8 engine;
 	u8 refused_engines; /* a bit for each engine whose routes failed the check */
 	bool repaired;	    /* these were made by repairing earlier routes */

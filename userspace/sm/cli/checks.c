@@ -4,7 +4,7 @@
 #include "userspace/lib/util/same_file.h"
 
 #define DAEMON_LOG "/var/log/tussah-sm.log"
-#define INPUT_FILES 5
+#define INPUT_FILES 7
 
 int check_outputs(const char *const *paths, size_t inputs, size_t count, struct string *error)
 {
@@ -41,7 +41,8 @@ int check_files(const struct sm_options *options, const struct config *config,
 	const char *paths[] = {
 		config->settings_path,	   config->partitions_path,
 		config->ruleless_path,	   config->qos_policy_path,
-		config->root_guid_file,	   [INPUT_FILES] = options->config_output,
+		config->root_guid_file,	   config->cn_guid_file,
+		config->pgrp_policy_file,  [INPUT_FILES] = options->config_output,
 		options->pid_file,	   config->metrics_file,
 		log_path(options, config),
 	};

@@ -21,6 +21,7 @@ static const struct flag {
 	{ "priority", 'p', true, .key = "sm_priority" },
 	{ "routing_engine", 'R', true, .key = "routing_engine" },
 	{ "root_guid_file", 'a', true, .key = "root_guid_file" },
+	{ "cn_guid_file", 'u', true, .key = "cn_guid_file" },
 	{ "Pconfig", 'P', true, .key = "partition_config_file" },
 	{ "lmc", 'l', true, .key = "lmc" },
 	{ "sweep", 's', true, .key = "sweep_interval" },
@@ -67,7 +68,6 @@ static const struct flag {
 	{ "debug", 'd', true, .key = NULL },
 	{ "log_limit", 'L', true, .key = NULL },
 	{ "console", 'q', true, .key = NULL },
-	{ "cn_guid_file", 'u', true, .key = NULL },
 	{ "io_guid_file", 'G', true, .key = NULL },
 	{ "max_reverse_hops", 'H', true, .key = NULL },
 	{ "guid_routing_order_file", 'X', true, .key = NULL },
@@ -90,6 +90,7 @@ static const char help[] =
 	"  -P, --Pconfig FILE         partitions, in the format of partitions.conf\n"
 	"  -R, --routing_engine LIST  auto (the default), minhop, updn or ftree\n"
 	"  -a, --root_guid_file FILE  root switches for updn and ftree\n"
+	"  -u, --cn_guid_file FILE    compute nodes, which are balanced before the other hosts\n"
 	"  -l, --lmc 0..7             give each host port 2^LMC LIDs (0)\n"
 	"  -r, --reassign_lids        give every port a new LID, which interrupts traffic\n"
 	"  -Q, --qos                  program the SL-to-VL and VL arbitration tables\n"

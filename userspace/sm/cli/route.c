@@ -6,6 +6,7 @@
 
 #include "userspace/lib/util/memory.h"
 #include "userspace/sm/cli/checks.h"
+#include "userspace/sm/config/routing_files.h"
 #include "userspace/sm/log.h"
 #include "userspace/sm/report/json.h"
 #include "userspace/sm/report/route_report.h"
@@ -25,6 +26,9 @@ static const char route_help[] =
 	"      --json                 print JSON\n"
 	"  -R, --routing_engine LIST  auto (the default), minhop, updn or ftree\n"
 	"  -a, --root_guid_file FILE  root switches for updn and ftree\n"
+	"  -u, --cn_guid_file FILE    compute nodes, which are balanced before the other hosts\n"
+	"      --pgrp_policy_file FILE\n"
+	"                             the port groups that those two files name\n"
 	"  -l, --lmc 0..7             LIDs for each host port, as a power of 2 (as in the file)\n"
 	"\n"
 	"Examples:\n"
@@ -32,7 +36,7 @@ static const char route_help[] =
 	"  tussah-sm route fabric.txt --fail leaf07:25 --fail spine2\n";
 
 struct job {
-	const char *path, *html, *svg, *tables, *roots, **failures;
+	const char *path, *html, *svg, *tables, **failures;
 	u32 failure_count;
 	int lmc;
 	bool json;
@@ -40,6 +44,14 @@ struct job {
 	struct topology topology;
 	struct offline before, after;
 };
+
+/* Returns the key in opensm.conf that an option sets, which has the option's name, or NULL. */
+static const char *setting_of(const struct option *table, int letter)
+{
+	while (table->name && table->val != letter)
+		table++;
+	return strchr("Raupl", letter) ? table->name : NULL;
+}
 
 static int parse_options(struct job *job, int argc, char **argv)
 {
@@ -51,13 +63,15 @@ static int parse_options(struct job *job, int argc, char **argv)
 		{ "json", no_argument, NULL, 'j' },
 		{ "routing_engine", required_argument, NULL, 'R' },
 		{ "root_guid_file", required_argument, NULL, 'a' },
+		{ "cn_guid_file", required_argument, NULL, 'u' },
+		{ "pgrp_policy_file", required_argument, NULL, 'p' },
 		{ "lmc", required_argument, NULL, 'l' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
 
-	for (int letter; (letter = getopt_long(argc, argv, "R:a:l:h", table, NULL)) != -1;) {
-		const char *key = letter == 'R' ? "routing_engine" : letter == 'l' ? "lmc" : NULL;
+	for (int letter; (letter = getopt_long(argc, argv, "R:a:u:l:h", table, NULL)) != -1;) {
+		const char *key = setting_of(table, letter);
 		const char *expected = key ? config_set(job->config, key, optarg) : NULL;
 
 		if (expected) {
@@ -76,8 +90,6 @@ static int parse_options(struct job *job, int argc, char **argv)
 			job->svg = optarg;
 		else if (letter == 't')
 			job->tables = optarg;
-		else if (letter == 'a')
-			job->roots = optarg;
 		else if (letter == 'l')
 			job->lmc = (int)job->config->lmc;
 		job->json |= letter == 'j';
@@ -95,9 +107,8 @@ static int read_files(struct job *job)
 		    topology_parse(&job->topology, &text);
 
 	text_close(&text);
-	if (!error && job->roots)
-		error = text_open(&text, job->roots, CONFIG_MAX_BYTES) ||
-			config_parse_roots(&job->config->routing, &text);
+	if (!error)
+		error = routing_files_load(job->config, &text);
 	text_close(&text);
 	return error ? log_failure(error, text.error) : 0;
 }
@@ -157,11 +168,17 @@ static void write_tables(FILE *stream, const void *context)
 static int run_job(struct job *job)
 {
 	const struct routing_options *options = &job->config->routing;
-	const char *paths[] = { job->path, job->roots, job->html, job->svg, job->tables };
+	const char *paths[] = { job->path,
+				job->config->root_guid_file,
+				job->config->cn_guid_file,
+				job->config->pgrp_policy_file,
+				job->html,
+				job->svg,
+				job->tables };
 	struct string error;
 	bool verified;
 
-	if (check_outputs(paths, 2, ARRAY_SIZE(paths), &error))
+	if (check_outputs(paths, 4, ARRAY_SIZE(paths), &error))
 		return log_failure(EXIT_USAGE, error.text);
 	if (read_files(job))
 		return EXIT_USAGE;

@@ -8,7 +8,7 @@
 
 #include "userspace/lib/util/memory.h"
 #include "userspace/sm/config/keys.h"
-#include "userspace/sm/config/octal.h"
+#include "userspace/sm/config/routing_files.h"
 #include "userspace/sm/log.h"
 
 #define MAX_IGNORED_KEYS 2000
@@ -73,7 +73,7 @@ void config_free(struct config *config)
 	keys_free_values(config);
 	partitions_free(&config->partitions);
 	qos_policy_free(&config->qos_policy);
-	free(config->routing.roots);
+	port_sets_free(&config->routing.sets);
 	free(config);
 }
 
@@ -173,23 +173,6 @@ int config_parse(struct config *config, struct text *text, struct config_source 
 			ignored.virtualization ?
 				" Despite virt_enabled, the ports of virtual functions stay down." :
 				"");
-	return 0;
-}
-
-int config_parse_roots(struct routing_options *routing, struct text *text)
-{
-	for (char *line; (line = text_line(text));) {
-		u64 guid;
-
-		line[strcspn(line, " \t#")] = 0;
-		if (!*line)
-			continue;
-		line = text_unquote(line);
-		if (looks_octal(line) || !text_number(line, UINT64_MAX, &guid))
-			return text_fail(text, "a root is a switch's GUID with 0x, not \"%.40s\"",
-					 line);
-		*MEMORY_APPEND(routing->roots, routing->root_count) = guid;
-	}
 	return 0;
 }
 
@@ -348,10 +331,7 @@ struct config *config_load(struct config_source *source, struct string *error)
 	struct text text = { 0 };
 
 	if (load_settings(config, source, &text) || load_partitions(config, &text) ||
-	    load_qos_policy(config, &text) ||
-	    (config->root_guid_file &&
-	     (text_open(&text, config->root_guid_file, CONFIG_MAX_BYTES) ||
-	      config_parse_roots(&config->routing, &text)))) {
+	    load_qos_policy(config, &text) || routing_files_load(config, &text)) {
 		*error = string_format("%s", text.error);
 		config_free(config);
 		config = NULL;

@@ -52,6 +52,7 @@ struct config {
 	bool no_partition_enforcement, allow_both_pkeys, disable_multicast, qos, daemon;
 	bool consolidate_ipv6_snm_req, use_original_extended_sa_rates_only;
 	char *partition_config_file, *root_guid_file, *log_file, *metrics_file;
+	char *cn_guid_file, *pgrp_policy_file;
 	struct qos_settings qos_by_scope[QOS_SCOPES];
 	struct routing_options routing;
 	struct partitions partitions;
@@ -82,9 +83,8 @@ void config_free(struct config *config);
 /* Reads every file. On failure, returns NULL with a message in `error`. */
 struct config *config_load(struct config_source *source, struct string *error);
 
-/* These return 0, or -EINVAL with the text's error set. */
+/* Returns 0, or -EINVAL with the text's error set. */
 int config_parse(struct config *config, struct text *text, struct config_source *source);
-int config_parse_roots(struct routing_options *routing, struct text *text);
 
 /* Sets one key that we support. Returns NULL, or what the value should have been. */
 const char *config_set(struct config *config, const char *key, const char *value);

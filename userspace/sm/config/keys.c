@@ -206,6 +206,8 @@ static const struct key keys[] = {
 	NUMBER(m_key_protection_level, "1", 0, 3),
 	KEY("routing_engine", routing.engines, KEY_ENGINES, "auto", 0, 0),
 	PATH(root_guid_file),
+	PATH(cn_guid_file),
+	PATH(pgrp_policy_file),
 	PATH(partition_config_file),
 	KEY("part_enforce", part_enforce, KEY_ENFORCEMENT, "both", 0, 0),
 	FLAG(no_partition_enforcement, "FALSE"),

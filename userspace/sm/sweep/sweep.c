@@ -6,6 +6,7 @@
 
 #include "userspace/lib/fabric/discovery.h"
 #include "userspace/sm/election.h"
+#include "userspace/sm/config/routing_files.h"
 #include "userspace/sm/log.h"
 #include "userspace/sm/sa/sa.h"
 #include "userspace/sm/sweep/changes.h"
@@ -147,7 +148,7 @@ static bool compute_routes(struct sweep *sweep)
 				   .previous = sm->want_new_routes ? NULL : sm->routes };
 	u64 started_ms = sm_now(sm);
 
-	fabric_graph(sweep->fabric, &job.graph);
+	routing_files_graph(&job.options->sets, sweep->fabric, &job.graph, started_ms);
 	if (job.previous && graph_equal(&job.graph, &job.previous->graph)) {
 		graph_free(&job.graph);
 		sweep->routes = sm->routes;
