@@ -96,7 +96,7 @@ install_site() {
 		>/etc/systemd/network/50-site.network
 	printf '%s\n' '[Unit]' DefaultDependencies=no After=multi-user.target \
 		'Wants=multi-user.target systemd-journald.service systemd-udevd.service systemd-networkd.service' \
-		'Wants=sys-kernel-config.mount coldplug.service' After=coldplug.service \
+		'Wants=sys-kernel-config.mount dbus.socket dbus.service coldplug.service' After=coldplug.service \
 		'[Service]' 'ExecStart=/bin/touch /run/booted' >/etc/systemd/system/booted.service
 	printf '%s\n' '[Unit]' DefaultDependencies=no After=systemd-udevd.service '[Service]' Type=oneshot \
 		'ExecStart=/bin/udevadm trigger --action=add --subsystem-match=net --settle' >/etc/systemd/system/coldplug.service

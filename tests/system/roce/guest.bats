@@ -11,8 +11,7 @@ load ../../lab/hosts
 
 setup_file() {
 	build_driver
-	# shellcheck source=tests/lab/setup.bash
-	(. "$TUSSAH_SOURCE/tests/lab/setup.bash" && install_packages <(echo lldpad))
+	bash -c '. "$TUSSAH_SOURCE/tests/lab/setup.bash" && install_packages <(echo lldpad)'
 	BATS_TEST_TMPDIR=$LAB one_host
 	on a ip tuntap add tap0 mode tap
 	on a ip address add "${ADDRESS[a]}/24" dev tap0

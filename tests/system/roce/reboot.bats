@@ -20,7 +20,8 @@ teardown() {
 
 @test "roce apply --persist outlasts a driver reload" {
 	has_settings dcb0 rxe0 "${UNTOUCHED/1500/1400}"
-	guest tussah roce apply --dscp 26 --pfc 3 --mtu 9000 --persist
+	run -0 guest tussah roce apply --dscp 26 --pfc 3 --mtu 9000 --persist
+	[[ $output == *50-site.network.d* && $output != *failed* ]]
 	guest reload_driver
 	has_settings dcb0 rxe0 "${LOSSLESS/1500/9000}"
 	guest keep_site "$LAB/site.tar"
