@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include <stdbool.h>
 #include <string.h>
 
 #include "userspace/cmd/snapshot/secrets.h"

@@ -69,7 +69,8 @@ setup() {
 
 	# loses FILE VALUE SUBJECT PATTERN
 	loses() {
-		local old=$(<"$1")
+		local old
+		old=$(<"$1")
 		echo "$2" >"$1"
 		judge -1
 		finds baseline "$3" fail "$4"

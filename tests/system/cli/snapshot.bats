@@ -142,8 +142,8 @@ login with Planted3 with spaces, Planted5 failed\nsudo: COMMAND=smpquery -y 0xc0
 	refuses none 'No such file'
 	seq 1000 >text
 	refuses text 'no tar archive'
-	head -c -4 "$ARCHIVE" >cut
-	refuses cut 'damaged or cut short'
+	head -c -4 "$ARCHIVE" >short
+	refuses short 'damaged or cut short'
 	edited rm tussah/snapshot.json
 	refuses edited.tar.gz 'not written by `tussah snapshot`'
 	edited sed -i 's/"format": *1/"format": 2/' tussah/snapshot.json
@@ -155,6 +155,8 @@ login with Planted3 with spaces, Planted5 failed\nsudo: COMMAND=smpquery -y 0xc0
 	edited mkfifo pipe
 	refuses edited.tar.gz 'more than files, directories and symbolic links'
 	edited mkdir $'sys/class/infiniband/a\e[2J'
+	refuses edited.tar.gz 'control character'
+	edited mkdir $'sys/class/infiniband/a\xc2\x9b2J'
 	refuses edited.tar.gz 'control character'
 	edited mkdir -p "$(printf 'd/%.0s' {1..70})"
 	refuses edited.tar.gz '64 levels'

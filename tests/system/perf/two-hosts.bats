@@ -188,6 +188,7 @@ signal_far_end() {
 }
 
 # check_peer -STATUS OPTION...: sets $finding to the status and message of the finding "peer".
+# shellcheck disable=SC2030,SC2031 # run sets it here
 check_peer() {
 	run "$1" as_user b tussah check --json --device tussah0 "${@:2}"
 	finding=$(jq -r '.findings[] | select(.check == "peer") | "\(.status) \(.message)"' <<<"$output")

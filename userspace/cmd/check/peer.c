@@ -105,7 +105,9 @@ static struct peer_run run_perf(const char *perf, const struct traffic_target *t
 {
 	struct string saved =
 		string_format("%s/tussah-check.XXXXXX", string_or(getenv("TMPDIR"), "/tmp"));
-	struct string device = string_format("%s:%d", target->device, target->port), json;
+	struct string device = string_format("%s:%d", target->device, target->port);
+	int fd = mkstemp(saved.text), count = 10, status;
+	struct string json = string_format("--json=%s", saved.text);
 	/* The depth keeps the registered memory at 256 KiB. */
 	const char *argv[24] = { perf,	      "send-bw,write-bw,read-bw",
 				 "--verify",  "--iterations=256",
@@ -113,7 +115,6 @@ static struct peer_run run_perf(const char *perf, const struct traffic_target *t
 				 size,	      "--device",
 				 device.text, json.text };
 	struct peer_run run = { 0 };
-	int fd = mkstemp(saved.text), count = 10, status;
 	char output[16384];
 
 	if (fd < 0) {
@@ -121,7 +122,6 @@ static struct peer_run run_perf(const char *perf, const struct traffic_target *t
 		return run;
 	}
 	close(fd);
-	json = string_format("--json=%s", saved.text);
 	if (target->use_cm)
 		argv[count++] = "--rdma-cm";
 	if (peer->device) {

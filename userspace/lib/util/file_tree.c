@@ -62,8 +62,9 @@ int file_tree_add(struct file_tree *tree, const char *path, enum file_type type,
 	char name[NAME_MAX + 1];
 	bool is_new = false;
 
-	for (const char *at = path; *at; at++)
-		if (iscntrl((unsigned char)*at))
+	/* Terminals also obey U+0080 to U+009F. */
+	for (const unsigned char *at = (const unsigned char *)path; *at; at++)
+		if (iscntrl(*at) || (at[0] == 0xc2 && (at[1] & 0xe0) == 0x80))
 			return -EINVAL;
 	while (next_name(&path, name)) {
 		if (!*name || !strcmp(name, ".."))
