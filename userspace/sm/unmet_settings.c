@@ -31,6 +31,7 @@ const struct unmet_kind unmet_kinds[UNMET_KINDS] = {
 			    0 },
 	[VLS_PENDING] = { "keeps its VLs until its link next comes up", 0 },
 	[MTU_PENDING] = { "keeps a smaller MTU until its link next comes up", 0 },
+	[UNMET_PORT_0_MTU] = { "does not keep the MTU for the switch's own traffic", 0 },
 	[SWITCH_PKEYS_LEFT_OUT] = { "has no room for some of the switch's own P_Keys", 0 },
 	[CANNOT_ENFORCE] = { "cannot check the P_Keys of its host", 0 },
 };

@@ -295,12 +295,25 @@ static void an_active_link_keeps_the_mtu_that_it_was_found_with(void **state)
 	lab_free(lab);
 }
 
+static void show_small_mtu_on_port_0(struct lab *lab, u8 *mad)
+{
+	(void)lab;
+	if (load_be16(mad + 16) == SMP_PORT_INFO && !(u8)load_be32(mad + 20))
+		mad_put(mad + SMP_DATA, PORT_INFO_NEIGHBOR_MTU, 1);
+}
+
 static void an_enhanced_port_0_gets_its_mtu(void **state)
 {
 	struct lab *lab = bring_up(tree_with(QUIRK_SMALL_PORT_0_MTU), NULL, NULL);
 
 	(void)state;
 	assert_int_equal(port_field(lab, "S3", 0, PORT_INFO_NEIGHBOR_MTU), SMP_MTU_4096);
+
+	/* No host's traffic depends on it, so one that does not keep it, as on ibsim, is a warning.
+	 */
+	lab->on_reply = show_small_mtu_on_port_0;
+	bring_up(lab, NULL, NULL);
+	assert_true(lab_logged(lab, "does not keep the MTU for the switch's own traffic"));
 	lab_free(lab);
 }
 

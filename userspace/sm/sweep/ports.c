@@ -298,7 +298,9 @@ static void verify_settings(const struct sweep *sweep, struct fabric_port *port)
 		u32 field = unmet_kinds[kind].field;
 
 		if (field && mad_get(wanted, field) != mad_get(port->info, field))
-			sm_port(port)->unmet |= 1u << kind;
+			sm_port(port)->unmet |=
+				1u
+				<< (kind == UNMET_MTU && !port->number ? UNMET_PORT_0_MTU : kind);
 	}
 }
 
