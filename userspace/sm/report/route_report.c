@@ -20,8 +20,7 @@ static void print_fabric(FILE *stream, const struct offline *offline)
 	const struct fabric *fabric = offline->fabric;
 
 	fprintf(stream, "Fabric        switches %u, host ports %u, links %u\nRoutes        %s\n",
-		fabric->switch_count, fabric->end_count - fabric->switch_count,
-		fabric_link_count(fabric),
+		fabric->switch_count, fabric_host_count(fabric), fabric_link_count(fabric),
 		status_routes_text(status_describe_routes(offline->routes)).text);
 	if (offline->busiest_count)
 		fprintf(stream, "Busiest link  %s to %s\n",

@@ -150,7 +150,7 @@ void changes_log_sweep(const struct sm *sm, bool notable)
 {
 	const struct sweep_report *report = &sm->report;
 	const struct fabric *fabric = sm->fabric;
-	u32 hosts = fabric->end_count - fabric->switch_count;
+	u32 hosts = fabric_host_count(fabric);
 
 	(notable ? log_line : log_detail)(
 		"%s: %u %s and %u host %s, with at most %u routes on a link. The sweep took %" PRIu64
