@@ -77,7 +77,7 @@ groups:
           summary: '{{ $labels.node }} port {{ $labels.port }} keeps dropping packets for {{ $labels.peer }}.'
 
       - alert: InfinibandErrorCounterSaturated
-        expr: tussah_sm_port_counter_saturated{counter!~".*_(bytes|packets|ticks)"}
+        expr: tussah_sm_port_saturated{counter!~".*_(bytes|packets|ticks)"}
         labels: {severity: warning}
         annotations:
           summary: '{{ $labels.counter }} of {{ $labels.node }} port {{ $labels.port }} is at its maximum, and hides new errors. Clear it with perfquery -R.'

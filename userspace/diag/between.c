@@ -5,7 +5,6 @@
 #include <math.h>
 
 #include "userspace/lib/fabric/names.h"
-#include "userspace/lib/report/json.h"
 #include "userspace/lib/util/memory.h"
 #include "userspace/lib/util/nodeset.h"
 #include "userspace/lib/views/metrics.h"
@@ -42,9 +41,10 @@ struct host_path {
 	u32 hop_count;
 };
 
-struct host_paths {
-	struct host_path *paths;
-	u32 count;
+struct path_tracer {
+	const struct survey *survey;
+	struct diag_result whole; /* for the loads of all routes, not only of the two hosts' */
+	struct host_paths paths;
 };
 
 static const struct field hop_error_fields[] = {
@@ -77,7 +77,7 @@ static const struct field path_fields[] = {
 	{ 0 },
 };
 
-static const struct field paths_fields[] = {
+const struct field host_paths_fields[] = {
 	FIELD_ARRAY(host_paths, paths, count, path_fields),
 	{ 0 },
 };
@@ -122,16 +122,16 @@ static void add_hop_errors(struct path_hop *hop, const struct survey *survey,
 	}
 }
 
-static void add_hop(struct host_path *path, const struct diag_run *run,
+static void add_hop(struct host_path *path, const struct path_tracer *tracer,
 		    const struct fabric_port *port)
 {
-	const struct survey *survey = &run->survey;
+	const struct survey *survey = tracer->survey;
 	struct path_hop *hop = MEMORY_APPEND(path->hops, path->hop_count);
 
 	hop->from = diag_place_of(port);
 	hop->to = diag_place_of(port->peer);
 	SET_TEXT(hop->link, fabric_mode_name(fabric_port_mode(port)).text);
-	hop->routes = diag_routes_on(&run->result, port);
+	hop->routes = diag_routes_on(&tracer->whole, port);
 	hop->gbps = rate_at(survey, port, PMA_TRANSMIT_WORDS) * BITS_PER_WORD / 1e9;
 	hop->wait_ticks_per_second = rate_at(survey, port, PMA_TRANSMIT_WAIT);
 	hop->counters_read =
@@ -162,10 +162,10 @@ static const char *forward(struct host_path *path, const struct survey *survey,
 	return (*port)->peer ? NULL : "The last switch sends it to a port that leads nowhere.";
 }
 
-static void trace_path(struct host_paths *all, const struct diag_run *run,
-		       const struct fabric_end_port *from, const struct fabric_end_port *to)
+static void trace_path(struct path_tracer *tracer, const struct fabric_end_port *from,
+		       const struct fabric_end_port *to)
 {
-	struct host_path *path = MEMORY_APPEND(all->paths, all->count);
+	struct host_path *path = MEMORY_APPEND(tracer->paths.paths, tracer->paths.count);
 	const struct fabric_port *port = from->port;
 	const char *problem = !port->peer ? "The port has no link." :
 			      !to->lid	  ? "The destination has no LID." :
@@ -175,13 +175,13 @@ static void trace_path(struct host_paths *all, const struct diag_run *run,
 	path->to = diag_place_of(to->port);
 	path->lid = to->lid;
 	while (!problem) {
-		add_hop(path, run, port);
+		add_hop(path, tracer, port);
 		if (fabric_port_state(port) != SMP_PORT_ACTIVE)
 			problem = "The last link is not Active.";
 		else if (port->peer == to->port)
 			return;
 		else
-			problem = forward(path, &run->survey, &port);
+			problem = forward(path, tracer->survey, &port);
 	}
 	path->problem = memory_strdup(problem);
 }
@@ -196,21 +196,50 @@ static int compare_adapters(const void *a, const void *b)
 	return order ? order : x->number - y->number;
 }
 
-static struct host_paths trace_paths(const struct diag_run *run)
+static void report_broken_paths(struct diag_run *run, const struct host_paths *paths)
+{
+	struct diag_result *result = &run->result;
+
+	array_for_each(path, paths->paths, paths->count) {
+		struct diag_finding *finding;
+
+		if (!path->problem || result->counts[DIAG_FAULT] || result->counts[DIAG_UNKNOWN])
+			continue;
+		finding =
+			run->survey.lfts ?
+				diag_add(result, DIAG_UNREACHABLE, DIAG_FAULT,
+					 "The path from %s to %s does not arrive.", path->from.node,
+					 path->to.node) :
+				diag_add(
+					result, DIAG_UNREAD, DIAG_UNKNOWN,
+					"The path from %s to %s is unknown, because no routes were read.",
+					path->from.node, path->to.node);
+		finding->evidence = memory_strdup(path->problem);
+		diag_sort(result);
+	}
+}
+
+struct host_paths between_trace(struct diag_run *run)
 {
 	struct fabric_end_port **first = memory_dup(run->hosts, run->host_count * sizeof(void *));
 	u32 first_count = run->first_host_ports, second_count = run->host_count - first_count;
 	struct fabric_end_port **second = first + first_count;
-	struct host_paths all = { 0 };
+	struct path_tracer tracer = {
+		.survey = &run->survey,
+		.whole = diag_examine(&(struct diag_request){ .survey = &run->survey,
+							      .kinds = 1u << DIAG_UNREACHABLE }),
+	};
 
 	qsort(first, first_count, sizeof(void *), compare_adapters);
 	qsort(second, second_count, sizeof(void *), compare_adapters);
 	for (u32 i = 0; first_count && second_count && (i < first_count || i < second_count); i++) {
-		trace_path(&all, run, first[i % first_count], second[i % second_count]);
-		trace_path(&all, run, second[i % second_count], first[i % first_count]);
+		trace_path(&tracer, first[i % first_count], second[i % second_count]);
+		trace_path(&tracer, second[i % second_count], first[i % first_count]);
 	}
 	free(first);
-	return all;
+	diag_result_free(&tracer.whole);
+	report_broken_paths(run, &tracer.paths);
+	return tracer.paths;
 }
 
 static struct string hop_errors_text(const struct path_hop *hop)
@@ -265,19 +294,8 @@ static void print_path(const struct host_path *path)
 	putchar('\n');
 }
 
-void between_print(const struct diag_run *run)
+void between_print(const struct host_paths *paths)
 {
-	struct host_paths all = trace_paths(run);
-
-	array_for_each(path, all.paths, all.count)
+	array_for_each(path, paths->paths, paths->count)
 		print_path(path);
-	fields_free(paths_fields, &all);
-}
-
-void between_put_json(json_object *report, const struct diag_run *run)
-{
-	struct host_paths all = trace_paths(run);
-
-	fields_add_to_json(paths_fields, &all, report);
-	fields_free(paths_fields, &all);
 }

@@ -5,11 +5,19 @@
 
 #include "userspace/diag/print.h"
 
+struct host_paths {
+	struct host_path *paths;
+	u32 count;
+};
+
+extern const struct field host_paths_fields[];
+
 /*
- * These show the paths from the run's first `first_host_ports` hosts to the others. Hosts with
- * several ports are paired in the order of their adapters' names.
+ * Follows the paths from the run's first `first_host_ports` hosts to the others, and back. The
+ * ports of hosts that have several are paired in the order of their adapters' names. If a path does
+ * not arrive and the run's findings do not say why, this adds one. fields_free() frees the paths.
  */
-void between_print(const struct diag_run *run);
-void between_put_json(json_object *report, const struct diag_run *run);
+struct host_paths between_trace(struct diag_run *run);
+void between_print(const struct host_paths *paths);
 
 #endif

@@ -45,7 +45,12 @@ int expect_read(struct plan *plan, const char *path)
 
 static struct diag_place place_of_end(const struct cabling_end *end)
 {
-	return diag_place(cabling_node_name(end).text, cabling_node_guid(end), end->port);
+	u64 guid = cabling_node_guid(end);
+
+	/* A GUID that was made up for the plan may be that of another node of the fabric. */
+	if (!end->node && plan_is_local_guid(guid))
+		guid = 0;
+	return diag_place(cabling_node_name(end).text, guid, end->port);
 }
 
 static void relate(struct diag_finding *finding, const struct cabling_end *end)
@@ -82,6 +87,9 @@ static void explain(struct diag_finding *finding, const struct cabling_change *c
 	finding->action = memory_strdup(action.text);
 	finding->hosts = change->planned_count ? hosts_on(change->planned, change->planned_count) :
 						 hosts_on(change->found, change->found_count);
+	/* A cable between switches serves hosts too, but not a known number of them. */
+	if (!finding->hosts)
+		finding->hosts = -1;
 }
 
 static void report_switch(struct diag_result *result, const struct cabling_change *change)

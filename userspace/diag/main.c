@@ -41,21 +41,23 @@ static int examine_run(struct diag_run *run)
 	return plan ? expect_check(&run->plan, plan, run->survey.fabric, &run->result) : 0;
 }
 
-static int report_run(const struct diag_run *run)
+static int report_run(struct diag_run *run)
 {
-	bool between = run->first_host_ports;
+	struct host_paths paths = { 0 };
 
+	if (run->first_host_ports)
+		paths = between_trace(run);
 	if (run->options.json) {
 		json_object *report = diag_report_json(run);
 
-		if (between)
-			between_put_json(report, run);
+		if (paths.count)
+			fields_add_to_json(host_paths_fields, &paths, report);
 		report_print_json(report);
 	} else {
-		if (between)
-			between_print(run);
+		between_print(&paths);
 		diag_print_text(run);
 	}
+	fields_free(host_paths_fields, &paths);
 	return diag_exit_status(&run->result);
 }
 

@@ -12,20 +12,19 @@
 #include "userspace/lib/views/labels.h"
 #include "userspace/lib/views/map.h"
 
-#define UNFOLDED_FINDINGS 5
+#define UNFOLDED_FINDINGS 8
 #define FLAGGED_FINDINGS 30
 
 static const char page_style[] =
 	".verdict{font-size:1.25em;font-weight:600;padding:.5em .8em;border-radius:6px;margin:0}\n"
 	".verdict.healthy{background:#e6f4ea;color:#135c2b}.verdict.m3{background:#fdeaea;color:#9c1420}\n"
 	".verdict.m2{background:#f0eafb;color:#53309a}\n"
-	".finding{display:grid;grid-template-columns:2.6em 1fr;padding:.5em 0;"
-	"border-bottom:1px solid #dde1e8;overflow-wrap:anywhere}\n"
-	".finding:target{background:#fff8dc}.finding p{margin:0;grid-column:2}\n"
-	".finding>span{color:#fff;font-weight:700;font-size:.85em;text-align:center;border-radius:1em;"
-	"min-width:1.9em;line-height:1.9;place-self:start}\n"
+	".finding{padding:.3em 0;border-bottom:1px solid #dde1e8;overflow-wrap:anywhere}\n"
+	".finding>div{margin-left:3.6em}.finding>div:target{background:#fff8dc}.finding p{margin:0}\n"
+	".finding span{display:inline-block;color:#fff;font-weight:700;font-size:.85em;"
+	"text-align:center;border-radius:1em;min-width:1.9em;line-height:1.9;margin-right:.6em}\n"
 	"span.m1{background:#c98500}span.m2{background:#7a4fc9}span.m3{background:#d21f2c}\n"
-	"body>details>summary{padding:.5em 0}\n";
+	"body>details:not(.finding)>summary{padding:.5em 0}\n";
 
 static const enum drawing_mark severity_marks[DIAG_SEVERITIES] = {
 	[DIAG_FAULT] = DRAWING_FAULT,
@@ -144,26 +143,38 @@ static void add_absent_switch(struct page_marker *marker)
 		add_absent_link(marker, index, drawn_node_at(marker->map, place));
 }
 
+/* An empty port of another switch is where a cable from the finding's own switch is missing. */
+static void mark_other_place(struct page_marker *marker, const struct diag_place *place)
+{
+	const struct diag_finding *finding = marker->finding;
+	const struct fabric_port *port = port_at(marker->map, place);
+	u32 own = drawn_node_at(marker->map, &finding->from),
+	    other = drawn_node_at(marker->map, place);
+	bool lacks_cable = finding->kind == DIAG_MISSING_CABLE || finding->kind == DIAG_LOST_LINK;
+
+	if (lacks_cable && !(port && port->peer) && own != GRAPH_NONE && other != GRAPH_NONE &&
+	    own != other)
+		add_absent_link(marker, own, other);
+	else
+		mark_place(marker, place);
+}
+
 static void mark_finding(struct fabric_map *map, const struct diag_finding *finding, u32 number)
 {
 	struct page_marker marker = { map, finding, severity_marks[finding->severity],
 				      string_format("%u. %.300s", number, finding->summary),
 				      GRAPH_NONE };
-	const struct fabric_port *port = port_at(map, &finding->from);
 
 	if (finding->kind == DIAG_LOST_SWITCH && finding->from.node &&
 	    !node_at(map, &finding->from)) {
 		add_absent_switch(&marker);
 	} else {
 		mark_place(&marker, &finding->from);
-		mark_place(&marker, &finding->to);
-		if (!port || !port->peer)
-			add_absent_link(&marker, drawn_node_at(map, &finding->from),
-					drawn_node_at(map, &finding->to));
+		mark_other_place(&marker, &finding->to);
 		/* Advice may list most of the fabric, which would hide the faults. */
 		if (finding->severity != DIAG_ADVICE)
 			array_for_each(place, finding->related, finding->related_count)
-				mark_place(&marker, place);
+				mark_other_place(&marker, place);
 	}
 	if (number <= FLAGGED_FINDINGS && marker.flagged != GRAPH_NONE)
 		*MEMORY_APPEND(map->drawing.flags, map->drawing.flag_count) =
@@ -215,10 +226,11 @@ static void put_finding(FILE *page, const struct diag_finding *finding, u32 numb
 {
 	struct string touches = { "" };
 
-	fprintf(page, "<div class=\"finding\" id=\"finding-%u\"><span class=\"m%u\">%u</span><p>",
-		number, severity_marks[finding->severity], number);
+	fprintf(page, "<details class=\"finding\"%s><summary><span class=\"m%u\">%u</span>",
+		number == 1 ? " open" : "", severity_marks[finding->severity], number);
 	html_element(page, "b", finding->summary);
-	fprintf(page, " <small>%s</small></p><p>", diag_severity_names[finding->severity]);
+	fprintf(page, " <small>%s</small></summary><div id=\"finding-%u\"><p>",
+		diag_severity_names[finding->severity], number);
 	put_place(page, "<small>Where:</small> ", &finding->from);
 	put_place(page, " to ", &finding->to);
 	fputs("</p>", page);
@@ -231,14 +243,13 @@ static void put_finding(FILE *page, const struct diag_finding *finding, u32 numb
 	put_remark(page, "Touches", touches.text);
 	put_remark(page, "What to do", finding->action);
 	if (finding->related_count) {
-		fprintf(page,
-			"<details style=\"grid-column:2\"><summary><small>Related: %u</small></summary>",
+		fprintf(page, "<details><summary><small>Related: %u</small></summary>",
 			finding->related_count);
 		array_for_each(place, finding->related, finding->related_count)
 			put_place(page, place == finding->related ? "" : "<br>", place);
 		fputs("</details>", page);
 	}
-	fputs("</div>\n", page);
+	fputs("</div></details>\n", page);
 }
 
 static void put_findings(FILE *page, const struct diag_result *result)

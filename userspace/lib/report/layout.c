@@ -196,6 +196,22 @@ static u32 commonest_subtree(const struct layout_work *work, u32 node, u32 level
 	return best;
 }
 
+/* Tells whether nine in ten of the links down from `height` stay within their subtree. */
+static bool are_subtrees_apart(const struct layout_work *work, u32 height, const u32 *subtree)
+{
+	const struct layout_spot *spots = work->layout.spots;
+	u32 links = 0, inside = 0;
+
+	for (u32 n = 0; n < work->count; n++)
+		for_each_neighbor(child, work, n) if (spots[n].level == height &&
+						      spots[*child].level == height - 1)
+		{
+			links++;
+			inside += subtree[n] == subtree[*child];
+		}
+	return 10 * inside >= 9 * links;
+}
+
 /*
  * Numbers the subtrees whose top is at `height`. A node goes where most of its links do, so that a
  * misplaced cable does not merge two pods.
@@ -227,8 +243,9 @@ static void find_subtrees(struct layout_work *work, u32 height)
 		for (u32 n = 0; n < work->count; n++)
 			if (spots[n].level == level)
 				subtree[n] = commonest_subtree(work, n, level + 1, subtree, votes);
-	array_for_each(entry, work->entries, work->count)
-		entry->subtree[height] = subtree[entry->node];
+	if (are_subtrees_apart(work, height, subtree))
+		array_for_each(entry, work->entries, work->count)
+			entry->subtree[height] = subtree[entry->node];
 	free(votes);
 	free(subtree);
 }
@@ -382,7 +399,8 @@ static double place_tree(struct layout_work *work, double top)
 	struct layout_panel all = { .x = LAYOUT_MARGIN, .y = top };
 	u32 widest, pods = 0;
 
-	for (u32 height = 1; height < work->levels; height++)
+	/* Above pods, the top level falls into planes, which say nothing about where a leaf is. */
+	for (u32 height = 1; height == 1 || height < work->levels - 1; height++)
 		find_subtrees(work, height);
 	array_for_each(entry, work->entries, work->count) {
 		entry->level = work->layout.spots[entry->node].level;

@@ -129,13 +129,11 @@ static void put_counter(FILE *stream, const struct metrics_port *ports, u32 coun
 
 static void put_saturated(FILE *stream, const struct metrics_port *ports, u32 count)
 {
-	put_family(stream, "port_counter_saturated",
-		   "1 for each counter that has stopped at its top");
+	put_family(stream, "port_saturated", "1 for each counter that has stopped at its top");
 	array_for_each(port, ports, count)
 		for (u32 counter = 0; counter < PMA_COUNTERS; counter++)
 			if (port->reading->saturated >> counter & 1)
-				fprintf(stream,
-					"tussah_sm_port_counter_saturated{%s,counter=\"%s\"} 1\n",
+				fprintf(stream, "tussah_sm_port_saturated{%s,counter=\"%s\"} 1\n",
 					port->labels, port_metrics[counter].name);
 }
 
