@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/sm/sm.h"
 
+#include "userspace/lib/fabric/name_map.h"
 #include "userspace/lib/util/memory.h"
 #include "userspace/sm/election.h"
+#include "userspace/sm/health/health.h"
 #include "userspace/sm/sa/sa.h"
 #include "userspace/sm/sweep/sweep.h"
 #include "userspace/sm/traps.h"
@@ -55,7 +57,9 @@ struct sm *sm_new(struct mad_transport *transport, u64 port_guid, struct config 
 	mad_sender_init(&sm->smps, transport);
 	mad_sender_init(&sm->gmps, transport);
 	apply_limits(sm);
+	name_map_use(&config->node_names);
 	sm->sa = sa_new(sm);
+	sm->health = memory_alloc(1, sizeof(*sm->health));
 	return sm;
 }
 
@@ -75,6 +79,9 @@ void sm_free(struct sm *sm)
 	mad_sender_cancel(&sm->gmps);
 	sm_reset_fabric(sm);
 	sa_free(sm->sa);
+	health_free(sm->health);
+	drains_free(&sm->drains);
+	name_map_use(NULL);
 	lid_cache_free(&sm->lids);
 	key_map_free_values(&sm->flaps);
 	key_map_free_values(&sm->link_restarts);
@@ -85,12 +92,15 @@ void sm_free(struct sm *sm)
 
 void sm_reconfigure(struct sm *sm, struct config *config)
 {
+	sm->want_new_routes |=
+		memcmp(config->routing.engines, sm->config->routing.engines, MAX_ENGINES) != 0;
+	sm->health->poll_ms = 0;
+	name_map_use(&config->node_names);
 	config_free(sm->config);
 	sm->config = config;
 	sm->config_version++;
 	apply_limits(sm);
 	sm->want_full_sweep = true;
-	sm->want_new_routes = true;
 	sm->master.poll_ms = 0;
 	sm->changed = true;
 	sm_sweep_by(sm, 0);
@@ -102,12 +112,17 @@ void sm_set_problem(struct sm *sm, enum sm_problem kind, const char *sentence)
 	sm->problems[kind] = string_format("%s", sentence);
 }
 
-bool sm_is_healthy(const struct sm *sm)
+bool sm_is_working(const struct sm *sm)
 {
 	for (u32 kind = 0; kind < SM_PROBLEMS; kind++)
 		if (*sm->problems[kind].text)
 			return false;
 	return sm->state == SM_STANDBY || sm->report.complete;
+}
+
+bool sm_is_healthy(const struct sm *sm)
+{
+	return sm_is_working(sm) && (sm->state != SM_MASTER || !sm->health->problem_count);
 }
 
 void sm_set_state(struct sm *sm, enum sm_state state)

@@ -31,8 +31,9 @@
  *   start of a sweep clears it.
  * - want_full_sweep: the next sweep must read every node. A reload sets it. So does the start of
  *   each sweep, in case that one is abandoned. A sweep that programs the fabric clears it.
- * - want_new_routes: the next sweep must route from scratch, and not repair the present routes. A
- *   reload sets it, and routes that pass the check clear it.
+ * - want_new_routes: the next sweep must route from scratch, and not repair the present routes.
+ * SIGHUP, `reload --reroute` and a change of engine set it, and routes that pass the check clear
+ * it.
  * - reset_pending: sm_set_state() was called, so the published fabric and the SA's registrations
  *   are no longer valid. The SA accepts no request until sm_step() has freed them.
  * - lids_reassigned: LIDs have been assigned once, so the setting reassign_lids has had its effect.
@@ -46,6 +47,7 @@
 
 #include "userspace/lib/fabric/names.h"
 #include "userspace/sm/config/config.h"
+#include "userspace/sm/drains.h"
 #include "userspace/sm/lids.h"
 #include "userspace/sm/sm_node.h"
 
@@ -72,6 +74,8 @@ struct remote_sm {
 enum sm_problem {
 	RELOAD_REFUSED,
 	LIDS_UNSAVED,
+	HEALTH_UNSAVED,
+	CONTROL_CLOSED,
 	STATUS_UNWRITTEN,
 	METRICS_UNWRITTEN,
 	SM_PROBLEMS
@@ -99,7 +103,11 @@ struct sm {
 	/* The published fabric and routes. They are NULL until a sweep as the master has routed. */
 	struct fabric *fabric;
 	struct routes *routes;
+	u64 routings; /* how often `routes` has been replaced */
 	struct sa *sa;
+
+	struct drains drains;
+	struct health *health; /* the owner keeps it up to date, with health_update() */
 
 	struct lid_cache lids;
 	struct key_map flaps;	      /* links that came up in the last minute (sweep/changes.c) */
@@ -137,9 +145,7 @@ void sm_free(struct sm *sm);
 /* Adds an earlier M_Key, which is tried on ports that do not respond to the configured one. */
 void sm_add_m_key(struct sm *sm, u64 m_key);
 
-/*
- * Takes ownership of `config`, and schedules a full sweep that applies it and routes from scratch.
- */
+/* Takes ownership of `config`, and schedules a full sweep that applies it. */
 void sm_reconfigure(struct sm *sm, struct config *config);
 
 /* Does the next thing that is due, which may be a whole sweep, or waits until `until_ms`. */
@@ -155,6 +161,9 @@ void sm_wait(struct sm *sm, const u32 *pending, u32 level);
 void sm_set_problem(struct sm *sm, enum sm_problem kind, const char *sentence);
 
 /* Whether the SM has no problem, and is a standby or the master of a subnet that is wholly up. */
+bool sm_is_working(const struct sm *sm);
+
+/* Whether it is working, and no finding about its fabric is a problem. */
 bool sm_is_healthy(const struct sm *sm);
 
 /* Enters a state, which may be the present one, and schedules a reset and a sweep. */

@@ -4,7 +4,7 @@
 #include "userspace/lib/util/same_file.h"
 
 #define DAEMON_LOG "/var/log/tussah-sm.log"
-#define INPUT_FILES 7
+#define INPUT_FILES 8
 
 int check_outputs(const char *const *paths, size_t inputs, size_t count, struct string *error)
 {
@@ -39,11 +39,17 @@ int check_files(const struct sm_options *options, const struct config *config,
 		const struct state_dir *state, struct string *error)
 {
 	const char *paths[] = {
-		config->settings_path,	   config->partitions_path,
-		config->ruleless_path,	   config->qos_policy_path,
-		config->root_guid_file,	   config->cn_guid_file,
-		config->pgrp_policy_file,  [INPUT_FILES] = options->config_output,
-		options->pid_file,	   config->metrics_file,
+		config->settings_path,
+		config->partitions_path,
+		config->ruleless_path,
+		config->qos_policy_path,
+		config->root_guid_file,
+		config->cn_guid_file,
+		config->pgrp_policy_file,
+		config->node_name_map_name,
+		[INPUT_FILES] = options->config_output,
+		options->pid_file,
+		config->metrics_file,
 		log_path(options, config),
 	};
 	size_t count = options->config_output ? INPUT_FILES + 1 : ARRAY_SIZE(paths);

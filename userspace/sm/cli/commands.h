@@ -25,6 +25,9 @@ int process_run(struct sm_options *options);
 int status_command(int argc, char **argv);
 int route_command(int argc, char **argv);
 
+/* Runs reload, drain, undrain, partition or acknowledge. Returns -1 for any other name. */
+int operate_command(const char *name, int argc, char **argv);
+
 struct sm;
 int dry_run_command(struct sm *sm, bool json);
 

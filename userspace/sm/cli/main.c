@@ -13,6 +13,9 @@ static int run(int argc, char **argv)
 		argv[1] = argv[0]; /* getopt puts this in its messages */
 		return (*command == 's' ? status_command : route_command)(argc - 1, argv + 1);
 	}
+	status = operate_command(command, argc - 1, argv + 1);
+	if (status >= 0)
+		return status;
 	status = options_parse(&options, argc, argv);
 	if (status < 0)
 		status = process_run(&options);

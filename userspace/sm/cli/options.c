@@ -34,6 +34,7 @@ static const struct flag {
 	{ "log_file", 'f', true, .key = "log_file" },
 	{ "part_enforce", 'Z', true, .key = "part_enforce" },
 	{ "metrics", NO_LETTER, true, .key = "metrics_file" },
+	{ "perfmgr", NO_LETTER, false, .key = "perfmgr" },
 	{ "reassign_lids", 'r', false, .key = "reassign_lids" },
 	{ "qos", 'Q', false, .key = "qos" },
 	{ "qos_policy_file", 'Y', true, .key = "qos_policy_file" },
@@ -62,7 +63,6 @@ static const struct flag {
 	{ "erase_log_file", 'e', false, .key = NULL },
 	{ "stay_on_fatal", 'y', false, .key = NULL },
 	{ "honor_guid2lid", 'x', false, .key = NULL },
-	{ "perfmgr", NO_LETTER, false, .key = NULL },
 	{ "port-shifting", NO_LETTER, false, .key = NULL },
 	{ "D", 'D', true, .key = NULL },
 	{ "debug", 'd', true, .key = NULL },
@@ -79,6 +79,11 @@ static const struct flag {
 static const char help[] =
 	"usage: tussah-sm [OPTION]...            manage the subnet of an InfiniBand port\n"
 	"       tussah-sm status [--json]        show the subnet managers on this host\n"
+	"       tussah-sm reload [OPTION]...     apply changed files to the running manager\n"
+	"       tussah-sm drain NODE[:PORT]...   move traffic off a switch or a cable\n"
+	"       tussah-sm undrain NODE[:PORT]... and give it back\n"
+	"       tussah-sm partition ACTION ...   list, add or remove partitions and members\n"
+	"       tussah-sm acknowledge            accept the present fabric as healthy\n"
 	"       tussah-sm route FILE [OPTION]... route an ibnetdiscover dump offline\n"
 	"\n"
 	"  -o, --once                 bring the subnet up, and exit\n"
@@ -108,7 +113,7 @@ static const char help[] =
 	"  tussah-sm --once                     bring up a small fabric\n"
 	"  systemctl enable --now tussah-sm     run it as a service\n"
 	"\n"
-	"SIGHUP reloads the files. The other flags are in tussah-sm(8).\n";
+	"Each command has its own --help. The other flags are in tussah-sm(8).\n";
 
 /* OpenSM reads these options as hexadecimal even without 0x, but we would read them as decimal. */
 static bool has_unclear_base(const struct flag *flag)

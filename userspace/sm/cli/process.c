@@ -2,7 +2,7 @@
 /*
  * Runs the SM as a process: it opens the port, the log and the state directory, handles signals,
  * and calls sm_step() until it is stopped. A signal only sets a flag, and the main loop acts on it
- * between sweeps.
+ * between sweeps. That includes SIGIO, by which a client of the control channel ends a wait.
  */
 #include "userspace/sm/cli/commands.h"
 
@@ -14,6 +14,8 @@
 #include "userspace/sm/cli/checks.h"
 #include "userspace/sm/cli/pkey_record.h"
 #include "userspace/sm/cli/reports.h"
+#include "userspace/sm/control/commands.h"
+#include "userspace/sm/health/health.h"
 #include "userspace/sm/log.h"
 
 #define ONCE_SWEEPS 4
@@ -24,11 +26,12 @@ struct sm_process {
 	struct state_dir state;
 	struct sm *sm;
 	FILE *log;
-	int parent; /* a pipe to the waiting parent process, or -1 */
+	int parent;   /* a pipe to the waiting parent process, or -1 */
+	int listener; /* of the control channel, or negative */
 	struct reports reports;
 };
 
-static volatile sig_atomic_t stop_requested, reload_requested, reopen_requested;
+static volatile sig_atomic_t stop_requested, reload_requested, reopen_requested, client_waiting;
 
 static void on_signal(int number)
 {
@@ -36,6 +39,8 @@ static void on_signal(int number)
 		reload_requested = 1;
 	else if (number == SIGUSR1)
 		reopen_requested = 1;
+	else if (number == SIGIO)
+		client_waiting = 1;
 	else
 		stop_requested = 1;
 }
@@ -46,6 +51,7 @@ static void catch_signals(void)
 
 	sigaction(SIGHUP, &action, NULL);
 	sigaction(SIGUSR1, &action, NULL);
+	sigaction(SIGIO, &action, NULL);
 	/* The first of these signals lets a sweep finish. A second one kills the process. */
 	action.sa_flags |= SA_RESETHAND;
 	sigaction(SIGINT, &action, NULL);
@@ -157,30 +163,63 @@ static void refuse_reload(struct sm *sm, const char *error)
 	sm_set_problem(sm, RELOAD_REFUSED, sentence.text);
 }
 
-static void reload(struct sm_process *process)
+static int reload(void *owner, struct string *error)
 {
+	struct sm_process *process = owner;
 	struct sm *sm = process->sm;
-	struct string error;
-	struct config *config = config_load(&process->options->source, &error);
+	struct config *config = config_load(&process->options->source, error);
 
-	if (!config || check_settings(process, sm->config, config, &error) ||
-	    prepare_for(process, config, &error)) {
-		refuse_reload(sm, error.text);
+	if (!config || check_settings(process, sm->config, config, error) ||
+	    prepare_for(process, config, error)) {
+		refuse_reload(sm, error->text);
 		config_free(config);
-		return;
+		return -EINVAL;
 	}
 	if (!config->metrics_file || !sm->config->metrics_file ||
 	    strcmp(config->metrics_file, sm->config->metrics_file) != 0)
 		reports_end_metrics(&process->reports);
 	sm_set_problem(sm, RELOAD_REFUSED, "");
 	sm_reconfigure(sm, config);
-	process->reports.poll_ms = 0;
+	process->reports.metrics_ms = 0;
 	log_line("Reloaded the settings.");
+	return 0;
+}
+
+static void report_now(void *process)
+{
+	reports_update(&((struct sm_process *)process)->reports);
+}
+
+/* An SM that cannot take commands still manages its subnet. SIGHUP makes it try again. */
+static void open_control(struct sm_process *process)
+{
+	struct string problem = { "" };
+
+	process->listener = control_listen(&process->state);
+	if (process->listener < 0) {
+		problem = string_format("Cannot take commands at %s: %s. SIGHUP tries again.",
+					state_path(&process->state, STATE_CONTROL).text,
+					strerror(-process->listener));
+		log_line("%s", problem.text);
+	}
+	sm_set_problem(process->sm, CONTROL_CLOSED, problem.text);
+}
+
+/* As in OpenSM, SIGHUP also routes from scratch. */
+static void handle_hangup(struct sm_process *process)
+{
+	struct string error;
+
+	if (!reload(process, &error))
+		process->sm->want_new_routes = true;
+	if (process->listener < 0)
+		open_control(process);
 }
 
 static int serve(struct sm_process *process)
 {
 	struct sm *sm = process->sm;
+	const struct control_server server = { sm, &process->state, reload, report_now, process };
 
 	while (!stop_requested && !sm->error) {
 		if (reopen_requested) {
@@ -189,10 +228,15 @@ static int serve(struct sm_process *process)
 		}
 		if (reload_requested) {
 			reload_requested = 0;
-			reload(process);
+			handle_hangup(process);
+		}
+		if (client_waiting) {
+			client_waiting = 0;
+			control_serve(&server, process->listener);
 		}
 		sm_step(sm, reports_update(&process->reports));
 	}
+	control_close_listener(&process->state, process->listener);
 	reports_end_metrics(&process->reports);
 	if (sm->error)
 		log_line("Port %d of %s is gone: %s.", process->port.port, process->port.device,
@@ -213,12 +257,12 @@ static int sweep_once(struct sm_process *process)
 			break;
 	}
 	reports_update(&process->reports);
-	if (process->reports.polling) {
-		sm_wait(sm, &process->reports.polling->pending, 0);
+	if (sm->health->poll) {
+		sm_wait(sm, &sm->health->poll->pending, 0);
 		reports_update(&process->reports);
 	}
 	return sm->state == SM_STANDBY ? EXIT_NOT_MASTER :
-	       sm_is_healthy(sm)       ? EXIT_SUCCESS :
+	       sm_is_working(sm)       ? EXIT_SUCCESS :
 					 EXIT_FAILURE;
 }
 
@@ -234,12 +278,17 @@ static int manage(struct sm_process *process)
 	if (pid_file && save_file(pid_file, 0644, write_pid, NULL))
 		return EXIT_FAILURE;
 	process->reports =
-		(struct reports){ .sm = sm, .state = &process->state, .port = &process->port };
+		(struct reports){ .sm = sm,
+				  .state = &process->state,
+				  .port = &process->port,
+				  .watching = !process->options->once || sm->config->metrics_file };
 	sm->owner = process;
 	sm->save_lids = save_lids;
 	sm->changed = true;
 	log_line("tussah-sm " TUSSAH_VERSION " starts on port %d of %s (0x%016" PRIx64 ").",
 		 process->port.port, process->port.device, process->port.guid);
+	if (!process->options->once)
+		open_control(process);
 	if (process->options->in_background)
 		background_release(process->parent);
 	status = process->options->once ? sweep_once(process) : serve(process);
@@ -302,7 +351,6 @@ static int run_on(struct sm_process *process, struct mad_transport *transport,
 		status = options->dry_run ? dry_run_command(process->sm, options->json) :
 					    manage(process);
 	sm_free(process->sm);
-	reports_free(&process->reports);
 	local_port_close(transport);
 	log_to(NULL, false, false);
 	if (process->log)
@@ -312,7 +360,7 @@ static int run_on(struct sm_process *process, struct mad_transport *transport,
 
 int process_run(struct sm_options *options)
 {
-	struct sm_process process = { .options = options, .parent = -1 };
+	struct sm_process process = { .options = options, .parent = -1, .listener = -1 };
 	struct string error;
 	struct config *config = config_load(&options->source, &error);
 	struct mad_transport *transport = NULL;

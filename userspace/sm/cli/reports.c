@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "userspace/lib/report/fields.h"
+#include "userspace/sm/health/health.h"
 #include "userspace/sm/log.h"
 #include "userspace/sm/report/json.h"
 #include "userspace/sm/report/metrics.h"
@@ -36,7 +37,8 @@ static void write_metrics(FILE *stream, const void *context)
 {
 	const struct reports *reports = context;
 
-	metrics_write(stream, reports->sm, reports->sm->fabric ? reports->counters : NULL);
+	metrics_write(stream, reports->sm,
+		      reports->sm->fabric ? reports->sm->health->counters.read : NULL);
 }
 
 static void write_stopped(FILE *stream, const void *sm)
@@ -44,9 +46,10 @@ static void write_stopped(FILE *stream, const void *sm)
 	metrics_write_stopped(stream, sm);
 }
 
-static u32 health_now(const struct sm *sm)
+static u64 health_now(const struct sm *sm)
 {
-	return sm->state << 2 | sm->report.complete << 1 | sm_is_healthy(sm);
+	return (u64)sm->health->problem_count << 32 | sm->drains.count << 4 | sm->state << 2 |
+	       sm->report.complete << 1 | sm_is_healthy(sm);
 }
 
 static void save_metrics(struct reports *reports, void (*write)(FILE *stream, const void *context),
@@ -63,32 +66,37 @@ static void save_metrics(struct reports *reports, void (*write)(FILE *stream, co
 	reports_note_write(reports->sm, METRICS_UNWRITTEN, path, error);
 }
 
+/* A master writes the file after each poll of counters, and any other SM as often. */
 static u64 update_metrics(struct reports *reports)
 {
 	struct sm *sm = reports->sm;
-	bool due = !reports->polling && sm_now(sm) >= reports->poll_ms;
+	bool due = sm->fabric ? reports->shown_polls != sm->health->polls :
+				sm->report.count && sm_now(sm) >= reports->metrics_ms;
 
 	if (!sm->config->metrics_file)
 		return TIME_NEVER;
-	if (due && sm->report.count) {
-		const struct counters_options options = { .sl = sm->config->sm_sl,
-							  .previous = reports->counters };
+	if (due) {
+		reports->metrics_ms = sm_now(sm) + 1000 * sm->config->perfmgr_sweep_time_s;
+		reports->shown_polls = sm->health->polls;
+	}
+	if (due || reports->shown_health != health_now(sm))
+		save_metrics(reports, write_metrics, reports);
+	return sm->fabric || !sm->report.count ? TIME_NEVER : reports->metrics_ms;
+}
 
-		reports->poll_ms = sm_now(sm) + 1000 * sm->config->perfmgr_sweep_time_s;
-		reports->polling =
-			sm->fabric ? counters_start(&sm->gmps, sm->fabric, &options) : NULL;
+static u64 update_health(struct reports *reports)
+{
+	struct sm *sm = reports->sm;
+	u64 next_ms = reports->watching ? health_update(sm) : TIME_NEVER;
+
+	if (sm->health->unsaved && sm_now(sm) >= reports->health_ms) {
+		int error = state_save_health(reports->state, sm->health);
+
+		reports_note_write(sm, HEALTH_UNSAVED,
+				   state_path(reports->state, BASELINE_FILE).text, error);
+		reports->health_ms = error ? sm_now(sm) + STATUS_RETRY_MS : 0;
 	}
-	if (reports->polling ? !reports->polling->pending : due) {
-		counters_sample_free(reports->counters);
-		reports->counters = counters_finish(reports->polling);
-		reports->polling = NULL;
-		save_metrics(reports, write_metrics, reports);
-	}
-	if (reports->shown_health != health_now(sm))
-		save_metrics(reports, write_metrics, reports);
-	if (!sm->report.count)
-		return TIME_NEVER;
-	return reports->polling ? sm_now(sm) + sm->config->transaction_timeout : reports->poll_ms;
+	return sm->health->unsaved ? min_u64(next_ms, reports->health_ms) : next_ms;
 }
 
 static u64 update_status(struct reports *reports)
@@ -114,15 +122,15 @@ static u64 update_status(struct reports *reports)
 
 u64 reports_update(struct reports *reports)
 {
-	u64 metrics_ms;
+	u64 next_ms = update_health(reports);
 
 	/*
 	 * Each file reports a failure to write the other, so the status is written before and
 	 * after.
 	 */
 	update_status(reports);
-	metrics_ms = update_metrics(reports);
-	return min_u64(metrics_ms, update_status(reports));
+	next_ms = min_u64(next_ms, update_metrics(reports));
+	return min_u64(next_ms, update_status(reports));
 }
 
 void reports_end_metrics(struct reports *reports)
@@ -130,10 +138,4 @@ void reports_end_metrics(struct reports *reports)
 	if (reports->sm->config->metrics_file)
 		save_metrics(reports, write_stopped, reports->sm);
 	sm_set_problem(reports->sm, METRICS_UNWRITTEN, "");
-}
-
-void reports_free(struct reports *reports)
-{
-	counters_sample_free(counters_finish(reports->polling));
-	counters_sample_free(reports->counters);
 }

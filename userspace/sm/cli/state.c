@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/sm/cli/state.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <inttypes.h>
@@ -10,13 +11,20 @@
 
 #include "userspace/lib/util/atomic_file.h"
 #include "userspace/lib/util/clock.h"
+#include "userspace/lib/util/memory.h"
 #include "userspace/lib/util/same_file.h"
+#include "userspace/sm/health/health.h"
 #include "userspace/sm/log.h"
 #include "userspace/sm/version_line.h"
 
 #define DEFAULT_ROOT "/var/lib/tussah/sm"
 #define OPENSM_CACHE "/var/cache/opensm"
 #define KEYS_FILE "m_keys"
+
+static const char *const state_files[] = { "guid2lid",	      KEYS_FILE,   STATE_PKEYS,
+					   STATE_STATUS,      DRAINS_FILE, BASELINE_FILE,
+					   ACKNOWLEDGED_FILE, "lock",	   STATE_CONTROL,
+					   STATE_EDIT_LOCK };
 
 struct string state_path(const struct state_dir *state, const char *name)
 {
@@ -26,6 +34,25 @@ struct string state_path(const struct state_dir *state, const char *name)
 const char *state_root(const char *option)
 {
 	return option ? option : string_or(getenv("TUSSAH_SM_STATE_DIR"), DEFAULT_ROOT);
+}
+
+u32 state_list(const char *root, u64 **guids)
+{
+	struct dirent **entries = NULL;
+	int entry_count = scandir(root, &entries, NULL, alphasort);
+	u32 count = 0;
+	u64 guid;
+
+	*guids = NULL;
+	if (entry_count < 0 && errno != ENOENT)
+		log_line("Cannot read %s: %s.", root, strerror(errno));
+	for (int i = 0; i < entry_count; i++) {
+		if (text_number(entries[i]->d_name, UINT64_MAX, &guid))
+			*MEMORY_APPEND(*guids, count) = guid;
+		free(entries[i]);
+	}
+	free(entries);
+	return count;
 }
 
 static void make_directories(const struct state_dir *state)
@@ -41,13 +68,12 @@ static void make_directories(const struct state_dir *state)
 /* Removes the temporary files that a killed SM left behind. */
 static void remove_leftovers(const struct state_dir *state)
 {
-	static const char *const patterns[] = { "guid2lid.??????", KEYS_FILE ".??????",
-						STATE_PKEYS ".??????", STATE_STATUS ".??????" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(state_files); i++) {
+		struct string pattern = state_path(state, state_files[i]);
 		glob_t found;
 
-		if (glob(state_path(state, patterns[i]).text, 0, NULL, &found))
+		string_append(&pattern, ".??????");
+		if (glob(pattern.text, 0, NULL, &found))
 			continue;
 		for (size_t file = 0; file < found.gl_pathc; file++)
 			unlink(found.gl_pathv[file]);
@@ -103,19 +129,18 @@ static struct string opensm_path(const char *name)
 	return string_format("%s/%s", string_or(getenv("OSM_CACHE_DIR"), OPENSM_CACHE), name);
 }
 
+static bool is_that_file(const char *path, struct string other)
+{
+	return same_file_among(path, (const char *[]){ other.text }, 1);
+}
+
 bool state_holds(const struct state_dir *state, const char *path)
 {
-	const struct string files[] = {
-		state_path(state, "guid2lid"),	state_path(state, KEYS_FILE),
-		state_path(state, STATE_PKEYS), state_path(state, STATE_STATUS),
-		state_path(state, "lock"),	opensm_path("guid2lid"),
-		opensm_path("guid2mkey")
-	};
-	const char *names[ARRAY_SIZE(files)];
-
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
-		names[i] = files[i].text;
-	return same_file_among(path, names, ARRAY_SIZE(names));
+	for (size_t i = 0; i < ARRAY_SIZE(state_files); i++)
+		if (is_that_file(path, state_path(state, state_files[i])))
+			return true;
+	return is_that_file(path, opensm_path("guid2lid")) ||
+	       is_that_file(path, opensm_path("guid2mkey"));
 }
 
 /* Our file has one M_Key on each line. OpenSM's guid2mkey has a GUID before each. */
@@ -142,6 +167,22 @@ static int parse_lids(struct sm *sm, struct text *text)
 	return lid_cache_parse(&sm->lids, text);
 }
 
+static int parse_drains(struct sm *sm, struct text *text)
+{
+	return drains_parse(&sm->drains, text);
+}
+
+static int parse_baseline(struct sm *sm, struct text *text)
+{
+	return baseline_parse(&sm->health->baseline, text);
+}
+
+static int parse_acknowledged(struct sm *sm, struct text *text)
+{
+	return acknowledged_parse(&sm->health->acknowledged, text);
+}
+
+/* `opensm` names the file to read if we have none, or is NULL. */
 static int load(const struct state_dir *state, struct sm *sm, const char *own, const char *opensm,
 		int (*parse)(struct sm *sm, struct text *text))
 {
@@ -150,6 +191,8 @@ static int load(const struct state_dir *state, struct sm *sm, const char *own, c
 	struct text text;
 	int error;
 
+	if (imported && !opensm)
+		return 0;
 	if (imported)
 		path = opensm_path(opensm);
 	error = text_open(&text, path.text, CONFIG_MAX_BYTES);
@@ -167,9 +210,13 @@ static int load(const struct state_dir *state, struct sm *sm, const char *own, c
 
 int state_load(const struct state_dir *state, struct sm *sm)
 {
-	int error = load(state, sm, "guid2lid", "guid2lid", parse_lids);
-
-	return error ? error : load(state, sm, KEYS_FILE, "guid2mkey", state_parse_keys);
+	if (load(state, sm, "guid2lid", "guid2lid", parse_lids) ||
+	    load(state, sm, KEYS_FILE, "guid2mkey", state_parse_keys) ||
+	    load(state, sm, DRAINS_FILE, NULL, parse_drains) ||
+	    load(state, sm, BASELINE_FILE, NULL, parse_baseline) ||
+	    load(state, sm, ACKNOWLEDGED_FILE, NULL, parse_acknowledged))
+		return -EINVAL;
+	return 0;
 }
 
 int save_file(const char *path, mode_t mode, void (*write)(FILE *stream, const void *context),
@@ -239,6 +286,37 @@ int state_save_lids(const struct state_dir *state, struct sm *sm)
 
 	if (!error)
 		lid_cache_mark_saved(&sm->lids);
+	return error;
+}
+
+static void write_drains(FILE *stream, const void *drains)
+{
+	drains_write(drains, stream);
+}
+
+int state_save_drains(const struct state_dir *state, const struct drains *drains)
+{
+	return state_save(state, DRAINS_FILE, 0644, write_drains, drains);
+}
+
+static void write_baseline(FILE *stream, const void *baseline)
+{
+	baseline_write(baseline, stream);
+}
+
+static void write_acknowledged(FILE *stream, const void *accepted)
+{
+	acknowledged_write(accepted, stream);
+}
+
+int state_save_health(const struct state_dir *state, struct health *health)
+{
+	int error = state_save(state, BASELINE_FILE, 0644, write_baseline, &health->baseline);
+
+	if (!error)
+		error = state_save(state, ACKNOWLEDGED_FILE, 0644, write_acknowledged,
+				   &health->acknowledged);
+	health->unsaved = error;
 	return error;
 }
 

@@ -13,6 +13,8 @@
 
 #define STATE_STATUS "status.json"
 #define STATE_PKEYS "p_keys"
+#define STATE_CONTROL "control"
+#define STATE_EDIT_LOCK "edit_lock"
 
 struct state_dir {
 	char directory[PATH_MAX - NAME_MAX];
@@ -21,6 +23,9 @@ struct state_dir {
 
 /* Returns the parent of all state directories. `option` is the value of --state-dir, or NULL. */
 const char *state_root(const char *option);
+
+/* Lists the port GUIDs that have a directory under `root`, in order. The caller frees them. */
+u32 state_list(const char *root, u64 **guids);
 
 /* With `writing`, this creates the directory, and locks it until the process exits. */
 int state_open(struct state_dir *state, const char *root, u64 port_guid, bool writing);
@@ -44,13 +49,16 @@ struct string state_path(const struct state_dir *state, const char *name);
 /* Whether `path` is a file of the state directory, or one of OpenSM's cache files that we read. */
 bool state_holds(const struct state_dir *state, const char *path);
 
-/* Reads the LID cache and the earlier M_Keys. Where we have no file yet, it reads OpenSM's. */
+/* Reads all that was saved. Where we have no LID cache or earlier M_Keys yet, it reads OpenSM's. */
 int state_load(const struct state_dir *state, struct sm *sm);
 int state_parse_keys(struct sm *sm, struct text *text);
 
 int state_save_lids(const struct state_dir *state, struct sm *sm);
 /* Saves `m_key`, which is about to be used, and the M_Keys that the SM has used before. */
 int state_save_keys(const struct state_dir *state, const struct sm *sm, u64 m_key);
+int state_save_drains(const struct state_dir *state, const struct drains *drains);
+/* Saves the baseline and the acknowledged findings. */
+int state_save_health(const struct state_dir *state, struct health *health);
 
 /* Saves a file so that it survives a power cut. An unchanged file is not written again. */
 int state_save(const struct state_dir *state, const char *name, mode_t mode,

@@ -3,7 +3,6 @@
 #include "userspace/lib/util/arguments.h"
 #include "userspace/sm/cli/commands.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 
 #include "userspace/lib/report/fields.h"
@@ -16,9 +15,10 @@ static const char status_help[] =
 	"usage: tussah-sm status [--json] [--state-dir DIR]\n"
 	"\n"
 	"Shows each subnet manager (SM) on this host: its role, fabric, last sweep and routes, and\n"
-	"the links that are slower or narrower than their ends allow. The exit status is 0 if all\n"
-	"is well, 3 if no SM is running, and 1 if a subnet is not wholly up, or its SM has refused\n"
-	"a reload or cannot write its files.\n"
+	"its problems. The exit status is 0 if all is well, 3 if no SM is running, and otherwise 1:\n"
+	"for a subnet that is not wholly up, a lost switch or link, rising errors, a slow link,\n"
+	"unbalanced routes, a refused reload, or a file that the SM cannot write.\n"
+	"`tussah-sm acknowledge` accepts the present fabric.\n"
 	"\n"
 	"Example:\n"
 	"  tussah-sm status --json | jq '.managers[].degraded_links'\n";
@@ -63,15 +63,14 @@ static struct sm_status describe_unknown(const struct state_dir *state, u64 guid
 	return status;
 }
 
-/* Reads the status in the directory `name` under `root`. Returns 0, or -errno if it has none. */
-static int read_status(const char *root, const char *name, struct sm_status *status)
+/* Reads the status of the SM on a port. Returns 0, or -errno if it has none. */
+static int read_status(const char *root, u64 guid, struct sm_status *status)
 {
 	bool running, current;
 	struct state_dir state;
-	u64 guid;
 	int error;
 
-	if (!text_number(name, UINT64_MAX, &guid) || state_open(&state, root, guid, false))
+	if (state_open(&state, root, guid, false))
 		return -ENOENT;
 	/* The SM writes the file and then sets the flag, so we read the flag first. */
 	current = state_has_flag(&state, STATE_STATUS_IS_CURRENT);
@@ -90,7 +89,7 @@ static int exit_status_for(const struct sm_status *statuses, u32 count)
 	for (u32 i = 0; i < count; i++) {
 		if (!statuses[i].running)
 			continue;
-		if (statuses[i].manager_problem_count ||
+		if (statuses[i].manager_problem_count || statuses[i].fabric.problems ||
 		    (strcmp(statuses[i].role, "standby") != 0 && !statuses[i].last_sweep.complete))
 			return EXIT_FAILURE;
 		result = EXIT_SUCCESS;
@@ -101,18 +100,14 @@ static int exit_status_for(const struct sm_status *statuses, u32 count)
 static int show(const char *root, bool json)
 {
 	struct sm_status status, *statuses = NULL;
-	struct dirent **entries = NULL;
-	int entry_count = scandir(root, &entries, NULL, alphasort), result;
-	u32 count = 0;
+	u64 *guids;
+	u32 guid_count = state_list(root, &guids), count = 0;
+	int result;
 
-	if (entry_count < 0 && errno != ENOENT)
-		log_line("Cannot read %s: %s.", root, strerror(errno));
-	for (int i = 0; i < entry_count; i++) {
-		if (!read_status(root, entries[i]->d_name, &status))
+	for (u32 i = 0; i < guid_count; i++)
+		if (!read_status(root, guids[i], &status))
 			*MEMORY_APPEND(statuses, count) = status;
-		free(entries[i]);
-	}
-	free(entries);
+	free(guids);
 	result = exit_status_for(statuses, count);
 	if (json)
 		sm_json_write_statuses(stdout, statuses, count);

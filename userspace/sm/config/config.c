@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "userspace/lib/fabric/name_map.h"
 #include "userspace/lib/util/memory.h"
 #include "userspace/sm/config/keys.h"
 #include "userspace/sm/config/routing_files.h"
@@ -71,6 +72,7 @@ void config_free(struct config *config)
 	if (!config)
 		return;
 	keys_free_values(config);
+	key_map_free_values(&config->node_names);
 	partitions_free(&config->partitions);
 	qos_policy_free(&config->qos_policy);
 	port_sets_free(&config->routing.sets);
@@ -325,13 +327,24 @@ static int load_qos_policy(struct config *config, struct text *text)
 	return 0;
 }
 
+static int load_node_names(struct config *config, struct text *text)
+{
+	if (config->node_name_map_name &&
+	    (text_open(text, config->node_name_map_name, NAME_MAP_MAX_BYTES) ||
+	     name_map_parse(&config->node_names, text)))
+		return -EINVAL;
+	text_close(text);
+	return 0;
+}
+
 struct config *config_load(struct config_source *source, struct string *error)
 {
 	struct config *config = config_new();
 	struct text text = { 0 };
 
 	if (load_settings(config, source, &text) || load_partitions(config, &text) ||
-	    load_qos_policy(config, &text) || routing_files_load(config, &text)) {
+	    load_node_names(config, &text) || load_qos_policy(config, &text) ||
+	    routing_files_load(config, &text)) {
 		*error = string_format("%s", text.error);
 		config_free(config);
 		config = NULL;

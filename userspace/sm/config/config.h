@@ -53,9 +53,12 @@ struct config {
 	bool consolidate_ipv6_snm_req, use_original_extended_sa_rates_only;
 	char *partition_config_file, *root_guid_file, *log_file, *metrics_file;
 	char *cn_guid_file, *pgrp_policy_file;
+	bool perfmgr, perfmgr_ignore_cas;
+	char *node_name_map_name;
 	struct qos_settings qos_by_scope[QOS_SCOPES];
 	struct routing_options routing;
 	struct partitions partitions;
+	struct key_map node_names;
 	char *qos_policy_file;
 	struct qos_policy qos_policy; /* empty without `qos` */
 

@@ -45,6 +45,19 @@ static const struct field link_fields[] = {
 	FIELD_TEXT(status_link, active, .optional = true),
 	FIELD_TEXT(status_link, possible, .optional = true),
 	FIELD_TEXT(status_link, problem, .optional = true),
+	FIELD_TEXT(status_link, kind, .optional = true),
+	{ 0 },
+};
+
+static bool is_drained_cable(const void *drain)
+{
+	return *((const struct status_drain *)drain)->to.guid;
+}
+
+static const struct field drain_fields[] = {
+	FIELD_OBJECT(status_drain, from, port_fields),
+	FIELD_OBJECT(status_drain, to, port_fields, .optional = true, .present = is_drained_cable),
+	FIELD_ENUM(status_drain, state, drain_state_names),
 	{ 0 },
 };
 
@@ -101,6 +114,10 @@ static const struct field status_fields[] = {
 	FIELD_ARRAY(sm_status, degraded_links, degraded_link_count, link_fields, WITH_FABRIC),
 	FIELD_ARRAY(sm_status, problems, problem_count, link_fields, WITH_FABRIC),
 	FIELD_ARRAY(sm_status, warnings, warning_count, warning_fields, WITH_FABRIC),
+	FIELD_ARRAY(sm_status, findings, finding_count, diag_finding_fields, WITH_FABRIC),
+	FIELD_ARRAY(sm_status, acknowledged, acknowledged_count, diag_finding_fields, WITH_FABRIC),
+	FIELD_ARRAY(sm_status, notices, notice_count, diag_finding_fields, WITH_FABRIC),
+	FIELD_ARRAY(sm_status, drained, drained_count, drain_fields, WITH_FABRIC),
 	FIELD_OBJECT(sm_status, routes, routes_fields, WITH_FABRIC),
 	FIELD_TEXT(sm_status, device),
 	FIELD_INTEGER(sm_status, port),
@@ -175,8 +192,7 @@ static void add_offline(json_object *object, const struct offline *offline)
 	json_object *counts = json_put_object(object, "fabric"), *list;
 
 	json_put_number(counts, "switches", offline->fabric->switch_count);
-	json_put_number(counts, "host_ports",
-			offline->fabric->end_count - offline->fabric->switch_count);
+	json_put_number(counts, "host_ports", fabric_host_count(offline->fabric));
 	json_put_number(counts, "links", fabric_link_count(offline->fabric));
 	json_put_number(counts, "nodes_left_out", offline->nodes_left_out);
 	add_routes(object, offline->routes);

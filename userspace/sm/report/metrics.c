@@ -1,13 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/sm/report/metrics.h"
 
+#include "userspace/lib/util/memory.h"
 #include "userspace/lib/views/metrics.h"
+#include "userspace/sm/health/health.h"
 #include "userspace/sm/sa/sa.h"
 
 static void put_figure(FILE *stream, const struct sm *sm, const char *name, const char *help,
 		       double value)
 {
 	metrics_put_figure((struct metrics_output){ stream, sm->port_guid }, name, help, value);
+}
+
+/* The severities are those of the status: what is acknowledged, or is only a notice, is advice. */
+static void put_findings(struct metrics_output output, const struct sm *sm)
+{
+	struct diag_result judged = { .finding_count = sm->health->result.finding_count };
+
+	judged.findings = memory_dup(sm->health->result.findings,
+				     judged.finding_count * sizeof(*judged.findings));
+	array_for_each(finding, judged.findings, judged.finding_count) {
+		if (health_judge(sm, finding) != HEALTH_PROBLEM)
+			finding->severity = DIAG_ADVICE;
+		else if (finding->severity == DIAG_ADVICE)
+			finding->severity = DIAG_FAULT;
+	}
+	diag_sort(&judged);
+	metrics_put_findings(output, &judged);
+	free(judged.findings);
 }
 
 static void put_fabric(FILE *stream, const struct sm *sm, const struct counters_sample *sample)
@@ -17,6 +37,8 @@ static void put_fabric(FILE *stream, const struct sm *sm, const struct counters_
 	metrics_put_fabric(output, sm->fabric);
 	put_figure(stream, sm, "multicast_groups", "Multicast groups", sm->sa->group_count);
 	metrics_put_load(output, &sm->routes->quality);
+	put_figure(stream, sm, "drained", "Nodes and cables that are drained", sm->drains.count);
+	put_findings(output, sm);
 	if (sample)
 		metrics_put_counters(output, sm->fabric, sample);
 }

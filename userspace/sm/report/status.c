@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "userspace/lib/report/fields.h"
+#include "userspace/lib/report/json.h"
 #include "userspace/lib/util/memory.h"
 #include "userspace/sm/log.h"
 #include "userspace/sm/sa/sa.h"
@@ -45,8 +45,6 @@ static const char *problem_of(const struct fabric_port *port)
 		return unmet_kinds[__builtin_ctz(sm_port(port)->unmet)].text;
 	if (!port->peer || !fabric_port_leads_link(port))
 		return NULL;
-	if (port->avoided)
-		return "link is flapping";
 	return fabric_port_state(port) == SMP_PORT_ACTIVE &&
 			       fabric_port_state(port->peer) == SMP_PORT_ACTIVE ?
 		       NULL :
@@ -77,15 +75,67 @@ static void list_if_faulty(struct sm_status *status, const struct fabric_port *p
 	}
 }
 
+static struct status_port describe_place(const char *name, u64 guid, u8 port)
+{
+	struct status_port described = { .port = port };
+
+	SET_TEXT(described.node, string_or(name, ""));
+	SET_TEXT(described.guid, guid ? fabric_guid_text(guid).text : "");
+	return described;
+}
+
+static void copy_finding(struct diag_finding *copy, const struct diag_finding *finding)
+{
+	json_object *object = fields_to_json(diag_finding_fields, finding);
+
+	fields_from_json(diag_finding_fields, object, copy);
+	json_object_put(object);
+}
+
+/* A finding that is a problem is also in `problems`, which is all that release 1.0.0 had. */
+static void list_finding(struct sm_status *status, const struct diag_finding *finding,
+			 enum health_verdict verdict)
+{
+	struct status_link *link;
+
+	if (verdict == HEALTH_ACKNOWLEDGED && status->acknowledged_count < MAX_LISTED)
+		copy_finding(MEMORY_APPEND(status->acknowledged, status->acknowledged_count),
+			     finding);
+	if (verdict == HEALTH_NOTICE && status->notice_count < MAX_LISTED)
+		copy_finding(MEMORY_APPEND(status->notices, status->notice_count), finding);
+	if (verdict != HEALTH_PROBLEM || status->fabric.problems++ >= MAX_LISTED)
+		return;
+	copy_finding(MEMORY_APPEND(status->findings, status->finding_count), finding);
+	link = MEMORY_APPEND(status->problems, status->problem_count);
+	link->from =
+		describe_place(finding->from.node, finding->from.node_guid, finding->from.port);
+	link->to = describe_place(finding->to.node, finding->to.node_guid, finding->to.port);
+	SET_TEXT(link->problem, finding->summary);
+	SET_TEXT(link->kind, diag_kind_names[finding->kind]);
+}
+
+static struct status_port describe_drain_end(const struct drain_end *end)
+{
+	return describe_place(fabric_name_of(end->guid, end->description).text, end->guid,
+			      end->port);
+}
+
 static void describe_fabric(struct sm_status *status, const struct sm *sm)
 {
 	struct unmet_tally tallies[UNMET_KINDS];
 
 	status->routes = status_describe_routes(sm->routes);
 	status->fabric.switches = sm->fabric->switch_count;
-	status->fabric.host_ports = sm->fabric->end_count - sm->fabric->switch_count;
+	status->fabric.host_ports = fabric_host_count(sm->fabric);
 	status->fabric.links = fabric_link_count(sm->fabric);
 	status->fabric.multicast_groups = sm->sa->group_count;
+	array_for_each(finding, sm->health->result.findings, sm->health->result.finding_count)
+		list_finding(status, finding, health_judge(sm, finding));
+	array_for_each(drain, sm->drains.list, sm->drains.count)
+		*MEMORY_APPEND(status->drained, status->drained_count) =
+			(struct status_drain){ describe_drain_end(&drain->ends[0]),
+					       describe_drain_end(&drain->ends[1]),
+					       drain_state(drain, sm->fabric, sm->routes) };
 	fabric_for_all_ports(port, sm->fabric)
 		list_if_faulty(status, port);
 	unmet_count(sm->fabric, tallies);
@@ -123,8 +173,19 @@ struct sm_status status_describe(const struct sm *sm)
 	return status;
 }
 
+static void free_findings(struct diag_finding *findings, u32 count)
+{
+	array_for_each(finding, findings, count)
+		fields_free(diag_finding_fields, finding);
+	free(findings);
+}
+
 void status_free(struct sm_status *status)
 {
+	free_findings(status->findings, status->finding_count);
+	free_findings(status->acknowledged, status->acknowledged_count);
+	free_findings(status->notices, status->notice_count);
+	free(status->drained);
 	free(status->manager_problems);
 	free(status->degraded_links);
 	free(status->problems);
@@ -143,11 +204,60 @@ struct string status_routes_text(struct status_routes routes)
 			     routes.proven ? "no credit loop" : "NOT PROVEN", routes.engine);
 }
 
+static void print_finding(FILE *stream, const struct diag_finding *finding, bool with_action)
+{
+	fprintf(stream, "    %s\n", string_or(finding->summary, ""));
+	if (finding->evidence)
+		fprintf(stream, "      %s\n", finding->evidence);
+	if (finding->action && with_action)
+		fprintf(stream, "      %s\n", finding->action);
+}
+
+static void print_rest(FILE *stream, u32 total)
+{
+	if (total > MAX_PRINTED)
+		fprintf(stream, "    and %u more; see --json\n", total - MAX_PRINTED);
+}
+
+static void print_other_findings(FILE *stream, const char *heading,
+				 const struct diag_finding *findings, u32 count)
+{
+	if (count)
+		fprintf(stream, "  %-16s%u\n", heading, count);
+	array_for_each(finding, findings, min_u32(count, MAX_PRINTED))
+		print_finding(stream, finding, false);
+	print_rest(stream, count);
+}
+
+static void print_drain(FILE *stream, const struct status_drain *drain)
+{
+	static const char *const states[DRAIN_STATES] = {
+		[DRAIN_IDLE] = "safe to power off",
+		[DRAIN_IN_USE] = "IN USE, since some host has no other way",
+		[DRAIN_ABSENT] = "not on the fabric",
+	};
+
+	if (drain->from.port)
+		fprintf(stream, "  Drained         %s", status_port_text(drain->from).text);
+	else
+		fprintf(stream, "  Drained         \"%s\" (%s)", drain->from.node,
+			drain->from.guid);
+	if (*drain->to.guid)
+		fprintf(stream, " to %s", status_port_text(drain->to).text);
+	fprintf(stream, ": %s\n", states[drain->state]);
+}
+
+/* The first `finding_count` of the links stand for `findings`, which are printed in their place. */
 static void print_links(FILE *stream, const char *heading, const struct status_link *links,
-			u32 listed, u32 total)
+			u32 listed, u32 total, const struct diag_finding *findings,
+			u32 finding_count)
 {
 	fprintf(stream, total ? "  %-16s%u\n" : "  %-16snone\n", heading, total);
 	for (u32 i = 0; i < listed && i < MAX_PRINTED; i++) {
+		if (i < finding_count) {
+			print_finding(stream, &findings[i], true);
+			continue;
+		}
 		fprintf(stream, "    %s", status_port_text(links[i].from).text);
 		if (*links[i].to.guid)
 			fprintf(stream, " to %s", status_port_text(links[i].to).text);
@@ -156,8 +266,7 @@ static void print_links(FILE *stream, const char *heading, const struct status_l
 		else
 			fprintf(stream, ": %s, could be %s\n", links[i].active, links[i].possible);
 	}
-	if (total > MAX_PRINTED)
-		fprintf(stream, "    and %u more; see --json\n", total - MAX_PRINTED);
+	print_rest(stream, total);
 }
 
 static void print_sweep(FILE *stream, const struct sweep_report *sweep)
@@ -195,8 +304,14 @@ void status_print(FILE *stream, const struct sm_status *status)
 		fabric->host_ports, fabric->links, fabric->multicast_groups);
 	fprintf(stream, "  Routes          %s\n", status_routes_text(status->routes).text);
 	print_links(stream, "Degraded links", status->degraded_links, status->degraded_link_count,
-		    fabric->degraded_links);
-	print_links(stream, "Problems", status->problems, status->problem_count, fabric->problems);
+		    fabric->degraded_links, NULL, 0);
+	print_links(stream, "Problems", status->problems, status->problem_count, fabric->problems,
+		    status->findings, status->finding_count);
+	print_other_findings(stream, "Acknowledged", status->acknowledged,
+			     status->acknowledged_count);
+	print_other_findings(stream, "Notices", status->notices, status->notice_count);
+	array_for_each(drain, status->drained, status->drained_count)
+		print_drain(stream, drain);
 	array_for_each(warning, status->warnings, status->warning_count)
 		fprintf(stream, "  Warning         %s %s (%u %s in all)\n",
 			status_port_text(warning->first).text, warning->warning, warning->ports,

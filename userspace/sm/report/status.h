@@ -6,13 +6,14 @@
 #ifndef TUSSAH_SM_REPORT_STATUS_H
 #define TUSSAH_SM_REPORT_STATUS_H
 
-#include "userspace/sm/sm.h"
+#include "userspace/lib/fabric/name_map.h"
+#include "userspace/sm/health/health.h"
 
 #define STATUS_GUID_SIZE sizeof("0x0123456789abcdef")
 
 /* Names a port in any of the SM's reports. */
 struct status_port {
-	char node[SMP_DATA_SIZE + 1], guid[STATUS_GUID_SIZE];
+	char node[NAME_MAP_MAX_NAME + 1], guid[STATUS_GUID_SIZE];
 	u8 port;
 };
 
@@ -25,7 +26,14 @@ struct status_routes {
 /* A degraded link has `active` and `possible`. Any other has `problem`. */
 struct status_link {
 	struct status_port from, to; /* to.guid is empty if the other end is unknown */
-	char active[16], possible[16], problem[128];
+	char active[16], possible[16], problem[256];
+	char kind[32]; /* empty unless the problem is a finding */
+};
+
+struct status_drain {
+	struct status_port from,
+		to; /* to.guid is empty unless it is a cable with a known far end */
+	u8 state;   /* enum drain_state */
 };
 
 struct status_warning {
@@ -53,7 +61,10 @@ struct sm_status {
 	/* On a large fabric these two lists may be shorter than the counts in `fabric`. */
 	struct status_link *degraded_links, *problems;
 	struct status_warning *warnings;
-	u32 degraded_link_count, problem_count, warning_count;
+	struct status_drain *drained;
+	u32 degraded_link_count, problem_count, warning_count, drained_count;
+	struct diag_finding *findings, *acknowledged, *notices; /* by enum health_verdict */
+	u32 finding_count, acknowledged_count, notice_count;
 };
 
 /* Fills in all but `device`, `port` and `running`. */

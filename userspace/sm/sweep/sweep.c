@@ -7,6 +7,7 @@
 #include "userspace/lib/fabric/discovery.h"
 #include "userspace/sm/election.h"
 #include "userspace/sm/config/routing_files.h"
+#include "userspace/sm/health/health.h"
 #include "userspace/sm/log.h"
 #include "userspace/sm/sa/sa.h"
 #include "userspace/sm/sweep/changes.h"
@@ -148,6 +149,8 @@ static bool compute_routes(struct sweep *sweep)
 				   .previous = sm->want_new_routes ? NULL : sm->routes };
 	u64 started_ms = sm_now(sm);
 
+	erring_links_apply(&sm->health->erring, sweep->fabric);
+	drains_apply(&sm->drains, sweep->fabric);
 	routing_files_graph(&job.options->sets, sweep->fabric, &job.graph, started_ms);
 	if (job.previous && graph_equal(&job.graph, &job.previous->graph)) {
 		graph_free(&job.graph);
@@ -209,6 +212,7 @@ static void program(struct sweep *sweep)
 	/* Publish the new fabric. From here on the SA answers from it. */
 	if (rerouted)
 		routes_free(sm->routes);
+	sm->routings += rerouted;
 	sm->routes = sweep->routes;
 	sm->fabric = fabric_hold(sweep->fabric);
 	sa_fabric_changed(sm->sa, old);
