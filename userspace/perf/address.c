@@ -128,13 +128,16 @@ struct device_facts address_interface_facts(const struct net_address *local)
 	struct device_facts facts = { 0 };
 	struct net_address copy = *local;
 	struct string dir;
-	int64_t mtu;
+	int64_t mtu, speed;
 
 	address_find_interface(&copy, facts.name);
 	SET_TEXT(facts.address, address_format(local).text);
 	dir = string_format("/sys/class/net/%s", facts.name);
 	mtu = sysfs_number(dir.text, "mtu");
 	facts.mtu = mtu < 0 ? 0 : mtu;
+	/* A virtual interface may claim a speed, but has no line. */
+	speed = sysfs_has(dir.text, "device") ? sysfs_number(dir.text, "speed") : -1;
+	facts.rate_mbps = speed < 0 ? 0 : speed;
 	if (sysfs_number(dir.text, "type") == ARPHRD_INFINIBAND) {
 		SET_TEXT(facts.link_layer, "IPoIB");
 		SET_TEXT(facts.description, sysfs_text(dir.text, "mode").text);

@@ -9,7 +9,7 @@
 #include "userspace/perf/fail.h"
 #include "userspace/perf/format.h"
 
-#define COLUMNS "%*s %10s %10s %10s %10s %11s %5s %8s"
+#define COLUMNS "%*s %10s %10s %10s %10s %11s %5s %8s %7s %6s"
 
 void output_open_file(struct atomic_file *file, const char *path)
 {
@@ -61,7 +61,7 @@ static void print_heading(FILE *out, const struct result *result, const struct r
 		fprintf(out, "  to %s\n", format_device(&result->far_device).text);
 	fprintf(out, COLUMNS "\n", first_column(row), *row->pattern ? "pattern" : "size",
 		"median us", "p99 us", "p99.9 us", "MiB/s", *row->pattern ? "IOPS" : "messages/s",
-		"CPU%", "far CPU%");
+		"CPU%", "far CPU%", "Gb/s", "line%");
 }
 
 static void print_row(FILE *out, const struct row *row)
@@ -70,18 +70,26 @@ static void print_row(FILE *out, const struct row *row)
 		format_figure(row->median_us).text, format_figure(row->p99_us).text,
 		format_figure(row->p999_us).text, format_figure(row->bytes_per_second / MIB).text,
 		format_figure(row->messages_per_second).text, format_figure(row->cpu_percent).text,
-		format_figure(row->far_cpu_percent).text);
+		format_figure(row->far_cpu_percent).text,
+		format_figure(row->bytes_per_second / GIGABIT).text,
+		format_figure(row->line_percent).text);
 	if (row->lost)
 		fprintf(out, "  %s%% lost", format_loss(row).text);
 	fputc('\n', out);
 }
 
-void output_row(const struct options *options, struct result *result, const struct row *row)
+void output_row(const struct options *options, struct result *result, const struct row *measured)
 {
+	u64 near = result->device.rate_mbps,
+	    line_mbps = min_u64(near, result->far_device.rate_mbps ?: near);
+	struct row *row = MEMORY_APPEND(result->rows, result->row_count);
 	bool json_on_stdout = options->json && !options->json_file;
 	FILE *out = json_on_stdout ? stderr : stdout;
 
-	*MEMORY_APPEND(result->rows, result->row_count) = *row;
+	*row = *measured;
+	if (line_mbps)
+		row->line_percent =
+			100 * row->bytes_per_second / GIGABIT / ((double)line_mbps / 1000);
 	/* With JSON on standard output, the table only shows progress, and only on a terminal. */
 	if (json_on_stdout && !isatty(STDERR_FILENO))
 		return;

@@ -14,7 +14,7 @@ void output_commit_file(struct atomic_file *file, const char *path);
 void output_begin(const struct options *options);
 
 /* Adds a row to `result`, and shows it. */
-void output_row(const struct options *options, struct result *result, const struct row *row);
+void output_row(const struct options *options, struct result *result, const struct row *measured);
 
 /* Saves the run if asked, frees it, and returns the exit status. */
 int output_finish(const struct options *options, struct run *run);

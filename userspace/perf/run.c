@@ -71,7 +71,7 @@ struct row row_new(u64 size)
 {
 	struct row row = { .size = size };
 
-	row.seconds = row.bytes_per_second = row.messages_per_second = NAN;
+	row.seconds = row.bytes_per_second = row.messages_per_second = row.line_percent = NAN;
 	row.min_us = row.median_us = row.p99_us = row.p999_us = row.max_us = NAN;
 	row.cpu_percent = row.far_cpu_percent = NAN;
 	return row;

@@ -17,6 +17,7 @@
 #define RUN_MAX_RESULTS 256
 #define RUN_MAX_ROWS 256
 #define MIB 1048576.0
+#define GIGABIT 125000000.0 /* in bytes */
 
 struct host_facts {
 	char name[72], system[96], kernel[72], architecture[24], cpu[96], tussah[32];
@@ -27,6 +28,7 @@ struct host_facts {
 struct device_facts {
 	char name[256], description[128], link_layer[24], address[48];
 	u64 port, mtu;
+	u64 rate_mbps; /* the link's nominal rate, or 0 if it has none */
 };
 
 /* The figures for one message size or storage pattern. One that was not measured is NAN. */
@@ -34,6 +36,7 @@ struct row {
 	char pattern[32];
 	u64 size, messages, lost;
 	double seconds, bytes_per_second, messages_per_second;
+	double line_percent; /* the bandwidth's share of the slower end's link */
 	double min_us, median_us, p99_us, p999_us, max_us;
 	double cpu_percent, far_cpu_percent;
 };

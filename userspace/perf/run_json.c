@@ -6,7 +6,7 @@
 #include "userspace/lib/report/json_parse.h"
 #include "userspace/lib/util/memory.h"
 
-/* A row is one object of 14 values, and a test has a few more objects of its own. */
+/* A row is one object of 15 values, and a test has a few more objects of its own. */
 #define MAX_JSON_CONTAINERS (RUN_MAX_RESULTS * (RUN_MAX_ROWS + 16))
 
 const struct field host_fields[] = {
@@ -28,6 +28,7 @@ const struct field device_fields[] = {
 	FIELD_TEXT(device_facts, link_layer),
 	FIELD_TEXT(device_facts, address),
 	FIELD_NUMBER(device_facts, mtu, UINT32_MAX),
+	FIELD_NUMBER(device_facts, rate_mbps, UINT32_MAX),
 	{ 0 },
 };
 
@@ -38,6 +39,7 @@ static const struct field row_fields[] = {
 	FIELD_NUMBER(row, lost, INT64_MAX),
 	FIELD_REAL(row, seconds),
 	FIELD_REAL(row, bytes_per_second),
+	FIELD_REAL(row, line_percent),
 	FIELD_REAL(row, messages_per_second),
 	FIELD_REAL(row, min_us),
 	FIELD_REAL(row, median_us),

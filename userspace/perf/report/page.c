@@ -27,6 +27,8 @@ enum {
 	P99,
 	P999,
 	BANDWIDTH,
+	GIGABITS,
+	LINE_SHARE,
 	RATE,
 	CPU,
 	FAR_CPU,
@@ -38,6 +40,8 @@ static const struct metric metrics[METRICS] = {
 	[P99] = { "99th percentile", "µs", AT(p99_us), 1, true, -1, NULL },
 	[P999] = { "99.9th", "µs", AT(p999_us), 1, true, -1, NULL },
 	[BANDWIDTH] = { "Bandwidth", "MiB/s", AT(bytes_per_second), 1 / MIB, false, 1, NULL },
+	[GIGABITS] = { "Bandwidth", "Gb/s", AT(bytes_per_second), 1 / GIGABIT, false, 0, NULL },
+	[LINE_SHARE] = { "Of line rate", "%", AT(line_percent), 1, false, 0, NULL },
 	[RATE] = { "Operations", "per second", AT(messages_per_second), 1, false, 1, NULL },
 	[CPU] = { "CPU", "%", AT(cpu_percent), 1, false, 0, NULL },
 	[FAR_CPU] = { "Far CPU", "%", AT(far_cpu_percent), 1, false, 0, NULL },
@@ -251,40 +255,19 @@ static void write_section(FILE *page, const struct section *section, int number)
 	write_table(page, section);
 }
 
-/* Writes the geometric mean of the changes, over the sizes that both runs have. */
-static void write_overall(FILE *page, const struct metric *metric, const struct result *before,
-			  const struct result *after)
-{
-	double sum = 0;
-	int count = 0;
-
-	for (const struct row *row = before->rows; row < before->rows + before->row_count; row++) {
-		double ratio = metric_of(metric, matching_row(after, row)) / metric_of(metric, row);
-
-		if (isnormal(ratio)) {
-			sum += log(ratio);
-			count++;
-		}
-	}
-	fputs("<td>", page);
-	if (count)
-		write_change(page, metric, 1, exp(sum / count));
-	fputs("</td>", page);
-}
-
 static double best_of(const struct metric *metric, const struct result *result)
 {
 	double best = NAN;
 
 	for (size_t r = 0; r < result->row_count; r++)
-		best = (metric->better > 0 ? fmax : fmin)(best,
+		best = (metric->better < 0 ? fmin : fmax)(best,
 							  metric_of(metric, &result->rows[r]));
 	return best;
 }
 
 static void write_summary_rows(FILE *page, const struct section *section, int number)
 {
-	static const int summed_up[] = { MEDIAN, BANDWIDTH, RATE };
+	static const int summed_up[] = { MEDIAN, BANDWIDTH, GIGABITS, LINE_SHARE, RATE };
 
 	for (size_t s = 0; s < section->count; s++) {
 		const struct result *result = section->series[s].result;
@@ -297,11 +280,12 @@ static void write_summary_rows(FILE *page, const struct section *section, int nu
 		for (size_t i = 0; i < ARRAY_SIZE(summed_up); i++) {
 			const struct metric *metric = &metrics[summed_up[i]];
 
-			fprintf(page, "<td>%s</td>", format_figure(best_of(metric, result)).text);
+			fprintf(page, "<td>%s", format_figure(best_of(metric, result)).text);
 			if (s)
-				write_overall(page, metric, section->series[0].result, result);
-			else
-				fputs("<td></td>", page);
+				write_change(page, metric,
+					     best_of(metric, section->series[0].result),
+					     best_of(metric, result));
+			fputs("</td>", page);
 		}
 		fputs("</tr>\n", page);
 	}
@@ -331,16 +315,19 @@ void page_write_fragment(FILE *page, const struct run *runs, size_t count)
 
 void page_write(FILE *page, const struct run *runs, const char *const *names, size_t count)
 {
-	const char *change = count > 1 ? "Change" : "";
-	const char *headings[] = { "Test",	    "Run",  "Lowest median, µs",	change,
-				   "Highest MiB/s", change, "Most operations a second", change };
+	static const char *const headings[] = { "Test",
+						"Run",
+						"Lowest median, µs",
+						"Highest MiB/s",
+						"Gb/s",
+						"% of line rate",
+						"Most operations a second" };
 
 	html_begin(page, "tussah perf report", style);
 	write_runs(page, runs, names, count);
 	fputs("<h2>Summary</h2>\n", page);
 	if (count > 1)
-		fputs("<p>A change is from the first run that has the test, as a geometric mean over "
-		      "all the sizes that both have.</p>\n",
+		fputs("<p>Each change compares its figure with that of the first run that has the test.</p>\n",
 		      page);
 	fputs("<div class=\"wide\"><table class=\"figures\">\n", page);
 	html_row(page, "th", ARRAY_SIZE(headings), headings);

@@ -141,15 +141,21 @@ void port_choose(struct hca_port *port, const struct session *session)
 	hca_port_read_pkeys(port);
 }
 
-static struct string describe(const struct hca_port *port, const char *firmware)
+static void describe(struct device_facts *facts, const struct hca_port *port, const char *firmware)
 {
 	struct string dir =
 		string_format(SYSFS_RDMA_DEVICES "/%s/ports/%u", name_of(port), port->number);
 	struct string rate = sysfs_text(dir.text, "rate");
+	int64_t mbps = sysfs_thousandths(dir.text, "rate");
 
-	if (!strcmp(name_of(port), SOFT_DEVICE))
-		return string_format("software");
-	return string_format("%s%sfirmware %.64s", rate.text, *rate.text ? ", " : "", firmware);
+	if (!strcmp(name_of(port), SOFT_DEVICE)) {
+		SET_TEXT(facts->description, "software");
+		return;
+	}
+	SET_TEXT(facts->description,
+		 string_format("%s%sfirmware %.64s", rate.text, *rate.text ? ", " : "", firmware)
+			 .text);
+	facts->rate_mbps = mbps < 0 ? 0 : mbps;
 }
 
 struct connection_info port_connection_info(const struct hca_port *port)
@@ -172,7 +178,7 @@ struct connection_info port_connection_info(const struct hca_port *port)
 	for (size_t i = 0; i < port->pkey_count; i++)
 		snprintf(info.pkeys + PKEY_DIGITS * i, PKEY_DIGITS + 1, "%04x", port->pkeys[i]);
 	SET_TEXT(info.device.name, name_of(port));
-	SET_TEXT(info.device.description, describe(port, device.fw_ver).text);
+	describe(&info.device, port, device.fw_ver);
 	SET_TEXT(info.device.link_layer, info.needs_cm		? "iWARP" :
 					 hca_port_is_roce(port) ? "RoCE" :
 								  "InfiniBand");
