@@ -14,23 +14,26 @@ identity() {
 	echo "$(uname -n) $(echo "${SSH_CONNECTION-}" | cut -d' ' -f3-)"
 }
 
+# node_survey EXPECTED_PORTS: the argument may be empty.
 node_survey() {
 	say "$(identity)"
 	say "$(tussah status --json </dev/null)"
-	say "$(tussah check --json --timeout "$patience" </dev/null)"
+	say "$(tussah check --json --timeout "$patience" ${1:+--expect "$1"} </dev/null)"
 }
 
+# call_partner NAME DEVICE FAR_DEVICE: without devices, `tussah perf` chooses.
 # The first run checks every byte, and waits for the listener. The second is timed.
 call_partner() {
+	set -- "$1" --timeout "$patience" ${2:+--device "$2"} ${3:+--far-device "$3"}
 	deadline=$(($(date +%s) + patience))
-	until said=$(tussah perf write-bw "$1" -p $TCP_PORT --timeout "$patience" --verify --size 64K -n 16 2>&1); do
+	until said=$(tussah perf write-bw "$@" -p $TCP_PORT --verify --size 64K -n 16 2>&1); do
 		case $said in
 		*'cannot reach port'*) [ "$(date +%s)" -ge $deadline ] || { sleep 0.3 && continue; } ;;
 		esac
 		echo "$said" >&2
 		return 1
 	done
-	say "$(tussah perf write-bw,send-lat "$1" -p $((TCP_PORT + 1)) --timeout "$patience" --size 8,1M -D 0.5 --json)"
+	say "$(tussah perf write-bw,read-bw,send-lat "$@" -p $((TCP_PORT + 1)) --size 8,1M -D 0.3 --json)"
 }
 
 # listen_twice NAME IDENTITY: starts a listener for each of the partner's two runs. They accept only
@@ -42,16 +45,29 @@ listen_twice() {
 	wait
 }
 
-# node_pair (CALLER_IDENTITY CALLER LISTENER_IDENTITY LISTENER)...
+# node_pair (CALLER_IDENTITY CALLER CALLER_DEVICE LISTENER_IDENTITY LISTENER LISTENER_DEVICE)...
 # Every node gets the whole list of pairs, and plays its own part in the pair that names it.
 node_pair() {
 	own=$(identity)
-	while [ $# -gt 4 ] && [ "$1" != "$own" ] && [ "$3" != "$own" ]; do
-		shift 4
+	while [ $# -gt 6 ] && [ "$1" != "$own" ] && [ "$4" != "$own" ]; do
+		shift 6
 	done
 	case $own in
-	"$1") call_partner "$4" ;;
-	"$3") listen_twice "$2" "$1" ;;
+	"$1") call_partner "$5" "$3" "$6" ;;
+	"$4") listen_twice "$2" "$1" ;;
 	*) echo "this node is not the one that was surveyed: $own" >&2 && return 1 ;;
 	esac </dev/null
+}
+
+# node_save_fabric DEVICE PORT: says the path of a saved run, which node_examine_fabric removes.
+node_save_fabric() {
+	saved=$(mktemp) || return
+	tussah diag -C "$1" -P "$2" --interval 0 --save "$saved" </dev/null >/dev/null
+	if [ -s "$saved" ]; then say "$saved"; else rm -f "$saved"; fi
+}
+
+# node_examine_fabric DEVICE PORT SAVED_RUN
+node_examine_fabric() {
+	say "$(tussah diag -C "$1" -P "$2" --since "$3" --json </dev/null)"
+	rm -f "$3"
 }

@@ -28,7 +28,7 @@ on() {
 # across STATUS NODESET: runs tussah qualify on those nodes.
 # All the pairs share two cores, so only a node that is very slow stands out.
 across() {
-	cluster "$CLUSTER" on head tee /root/settings <<<$'patience = 20\nslow-percent = 10'
+	cluster "$CLUSTER" on head tee /root/settings <<<$'patience = 20\nslow-percent = 10\nlatency-factor = 100000'
 	run "-$1" on head tussah qualify --hosts "$2" --only cluster --config /root/settings --output /root/out
 	echo "$output"
 	on head tar -C /root -c out | tar -x

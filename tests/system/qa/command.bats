@@ -13,6 +13,8 @@ setup() {
 	qualify 2 --frobnicate
 	[[ $output == *'unknown option: frobnicate'* ]]
 	qualify 2 --only nothing
+	qualify 2 --acceptance
+	qualify 2 --acceptance --hosts node1 --only links
 	[[ $output == *'no group "nothing"'*packaging* ]]
 	qualify 2 --peer '-oProxyCommand=x'
 	for line in 'speed = 1' 'timeout = soon' 'format = 2' 'min.x = fast' 'min. = 1' 'manual.6 = seen' 'target.a = /dev/sda' \

@@ -29,18 +29,15 @@ is outcome('manual'),                                                'passed, ma
 
 sub problems {
     my ($differ, %changes) = @_;
-    my %usual = (reached => 1, check => 'pass', tussah => '1.0', kernel => '6.1', firmware_of => { card => '2.0' }, bandwidth => 100);
+    my %usual = (reached => 1, check => 'pass', tussah => '1.0', kernel => '6.1', firmware_of => { card => '2.0' });
     my @nodes = map { +{ %usual, name => "n$_", %{ $changes{"n$_"} // {} } } } 1 .. 5;
-    return join '; ', map {"$_->{kind} @{ $_->{nodes} }"} find_problems({ 'slow-percent' => 70, 'may-differ' => $differ }, @nodes);
+    return join '; ', map {"$_->{kind} @{ $_->{nodes} }"} find_problems({ 'may-differ' => $differ }, { nodes => \@nodes, rails => [], fabric => { findings => [] } });
 }
 
-is problems('', n1 => { bandwidth => 70 }), '';
-is problems('', n1 => { bandwidth => 69 }), 'slow n1';
 is problems('', n2 => { kernel => '6.2' }, n4 => { kernel => '6.2' }), 'mismatch n2 n4';
 is problems('',         n3 => { firmware_of => { card  => '1.9' } }), 'mismatch n3';
 is problems('',         n3 => { firmware_of => { other => '1.9' } }), '';
 is problems('Firmware', n3 => { firmware_of => { card  => '1.9' } }), '';
-is problems('', n5 => { bandwidth => undef }), 'silent n5';
 
 write_atomic('prose', "manual.5b = The vendor's plan, and QA's\nmanual.10 = 'Read # by all'\n");
 is_deeply [ map { $_->{value} } @{ read_site_settings('prose')->{'manual.'} }{qw(5b 10)} ],

@@ -8,6 +8,8 @@
 #   3. runs each group through bats (Runner.pm), and undoes what it set up,
 #   4. applies the site's thresholds (Figures.pm), and judges the rows (Criteria.pm).
 #
+# --acceptance does only the first step, on every rail, and judges the cluster (Acceptance.pm).
+#
 # The hash $run holds the options, the settings, the checks' environment and a temporary directory.
 package Tussah::Qualify;
 
@@ -18,11 +20,13 @@ use POSIX qw(strftime);
 use Tussah::Command qw(find_program);
 use Tussah::Error qw(attempt fail);
 use Tussah::File qw(make_dir read_bytes write_atomic);
+use Tussah::Qualify::Acceptance qw(accept_cluster);
 use Tussah::Qualify::Checklist qw(find_groups new_check);
-use Tussah::Qualify::Cluster qw(expand_hosts survey_cluster);
+use Tussah::Qualify::Cluster qw(survey_cluster);
 use Tussah::Qualify::Criteria qw(judge read_criteria);
 use Tussah::Qualify::Figures qw(apply_thresholds);
 use Tussah::Qualify::Junit qw(junit_text);
+use Tussah::Qualify::Nodes qw(expand_hosts);
 use Tussah::Qualify::Options qw(read_options usage);
 use Tussah::Qualify::Page qw(page_text);
 use Tussah::Qualify::Runner qw(announce interrupt_group leave_out run_group);
@@ -46,12 +50,12 @@ sub qualify {
     my ($dir, $options) = @_;
     if ($options->{help}) { print usage(); return 0 }
     my $settings = read_site_settings($options->{config});
-    $settings->{$_} = $options->{$_} for grep { defined $options->{$_} } qw(device peer);
+    $settings->{$_} = $options->{$_} for grep { defined $options->{$_} } qw(device peer expect);
     my @criteria = read_criteria("$dir/criteria.conf", $settings);
-    my @groups   = find_groups($dir, $options, \@criteria);
+    my @groups   = $options->{acceptance} ? () : find_groups($dir, $options, \@criteria);
     return list_checks(@groups) if $options->{list};
 
-    find_program($_) or fail(prerequisite => "it needs the program $_, from the package of that name") for qw(bats jq);
+    find_program($_) or fail(prerequisite => "it needs the program $_, from the package of that name") for $options->{acceptance} ? () : qw(bats jq);
     set_output(json => $options->{json});
     my $run = { dir => $dir, options => $options, settings => $settings, work => tempdir('tussah-qualify.XXXXXX', TMPDIR => 1, CLEANUP => 1) };
     $run->{nodes} = [ expand_hosts($run) ];
@@ -59,11 +63,17 @@ sub qualify {
     make_dir($output);
     -w $output or fail(failed => "cannot write to $output");
 
-    my $report = make_report($run, \@criteria, \@groups);
-    save($run, $report, $output);
-    tell_user(summary($report), "The report is $output/report.html");
+    my $report = $options->{acceptance} ? accept_cluster($run, $output) : check_release($run, \@criteria, \@groups, $output);
     print json_text($report) if $options->{json};
     return $EXIT{ $run->{interrupted} ? 'interrupted' : $report->{verdict} };
+}
+
+sub check_release {
+    my ($run, $criteria, $groups, $output) = @_;
+    my $report = make_report($run, $criteria, $groups);
+    save($run, $report, $output);
+    tell_user(summary($report, $run->{options}{only}), "The report is $output/report.html");
+    return $report;
 }
 
 sub list_checks {
@@ -103,13 +113,14 @@ sub save {
     return;
 }
 
+# After --only, the rows that were not run are no news, and would hide the checks that were.
 sub summary {
-    my ($report) = @_;
+    my ($report, $only) = @_;
     my %count = map { $_ => 0 } 'passed', 'failed', 'not run';
     $count{ $_->{result} }++ for @{ $report->{checks} };
-    my @open = grep { $_->{required} && $_->{result} =~ /failed|not run/ } @{ $report->{criteria} };
+    my @open = grep { $_->{required} && ($_->{result} eq 'failed' || !$only && $_->{result} eq 'not run') } @{ $report->{criteria} };
     return '', (map {"Row $_->{id}, $_->{result}: $_->{reason}"} @open),
-        uc($report->{verdict}) . ": $count{passed} checks passed, $count{failed} failed, $count{'not run'} not run";
+        uc($report->{verdict}) . ": $count{passed} checks passed, $count{failed} failed, $count{'not run'} not run" . ($only ? ' (--only ' . join(',', @$only) . ')' : '');
 }
 
 1;

@@ -2,7 +2,7 @@
 # Judges what --hosts found on the nodes.
 load "$QA_LIBRARY"
 
-# none_is KIND: fails if any node has a problem of this kind; see Outliers.pm.
+# none_is KINDS: fails if any node has a problem whose kind matches this pattern; see Outliers.pm.
 none_is() {
 	[[ -n $QA_CLUSTER ]] || not_applicable '--hosts names no nodes'
 	if jq -e 'all(.nodes[] | select(.reached); .hardware)' "$QA_CLUSTER" >/dev/null; then
@@ -11,7 +11,7 @@ none_is() {
 		simulated
 	fi
 	note "$QA_NODE_COUNT nodes"
-	jq -r --arg kind "$1" '.problems[] | select(.kind == $kind) | "\(.nodeset): \(.message)"' "$QA_CLUSTER" >found
+	jq -r --arg kind "$1" '.problems[] | select(.kind | test($kind)) | "\(.nodeset): \(.message)"' "$QA_CLUSTER" >found
 	[[ ! -s found ]] || { note "$(<found)" && fail "$(head -n 5 found | paste -sd';')"; }
 }
 
@@ -37,10 +37,10 @@ none_is() {
 
 @test "7: every node exchanges verified traffic with another" {
 	((${QA_NODE_COUNT:-0} != 1)) || not_run '--hosts names only one node'
-	none_is silent
+	none_is 'silent|unproven'
 }
 
 @test "7: no node is slow" {
 	((${QA_NODE_COUNT:-3} > 2)) || not_applicable 'it takes three nodes to tell which is slow'
-	none_is slow
+	none_is 'slow|path'
 }

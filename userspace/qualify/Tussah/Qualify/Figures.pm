@@ -9,7 +9,7 @@ use List::Util qw(max min);
 use Tussah::File qw(read_bytes);
 use Tussah::Qualify::Text qw(parse_json);
 
-our @EXPORT_OK = qw(apply_thresholds benchmark_figures best_figures);
+our @EXPORT_OK = qw(apply_thresholds benchmark_figures best_figures gigabits);
 
 # Returns the highest bandwidth in MiB/s and the lowest median latency in µs of a `tussah perf` test.
 sub best_figures {
@@ -19,12 +19,19 @@ sub best_figures {
     return map { $_ && 0 + sprintf '%.3f', $_ } $bytes && $bytes / 2**20, $latency;
 }
 
+sub gigabits {
+    my ($mebibytes) = @_;
+    return $mebibytes && 0 + sprintf '%.4g', $mebibytes * 2**20 * 8 / 1e9;
+}
+
 sub benchmark_figures {
     my ($name, $path) = @_;
     my @figures;
     for my $result (@{ (parse_json(read_bytes($path)) // {})->{results} // [] }) {
         my ($bandwidth, $latency) = best_figures($result);
         push @figures, { name => "$name.$result->{test}.bandwidth", value => $bandwidth, unit => 'MiB/s' } if $bandwidth;
+        my $share = max(map { $_->{line_percent} // () } @{ $result->{rows} });
+        push @figures, { name => "$name.$result->{test}.line-rate", value => 0 + sprintf('%.1f', $share), unit => '%' } if $share;
         push @figures, { name => "$name.$result->{test}.latency",   value => $latency,   unit => 'µs' }    if $latency;
     }
     return @figures;

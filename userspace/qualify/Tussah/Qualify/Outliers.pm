@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # Finds the nodes that are dead (unreachable), unhealthy (`tussah check` does not pass), different in
-# a version, silent (no traffic test succeeded) or slow.
+# a version, silent (no traffic test succeeded), slow or on a bad cable, and the paths that are bad.
 package Tussah::Qualify::Outliers;
 
 use strict;
@@ -8,20 +8,7 @@ use warnings;
 use Exporter qw(import);
 use List::Util qw(uniq);
 
-our @EXPORT_OK = qw(find_problems slow_nodes);
-
-sub median {
-    my @values = @_;
-    @values = sort { $a <=> $b } @values;
-    return $values[ @values / 2 ];
-}
-
-sub slow_nodes {
-    my ($settings, @nodes) = @_;
-    my @measured = grep { $_->{bandwidth} } @nodes or return;
-    my $floor    = median(map { $_->{bandwidth} } @measured) * $settings->{'slow-percent'} / 100;
-    return grep { $_->{bandwidth} < $floor } @measured;
-}
+our @EXPORT_OK = qw(find_problems);
 
 # Reports the nodes for which the function VALUE gives another result than for most nodes.
 sub differing {
@@ -41,16 +28,49 @@ sub mismatches {
         map { my $model = $_; differing("the firmware of $model", sub { $_[0]{firmware_of}{$model} }, @nodes) } @models;
 }
 
+sub rail_problems {
+    my ($settings, $rail, @ready) = @_;
+    my $on    = $rail->{name} ? "on $rail->{name}, " : '';
+    my $share = $rail->{hardware} && $rail->{usual}{line_percent};
+    return (
+        (map { [ $_, unhealthy => "it has no active port $rail->{name}, as most nodes have" ] } grep { !$rail->{nodes}{ $_->{name} } } @ready),
+        (map { my $own = $rail->{nodes}{ $_->{name} }; $own && $own->{message} ? [ $_, $own->{verdict}, "$on$own->{message}" ] : () } @ready),
+        $share && $share < $settings->{'line-percent'} ? map { [ $_, rate => "${on}the median node writes at $share% of the line rate" ] } @ready : (),
+    );
+}
+
+# Gives a fault of a host's own link to its node, and records that in the finding.
+sub cable_problems {
+    my ($findings, @nodes) = @_;
+    my %owner = map { my $node = $_; map { plain_guid($_->{guid}) => $node } @{ $node->{ports} // [] } } @nodes;
+    my @found;
+    for my $finding (grep { $_->{severity} eq 'fault' } @$findings) {
+        my ($node) = map { $owner{ plain_guid($_->{guid}) } // () } grep { $_ && $_->{guid} } @$finding{qw(from to)} or next;
+        $finding->{node} = $node->{name};
+        push @found, [ $node, cable => "$finding->{summary} $finding->{evidence}" ];
+    }
+    return @found;
+}
+
+sub plain_guid { my ($guid) = @_; return lc($guid // '') =~ s/\A0x|://gr }
+
+sub path_problems {
+    my ($rail) = @_;
+    my $on = $rail->{name} ? "on $rail->{name}, " : '';
+    return map { +{ kind => 'path', nodes => $_->{nodes},
+        message => "${on}each is good with others, but " . ($_->{trouble} ? "together: $_->{trouble}" : "this pair $_->{shortfall}") } } @{ $rail->{paths} };
+}
+
 # Returns a list of { kind, message, nodes }, in which nodes with the same problem share an entry.
 sub find_problems {
-    my ($settings, @nodes) = @_;
-    my $usual = median(map { $_->{bandwidth} // () } @nodes);
+    my ($settings, $cluster) = @_;
+    my @nodes = @{ $cluster->{nodes} };
     my @found = (
         (map { [ $_, dead      => $_->{trouble} ] } grep { !$_->{reached} } @nodes),
         (map { [ $_, unhealthy => $_->{trouble} // 'no port is ready' ] } grep { $_->{reached} && ($_->{check} // '') ne 'pass' } @nodes),
         mismatches($settings, @nodes),
-        (map { [ $_, silent => $_->{pair_trouble} // 'no healthy node could be its partner' ] } grep { ($_->{check} // '') eq 'pass' && !$_->{bandwidth} } @nodes),
-        map { [ $_, slow => sprintf 'it writes %.0f MiB/s at best, and the median node %.0f', $_->{bandwidth}, $usual ] } slow_nodes($settings, @nodes),
+        (map { rail_problems($settings, $_, grep { ($_->{check} // '') eq 'pass' } @nodes) } @{ $cluster->{rails} }),
+        cable_problems($cluster->{fabric}{findings}, @nodes),
     );
     my (%problem, @problems);
     for my $found (@found) {
@@ -58,7 +78,7 @@ sub find_problems {
         push @problems, $problem{$kind}{$message} = { kind => $kind, message => $message, nodes => [] } if !$problem{$kind}{$message};
         push @{ $problem{$kind}{$message}{nodes} }, $node->{name};
     }
-    return @problems;
+    return @problems, map { path_problems($_) } @{ $cluster->{rails} };
 }
 
 1;

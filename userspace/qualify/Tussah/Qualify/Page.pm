@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# The body of report.html. The program qa-page puts it into the frame that all of tussah's reports
-# share, and `tussah perf report --fragment` draws the plots.
+# The page of the release checklist. `tussah perf report --fragment` draws its plots.
 #
 # Every function here returns HTML, so whatever comes from a check or a host goes through escape().
 package Tussah::Qualify::Page;
@@ -8,12 +7,13 @@ package Tussah::Qualify::Page;
 use strict;
 use warnings;
 use Exporter qw(import);
-use File::Basename qw(dirname);
 use List::Util qw(pairs uniq);
 use MIME::Base64 qw(encode_base64);
-use Tussah::Command qw(capture try_run);
-use Tussah::File qw(read_bytes write_atomic);
+use Tussah::Command qw(try_run);
+use Tussah::File qw(read_bytes);
 use Tussah::Qualify::Criteria qw(checks_of);
+use Tussah::Qualify::Figures qw(gigabits);
+use Tussah::Qualify::Html qw(framed node_table section table text_table);
 use Tussah::Qualify::Text qw(clean escape);
 
 our @EXPORT_OK = qw(page_text);
@@ -35,29 +35,15 @@ sub badge {
     return '<b class="mark ' . escape($word =~ tr/ /-/r) . '">' . escape($word) . '</b>';
 }
 
-# The headings are text, and the cells are HTML.
-sub table {
-    my ($headings, @rows) = @_;
-    my $head = @$headings ? '<tr>' . join('', map { '<th>' . escape($_) . '</th>' } @$headings) . "</tr>\n" : '';
-    return "<div class=\"wide\"><table>$head" . join('', map { '<tr>' . join('', map {"<td>$_</td>"} @$_) . "</tr>\n" } @rows) . "</table></div>\n";
-}
-
-sub text_table {
-    my ($headings, @rows) = @_;
-    return table($headings, map { [ map { escape($_ // '-') } @$_ ] } @rows);
-}
-
-sub section {
-    my ($title, @body) = @_;
-    return @body ? join '', '<h2>', escape($title), "</h2>\n", @body : '';
-}
-
 sub verdict {
     my ($report) = @_;
     my %count;
     $count{ $_->{ran_on} }++ for @{ $report->{criteria} };
     my $rows = join ', ', map {"$count{$_} $_"} grep { $count{$_} } 'hardware', 'simulated', 'manual', 'not run';
-    return "<p class=\"verdict $report->{verdict}\"><b>\u$report->{verdict}.</b> $MEANING{ $report->{verdict} } Rows: "
+    my %checks = (passed => 0, failed => 0);
+    $checks{ $_->{result} }++ for @{ $report->{checks} };
+    return "<p class=\"verdict $report->{verdict}\"><b>\u$report->{verdict}.</b> $MEANING{ $report->{verdict} } "
+        . "Checks: $checks{passed} passed, $checks{failed} failed. Rows: "
         . ($rows =~ s/ hardware/ on hardware/r) . ".</p>\n";
 }
 
@@ -67,11 +53,18 @@ sub check_line {
         . ($check->{ran_on} ? ' <small>' . escape($check->{ran_on}) . '</small>' : '') . '</li>';
 }
 
+# After --only, most rows are incomplete and say nothing of the checks that were asked for.
+sub checks_run {
+    my ($checks) = @_;
+    my @ran = grep { !$_->{left_out} } @$checks;
+    return @ran < @$checks && @ran ? '<ul>' . join('', map { check_line($_) } @ran) . "</ul>\n" : ();
+}
+
 sub criterion_row {
     my ($row, $checks) = @_;
     my @own    = checks_of($row->{id}, $checks);
     my $reason = $row->{reason} // ($row->{result} eq 'manual' ? 'Left to a person, and not signed off.' : '');
-    my $list   = @own ? '<details><summary>' . @own . (@own == 1 ? ' check' : ' checks') . '</summary><ul>' . join('', map { check_line($_) } @own) . '</ul></details>' : '';
+    my $list   = @own ? '<details><summary>' . (grep { $_->{result} eq 'passed' } @own) . ' of ' . @own . ' passed</summary><ul>' . join('', map { check_line($_) } @own) . '</ul></details>' : '';
     my $remark = $row->{required} || $row->{result} eq 'manual' ? '' : ' <small>(does not decide the verdict)</small>';
     return [ escape($row->{id}), escape($row->{text}) . $remark . ($reason ? '<p class="why">' . escape($reason) . '</p>' : '') . $list,
         badge($row->{result}), $row->{ran_on} eq 'hardware' ? 'on hardware' : $row->{ran_on} ];
@@ -115,10 +108,7 @@ sub cluster_tables {
     my ($cluster) = @_;
     return if !$cluster;
     my @problems = map { [ @$_{qw(nodeset kind message)} ] } @{ $cluster->{problems} };
-    my @nodes    = map { [ @$_{qw(name tussah kernel firmware check bandwidth latency)} ] } @{ $cluster->{nodes} };
-    return @problems ? text_table([qw(Nodes Problem Details)], @problems) : '<p>No node stands out.</p>',
-        '<details' . (@nodes <= 32 ? ' open' : '') . '><summary>Each node, with its best pair</summary>',
-        text_table([ qw(Node tussah Kernel Firmware Check), 'Writes, MiB/s', 'Latency, µs' ], @nodes), '</details>';
+    return @problems ? text_table([qw(Nodes Problem Details)], @problems) : '<p>No node stands out.</p>', node_table($cluster->{nodes});
 }
 
 sub checks_tables {
@@ -139,9 +129,9 @@ sub plots {
 
 sub performance {
     my ($checks, $work) = @_;
-    my @figures = map { [ @$_{qw(name value unit)} ] } map { @{ $_->{figures} } } @$checks or return;
+    my @figures = map { [ @$_{qw(name value unit)}, $_->{unit} eq 'MiB/s' ? gigabits($_->{value}) : undef ] } map { @{ $_->{figures} } } @$checks or return;
     return (map { plots($_, $work) } map { @{ $_->{benchmarks} } } @$checks),
-        '<details><summary>The figures, by the names that thresholds take</summary>', text_table([qw(Figure Value Unit)], @figures), '</details>';
+        '<details><summary>The figures, by the names that thresholds take</summary>', text_table([qw(Figure Value Unit Gb/s)], @figures), '</details>';
 }
 
 sub evidence {
@@ -155,8 +145,9 @@ sub page_text {
     my ($report, $work) = @_;
     my $number = 0;
     my $checks = [ map { +{ %$_, number => ++$number } } @{ $report->{checks} } ];
-    my $body   = join '',
+    return framed("tussah $report->{host}{versions}{tussah} on $report->{host}{name}: test report", $work,
         verdict($report),
+        section('The checks that were run', checks_run($checks)),
         section('Release criteria', table([qw(Row Criterion Result Run)], map { criterion_row($_, $checks) } @{ $report->{criteria} })),
         section('What was tested',  system_tables($report)),
         section('The cluster',      cluster_tables($report->{cluster})),
@@ -164,10 +155,7 @@ sub page_text {
         checks_tables($checks),
         section('Interoperation', interoperation($checks)),
         section('Performance',    performance($checks, $work)),
-        section('Evidence',       map { evidence($_) } @$checks);
-    write_atomic("$work/body.html", $body);
-    return capture({ input => "$work/body.html" }, 'qa-page', clean("tussah $report->{host}{versions}{tussah} on $report->{host}{name}: test report"),
-        read_bytes(dirname(__FILE__) . '/page.css'));
+        section('Evidence',       map { evidence($_) } @$checks));
 }
 
 1;

@@ -15,7 +15,7 @@ use Tussah::Error qw(attempt fail_errno);
 use Tussah::File qw(list_dir make_dir read_bytes write_atomic);
 use Tussah::Qualify::Checklist qw(check_named);
 use Tussah::Qualify::Figures qw(benchmark_figures);
-use Tussah::Qualify::Text qw(clean);
+use Tussah::Qualify::Text qw(clean flag);
 use Tussah::Ui qw(tell_user);
 
 our @EXPORT_OK = qw(announce interrupt_group leave_out run_group);
@@ -50,7 +50,7 @@ sub leave_out {
     my @checks = @{ $group->{checks} };
     # Without --hosts these would not have applied either.
     my $result = $group->{name} eq 'cluster' && !@{ $run->{nodes} } ? 'not applicable' : 'not run';
-    return map { +{ %$_, result => $result, reason => $reason } } @checks;
+    return map { +{ %$_, result => $result, reason => $reason, left_out => flag(1) } } @checks;
 }
 
 # bash would read a BOM or a carriage return as part of a command, so such a file is run from a
