@@ -163,7 +163,7 @@ sub plan_mtus {
 sub put_text {
     my ($path, $text, $mode) = @_;
     return write_atomic($path, $text, $mode) if defined $text;
-    !-e $path or unlink $path or fail_errno("cannot remove $path");
+    fail_errno("cannot remove $path") if -e $path && !unlink $path;
     rmdir dirname $path if $path =~ m{\.network\.d/};
     return;
 }
