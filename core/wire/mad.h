@@ -10,6 +10,7 @@
 #define MAD_CLASS_BYTE 1
 #define MAD_METHOD_BYTE 3
 #define MAD_BASE_VERSION 1
+#define MAD_CONGESTION_CLASS_VERSION 2
 #define MAD_GSI_QKEY 0x80010000u
 
 enum mad_class {
@@ -18,6 +19,7 @@ enum mad_class {
 	MAD_CLASS_PERFORMANCE = 0x04,
 	MAD_CLASS_CM = 0x07,
 	MAD_CLASS_MELLANOX = 0x0a, /* one of the vendors' classes */
+	MAD_CLASS_CONGESTION = 0x21,
 	MAD_CLASS_SM_DIRECTED = 0x81,
 };
 

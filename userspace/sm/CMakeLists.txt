@@ -10,7 +10,7 @@ add_library(tussah_sm STATIC
   health/acknowledged.c health/baseline.c health/counter_window.c health/erring_links.c
   health/findings.c health/fresh_load.c health/health.c
   report/partition_report.c report/json.c report/metrics.c report/route_report.c report/status.c
-  config/number_set.c config/qos_policy.c sa/qos_levels.c
+  takeover.c config/number_set.c config/qos_policy.c sa/qos_levels.c
   sa/groups.c sa/inform.c sa/multipath.c sa/paths.c sa/query.c sa/records.c sa/sa.c sa/services.c
   sweep/changes.c sweep/dry_run.c sweep/link_restart.c sweep/multicast.c sweep/pkeys.c sweep/ports.c
   sweep/qos.c sweep/sweep.c sweep/switches.c)

@@ -21,7 +21,7 @@ void election_own_info(const struct sm *sm, u8 info[SM_INFO_SIZE])
 	mad_put(info, SM_INFO_KEY, sm->config->sm_key);
 	mad_put(info, SM_INFO_ACTIVITY, sm->smps.sent + sm->activity);
 	mad_put(info, SM_INFO_PRIORITY, sm->config->sm_priority);
-	mad_put(info, SM_INFO_STATE, sm->state);
+	mad_put(info, SM_INFO_STATE, sm->guard == GUARD_PASSED ? sm->state : SM_INACTIVE);
 }
 
 static bool outranks(const u8 *info, const u8 *other)
@@ -100,8 +100,9 @@ static void query_remote_sms(struct sm *sm, struct fabric *fabric)
 {
 	u32 pending = 0;
 
+	/* In a dry run, an SM on our own port is another program. */
 	fabric_for_each_end(end, fabric)
-		if (end != fabric->self && fabric_port_has(end->port, SMP_IS_SM))
+		if ((end != fabric->self || sm->dry_run) && fabric_port_has(end->port, SMP_IS_SM))
 			mad_submit(&sm->smps, &(struct mad_request){
 						      .target = &end->target,
 						      .done = store_sminfo,
@@ -111,6 +112,15 @@ static void query_remote_sms(struct sm *sm, struct fabric *fabric)
 						      .method = MAD_GET,
 					      });
 	sm_wait(sm, &pending, 0);
+}
+
+const struct fabric_end_port *election_find_master(struct sm *sm, struct fabric *fabric)
+{
+	query_remote_sms(sm, fabric);
+	fabric_for_each_end(end, fabric)
+		if (end->has_sm && mad_get(end->sm_info, SM_INFO_STATE) == SM_MASTER)
+			return end;
+	return NULL;
 }
 
 /* Returns the port of the highest-ranking remote SM that is in `state`, or NULL. */
@@ -296,7 +306,7 @@ static const struct {
 /* Obeys a Set of SMInfo from the master, and returns the MAD status. */
 static u16 apply_control(struct sm *sm, u32 control, const u8 *info)
 {
-	if (!has_our_key(sm, info))
+	if (!has_our_key(sm, info) || sm->guard != GUARD_PASSED)
 		return MAD_BAD_VALUE;
 	if (control == SM_ACKNOWLEDGE)
 		return MAD_OK;

@@ -26,4 +26,7 @@ void election_receive(struct sm *sm, struct mad_incoming *incoming,
 
 void election_own_info(const struct sm *sm, u8 info[SM_INFO_SIZE]);
 
+/* Asks each other SM for its state, and returns the port of one that is a master, or NULL. */
+const struct fabric_end_port *election_find_master(struct sm *sm, struct fabric *fabric);
+
 #endif

@@ -89,7 +89,17 @@ struct sm {
 	struct mad_sender smps, gmps;
 	u64 port_guid;
 	u32 own_lid, own_capabilities; /* of our port, as the last discovery read them */
-	int error;		       /* -errno once the port is gone */
+	int error;		       /* -errno once the port is gone, or -ECANCELED */
+
+	/*
+	 * What takeover_guard() does if a takeover would drop something. Until it has passed,
+	 * SMInfo shows this SM as inactive, so that no master hands over to it.
+	 */
+	enum {
+		GUARD_PASSED,
+		GUARD_WARNS,
+		GUARD_REFUSES
+	} guard;
 
 	/* The election (election.c). */
 	enum sm_state state;

@@ -6,6 +6,7 @@
  *   path FROM TO [class=N] [sl=N] [pkey=N] [service=N]
  *   join PORT MGID
  *   leave PORT MGID
+ *   alias LID GUID
  */
 #include <arpa/inet.h>
 #include <endian.h>
@@ -63,6 +64,17 @@ static uint64_t fill_member(struct umad_sa_mcmember_record *member, const char *
 	       UMAD_SA_MCM_COMP_MASK_TCLASS | UMAD_SA_MCM_COMP_MASK_FLOW_LABEL;
 }
 
+/* A GUIDInfoRecord for the second GUID of the port. rdma-core has no structure for it. */
+static uint64_t fill_alias(uint8_t *record, const char *lid, const char *guid)
+{
+	uint16_t wire_lid = htobe16(strtoul(lid, NULL, 0));
+	uint64_t wire_guid = htobe64(strtoull(guid, NULL, 0));
+
+	memcpy(record, &wire_lid, sizeof(wire_lid));
+	memcpy(record + 16, &wire_guid, sizeof(wire_guid));
+	return 1 << 0 | 1 << 1 | 1 << 5;
+}
+
 int main(void)
 {
 	int port = umad_open_port(NULL, 0), size = sizeof(struct umad_sa_packet), rest;
@@ -87,14 +99,16 @@ int main(void)
 			UMAD_CLASS_SUBN_ADM,
 			UMAD_SA_CLASS_VERSION,
 			*verb == 'p' ? UMAD_METHOD_GET :
-			*verb == 'j' ? UMAD_METHOD_SET :
+			*verb != 'l' ? UMAD_METHOD_SET :
 				       UMAD_SA_METHOD_DELETE,
 			.tid = htobe64(tid),
 			.attr_id = htobe16(*verb == 'p' ? UMAD_SA_ATTR_PATH_REC :
+					   *verb == 'a' ? UMAD_SA_ATTR_GUID_INFO_REC :
 							  UMAD_SA_ATTR_MCMEMBER_REC),
 		};
 		packet->comp_mask =
 			htobe64(*verb == 'p' ? fill_path(path, first, second, line + rest) :
+				*verb == 'a' ? fill_alias(packet->data, first, second) :
 					       fill_member(member, first, second));
 		umad_set_addr(umad, (int)local.sm_lid, 1, 0, UMAD_QKEY);
 		if (umad_send(port, agent, umad, size, 30000, 0) ||
@@ -102,6 +116,8 @@ int main(void)
 			exit(1);
 		if (packet->mad_hdr.status)
 			printf("status 0x%x\n", be16toh(packet->mad_hdr.status));
+		else if (*verb == 'a' || *verb == 'l')
+			puts("done");
 		else if (*verb == 'p')
 			printf("sl %d pkey 0x%x mtu %d rate %d life %d\n",
 			       be16toh(path->qosclass_sl) & 15, be16toh(path->pkey), path->mtu & 63,

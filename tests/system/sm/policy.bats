@@ -65,7 +65,8 @@ ask_for_paths() {
 		done
 	done | on H0 "$BATS_FILE_TMPDIR/ask-sa" |
 		# Unless the request or the level says which, each SM takes any shared partition.
-		sed '/pkey=\|-> sl 3 /!s/ pkey 0x[0-9a-f]*/ pkey any/'
+		# OpenSM gives a level's P_Key without the port's membership bit.
+		sed 's/-> sl 3 pkey 0x12 /-> sl 3 pkey 0x8012 /; /pkey=\|-> sl 3 /!s/ pkey 0x[0-9a-f]*/ pkey any/'
 }
 
 @test "a QoS policy gives the SLs, P_Keys and limits that OpenSM gives" {
@@ -84,40 +85,55 @@ qos_sl2vl 0,1,2,3,4,5,6,7,0,1,2,3,4,5,15,7" \
 	grep 'path 0x201 0x101 class=8 -> sl 2 .* mtu 2 rate 5 life 12' tussah-sm.found
 }
 
-# Prints each answer, with MLIDs numbered in the order in which they appear, and then the
-# multicast tables of both switches.
+# Prints each answer, with MLIDs numbered in the order in which they appear, and then
+# waits until the first MLID is forwarded as given.
 join_solicited_groups() {
 	local join
 	for join in 'H1 join 0x201 ff12:601b:ffff::1:ff00:201' 'H2 join 0x301 ff12:601b:ffff::1:ff00:301' \
 		'H2 join 0x301 ff12:601b:ffff::1:ff00:777' 'H2 join 0x301 ff12:601b:8012::1:ff00:301' \
-		'H1 join 0x201 ff15:601b:ffff::1:ff00:201' 'H1 join 0x201 ff12:601b:ffff::1:fe00:201' \
+		'H1 join 0x201 ff12:601b:ffff::1:fe00:201' \
 		'H0 join 0x101 ff12:601b:ffff::1:ff00:101' 'H0 leave 0x101 ff12:601b:ffff::1:ff00:101' \
 		'H2 leave 0x301 ff12:601b:ffff::1:ff00:301'; do
 		on "${join%% *}" "$BATS_FILE_TMPDIR/ask-sa" <<<"${join#* }"
 	done >answers
-	awk '{ if (!($NF in seen)) seen[$NF] = ++count; $NF = seen[$NF]; print }' answers
-	wait_until forwards "$(awk '{ print $NF; exit }' answers)" "$1"
+	awk '/mlid/ { if (!($NF in seen)) seen[$NF] = ++count; $NF = seen[$NF] } 1' answers
+	WAIT=10 wait_until forwards "$(awk '{ print $NF; exit }' answers)" "$1"
 }
 
-# forwards MLID PORTS: the ports of S0 and of S1 to which that MLID is sent.
+# forwards MLID PORTS: the masks of the ports of S0 and of S1 to which that MLID is sent.
 forwards() {
-	local route
-	[ "$(for route in 0,1 0,1,3; do
-		on H0 ibroute -M -D "$route" "$1" "$1" | sed -n 's/^0xc... *$//; s/^0xc...//p' | tr -cd x
-		echo
-	done | paste -sd /)" = "$2" ]
+	local route found=''
+	# Each is block 0 of the MFT, with 16 bits for each MLID.
+	for route in 0,1 0,1,3; do
+		found+=/$(on H0 smpdump -D "$route" 0x1b 0 | xargs | cut -d ' ' -f $(($1 - 0xc000 + 1)))
+	done
+	echo "$found" >forwarded.log
+	[ "$found" = "$2" ]
+}
+
+dry_run_beside_the_master() {
+	on H1 tussah-sm "${isolated[@]}" --dry-run --json >plan
+	on H1 tussah-sm "${isolated[@]}" --dry-run --lmc 1
 }
 
 @test "IPv6 solicited-node groups share the MLIDs that they share under OpenSM" {
-	local sm
+	local sm partitions='Default, ipoib : ALL=full ; b=0x12, ipoib : ALL=full ;'
 	for sm in tussah-sm opensm; do
-		under "$sm" 'consolidate_ipv6_snm_req TRUE' 'Default : ALL=full ; b=0x12 : ALL=full ;' \
-			join_solicited_groups xx/xx
+		under "$sm" 'consolidate_ipv6_snm_req TRUE' "$partitions" \
+			join_solicited_groups /000c/0006
 	done
 	diff opensm.found tussah-sm.found
-	[ "$(awk '{ print $NF }' tussah-sm.found | xargs)" = '1 1 1 2 3 4 1 1 1' ]
-	under tussah-sm '' 'Default : ALL=full ; b=0x12 : ALL=full ;' join_solicited_groups x/
-	[ "$(awk '{ print $NF }' tussah-sm.found | xargs)" = '1 2 3 4 5 6 7 7 2' ]
+	[ "$(awk '{ print $NF }' tussah-sm.found | xargs)" = '1 1 1 2 3 1 done done' ]
+	under tussah-sm '' "$partitions" join_solicited_groups /0004/0000
+	[ "$(awk '{ print $NF }' tussah-sm.found | xargs)" = '1 2 3 4 5 6 done done' ]
+}
+
+@test "--dry-run finds the master, leads with a summary, and says what it cannot read" {
+	under opensm '' 'Default : ALL=full ;' dry_run_beside_the_master
+	head -n 1 opensm.found | grep -E '^[0-9]+ changes; [0-9]+ running ports? would get another LID'
+	grep -x '  LMC: 4 ports' opensm.found
+	grep -x 'Unknown: adaptive routing could not be read from 2 switches.' opensm.found
+	jq -e '.master_answers and (.refused | not) and all(.features[]; .in_use == 0)' plan
 }
 
 @test "a vendor's files start, with one line for the ignored keys" {

@@ -140,7 +140,10 @@ static void transmit(struct mad_sender *sender, struct mad_slot *slot, u64 now_m
 				  .pkey_index = target->pkey_index };
 	struct mad_header header = {
 		.mgmt_class = target->mgmt_class,
-		.class_version = target->mgmt_class == MAD_CLASS_SA ? SA_CLASS_VERSION : 1,
+		.class_version = target->mgmt_class == MAD_CLASS_SA ? SA_CLASS_VERSION :
+				 target->mgmt_class == MAD_CLASS_CONGESTION ?
+								      MAD_CONGESTION_CLASS_VERSION :
+								      1,
 		.method = request->method,
 		.attribute = request->attribute,
 		.modifier = request->modifier,

@@ -238,6 +238,8 @@ static int serve(struct sm_process *process)
 	}
 	control_close_listener(&process->state, process->listener);
 	reports_end_metrics(&process->reports);
+	if (sm->error == -ECANCELED)
+		return EXIT_USAGE;
 	if (sm->error)
 		log_line("Port %d of %s is gone: %s.", process->port.port, process->port.device,
 			 strerror(-sm->error));
@@ -261,6 +263,8 @@ static int sweep_once(struct sm_process *process)
 		sm_wait(sm, &sm->health->poll->pending, 0);
 		reports_update(&process->reports);
 	}
+	if (sm->error == -ECANCELED)
+		return EXIT_USAGE;
 	return sm->state == SM_STANDBY ? EXIT_NOT_MASTER :
 	       sm_is_working(sm)       ? EXIT_SUCCESS :
 					 EXIT_FAILURE;
@@ -347,6 +351,7 @@ static int run_on(struct sm_process *process, struct mad_transport *transport,
 	int status = EXIT_FAILURE;
 
 	process->sm = sm_new(transport, process->port.guid, config);
+	process->sm->guard = options->source.allow_unsupported ? GUARD_WARNS : GUARD_REFUSES;
 	if (!state_load(&process->state, process->sm))
 		status = options->dry_run ? dry_run_command(process->sm, options->json) :
 					    manage(process);

@@ -225,6 +225,21 @@ void sm_json_write_routes(FILE *stream, const struct offline *before, const stru
 	finish_report(stream, report);
 }
 
+static void add_takeover(json_object *report, const struct dry_run *plan)
+{
+	json_object *list = json_put_array(report, "features");
+
+	json_put_flag(report, "master_answers", plan->takeover.master);
+	json_put_flag(report, "refused", plan->refused);
+	for (u32 i = 0; i < TAKEOVER_FEATURES; i++) {
+		json_object *entry = json_append_object(list);
+
+		json_put_text(entry, "feature", takeover_feature_name(i));
+		json_put_number(entry, "in_use", plan->takeover.features[i].in_use);
+		json_put_number(entry, "unknown", plan->takeover.features[i].unknown);
+	}
+}
+
 void sm_json_write_dry_run(FILE *stream, const struct sm *sm, const struct dry_run *plan)
 {
 	json_object *report = start_report(), *list = json_put_array(report, "managers");
@@ -234,6 +249,7 @@ void sm_json_write_dry_run(FILE *stream, const struct sm *sm, const struct dry_r
 			add_port(json_append_object(list), "at", end->port);
 	add_routes(report, sm->routes);
 	json_put_number(report, "live_lids_changed", plan->active_lids_changed);
+	add_takeover(report, plan);
 	list = json_put_array(report, "changes");
 	array_for_each(change, plan->changes, plan->count) {
 		json_object *entry = json_append_object(list);

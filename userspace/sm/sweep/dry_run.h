@@ -3,7 +3,7 @@
 #ifndef TUSSAH_SM_SWEEP_DRY_RUN_H
 #define TUSSAH_SM_SWEEP_DRY_RUN_H
 
-#include "userspace/sm/sm.h"
+#include "userspace/sm/takeover.h"
 
 struct planned_change {
 	const struct fabric_port *port;
@@ -16,7 +16,9 @@ struct dry_run {
 	struct planned_change *changes;
 	u32 count;
 	u32 active_lids_changed; /* how many Active ports would get another LID */
-	struct key_map tables;	 /* by port and attribute: the index into `changes`, plus 1 */
+	struct takeover takeover;
+	bool refused;	       /* a real start would be refused by takeover_guard() */
+	struct key_map tables; /* by port and attribute: the index into `changes`, plus 1 */
 };
 
 /* Takes the place of mad_submit() for a Set. */

@@ -13,6 +13,7 @@
 #include "userspace/sm/sweep/changes.h"
 #include "userspace/sm/sweep/dry_run.h"
 #include "userspace/sm/sweep/steps.h"
+#include "userspace/sm/takeover.h"
 
 #define FULL_SWEEP_MS 600000
 #define FIRST_RETRY_MS 250
@@ -290,7 +291,10 @@ static bool discover(struct sweep *sweep, bool *retry_soon)
 	sm_nodes_attach(sweep->fabric, sm->fabric);
 	sm->own_lid = mad_get(sweep->fabric->self->port->info, PORT_INFO_LID);
 	sm->own_capabilities = mad_get(sweep->fabric->self->port->info, PORT_INFO_CAPABILITIES);
-	return sm->dry_run || election_run(sm, sweep->fabric);
+	if (!sm->dry_run)
+		return takeover_guard(sm, sweep->fabric) && election_run(sm, sweep->fabric);
+	takeover_inspect(sm, sweep->fabric, &sm->dry_run->takeover);
+	return true;
 }
 
 static void schedule_next(struct sm *sm, bool retry_soon, u64 now_ms)
