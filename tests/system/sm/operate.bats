@@ -92,6 +92,19 @@ status_fails_with() {
 	wait_until tussah-sm status
 }
 
+@test "a standby takes no drain, and the master says that it knows of none" {
+	manage -p 5
+	local master=$started
+	start H5 tussah-sm
+	wait_until grep -qi standby H5.log
+	run -2 tussah-sm drain S4
+	[[ $output == *'several subnet managers run here'*'(master)'* ]]
+	run -1 tussah-sm drain --guid "$(on H5 ibstat -p)" S4
+	[[ $output == *'is a standby'* ]]
+	run -0 tussah-sm drain --pid "$master" S4
+	[[ $output == *'"H5"'*'does not know of this drain'*'safe to power off' ]]
+}
+
 @test "partitions are edited by host names, and OpenSM reads the result alike" {
 	printf '# ours\nDefault=0x7fff, ipoib : ALL=limited, SELF=full; # closed\n' >open.conf
 	cp open.conf original

@@ -31,6 +31,14 @@ int control_need_fabric(struct control_job *job)
 			    "This subnet manager manages no fabric now; see `tussah-sm status`");
 }
 
+void control_mention_standbys(struct control_job *job, const char *advice)
+{
+	fabric_for_each_end(end, job->sm->fabric)
+		if (end != job->sm->fabric->self && fabric_port_has(end->port, SMP_IS_SM))
+			fprintf(job->output, "The standby subnet manager at %s %s.\n",
+				fabric_port_name(end->port).text, advice);
+}
+
 static int check_programmed(struct control_job *job, u32 unmet_settings)
 {
 	if (control_need_fabric(job))

@@ -41,6 +41,9 @@ struct control_job {
 /* Fails unless the SM is the master, and has routed the fabric. */
 int control_need_fabric(struct control_job *job);
 
+/* Prints a line for each other SM on the fabric, which knows nothing of our drains and files. */
+void control_mention_standbys(struct control_job *job, const char *advice);
+
 /* Sweeps, and fails if the routes or a port's settings could not be written. */
 int control_sweep(struct control_job *job, u32 unmet_settings);
 

@@ -126,6 +126,7 @@ static int confirm_drained(struct control_job *job, const struct drains *named)
 				job,
 				"Routes still use %s, because some host has no other way. It stays drained",
 				drain_name(drain).text);
+	control_mention_standbys(job, "does not know of this drain; drain again if it takes over");
 	array_for_each(drain, named->list, named->count)
 		fprintf(job->output, "No traffic crosses %s: safe to power off\n",
 			drain_name(drain).text);

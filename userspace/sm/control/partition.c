@@ -179,6 +179,8 @@ int control_edit_partition(struct control_job *job)
 		partition_report_edit(job->output, job->sm->fabric, &file.partitions, pkey,
 				      edit->path, job->request->json);
 	}
+	if (edit->path && !job->request->json)
+		control_mention_standbys(job, "needs a copy of the file, and a reload");
 	partition_file_close(&file);
 	array_for_each(port, ports.list, ports.count)
 		free(port->name);
