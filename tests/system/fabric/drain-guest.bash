@@ -17,6 +17,10 @@ retransmissions() {
 	dmesg | grep -cE "$RETRANSMITTED" || :
 }
 
+qp_lines() {
+	dmesg | grep -cE 'QP [0-9]+: reason' || :
+}
+
 has_retransmitted_since() {
 	(($(retransmissions) > $1))
 }
@@ -47,15 +51,20 @@ unplug_without_drain() {
 
 # drain_and_unplug cable|switch
 drain_and_unplug() {
-	local before
+	local before target logged
 	stream_across_the_spine
-	prints 'safe to power off$' tussah-sm drain "${!1}"
+	target=$cable
+	[[ $1 == cable ]] || target=$switch
+	# The kernel logs at most ten such lines in five seconds, and none may be left out here.
+	sleep 5
+	logged=$(qp_lines)
+	prints 'safe to power off$' tussah-sm drain "$target"
 	before=$(retransmissions)
 	kill -STOP "$(<tussah-sm.pid)"
-	tussah fabric unplug "${!1}"
+	tussah fabric unplug "$target"
 	stream_advances
 	kill -CONT "$(<tussah-sm.pid)"
 	wait_until prints 'Drained .*: not on the fabric' tussah-sm status
 	stream_ends_well
-	(($(retransmissions) == before))
+	(($(retransmissions) == before && $(qp_lines) - logged < 10))
 }

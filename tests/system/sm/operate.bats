@@ -11,7 +11,7 @@ setup() {
 
 restart() {
 	kill "$started" && wait "$started"
-	manage "$@"
+	manage
 }
 
 keys_of() {
