@@ -123,6 +123,8 @@ load helpers
 	done
 	once H0
 	routes_are_sound
+	# These exist only if one of the killed SMs got that far.
+	rm -f state/*/{acknowledged,baseline,control}
 	[ "$(echo state/*/*)" = "$(echo state/*/{guid2lid,lock,status.json})" ]
 }
 
