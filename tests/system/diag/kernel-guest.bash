@@ -39,7 +39,7 @@ healthy_tree() {
 }
 
 is_active() {
-	[[ $(smpquery -C tib0 -D portinfo "$@") == *LinkState:*Active* ]]
+	prints '^LinkState:\.*Active$' smpquery -C tib0 -D portinfo "$@"
 }
 
 flapping_cable() {
@@ -51,6 +51,8 @@ flapping_cable() {
 		tussah fabric unplug S0:6
 		tussah fabric plug S0:6
 	done
+	# A manager may ignore a burst of traps from one switch, so it is told to sweep.
+	kill -HUP "$(<"$SM.pid")"
 	wait_until is_active 0,1 6
 	wait_until routes_are_sound
 	prints 'LinkDownedCounter:\.*5$' perfquery "$lid" 6
