@@ -178,6 +178,17 @@ misroute() {
 	done
 }
 
+# ibsim hands a vendor's MAD to the program at that port, which its library then crashes.
+@test "nodes that claim to be Mellanox's but lack its attributes are healthy, and so is their manager" {
+	mkfabric fattree 8 --radix 4 | sed 's/^\(Hca\|Switch\)/vendid=0x2c9\n&/' >"$BATS_TEST_TMPDIR/vendor.net"
+	fabric "$BATS_TEST_TMPDIR/vendor.net"
+	managed_by "$SM" -s 0
+	on H5 smpquery -D nodeinfo 0 | grep 'VendorId.*0x0002c9'
+	diag 0
+	reported '.nodes_with_firmware == 0'
+	role_is H0 MASTER
+}
+
 @test "with no manager, that is the one fault" {
 	fabric fattree 16 --radix 8
 	diag 1

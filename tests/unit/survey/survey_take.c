@@ -330,6 +330,7 @@ TEST(firmware_and_adaptive_routing_come_from_the_vendors_attributes)
 	lab_survey_with(&surveyor, &survey);
 	assert_string_equal(details_of(&survey, "H63")->firmware, "20.43.2566");
 	assert_string_equal(details_of(&survey, "H63")->psid, "MT_0000000223?xx");
+	assert_string_equal(details_of(&survey, "H0")->firmware, "20.43.2566");
 	assert_string_equal(details_of(&survey, "H1")->firmware, "2.42.50");
 	assert_int_equal(details_of(&survey, "S0")->adaptive_routing, SURVEY_YES);
 	assert_int_equal(details_of(&survey, "S1")->adaptive_routing, SURVEY_NO);

@@ -62,6 +62,18 @@ static void ask_once(struct gs_agent *agent)
 	}
 }
 
+/* The first ones are far apart, so that one broken switch does not hide them all. */
+static void ask_first_of(const struct gs_model *model, const struct fabric_end_port *self)
+{
+	for (u32 i = 0; i < FIRST_ASKED; i++) {
+		struct gs_agent *agent = model->agents[i * model->count / FIRST_ASKED];
+
+		if (!agent->all->optional ||
+		    (agent->end != self && !fabric_port_has(agent->end->port, SMP_IS_SM)))
+			ask_once(agent);
+	}
+}
+
 void gs_agents_start(struct gs_agents *agents, struct fabric *fabric)
 {
 	const struct fabric_end_port *self = fabric->self;
@@ -87,16 +99,14 @@ void gs_agents_start(struct gs_agents *agents, struct fabric *fabric)
 			.all = agents,
 		};
 		/* Our own port answers without the fabric, so it says nothing of its model. */
-		if (end == self)
+		if (end == self && !agents->optional)
 			ask_once(&agents->list[i]);
 		else
 			add_to_model(agents, &agents->list[i]);
 	}
 	free(owners);
-	/* The first ones are far apart, so that one broken switch does not hide them all. */
 	for (size_t cursor = 0; (model = key_map_next(&agents->models, &cursor));)
-		for (u32 i = 0; i < FIRST_ASKED; i++)
-			ask_once(model->agents[i * model->count / FIRST_ASKED]);
+		ask_first_of(model, self);
 }
 
 void gs_agent_answered(struct gs_agent *agent)

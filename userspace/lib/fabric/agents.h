@@ -23,6 +23,11 @@ struct gs_agent {
 struct gs_agents {
 	/* The caller sets these. */
 	u8 mgmt_class, sl;
+	/*
+	 * A node may lack the class, and a request then goes on to its host's programs. So our own
+	 * port and those of subnet managers are not among the first to be asked.
+	 */
+	bool optional;
 	void (*ask)(struct gs_agent *agent); /* submits the agent's first requests */
 	/* Optional. Says whether an end port is to be asked. */
 	bool (*wanted)(const struct fabric_end_port *end, const void *context);

@@ -73,6 +73,7 @@ void scan_firmware(struct survey_scan *scan)
 	struct firmware_scan firmware = {
 		.agents = { .mgmt_class = MAD_CLASS_MELLANOX,
 			    .sl = mad_get(scan->survey->fabric->self->port->info, PORT_INFO_SM_SL),
+			    .optional = true,
 			    .ask = ask_firmware,
 			    .wanted = may_have_general_info,
 			    .context = scan->survey },
