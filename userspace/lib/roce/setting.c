@@ -20,17 +20,17 @@ static const struct setting_traits {
 	bool is_dcb, is_rounded;
 } setting_traits[] = {
 	[ROCE_SET_DCBX] = { "DCBX", 1, .is_dcb = true },
-	[ROCE_SET_MTU] = { "MTU", 1 },
+	[ROCE_SET_MTU] = { "MTU", 1, .is_dcb = false },
 	[ROCE_SET_DSCPS] = { "trust", ROCE_DSCPS, .is_dcb = true },
 	[ROCE_SET_PFC] = { "PFC", 1, .is_dcb = true },
-	[ROCE_SET_PAUSE] = { "global pause", 2 },
+	[ROCE_SET_PAUSE] = { "global pause", 2, .is_dcb = false },
 	[ROCE_SET_CABLE] = { "cable length", 1, .is_dcb = true },
 	[ROCE_SET_BUFFERS] = { "buffers", ROCE_PRIORITIES, .is_dcb = true },
 	[ROCE_SET_BUFFER_SIZES] = { "buffer sizes", DCBX_MAX_BUFFERS, true, true },
 	[ROCE_SET_MAXRATE] = { "rate limits", IEEE_8021QAZ_MAX_TCS, true, true },
 	[ROCE_SET_ETS] = { "ETS", ROCE_ETS_VALUES, true, true },
-	[ROCE_SET_TOS] = { "rdma_cm's ToS", 1 },
-	[ROCE_SET_VERSION] = { "rdma_cm's RoCE version", 1 },
+	[ROCE_SET_TOS] = { "rdma_cm's ToS", 1, .is_dcb = false },
+	[ROCE_SET_VERSION] = { "rdma_cm's RoCE version", 1, .is_dcb = false },
 };
 
 struct roce_setting roce_setting(enum roce_setting_kind kind, const char *owner, int port)
