@@ -12,6 +12,7 @@
 #define QUICK_SEEDS 12
 #define ALL_SEEDS 2000
 #define HOSTS 16 /* of the usual tree, in which they are the first nodes */
+#define SWITCHES 20
 
 static const u8 broadcast[GID_SIZE] = { 0xff, 0x12,	   0x40, 0x1b, 0xff,
 					0xff, [12] = 0xff, 0xff, 0xff, 0xff };
@@ -411,7 +412,7 @@ static void fabrics_come_up_under_random_mixes_of_quirks(void **state)
 		lab->forward_us = 1 + random_below(&random, 20);
 		lab->answer_us = 20 + random_below(&random, 200);
 		fault = first_fault(lab, random_below(&random, 2),
-				    random_below(&random, lab->topology.count));
+				    random_below(&random, HOSTS + SWITCHES));
 		if (fault)
 			fail_msg("seed %u: %s", seed, fault);
 		lab_free(lab);

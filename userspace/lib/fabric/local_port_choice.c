@@ -17,14 +17,14 @@
 /* NVIDIA's Fabric Manager guide gives this as the mark of the adapter that leads to NVSwitches. */
 #define NVLINK_MARK "SMDL=SW_MNG"
 
-struct host_port {
+struct listed_port {
 	struct umad_port_name name;
 	u64 guid;
 	bool has_link, sm_disabled;
 };
 
 /* Lists the ports whose link layer reads InfiniBand, in the order of their names. */
-static u32 list_host_ports(struct host_port **ports)
+static u32 list_ports(struct listed_port **ports)
 {
 	struct umad_device_node *devices = umad_init() ? NULL : umad_get_ca_device_list();
 	u32 count = 0;
@@ -40,13 +40,13 @@ static u32 list_host_ports(struct host_port **ports)
 		for (int number = 0; number < UMAD_CA_MAX_PORTS && number <= adapter.numports;
 		     number++) {
 			const umad_port_t *port = adapter.ports[number];
-			struct host_port *listed;
+			struct listed_port *listed;
 
 			if (!port || (strcmp(port->link_layer, "InfiniBand") != 0 &&
 				      strcmp(port->link_layer, "IB") != 0))
 				continue;
 			listed = MEMORY_APPEND(*ports, count);
-			*listed = (struct host_port){
+			*listed = (struct listed_port){
 				.name.port = number,
 				.guid = be64toh(port->port_guid),
 				.has_link = port->state > SMP_PORT_DOWN,
@@ -99,7 +99,7 @@ static bool manages_nvlink(const char *device)
 }
 
 /* Returns why the port cannot be used, or NULL. NVLink's is used only if its GUID was given. */
-static const char *objection(const struct host_port *port, bool is_named)
+static const char *objection(const struct listed_port *port, bool is_named)
 {
 	if (is_omni_path(port->name.device))
 		return "is an Omni-Path port";
@@ -112,13 +112,13 @@ static const char *objection(const struct host_port *port, bool is_named)
 
 int local_port_choose(u64 guid, struct local_port *choice)
 {
-	const struct host_port *best = NULL;
-	struct host_port *ports;
-	u32 count = list_host_ports(&ports);
+	const struct listed_port *best = NULL;
+	struct listed_port *ports;
+	u32 count = list_ports(&ports);
 
 	*choice = (struct local_port){ 0 };
 	for (u32 i = 0; i < count; i++) {
-		const struct host_port *port = &ports[i];
+		const struct listed_port *port = &ports[i];
 		const char *why;
 
 		if ((guid && port->guid != guid) || (best && best->has_link >= port->has_link))
