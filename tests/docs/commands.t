@@ -14,7 +14,7 @@ my $prefix = $ENV{TUSSAH_PREFIX} // die "run this through tests/run\n";
 my $COMPLETIONS = "$prefix/share/bash-completion/completions";
 
 # Actions that have help of their own.
-my %ACTIONS = ('tussah-perf' => [qw(mpi rds report storage)], 'tussah-sm' => [qw(route status)]);
+my %ACTIONS = ('tussah-diag' => [qw(diff monitor topology)], 'tussah-perf' => [qw(mpi rds report storage)], 'tussah-sm' => [qw(route status)]);
 
 # Those that it defines, and not those that its sentences and examples mention.
 sub options_in {

@@ -287,18 +287,18 @@ static void put_scope(FILE *page, const struct diag_run *run)
 	time_t seconds = (time_t)(survey->time_ms / 1000);
 	struct string text;
 	char when[48] = "";
-	u32 hosts = 0;
 
-	fabric_for_each_end(end, survey->fabric)
-		hosts += fabric_end_is_host(end);
 	if (seconds)
 		strftime(when, sizeof(when), " Read on %F at %T UTC.", gmtime(&seconds));
 	text = string_format("Switches %u, host ports %u, links %u.%s",
-			     survey->fabric->switch_count, hosts, fabric_link_count(survey->fabric),
-			     when);
+			     survey->fabric->switch_count, fabric_host_count(survey->fabric),
+			     fabric_link_count(survey->fabric), when);
 	if (run->options.hosts)
 		string_append(&text, " Only the paths among %.500s were examined.",
 			      run->options.hosts);
+	if (run->options.between[0])
+		string_append(&text, " Only the paths between %.200s and %.200s were examined.",
+			      run->options.between[0], run->options.between[1]);
 	if (!survey->counters)
 		string_append(&text, " There were no counters to examine.");
 	if (!survey->lfts && survey->fabric->switch_count)

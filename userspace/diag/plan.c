@@ -131,6 +131,14 @@ int plan_match(struct plan *plan, const struct fabric *fabric, struct string *er
 	array_for_each(planned, plan->nodes, plan->node_count)
 		if (!planned->found && planned->guid)
 			take_node(&matching, planned, node_with_guid(fabric, planned->guid));
+	array_for_each(planned, plan->nodes, plan->node_count) {
+		if (result || !planned->port_assumed || !plan_node_is_switch(planned))
+			continue;
+		*error = string_format(
+			"%u: \"%s\" is a switch, but the table has no column for its port",
+			planned->line, string_printable(planned->name).text);
+		result = -EINVAL;
+	}
 	key_map_clear(&matching.taken);
 	node_index_free(matching.index);
 	return result;

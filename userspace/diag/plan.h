@@ -14,6 +14,7 @@ struct plan_node {
 	u64 guid;   /* or 0 */
 	u8 type;    /* enum smp_node_type, or 0 if the plan does not say */
 	u8 top_port;
+	bool port_assumed; /* the table has no column for its port, which was taken to be 1 */
 	u32 line;
 	const struct fabric_node *found; /* see plan_match() */
 };

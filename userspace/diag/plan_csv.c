@@ -210,6 +210,7 @@ static int read_cable_end(struct plan_table *table, u32 side, struct plan_end *e
 	const char *port = cell_of(table, COLUMN_PORT, side),
 		   *guid_cell = cell_of(table, COLUMN_GUID, side);
 	struct plan_node *node;
+	bool assumed = false;
 	u64 guid = 0;
 
 	if (*guid_cell && !read_guid_cell(guid_cell, &guid))
@@ -218,8 +219,8 @@ static int read_cable_end(struct plan_table *table, u32 side, struct plan_end *e
 				 guid_cell);
 	if (!*port && colon && read_port_number(colon + 1, &end->port))
 		*colon = '\0';
-	else if (!*port && table->columns[COLUMN_PORT][side] == NO_COLUMN &&
-		 table->columns[COLUMN_PORT][!side] != NO_COLUMN)
+	else if ((assumed = table->columns[COLUMN_PORT][side] == NO_COLUMN &&
+			    table->columns[COLUMN_PORT][!side] != NO_COLUMN))
 		end->port = 1;
 	else if (!read_port_number(port, &end->port))
 		return text_fail(
@@ -231,6 +232,7 @@ static int read_cable_end(struct plan_table *table, u32 side, struct plan_end *e
 		return text_fail(table->text, "port %u has no node", end->port);
 	end->node = plan_add_node(table->plan, name, guid, table->text->line);
 	node = &table->plan->nodes[end->node];
+	node->port_assumed |= assumed;
 	node->top_port = end->port > node->top_port ? end->port : node->top_port;
 	return 0;
 }

@@ -80,6 +80,9 @@ refused() {
 	refused '' 'the table has no cables'
 	small_tree | sed 's/n2 mlx5_0/n1 mlx5_1/' | dump_of >plan.topo
 	refused 'leaf1,1,n1,1' 'bad.csv:2: several nodes match "n1"'
+	printf 'switch,port,host\nleaf2,1,n3\nleaf2,7,spine1\n' >bad.csv
+	run -2 tussah diag --from plan.topo --expect bad.csv
+	[[ $output == *'bad.csv:3: "spine1" is a switch, but the table has no column for its port' ]]
 	echo 'rack,row' >bad.csv
 	run -2 tussah diag --from plan.topo --expect bad.csv
 	[[ $output == *'has no headings for a table of cables'* ]]

@@ -67,14 +67,13 @@ void metrics_put_figure(struct metrics_output output, const char *name, const ch
 
 void metrics_put_fabric(struct metrics_output output, const struct fabric *fabric)
 {
-	u32 degraded = 0, hosts = 0;
+	u32 degraded = 0;
 
-	fabric_for_all_ports(port, fabric) {
+	fabric_for_all_ports(port, fabric)
 		degraded += fabric_link_is_degraded(port);
-		hosts += port->end && fabric_end_is_host(port->end);
-	}
 	metrics_put_figure(output, "switches", "Switches in the subnet", fabric->switch_count);
-	metrics_put_figure(output, "host_ports", "Adapter and router ports in the subnet", hosts);
+	metrics_put_figure(output, "host_ports", "Adapter and router ports in the subnet",
+			   fabric_host_count(fabric));
 	metrics_put_figure(output, "links", "Links that are up", fabric_link_count(fabric));
 	metrics_put_figure(output, "degraded_links",
 			   "Links slower or narrower than both ends allow", degraded);
