@@ -5,7 +5,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
 	const struct check_links no_links = { 0 };
 	const struct host_info empty_host = { 0 };
-	struct baseline baseline = { 0 };
+	struct host_baseline baseline = { 0 };
 	struct findings findings = { 0 };
 	struct text text;
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# shellcheck disable=SC2016,SC2034,SC2154 # quoted commands; variables of bats and hosts.bash
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034,SC2154 # quoted commands; variables of bats and hosts.bash
 bats_require_minimum_version 1.5.0
 
 setup() {
@@ -188,7 +188,6 @@ signal_far_end() {
 }
 
 # check_peer -STATUS OPTION...: sets $finding to the status and message of the finding "peer".
-# shellcheck disable=SC2030,SC2031 # run sets it here
 check_peer() {
 	run "$1" as_user b tussah check --json --device tussah0 "${@:2}"
 	finding=$(jq -r '.findings[] | select(.check == "peer") | "\(.status) \(.message)"' <<<"$output")

@@ -26,10 +26,10 @@ static const struct field saved_adapter_fields[] = {
 };
 
 static const struct field baseline_fields[] = {
-	FIELD_INTEGER(baseline, format),
-	FIELD_TEXT(baseline, kind),
-	FIELD_ARRAY(baseline, ports.items, ports.count, saved_port_fields, .key = "ports"),
-	FIELD_ARRAY(baseline, adapters, adapter_count, saved_adapter_fields),
+	FIELD_INTEGER(host_baseline, format),
+	FIELD_TEXT(host_baseline, kind),
+	FIELD_ARRAY(host_baseline, ports.items, ports.count, saved_port_fields, .key = "ports"),
+	FIELD_ARRAY(host_baseline, adapters, adapter_count, saved_adapter_fields),
 	{ 0 },
 };
 
@@ -38,9 +38,9 @@ static const char *device_of(const struct host_adapter *adapter)
 	return string_or(adapter->device, adapter->bond_device);
 }
 
-struct baseline baseline_of_host(const struct host_info *host, const struct check_links *links)
+struct host_baseline baseline_of_host(const struct host_info *host, const struct check_links *links)
 {
-	struct baseline baseline = { .format = BASELINE_FORMAT, .kind = BASELINE_KIND };
+	struct host_baseline baseline = { .format = BASELINE_FORMAT, .kind = BASELINE_KIND };
 
 	array_for_each(link, links->items, links->count)
 		if (link->active)
@@ -62,7 +62,7 @@ struct baseline baseline_of_host(const struct host_info *host, const struct chec
 	return baseline;
 }
 
-int baseline_save(const struct baseline *baseline, const char *path)
+int baseline_save(const struct host_baseline *baseline, const char *path)
 {
 	struct atomic_file file;
 	int error = atomic_file_open(&file, path, 0644);
@@ -76,13 +76,15 @@ int baseline_save(const struct baseline *baseline, const char *path)
 	return atomic_file_commit(&file);
 }
 
-static int read_baseline(struct text *text, json_object *top, struct baseline *baseline)
+static int read_baseline(struct text *text, json_object *top, struct host_baseline *baseline)
 {
 	const char *wrong = fields_from_json(baseline_fields, top, baseline);
 
 	if (strcmp(baseline->kind, BASELINE_KIND) != 0)
 		return json_refuse(text, "not a baseline saved by `tussah check --save-baseline`");
-	if (baseline->format != BASELINE_FORMAT)
+	if (baseline->format < 0)
+		wrong = "format";
+	else if (baseline->format != BASELINE_FORMAT)
 		return json_refuse(text, "its format is %lld, and this tussah reads only format %d",
 				   (long long)baseline->format, BASELINE_FORMAT);
 	if (!baseline->ports.count)
@@ -94,12 +96,12 @@ static int read_baseline(struct text *text, json_object *top, struct baseline *b
 	return wrong ? json_refuse(text, "it has a wrong or missing `%s`", wrong) : 0;
 }
 
-int baseline_parse(struct text *text, struct baseline *baseline)
+int baseline_parse(struct text *text, struct host_baseline *baseline)
 {
 	json_object *top;
 	int error = json_parse_text(text, "the baseline", BASELINE_MAX_OBJECTS, &top);
 
-	*baseline = (struct baseline){ 0 };
+	*baseline = (struct host_baseline){ 0 };
 	if (!error)
 		error = read_baseline(text, top, baseline);
 	json_object_put(top);
@@ -174,7 +176,7 @@ static void compare_adapter(struct findings *findings, const struct baseline_ada
 			"reseat the card" OR_SAVE);
 }
 
-void baseline_diagnose(struct findings *findings, const struct baseline *baseline,
+void baseline_diagnose(struct findings *findings, const struct host_baseline *baseline,
 		       const struct host_info *host, const struct check_links *links,
 		       const char *device)
 {
@@ -201,7 +203,7 @@ void baseline_diagnose(struct findings *findings, const struct baseline *baselin
 			    ports == 1 ? "" : "s", adapters, adapters == 1 ? "" : "s");
 }
 
-void baseline_free(struct baseline *baseline)
+void baseline_free(struct host_baseline *baseline)
 {
 	fields_free(baseline_fields, baseline);
 }

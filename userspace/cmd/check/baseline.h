@@ -15,7 +15,7 @@ struct baseline_adapter {
 	int64_t pcie_width, pcie_speed_mts;
 };
 
-struct baseline {
+struct host_baseline {
 	int64_t format;
 	char kind[24];
 	struct check_links ports;
@@ -23,20 +23,21 @@ struct baseline {
 	size_t adapter_count;
 };
 
-struct baseline baseline_of_host(const struct host_info *host, const struct check_links *links);
+struct host_baseline baseline_of_host(const struct host_info *host,
+				      const struct check_links *links);
 
 /* Replaces the file. Returns 0 or -errno. */
-int baseline_save(const struct baseline *baseline, const char *path);
+int baseline_save(const struct host_baseline *baseline, const char *path);
 
 /* Returns 0, or -errno with text->error set. The caller frees `baseline` in either case. */
-int baseline_parse(struct text *text, struct baseline *baseline);
+int baseline_parse(struct text *text, struct host_baseline *baseline);
 
 /* Adds "baseline": a failure for each loss, or else one that is ok. `device` selects, or is NULL.
  */
-void baseline_diagnose(struct findings *findings, const struct baseline *baseline,
+void baseline_diagnose(struct findings *findings, const struct host_baseline *baseline,
 		       const struct host_info *host, const struct check_links *links,
 		       const char *device);
 
-void baseline_free(struct baseline *baseline);
+void baseline_free(struct host_baseline *baseline);
 
 #endif

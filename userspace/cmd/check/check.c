@@ -202,7 +202,7 @@ static bool check_baseline(struct check_report *report, const struct check_optio
 			   const struct host_info *host)
 {
 	struct finding_subject subject = finding_subject(&report->findings, "host");
-	struct baseline baseline = { 0 };
+	struct host_baseline baseline = { 0 };
 	struct text text;
 	int error = options->baseline ? text_open(&text, options->baseline, BASELINE_MAX_BYTES) :
 					sysfs_open(&text, BASELINE_FILE, BASELINE_MAX_BYTES);
@@ -224,7 +224,7 @@ static void save_baseline(struct check_report *report, const struct check_option
 			  const struct host_info *host)
 {
 	struct finding_subject subject = finding_subject(&report->findings, "host");
-	struct baseline baseline = baseline_of_host(host, &report->links);
+	struct host_baseline baseline = baseline_of_host(host, &report->links);
 	const char *path = options->baseline ?: BASELINE_FILE, *why_not = NULL;
 	int error;
 
