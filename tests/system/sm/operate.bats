@@ -96,7 +96,7 @@ status_fails_with() {
 	manage -p 5
 	local master=$started
 	start H5 tussah-sm
-	wait_until grep -qi standby H5.log
+	wait_until grep -q 'Standing by' H5.log
 	run -2 tussah-sm drain S4
 	[[ $output == *'several subnet managers run here'*'(master)'* ]]
 	run -1 tussah-sm drain --guid "$(on H5 ibstat -p)" S4
