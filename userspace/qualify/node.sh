@@ -22,7 +22,8 @@ node_survey() {
 }
 
 # call_partner NAME DEVICE FAR_DEVICE: without devices, `tussah perf` chooses.
-# The first run checks every byte, and waits for the listener. The second is timed.
+# The first run checks every byte, and waits for the listener. The second is timed. It keeps little
+# in flight, so that a very slow node still ends it in time.
 call_partner() {
 	set -- "$1" --timeout "$patience" ${2:+--device "$2"} ${3:+--far-device "$3"}
 	deadline=$(($(date +%s) + patience))
@@ -33,7 +34,7 @@ call_partner() {
 		echo "$said" >&2
 		return 1
 	done
-	say "$(tussah perf write-bw,read-bw,send-lat "$@" -p $((TCP_PORT + 1)) --size 8,1M -D 0.3 --json)"
+	say "$(tussah perf write-bw,read-bw,send-lat "$@" -p $((TCP_PORT + 1)) --size 8,256K --depth 8 -D 0.3 --json)"
 }
 
 # listen_twice NAME IDENTITY: starts a listener for each of the partner's two runs. They accept only
