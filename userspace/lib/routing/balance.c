@@ -61,22 +61,6 @@ u64 balance_effort_limit(const struct graph *graph)
 	return REFINING_EFFORT + balance_pass_effort(graph) / 64;
 }
 
-float *balance_slowness(const struct graph *graph)
-{
-	float *slowness = memory_alloc(graph->channel_count, sizeof(*slowness));
-	u32 usual = 0, votes = 0;
-
-	/* Boyer and Moore's majority vote. */
-	for (u32 c = 0; c < graph->channel_count; c++) {
-		if (!votes)
-			usual = graph->channels[c].mbps;
-		votes += graph->channels[c].mbps == usual ? 1 : -1;
-	}
-	for (u32 c = 0; c < graph->channel_count; c++)
-		slowness[c] = (float)usual / (float)graph->channels[c].mbps;
-	return slowness;
-}
-
 static u32 far_end(const struct balancer *b, u32 c)
 {
 	return b->choices.steps[c].to;
@@ -205,7 +189,7 @@ static void list_choices(struct balancer *b, u32 target)
 
 static double penalty(const struct balancer *b, u32 c, u32 load)
 {
-	return balance_power(b->scale * b->slowness[c] * load, b->squarings);
+	return loads_power(b->scale * b->slowness[c] * load, b->squarings);
 }
 
 static void reweigh(struct balancer *b, u32 c)
@@ -322,73 +306,11 @@ static void each_host_lid(struct balancer *b,
 	}
 }
 
-double balance_highest_load(const struct routes *routes)
-{
-	float *slowness = balance_slowness(&routes->graph);
-	double highest = 0;
-
-	for (u32 c = 0; c < routes->graph.channel_count; c++)
-		if ((double)slowness[c] * routes->load[c] > highest)
-			highest = (double)slowness[c] * routes->load[c];
-	free(slowness);
-	return highest;
-}
-
-double balance_load_bound(const struct graph *graph)
-{
-	float *slowness = balance_slowness(graph);
-	double bound = 0;
-
-	for (u32 s = 0; s < graph->switch_count; s++) {
-		double capacity = 0;
-
-		graph_for_each_channel(c, graph, s)
-			capacity += 1 / slowness[c];
-		if (capacity > 0 && graph_routes_from(graph, s) / capacity > bound)
-			bound = graph_routes_from(graph, s) / capacity;
-	}
-	free(slowness);
-	return bound;
-}
-
-static int compare_loads(const void *a, const void *b)
-{
-	float x = *(const float *)a, y = *(const float *)b;
-
-	return (x < y) - (x > y);
-}
-
-/* Load moves in steps of one leaf's hosts, so the bound itself may be out of reach. */
-static double lowest_goal(const struct graph *graph)
-{
-	u32 step = 0;
-
-	for (u32 s = 0; s < graph->switch_count; s++)
-		if (graph->switches[s].hosts > step)
-			step = graph->switches[s].hosts;
-	return balance_load_bound(graph) + step;
-}
-
-double balance_goal(const struct routes *routes)
-{
-	const struct graph *graph = &routes->graph;
-	float *loads = balance_slowness(graph);
-	double goal = lowest_goal(graph);
-
-	for (u32 c = 0; c < graph->channel_count; c++)
-		loads[c] *= (float)routes->load[c];
-	qsort(loads, graph->channel_count, sizeof(*loads), compare_loads);
-	if (graph->channel_count && loads[graph->channel_count / 16] > goal)
-		goal = loads[graph->channel_count / 16];
-	free(loads);
-	return goal;
-}
-
 static void refine_all(struct balancer *b, u32 max_passes)
 {
 	u64 passes = min_u64(min_u32(max_passes, MAX_PASSES),
 			     MIN_PASSES + REFINING_EFFORT / balance_pass_effort(b->graph));
-	double highest = balance_highest_load(b->routes), best = highest,
+	double highest = loads_highest(b->routes), best = highest,
 	       bound = graph_load_bound(b->graph);
 
 	/* Load moves in steps of one leaf's hosts, so we stop within one such step of the bound. */
@@ -399,7 +321,7 @@ static void refine_all(struct balancer *b, u32 max_passes)
 		for (u32 c = 0; c < b->graph->channel_count; c++)
 			reweigh(b, c);
 		each_host_lid(b, refine);
-		highest = balance_highest_load(b->routes);
+		highest = loads_highest(b->routes);
 		idle = highest < best || b->squarings < LAST_SQUARINGS ? 0 : idle + 1;
 		if (highest < best)
 			best = highest;
@@ -420,7 +342,7 @@ static void route_by_main_paths(struct routes *routes, const bool *wanted, u32 m
 		.graph = graph,
 		.wanted = wanted,
 		.large = is_large(routes),
-		.slowness = balance_slowness(graph),
+		.slowness = loads_slowness(graph),
 		.load = routes->load,
 		.visits = memory_alloc(graph->switch_count, sizeof(u32)),
 		.hosts = memory_alloc(graph->switch_count, sizeof(u32)),
@@ -459,14 +381,14 @@ static void lower_highest(struct routes *routes, const bool *wanted, double firs
 {
 	const struct graph *graph = &routes->graph;
 	struct relief relief = { .goal = first_goal, .passes = LARGE_PASSES, .wanted = wanted };
-	double lowest = lowest_goal(graph), highest = balance_highest_load(routes);
+	double lowest = loads_lowest_goal(graph), highest = loads_highest(routes);
 
 	for (u64 effort = 0; highest > lowest && effort < balance_effort_limit(graph);) {
 		relief.max_effort = effort ? balance_effort_limit(graph) - effort : 0;
 		if (relief.goal > 0.9 * highest)
 			relief.goal = 0.9 * highest > lowest ? 0.9 * highest : lowest;
 		effort += relieve_channels(routes, &relief);
-		highest = balance_highest_load(routes);
+		highest = loads_highest(routes);
 		if (highest > 1.02 * relief.goal || relief.goal <= lowest)
 			break;
 	}
@@ -478,10 +400,10 @@ void balance_hosts(struct routes *routes, const bool *wanted, u32 max_passes)
 		route_by_main_paths(routes, wanted, max_passes);
 	} else if (routes->is_tree) {
 		route_by_main_paths(routes, wanted, 0);
-		lower_highest(routes, wanted, balance_goal(routes));
+		lower_highest(routes, wanted, loads_goal(routes));
 	} else {
 		cheapest_route_hosts(routes, wanted);
-		lower_highest(routes, wanted, balance_highest_load(routes));
+		lower_highest(routes, wanted, loads_highest(routes));
 	}
 }
 

@@ -34,7 +34,7 @@ struct pricer {
 
 static void set_price(struct priced_hop *hop, u32 margin)
 {
-	hop->price = balance_power((double)hop->slowness * (hop->load + margin), PRICE_SQUARINGS);
+	hop->price = loads_power((double)hop->slowness * (hop->load + margin), PRICE_SQUARINGS);
 }
 
 static void route_by_price(struct pricer *p, const struct graph_destination *destination)
@@ -120,7 +120,7 @@ void cheapest_route_hosts(struct routes *routes, const bool *wanted)
 	struct pricer p = {
 		.routes = routes,
 		.hops = memory_alloc(graph->channel_count, sizeof(struct priced_hop)),
-		.slowness = balance_slowness(graph),
+		.slowness = loads_slowness(graph),
 		.cost = memory_alloc(graph->switch_count, sizeof(double)),
 		.taken = memory_alloc(graph->switch_count, sizeof(u32)),
 		.flow = memory_alloc(graph->switch_count, sizeof(u32)),

@@ -66,7 +66,7 @@ void compute_nodes_route_others(struct routes *routes, const struct graph *view)
 	}
 	balance_hosts(routes, secondary, UINT32_MAX);
 	if (routes->engine != ENGINE_MINHOP)
-		relieve_channels(routes, &(struct relief){ .goal = balance_goal(routes),
+		relieve_channels(routes, &(struct relief){ .goal = loads_goal(routes),
 							   .passes = SECONDARY_PASSES,
 							   .movable = movable });
 	graph_walk_free(&walk);

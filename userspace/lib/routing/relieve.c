@@ -49,7 +49,7 @@ struct reliever {
 
 static double relief_penalty(const struct reliever *r, u32 c, u32 load)
 {
-	return balance_power((double)r->slowness[c] * load, RELIEF_SQUARINGS);
+	return loads_power((double)r->slowness[c] * load, RELIEF_SQUARINGS);
 }
 
 static void set_load(struct reliever *r, u32 c, u32 load)
@@ -235,8 +235,7 @@ static void move_if_better(struct reliever *r, u32 s, u32 flow)
 	r->has_moved = true;
 }
 
-/* Moves the entry of `s`, and then those of the switches behind it, while its path is overloaded.
- */
+/* Moves the entry of `s`, and then those behind it, while its path is overloaded. */
 static void relieve_from(struct reliever *r, u32 s)
 {
 	const u64 *movable = r->relief->movable;
@@ -280,13 +279,14 @@ static void list_overloaded(struct reliever *r)
 u64 relieve_channels(struct routes *routes, const struct relief *relief)
 {
 	const struct graph *graph = &routes->graph;
+	u64 limit = relief->max_effort ? relief->max_effort : balance_effort_limit(graph);
 	struct reliever r = {
 		.routes = routes,
 		.graph = graph,
 		.relief = relief,
 		.channels = memory_alloc(graph->channel_count, sizeof(struct relief_channel)),
 		.entries = memory_alloc(graph->switch_count, sizeof(struct relief_entry)),
-		.slowness = balance_slowness(graph),
+		.slowness = loads_slowness(graph),
 		.overloaded = memory_alloc(graph->channel_count, sizeof(struct graph_channel)),
 	};
 
@@ -311,9 +311,7 @@ u64 relieve_channels(struct routes *routes, const struct relief *relief)
 			    (!relief->wanted || relief->wanted[destination->lid]))
 				relieve_lid(&r, destination);
 		list_overloaded(&r);
-		if ((!r.has_moved && r.tunes) ||
-		    r.effort >=
-			    (relief->max_effort ? relief->max_effort : balance_effort_limit(graph)))
+		if ((!r.has_moved && r.tunes) || r.effort >= limit)
 			break;
 	}
 	free(r.channels);

@@ -276,10 +276,10 @@ static void repair_all(struct repairer *r, const bool *is_new)
 /* The goal is never below the highest load before the failure, which nothing here can lower. */
 static void spread_moved(struct repairer *r, const struct routes *previous)
 {
-	struct relief relief = { .goal = balance_load_bound(r->graph),
+	struct relief relief = { .goal = loads_bound(r->graph),
 				 .passes = SPREADING_PASSES,
 				 .movable = r->moved };
-	double before = balance_highest_load(previous);
+	double before = loads_highest(previous);
 
 	if (before > relief.goal)
 		relief.goal = before;
@@ -293,7 +293,7 @@ bool repair_routes(struct routes *routes, const struct routes *previous)
 	struct repairer r = {
 		.routes = routes,
 		.graph = graph,
-		.slowness = balance_slowness(graph),
+		.slowness = loads_slowness(graph),
 		.was_cut = memory_alloc(graph->switch_count, sizeof(bool)),
 		.cut = memory_alloc(graph->switch_count, sizeof(u32)),
 	};

@@ -31,7 +31,7 @@ static double trial_routing(struct routes *routes)
 {
 	clear_tables(routes);
 	balance_hosts(routes, NULL, TRIAL_PASSES);
-	return balance_highest_load(routes);
+	return loads_highest(routes);
 }
 
 /*
@@ -111,7 +111,7 @@ static bool run_engine(struct routes *routes, u8 engine)
 		rank_and_balance(routes);
 	}
 	balance_switches(routes);
-	routes->planned_load = balance_highest_load(routes);
+	routes->planned_load = loads_highest(routes);
 	return finish_and_verify(routes);
 }
 
@@ -159,10 +159,10 @@ static struct routes *route_afresh(const struct graph *graph, const struct routi
 static bool repair_is_in_doubt(const struct routes *routes, const struct routes *previous)
 {
 	const struct graph *graph = &routes->graph;
-	double highest = balance_highest_load(routes);
+	double highest = loads_highest(routes);
 
 	return routes->is_tree && graph->channel_count < previous->graph.channel_count &&
-	       highest > REPAIR_LIMIT * balance_load_bound(graph) &&
+	       highest > REPAIR_LIMIT * loads_bound(graph) &&
 	       (highest > REPAIR_GOAL * routes->planned_load ||
 		graph->host_count < previous->graph.host_count);
 }
@@ -173,11 +173,11 @@ static bool come_near(struct routes *routes, const struct routes *fresh)
 	double limit = REPAIR_LIMIT * fresh->planned_load;
 
 	routes->planned_load = fresh->planned_load;
-	if (balance_highest_load(routes) > limit && routes->engine != ENGINE_MINHOP)
+	if (loads_highest(routes) > limit && routes->engine != ENGINE_MINHOP)
 		relieve_channels(routes,
 				 &(struct relief){ .goal = REPAIR_GOAL * fresh->planned_load,
 						   .passes = REPAIR_PASSES });
-	return balance_highest_load(routes) <= limit;
+	return loads_highest(routes) <= limit;
 }
 
 static struct routes *repair_or_replace(const struct graph *graph,

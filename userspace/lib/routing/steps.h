@@ -20,11 +20,36 @@ bool order_from_roots(const struct graph *graph, u32 *rank);
 /* Makes the ranks valid again after a failure, keeping as many present routes legal as it can. */
 void order_repair(struct routes *routes);
 
-/* balance.c: fills in the tables with legal paths, and keeps the highest load low. */
+/* loads.c: measures loads, each weighted by the slowness of its channel. */
+
+/* Returns how many times slower each channel is than the usual one. The caller frees it. */
+float *loads_slowness(const struct graph *graph);
+
+double loads_highest(const struct routes *routes);
+
+/* Like graph_load_bound(), but for weighted loads. */
+double loads_bound(const struct graph *graph);
+
+/* Load moves in steps of one leaf's hosts, so this is one such step above the bound. */
+double loads_lowest_goal(const struct graph *graph);
 
 /*
- * Routes the host LIDs that are `wanted` (by LID; NULL means all), adding to the present load.
+ * Returns a load that is worth aiming for: just above the bound, or higher if over a sixteenth of
+ * the channels exceed that, since the bound is then likely to be out of reach.
  */
+double loads_goal(const struct routes *routes);
+
+/* Raises `value` to the power of 2, 4, 8 and so on. */
+static inline double loads_power(double value, u32 squarings)
+{
+	while (squarings--)
+		value *= value;
+	return value;
+}
+
+/* balance.c: fills in the tables with legal paths, and keeps the highest load low. */
+
+/* Routes the host LIDs that are `wanted` (by LID; NULL means all), adding to the present load. */
 void balance_hosts(struct routes *routes, const bool *wanted, u32 max_passes);
 
 /* Routes those LIDs of switches and aggregation nodes that have no routes yet. They add no load. */
@@ -39,29 +64,6 @@ u64 balance_pass_effort(const struct graph *graph);
 /* No further pass of relieve.c starts once it has examined this many channels. */
 u64 balance_effort_limit(const struct graph *graph);
 
-/* Returns how many times slower each channel is than the usual one. The caller frees it. */
-float *balance_slowness(const struct graph *graph);
-
-/* Returns the highest load, weighted by the slowness of its channel. */
-double balance_highest_load(const struct routes *routes);
-
-/* Like graph_load_bound(), but in the same units as balance_highest_load(). */
-double balance_load_bound(const struct graph *graph);
-
-/*
- * Returns a load that is worth aiming for: just above the bound, or higher if over a sixteenth of
- * the channels exceed that, since the bound is then likely to be out of reach.
- */
-double balance_goal(const struct routes *routes);
-
-/* Raises `value` to the power of 2, 4, 8 and so on. */
-static inline double balance_power(double value, u32 squarings)
-{
-	while (squarings--)
-		value *= value;
-	return value;
-}
-
 /* cheapest.c: does the work of balance_hosts() on a large fabric that is not a tree. */
 void cheapest_route_hosts(struct routes *routes, const bool *wanted);
 
@@ -70,8 +72,7 @@ void cheapest_route_hosts(struct routes *routes, const bool *wanted);
 struct relief {
 	double goal; /* a load, weighted by the slowness of its channel */
 	u32 passes;
-	u64 max_effort; /* if not 0, it stops even within a pass after examining this many channels
-			 */
+	u64 max_effort;	    /* if not 0, the most channels to examine, even within a pass */
 	const bool *wanted; /* by LID: those whose routes may move; NULL means all */
 	const u64 *movable; /* the set of entries whose routes may move; NULL means all */
 };

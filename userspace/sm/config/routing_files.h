@@ -19,8 +19,7 @@ int routing_files_parse_groups(struct port_sets *sets, struct text *text);
 /* `list` is a member of `sets`. A group that is not defined gets a warning, and is left out. */
 int routing_files_parse_list(struct port_sets *sets, struct port_set *list, struct text *text);
 
-/* Does fabric_graph() and port_sets_mark(), and warns of a file that names nothing in the fabric.
- */
+/* Does fabric_graph() and port_sets_mark(), and warns of a file that names nothing there. */
 void routing_files_graph(const struct port_sets *sets, struct fabric *fabric, struct graph *graph,
 			 u64 now_ms);
 
