@@ -185,11 +185,13 @@ Requires:       perl(JSON::PP) perl(MIME::Base64) perl(Time::HiRes) perl(lib)
 # RHEL and SLES have bats only in an extra repository.
 Recommends:     bats
 Recommends:     jq
-Recommends:     %{name}-perf %{name}-sm %{name}-verbs
+Recommends:     %{name}-diag %{name}-perf %{name}-sm %{name}-verbs
+Suggests:       clustershell
 
 %description qa
 The command "tussah qualify" tests a host or a cluster against the release
-criteria, and writes the test report as HTML, JSON and JUnit XML.
+criteria, and writes the test report as HTML, JSON and JUnit XML. With
+--acceptance, it names a cluster's bad nodes and cables.
 
 %package ofed-compat
 Summary:        OFED's commands for tussah
