@@ -11,7 +11,7 @@ LOSSLESS='pfc=3:on dscp=26:3 pause=off mtu=1500 tos=106'
 build_driver() {
 	[[ -d $LAB/driver ]] || cp -r "$BATS_TEST_DIRNAME/driver" "$LAB"
 	kernel "$KERNEL" >/dev/null
-	make -s -C "$(kernel --headers "$KERNEL")" M="$LAB/driver" KCFLAGS=-Werror modules
+	make -s -C "$(kernel --headers "$KERNEL")" M="$LAB/driver" KCFLAGS=-Werror CONFIG_DEBUG_INFO_BTF_MODULES= modules
 	GUEST_ENV=("DRIVER=$LAB/driver/dcbnet.ko")
 }
 
