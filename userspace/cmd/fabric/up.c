@@ -23,7 +23,7 @@
 #define HOST_MARK_SHIFT 28
 #define HOST_MARK_MASK 0xfffffffu
 
-struct plan {
+struct fabric_plan {
 	struct topology topology;
 	u32 *devices; /* for each node, its device's number plus one, or 0 */
 	u32 device_count;
@@ -67,7 +67,7 @@ static int read_topology(struct topology *topology, const char *path)
 	return error ? message_error(error, "%s", text.error) : 0;
 }
 
-static int add_device(struct plan *plan, const struct topology_node *node)
+static int add_device(struct fabric_plan *plan, const struct topology_node *node)
 {
 	if (node->type != SMP_ADAPTER || node->port_count > TIB_MAX_DEVICE_PORTS)
 		return message_error(-EINVAL,
@@ -83,7 +83,7 @@ static int add_device(struct plan *plan, const struct topology_node *node)
 	return 0;
 }
 
-static int add_named_devices(struct plan *plan, char *list)
+static int add_named_devices(struct fabric_plan *plan, char *list)
 {
 	struct topology_node *node;
 	int error = 0;
@@ -100,7 +100,7 @@ static int add_named_devices(struct plan *plan, char *list)
 	return error;
 }
 
-static int choose_devices(struct plan *plan, const struct fabric_options *options)
+static int choose_devices(struct fabric_plan *plan, const struct fabric_options *options)
 {
 	int error = 0;
 	u64 count;
@@ -130,7 +130,7 @@ static void mark_guid(u64 *guid, u64 mark)
 }
 
 /* Two hosts would make up the same GUIDs, so each adds a hash of its end of the first tunnel. */
-static void make_guids_unique(struct plan *plan)
+static void make_guids_unique(struct fabric_plan *plan)
 {
 	struct string end = tunnel_address_text(&plan->tunnels[0].local);
 	u32 hash = 2166136261u; /* FNV-1a */
@@ -152,14 +152,14 @@ static void make_guids_unique(struct plan *plan)
  * The kernel's SRP target listens on a node's GUID as its service ID, and the connection manager
  * reserves those that start with 0x02. 0x06 is locally administered too.
  */
-static void avoid_reserved_service_ids(struct plan *plan)
+static void avoid_reserved_service_ids(struct fabric_plan *plan)
 {
 	for (u32 i = 0; i < plan->topology.count; i++)
 		if (plan->topology.nodes[i]->type != SMP_SWITCH)
 			plan->topology.nodes[i]->guid |= 0x04ull << 56;
 }
 
-static int make_plan(struct plan *plan, const struct fabric_options *options)
+static int make_plan(struct fabric_plan *plan, const struct fabric_options *options)
 {
 	const char *file = options->operands[0];
 	int error =
@@ -237,7 +237,7 @@ static void put_tunnel(struct nl_msg *request, const struct tunnel *tunnel)
 	nla_nest_end(request, nest);
 }
 
-static int send_plan(struct module *module, const struct plan *plan)
+static int send_plan(struct module *module, const struct fabric_plan *plan)
 {
 	size_t size = plan->tunnel_count * TUNNEL_ROOM;
 	struct nl_msg *request;
@@ -257,7 +257,7 @@ static int send_plan(struct module *module, const struct plan *plan)
 	return module_call(module, request, NULL, NULL);
 }
 
-static void print_summary(const struct plan *plan)
+static void print_summary(const struct fabric_plan *plan)
 {
 	u32 switches = 0, adapters = 0;
 
@@ -277,7 +277,7 @@ static void print_summary(const struct plan *plan)
 
 int fabric_up(struct module *module, const struct fabric_options *options)
 {
-	struct plan plan = { 0 };
+	struct fabric_plan plan = { 0 };
 	int error = make_plan(&plan, options);
 
 	if (!error)
