@@ -97,10 +97,9 @@ static double rate_at(const struct survey *survey, const struct fabric_port *por
 {
 	s64 increase = increase_at(survey, port, counter);
 
-	if (increase < 0 || survey->counters->time_ms <= survey->earlier_counters->time_ms)
+	if (increase < 0 || !survey_interval_ms(survey))
 		return NAN;
-	return 1000 * (double)increase /
-	       (double)(survey->counters->time_ms - survey->earlier_counters->time_ms);
+	return 1000 * (double)increase / (double)survey_interval_ms(survey);
 }
 
 static void add_hop_errors(struct path_hop *hop, const struct survey *survey,
@@ -261,7 +260,8 @@ static struct string hop_errors_text(const struct path_hop *hop)
 
 static struct string hop_end_text(const struct diag_place *place)
 {
-	return string_format("%s port %u", place->node, place->port);
+	return string_format("%s port %u", fabric_distinct_name(place->node, place->node_guid).text,
+			     place->port);
 }
 
 static struct string figure_text(double value, int decimals)
@@ -274,10 +274,13 @@ static void print_path(const struct host_path *path)
 	size_t width = 0;
 
 	array_for_each(hop, path->hops, path->hop_count) {
-		width = strlen(hop->from.node) > width ? strlen(hop->from.node) : width;
-		width = strlen(hop->to.node) > width ? strlen(hop->to.node) : width;
+		size_t from = strlen(hop_end_text(&hop->from).text),
+		       to = strlen(hop_end_text(&hop->to).text);
+
+		width = from > width ? from : width;
+		width = to > width ? to : width;
 	}
-	width += strlen(" port 254");
+	width++;
 	printf("From %s to %s (LID %u):\n  %-*s %-*s %-8s %7s %7s %10s  Errors\n",
 	       hop_end_text(&path->from).text, hop_end_text(&path->to).text, path->lid, (int)width,
 	       "Out of", (int)width, "Into", "Link", "Routes", "Gb/s", "Wait/s");

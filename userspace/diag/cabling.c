@@ -51,7 +51,10 @@ struct string cabling_node_name(const struct cabling_end *end)
 
 struct string cabling_end_text(const struct cabling_end *end)
 {
-	return string_format("\"%s\" port %u", cabling_node_name(end).text, end->port);
+	return string_format(
+		"\"%s\" port %u",
+		fabric_distinct_name(cabling_node_name(end).text, cabling_node_guid(end)).text,
+		end->port);
 }
 
 struct string cabling_cables_text(const struct cabling_cable *cables, u32 count)

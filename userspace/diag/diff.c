@@ -156,7 +156,7 @@ static const char *manager_in(const struct survey *survey, const struct fabric_e
 		return NULL;
 	if (!end->has_sm)
 		return "none";
-	return mad_get(end->sm_info, SM_INFO_STATE) == SM_MASTER ? "master" : "standby";
+	return fabric_end_is_master(end) ? "master" : "standby";
 }
 
 static void diff_errors(struct diff_work *work, const struct fabric_port *old,

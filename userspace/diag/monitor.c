@@ -50,7 +50,7 @@ static void put_survey(struct metrics_output output, const struct survey *survey
 	u32 masters = 0;
 
 	fabric_for_each_end(end, survey->fabric)
-		masters += end->has_sm && mad_get(end->sm_info, SM_INFO_STATE) == SM_MASTER;
+		masters += fabric_end_is_master(end);
 	if (survey->parts & SURVEY_MANAGERS)
 		metrics_put_figure(output, "masters", "Subnet managers that are master", masters);
 	metrics_put_fabric(output, survey->fabric);

@@ -27,7 +27,7 @@ static const char diag_help[] =
 	"      --expect PLAN         compare the cables with a dump or a CSV file\n"
 	"      --save FILE           keep this run\n"
 	"      --html FILE           write a page with the findings and a map\n"
-	"      --all                 print every finding, not the first ten of each kind\n"
+	"      --all                 print the details of every finding, not ten of each kind\n"
 	"      --json                print JSON\n" DIAG_SOURCE_HELP "\n"
 	"Examples:\n"
 	"  tussah diag                                    examine the fabric\n"

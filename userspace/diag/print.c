@@ -10,6 +10,7 @@
 #include "userspace/lib/util/memory.h"
 
 #define SHOWN_OF_A_KIND 10
+#define NAMED_OF_A_KIND 50
 #define SHOWN_RELATED 6
 #define LABEL_COLUMNS 12
 #define NARROWEST_WRAP 40
@@ -23,10 +24,10 @@ int diag_exit_status(const struct diag_result *result)
 
 struct diag_totals diag_totals_of(const struct survey *survey)
 {
-	struct diag_totals totals = { .links = fabric_link_count(survey->fabric) };
+	struct diag_totals totals = { .links = fabric_link_count(survey->fabric),
+				      .host_ports = fabric_host_count(survey->fabric),
+				      .interval_ms = survey_interval_ms(survey) };
 
-	fabric_for_each_end(end, survey->fabric)
-		totals.host_ports += fabric_end_is_host(end);
 	fabric_for_each_node(node, survey->fabric) {
 		const struct survey_node *more = key_map_get(&survey->nodes, node->guid);
 
@@ -34,9 +35,6 @@ struct diag_totals diag_totals_of(const struct survey *survey)
 		fabric_for_each_port(port, node)
 			totals.ports_with_counters += counters_of(survey->counters, port) != NULL;
 	}
-	if (survey->counters && survey->earlier_counters &&
-	    survey->counters->time_ms > survey->earlier_counters->time_ms)
-		totals.interval_ms = survey->counters->time_ms - survey->earlier_counters->time_ms;
 	return totals;
 }
 
@@ -96,7 +94,7 @@ static void print_managers(const struct survey *survey)
 	u32 others = 0;
 
 	fabric_for_each_end(end, survey->fabric) {
-		if (end->has_sm && !*text.text && mad_get(end->sm_info, SM_INFO_STATE) == SM_MASTER)
+		if (!*text.text && fabric_end_is_master(end))
 			text = string_format("master on %s, priority %u",
 					     fabric_node_name(end->port->node).text,
 					     (u32)mad_get(end->sm_info, SM_INFO_PRIORITY));
@@ -180,13 +178,14 @@ static void print_reach(const struct diag_finding *finding)
 	print_row("  Touches", text.text);
 }
 
+static const char *const severity_labels[DIAG_SEVERITIES] = { "FAULT", "UNKNOWN", "Advice" };
+
 static void print_finding(const struct diag_finding *finding, bool all)
 {
-	static const char *const labels[DIAG_SEVERITIES] = { "FAULT", "UNKNOWN", "Advice" };
 	u32 related = all ? finding->related_count : min_u32(finding->related_count, SHOWN_RELATED);
 
 	putchar('\n');
-	print_row(labels[finding->severity], finding->summary);
+	print_row(severity_labels[finding->severity], finding->summary);
 	if (finding->from.node)
 		print_row(finding->to.node ? "  From" : "  At",
 			  place_in_words(&finding->from).text);
@@ -201,19 +200,26 @@ static void print_finding(const struct diag_finding *finding, bool all)
 	print_row("  Do", finding->action);
 }
 
-void diag_print_findings(const struct diag_result *result, bool all)
+static void print_findings(const struct diag_result *result, bool all)
 {
-	u32 seen[DIAG_SEVERITIES][DIAG_KINDS] = { 0 }, hidden = 0;
+	u32 seen[DIAG_SEVERITIES][DIAG_KINDS] = { 0 }, shortened = 0;
 
 	array_for_each(finding, result->findings, result->finding_count) {
-		if (all || ++seen[finding->severity][finding->kind] <= SHOWN_OF_A_KIND)
+		u32 place = ++seen[finding->severity][finding->kind];
+
+		if (all || place <= SHOWN_OF_A_KIND) {
 			print_finding(finding, all);
-		else
-			hidden++;
+			continue;
+		}
+		shortened++;
+		if (place == SHOWN_OF_A_KIND + 1)
+			putchar('\n');
+		if (place <= NAMED_OF_A_KIND)
+			print_row(severity_labels[finding->severity], finding->summary);
 	}
-	if (hidden)
-		printf("\n%s of these kinds; --all prints them.\n",
-		       counted(hidden, "more finding", "more findings").text);
+	if (shortened)
+		printf("\n--all prints the details of %s.\n",
+		       counted(shortened, "more finding", "more findings").text);
 }
 
 static void print_verdict(const struct diag_run *run)
@@ -240,6 +246,6 @@ static void print_verdict(const struct diag_run *run)
 void diag_print_text(const struct diag_run *run)
 {
 	print_summary(run);
-	diag_print_findings(&run->result, run->options.all);
+	print_findings(&run->result, run->options.all);
 	print_verdict(run);
 }

@@ -14,8 +14,7 @@ struct diag_run {
 	struct topology baseline;	/* from --since; empty without it */
 	struct fabric_end_port **hosts; /* from --hosts */
 	u32 host_count;
-	u32 first_host_ports; /* with --between, how many of `hosts` belong to the first of the two
-			       */
+	u32 first_host_ports; /* with --between, how many of `hosts` are the first host's */
 	struct plan plan;     /* from --expect */
 	struct diag_result result;
 };
@@ -24,9 +23,6 @@ int diag_exit_status(const struct diag_result *result);
 
 /* Prints a summary of the fabric, the findings and the verdict. */
 void diag_print_text(const struct diag_run *run);
-
-/* Prints an empty line and then each finding. Without `all`, it stops at ten of each kind. */
-void diag_print_findings(const struct diag_result *result, bool all);
 
 /* Returns the report, to which the caller may add before report_print_json(). */
 json_object *diag_report_json(const struct diag_run *run);

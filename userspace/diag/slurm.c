@@ -42,16 +42,12 @@ struct slurm_work {
 	u32 line_count, unnamed;
 };
 
-/*
- * rdma-ndd sets a description to "HOST DEVICE". Until it does, an adapter has its maker's, such as
- * "MT4123 ConnectX6 Mellanox Technologies". Returns an empty name for that.
- */
+/* rdma-ndd sets a description to "HOST DEVICE". Returns an empty name if it has no host's. */
 static struct string host_name_of(const struct fabric_node *node)
 {
 	struct string name = fabric_node_description(node);
 	size_t length = strcspn(name.text, " .");
-	bool from_maker = strstr(name.text, "Mellanox Technologies") ||
-			  strstr(name.text, "QLogic Infiniband HCA");
+	bool from_maker = fabric_name_is_makers(name.text);
 
 	name.text[length] = '\0';
 	if (from_maker || length > SLURM_MAX_NAME || !isalnum((u8)*name.text) ||

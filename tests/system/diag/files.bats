@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # `tussah diag` on files, which needs no adapter and no root.
 
-bats_require_minimum_version 1.5.0
+load cables
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
@@ -31,6 +31,20 @@ setup() {
 	printf '%s "rack 7 %%s \033[2J"\n' "$guid" >names
 	run -1 tussah diag --from tree.topo --node-name-map names
 	[[ $output == *'"rack 7 %s ?[2J" port 5'* ]]
+}
+
+@test "every leaf that lacks uplinks is named, the worst first, and by GUID if it has its maker's name" {
+	for leaf in {10..49}; do
+		echo "leaf$leaf|1|n$leaf|1"
+		for spine in 1 2 3 4; do
+			((leaf < 22 && spine == 1 + leaf % 4 || leaf == 21 && spine == 1)) ||
+				echo "leaf$leaf|$((30 + spine))|spine$spine|$((leaf - 9))"
+		done
+	done | sed 's/^leaf21/Quantum Mellanox Technologies~leaf/' >cables
+	run -1 tussah diag --from <(dump_of <cables | sed 's/^Switch 36/Switch 40/')
+	[ "$(grep -c '^FAULT' <<<"$output") $(grep -c '^  Do' <<<"$output")" = '12 10' ]
+	guid=$(guid_of 'Quantum Mellanox Technologies~leaf')
+	[ "${lines[2]}" = "FAULT       Quantum Mellanox Technologies $guid has 2 of its 4 uplinks." ]
 }
 
 @test "bad files and options are refused with their cause, and nothing is overwritten" {

@@ -101,7 +101,9 @@ TEST(errors_are_judged_by_their_rate_and_by_their_total)
 	expect(DIAG_OLD_ERRORS, DIAG_ADVICE);
 	set_counter("S1", 5, PMA_SYMBOL_ERRORS, 5000, 5000);
 	assert_false(expect(DIAG_ERRORS, DIAG_FAULT)->rising);
-	set_counter("S1", 5, PMA_SYMBOL_ERRORS, 20, 23);
+	set_counter("S1", 5, PMA_SYMBOL_ERRORS, 20, 21);
+	expect(DIAG_OLD_ERRORS, DIAG_ADVICE);
+	set_counter("S1", 5, PMA_SYMBOL_ERRORS, 20, 22);
 	assert_true(expect(DIAG_ERRORS, DIAG_FAULT)->rising);
 	/* Someone cleared it, and it has risen since. */
 	set_counter("S1", 5, PMA_SYMBOL_ERRORS, 500, 3);
@@ -115,11 +117,27 @@ TEST(a_reboot_is_no_fault_but_one_flap_between_switches_is)
 	survey_tree(NULL);
 	set_counter("S1", 2, PMA_LINK_DOWNED, 0, 2);
 	set_counter("S1", 2, PMA_TRANSMIT_DISCARDS, 0, 400);
+	/* No host restarts twice in a second. */
+	expect(DIAG_LINK_FLAPS, DIAG_FAULT);
+	survey.earlier_counters->time_ms -= 60000;
 	examine_with((struct diag_request){ 0 }, 2);
 	assert_int_equal(result.counts[DIAG_ADVICE], 2);
 	survey_tree(NULL);
 	set_counter("S1", 5, PMA_LINK_DOWNED, 0, 1);
 	expect(DIAG_LINK_FLAPS, DIAG_FAULT);
+}
+
+TEST(the_cable_whose_errors_rise_fastest_comes_first)
+{
+	const struct diag_finding *findings;
+
+	survey_tree(NULL);
+	set_counter("S0", 5, PMA_SYMBOL_ERRORS, 5000, 5000);
+	set_counter("S1", 6, PMA_SYMBOL_ERRORS, 0, 9);
+	set_counter("S2", 7, PMA_SYMBOL_ERRORS, 0, 900);
+	findings = examine_with((struct diag_request){ 0 }, 3);
+	assert_non_null(strstr(findings[0].summary, "S2 port 7"));
+	assert_non_null(strstr(findings[1].summary, "S1 port 6"));
 }
 
 TEST(a_switch_that_restarted_is_one_finding)
@@ -215,6 +233,25 @@ TEST(a_job_sees_only_the_faults_on_its_paths)
 	examine_with(request, 2);
 }
 
+TEST(a_job_is_told_of_its_own_congestion_and_old_counts)
+{
+	struct fabric_end_port *job[2];
+	const struct diag_finding *findings;
+
+	survey_tree(NULL);
+	job[0] = port_at("H0", 1)->end;
+	job[1] = port_at("H5", 1)->end;
+	set_counter("S3", 1, PMA_TRANSMIT_WAIT, 0, 9000000);
+	set_counter("S0", 1, PMA_TRANSMIT_WAIT, 0, 1000000);
+	set_counter("S3", 1, PMA_SYMBOL_ERRORS, 90, 90);
+	set_counter("S0", 1, PMA_SYMBOL_ERRORS, 10, 10);
+	findings = examine_with((struct diag_request){ .hosts = job, .host_count = 2 }, 2);
+	array_for_each(finding, findings, 2) {
+		assert_string_equal(finding->from.node, "S0");
+		assert_int_equal(finding->related_count, 0);
+	}
+}
+
 TEST(routes_through_one_spine_are_unbalanced_unless_routing_is_adaptive)
 {
 	survey_tree(NULL);
@@ -308,10 +345,12 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(errors_are_judged_by_their_rate_and_by_their_total),
 		cmocka_unit_test(a_reboot_is_no_fault_but_one_flap_between_switches_is),
+		cmocka_unit_test(the_cable_whose_errors_rise_fastest_comes_first),
 		cmocka_unit_test(a_switch_that_restarted_is_one_finding),
 		cmocka_unit_test(a_slow_cable_with_errors_is_one_finding),
 		cmocka_unit_test(a_finding_counts_the_routes_and_hosts_that_it_touches),
 		cmocka_unit_test(a_job_sees_only_the_faults_on_its_paths),
+		cmocka_unit_test(a_job_is_told_of_its_own_congestion_and_old_counts),
 		cmocka_unit_test(
 			routes_through_one_spine_are_unbalanced_unless_routing_is_adaptive),
 		cmocka_unit_test(a_credit_loop_is_proven_only_on_one_vl),

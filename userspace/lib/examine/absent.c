@@ -49,10 +49,12 @@ static void examine_absent_switch(struct examination *e, const struct topology_n
 	if (!neighbours || replaced == neighbours)
 		return;
 	e->lost_switch = true;
-	finding = diag_add(&e->result, silent ? DIAG_SILENT_NODE : DIAG_LOST_SWITCH,
-			   silent ? DIAG_UNKNOWN : DIAG_FAULT, "The switch %s %s.",
-			   fabric_name_of(node->guid, node->description).text,
-			   silent ? "does not answer" : "is gone");
+	finding = diag_add(
+		&e->result, silent ? DIAG_SILENT_NODE : DIAG_LOST_SWITCH,
+		silent ? DIAG_UNKNOWN : DIAG_FAULT, "The switch %s %s.",
+		fabric_distinct_name(fabric_name_of(node->guid, node->description).text, node->guid)
+			.text,
+		silent ? "does not answer" : "is gone");
 	finding->from = baseline_place(node, 0);
 	finding->hosts = hosts;
 	for (u32 number = 1; number <= node->port_count; number++) {

@@ -6,7 +6,7 @@
  */
 #include "userspace/lib/examine/checks.h"
 
-struct cabling {
+struct cabling_check {
 	struct examination *e;
 	struct missing_cable {
 		struct fabric_node *lower, *upper; /* NULL once it is explained */
@@ -90,7 +90,7 @@ static u32 expected_uplinks(const struct examination *e, const struct tree_group
 }
 
 /* Of the cables between two switches, the strays are on ports that their like use otherwise. */
-static void list_parallel_strays(struct cabling *c, const struct tree_group *group,
+static void list_parallel_strays(struct cabling_check *c, const struct tree_group *group,
 				 const struct fabric_node *lower, const struct fabric_node *upper,
 				 u32 count)
 {
@@ -118,7 +118,7 @@ static bool has_unknown_peer(const struct fabric_node *node)
 	return false;
 }
 
-static void list_group(struct cabling *c, const struct tree_group *group)
+static void list_group(struct cabling_check *c, const struct tree_group *group)
 {
 	struct examination *e = c->e;
 	u32 usual = expected_uplinks(e, group);
@@ -152,7 +152,7 @@ static bool is_regular(const struct examination *e, u32 group)
 }
 
 /* Lists the cables that join two switches of one level, or two groups. */
-static void list_strays(struct cabling *c)
+static void list_strays(struct cabling_check *c)
 {
 	const struct examination *e = c->e;
 
@@ -174,7 +174,7 @@ static void list_strays(struct cabling *c)
 	}
 }
 
-static struct missing_cable *find_missing(struct cabling *c, const struct fabric_node *a,
+static struct missing_cable *find_missing(struct cabling_check *c, const struct fabric_node *a,
 					  const struct fabric_node *b)
 {
 	array_for_each(missing, c->missing, c->missing_count)
@@ -185,7 +185,8 @@ static struct missing_cable *find_missing(struct cabling *c, const struct fabric
 }
 
 /* Whether exchanging the plugs in `a` and `b` gives two cables that are missing. */
-static bool report_swap(struct cabling *c, const struct fabric_port *a, const struct fabric_port *b)
+static bool report_swap(struct cabling_check *c, const struct fabric_port *a,
+			const struct fabric_port *b)
 {
 	struct missing_cable *first = find_missing(c, a->node, b->peer->node), *second, kept;
 	struct diag_finding *finding;
@@ -212,7 +213,7 @@ static bool report_swap(struct cabling *c, const struct fabric_port *a, const st
 	return true;
 }
 
-static void report_swaps(struct cabling *c)
+static void report_swaps(struct cabling_check *c)
 {
 	array_for_each(one, c->strays, c->stray_count) {
 		if (!find_missing(c, one->port ? one->port->node : NULL, NULL))
@@ -225,7 +226,7 @@ static void report_swaps(struct cabling *c)
 	}
 }
 
-static void report_stray(struct cabling *c, const struct stray_cable *stray)
+static void report_stray(struct cabling_check *c, const struct stray_cable *stray)
 {
 	const struct fabric_port *right = stray->port;
 	struct missing_cable *missing = find_missing(c, right->node, NULL);
@@ -267,7 +268,8 @@ static void advise_on_missing(struct diag_finding *finding)
 		"Reseat or replace the cables. If they are left out on purpose, give the intended cabling with --expect.");
 }
 
-static u32 count_missing(const struct cabling *c, const struct fabric_node *node, bool as_lower)
+static u32 count_missing(const struct cabling_check *c, const struct fabric_node *node,
+			 bool as_lower)
 {
 	u32 count = 0;
 
@@ -276,7 +278,7 @@ static u32 count_missing(const struct cabling *c, const struct fabric_node *node
 	return count;
 }
 
-static void report_missing(struct cabling *c, const struct fabric_node *node, bool as_lower)
+static void report_missing(struct cabling_check *c, const struct fabric_node *node, bool as_lower)
 {
 	struct examination *e = c->e;
 	const struct tree_switch *self = in_tree(e, node);
@@ -287,7 +289,9 @@ static void report_missing(struct cabling *c, const struct fabric_node *node, bo
 		finding_at(e, node->ports, DIAG_MISSING_CABLE, DIAG_FAULT,
 			   "%s has %u of its %u %s.", place_text(node->ports).text, usual - count,
 			   usual, as_lower ? "uplinks" : "downlinks");
+	struct string missing_ends = { "" };
 
+	finding->weight = count;
 	finding->hosts = self->hosts ? (s64)self->hosts : -1;
 	array_for_each(missing, c->missing, c->missing_count) {
 		const struct fabric_node *other = as_lower ? missing->upper : missing->lower;
@@ -306,15 +310,17 @@ static void report_missing(struct cabling *c, const struct fabric_node *node, bo
 		}
 		finding->from.port = near->number;
 		finding->to = diag_place_of(far);
+		missing_ends = place_text(far);
 	}
+	if (count > 1)
+		missing_ends = related_text(finding);
 	finding_evidence(finding, "Like switches have %u. What is missing leads to %s.", usual,
-			 count > 1 ? related_text(finding).text : finding->to.node);
+			 missing_ends.text);
 	advise_on_missing(finding);
 }
 
-/* An upper switch is the cause if it lacks most of its cables. Otherwise each lower one is named.
- */
-static void report_all_missing(struct cabling *c)
+/* An upper switch is the cause if it lacks most of its cables. Otherwise the lower ones are. */
+static void report_all_missing(struct cabling_check *c)
 {
 	array_for_each(missing, c->missing, c->missing_count) {
 		const struct tree_switch *upper =
@@ -359,6 +365,7 @@ static void compare_leaf_totals(struct examination *e)
 		finding = finding_at(e, node->ports, DIAG_MISSING_CABLE, DIAG_FAULT,
 				     "%s has %u of its %u uplinks.", place_text(node->ports).text,
 				     uplinks, usual);
+		finding->weight = usual - uplinks;
 		finding->hosts = e->tree.switches[s].hosts;
 		finding_evidence(finding, "%u of the %u leaves have %u.", totals.counts[usual],
 				 leaves, usual);
@@ -440,7 +447,7 @@ static void examine_group_size(struct examination *e, const struct tree_group *g
 
 void examine_cabling(struct examination *e)
 {
-	struct cabling c = { .e = e };
+	struct cabling_check c = { .e = e };
 
 	if (!e->tree.is_tree || !examine_wants(e, DIAG_MISSING_CABLE))
 		return;

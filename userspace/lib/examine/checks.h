@@ -24,6 +24,7 @@ struct examination {
 	struct key_map lost_pairs;	/* by examine_pair() of two switches */
 	struct key_map scope;		/* the request's hosts, by port GUID */
 	struct key_map bad_lids;	/* those that two ports have */
+	u32 *on_shortest_paths;		/* by channel; made when it is first needed */
 };
 
 void examine_managers(struct examination *e);
@@ -42,6 +43,12 @@ void examine_common_causes(struct examination *e);
 
 /* Counts the routes and hosts that each finding touches, and keeps to the request's hosts. */
 void examine_reach(struct examination *e);
+
+/*
+ * Whether the port's cable, or its node for port 0, lies on the paths among the request's hosts. It
+ * is true if the request has none. Call it after examine_forwarding().
+ */
+bool examine_is_on_paths(struct examination *e, const struct fabric_port *port);
 
 /* Adds a finding about the cable on `port`, or about its node if the port's number is 0. */
 struct diag_finding *finding_at(struct examination *e, const struct fabric_port *port,

@@ -79,6 +79,7 @@ static void merge_by_switch(const struct key_map *by_port, const struct fabric_n
 					 finding->evidence);
 		merged.severity = min_u32(merged.severity, finding->severity);
 		merged.rising |= finding->rising;
+		merged.weight += finding->weight;
 		finding_relate(&merged, port);
 		finding_drop(finding);
 		last = finding;

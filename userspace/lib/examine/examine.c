@@ -45,10 +45,9 @@ struct diag_result diag_examine(const struct diag_request *request)
 {
 	struct examination e = { .request = request,
 				 .survey = request->survey,
-				 .fabric = request->survey->fabric };
+				 .fabric = request->survey->fabric,
+				 .host_count = fabric_host_count(request->survey->fabric) };
 
-	fabric_for_each_end(end, e.fabric)
-		e.host_count += fabric_end_is_host(end);
 	for (u32 i = 0; i < request->host_count; i++)
 		key_map_put(&e.scope, request->hosts[i]->guid, request->hosts[i]);
 	tree_recognise(&e.tree, e.fabric);
@@ -60,10 +59,10 @@ struct diag_result diag_examine(const struct diag_request *request)
 	examine_unknown_peers(&e);
 	examine_cabling(&e);
 	examine_links(&e);
-	examine_counters(&e);
 	examine_membership(&e);
 	examine_firmware(&e);
 	examine_forwarding(&e);
+	examine_counters(&e);
 
 	drop_unwanted(&e);
 	examine_common_causes(&e);
@@ -76,5 +75,6 @@ struct diag_result diag_examine(const struct diag_request *request)
 	key_map_clear(&e.lost_pairs);
 	key_map_clear(&e.scope);
 	key_map_clear(&e.bad_lids);
+	free(e.on_shortest_paths);
 	return e.result;
 }

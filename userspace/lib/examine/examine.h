@@ -70,6 +70,7 @@ struct diag_finding {
 	char *summary, *evidence, *action; /* sentences */
 	bool rising;	   /* its counters rose between the two samples, and are not only high */
 	s64 routes, hosts; /* how many it touches, or -1 if that is unknown */
+	u64 weight;	   /* within a kind, the higher comes first; not in the JSON */
 };
 
 extern const struct field diag_finding_fields[], diag_place_fields[];

@@ -2,11 +2,6 @@
 /* A subnet has one master SM, which gives each end port LIDs of its own. */
 #include "userspace/lib/examine/checks.h"
 
-static bool is_master(const struct fabric_end_port *end)
-{
-	return end->has_sm && mad_get(end->sm_info, SM_INFO_STATE) == SM_MASTER;
-}
-
 static void report_no_master(struct examination *e)
 {
 	u32 waiting = 0, others = 0, hidden = 0;
@@ -50,7 +45,7 @@ void examine_managers(struct examination *e)
 	if (!(e->survey->parts & SURVEY_MANAGERS))
 		return;
 	fabric_for_each_end(end, e->fabric)
-		masters += is_master(end);
+		masters += fabric_end_is_master(end);
 	if (!masters)
 		report_no_master(e);
 	if (masters < 2)
@@ -58,7 +53,7 @@ void examine_managers(struct examination *e)
 	finding = diag_add(&e->result, DIAG_TWO_MASTERS, DIAG_FAULT,
 			   "The fabric has %u master subnet managers.", masters);
 	fabric_for_each_end(end, e->fabric)
-		if (is_master(end))
+		if (fabric_end_is_master(end))
 			finding_relate(finding, end->port);
 	finding_evidence(finding, "%s each answer as the master.", related_text(finding).text);
 	finding_action(finding, "Stop all but one, or give them the same SM_Key.");

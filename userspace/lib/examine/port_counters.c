@@ -8,6 +8,7 @@
 #define NO_LIMIT UINT32_MAX
 /* A host's link goes down up to three times in a reboot: for the firmware, PXE and the driver. */
 #define REBOOT_DOWNS 3
+#define REBOOT_STEP_MS 15000 /* the least time from one of those to the next */
 /* A port is congested if it waits for so many ticks a second, and for one in ten words it sends. */
 #define CONGESTED_TICKS 10000
 #define CONGESTED_SHARE 10
@@ -16,8 +17,7 @@ struct counter_rule {
 	const char *name; /* as perfquery prints it */
 	u8 counter, kind;
 	u32 per_hour;		 /* a faster rise is a fault */
-	u32 high, high_for_host; /* so is a higher total, on a link between switches and on a host's
-				  */
+	u32 high, high_for_host; /* so is this total, between switches and on a host's link */
 };
 
 /*
@@ -59,14 +59,6 @@ struct minor_counts {
 	u32 count;
 };
 
-static double interval_ms(const struct survey *survey)
-{
-	return survey->earlier_counters &&
-			       survey->counters->time_ms > survey->earlier_counters->time_ms ?
-		       (double)(survey->counters->time_ms - survey->earlier_counters->time_ms) :
-		       0;
-}
-
 static struct counter_change change_of(const struct survey *survey, const struct fabric_port *port,
 				       u32 counter)
 {
@@ -78,14 +70,14 @@ static struct counter_change change_of(const struct survey *survey, const struct
 		return change;
 	change.total = now->values[counter];
 	change.saturated = now->saturated >> counter & 1;
-	if (before && before->known >> counter & 1 && interval_ms(survey) > 0)
+	if (before && before->known >> counter & 1 && survey_interval_ms(survey))
 		change.rise = counters_increase(before, now, counter);
 	return change;
 }
 
 static struct string interval_text(const struct survey *survey)
 {
-	double seconds = interval_ms(survey) / 1000;
+	double seconds = (double)survey_interval_ms(survey) / 1000;
 
 	return seconds < 120  ? string_format("%.3g s", seconds) :
 	       seconds < 7200 ? string_format("%.0f minutes", seconds / 60) :
@@ -129,7 +121,17 @@ static bool has_rebooted(const struct examination *e, const struct fabric_port *
 {
 	u64 downs = change_of(e->survey, port, PMA_LINK_DOWNED).rise;
 
-	return !leads_to_switch(port) && downs && downs <= REBOOT_DOWNS;
+	return !leads_to_switch(port) && downs && downs <= REBOOT_DOWNS &&
+	       (downs - 1) * REBOOT_STEP_MS <= survey_interval_ms(e->survey);
+}
+
+/* A sound link has a symbol error now and then, so a single one gives no rate. */
+static bool rises_fast(const struct survey *survey, const struct counter_rule *rule, u64 rise)
+{
+	u64 least = rule->counter == PMA_SYMBOL_ERRORS ? 2 : 1;
+
+	return rise >= least && rule->per_hour != NO_LIMIT &&
+	       (double)rise * HOUR_MS >= rule->per_hour * (double)survey_interval_ms(survey);
 }
 
 static void examine_cable_counters(struct examination *e, const struct fabric_port *port,
@@ -140,18 +142,17 @@ static void examine_cable_counters(struct examination *e, const struct fabric_po
 	struct string evidence = { "" };
 	struct diag_finding *finding;
 	u32 kind = DIAG_KINDS;
+	u64 rises = 0;
 
 	for (const struct fabric_port *at = port; at; at = at == port ? port->peer : NULL) {
 		array_for_each(rule, &*counter_rules, ARRAY_SIZE(counter_rules)) {
 			struct counter_change change = change_of(e->survey, at, rule->counter);
-			bool fast = change.rise && !rebooted && rule->per_hour != NO_LIMIT &&
-				    (double)change.rise * HOUR_MS >=
-					    rule->per_hour * interval_ms(e->survey);
+			bool fast = !rebooted && rises_fast(e->survey, rule, change.rise);
 			u32 high = of_host ? rule->high_for_host : rule->high;
 
 			if (!fast && !change.saturated &&
 			    (high == NO_LIMIT || change.total < high)) {
-				if (change.total)
+				if (change.total && examine_is_on_paths(e, at))
 					note_minor(minor, at, rule->name, change.total);
 				continue;
 			}
@@ -167,12 +168,14 @@ static void examine_cable_counters(struct examination *e, const struct fabric_po
 			       fast || !rising ? min_u32(kind, rule->kind) :
 						 kind;
 			rising |= fast;
+			rises += fast ? change.rise : 0;
 			stuck_at_limit |= change.saturated;
 		}
 	}
 	if (kind != DIAG_KINDS) {
 		finding = add_counter_finding(e, port, kind, DIAG_FAULT);
 		finding->rising = rising;
+		finding->weight = rises;
 		finding_evidence(finding, "%s", evidence.text);
 		if (!rising || stuck_at_limit)
 			finding_action(
@@ -222,9 +225,11 @@ static void examine_congestion(struct examination *e)
 
 	fabric_for_all_ports(port, e->fabric) {
 		u64 ticks = change_of(e->survey, port, PMA_TRANSMIT_WAIT).rise;
-		u64 rate = ticks ? (u64)((double)ticks * 1000 / interval_ms(e->survey)) : 0;
+		u64 rate = ticks ? (u64)((double)ticks * 1000 /
+					 (double)survey_interval_ms(e->survey)) :
+				   0;
 
-		if (rate >= CONGESTED_TICKS &&
+		if (rate >= CONGESTED_TICKS && examine_is_on_paths(e, port) &&
 		    ticks >= change_of(e->survey, port, PMA_TRANSMIT_WORDS).rise / CONGESTED_SHARE)
 			note_minor(&waiting, port, NULL, rate);
 	}
@@ -251,7 +256,8 @@ void examine_counters(struct examination *e)
 	fabric_for_all_ports(port, e->fabric) {
 		if (fabric_port_leads_link(port))
 			examine_cable_counters(e, port, &minor);
-		if (change_of(e->survey, port, PMA_TRANSMIT_WAIT).saturated)
+		if (examine_is_on_paths(e, port) &&
+		    change_of(e->survey, port, PMA_TRANSMIT_WAIT).saturated)
 			note_minor(&minor, port, "the saturated PortXmitWait",
 				   change_of(e->survey, port, PMA_TRANSMIT_WAIT).total);
 	}

@@ -171,13 +171,24 @@ static u32 *shortest_paths(const struct graph *graph)
 	return used;
 }
 
-static bool is_on_paths(const struct examination *e, const u32 *load,
-			const struct diag_place *place)
+/* Returns a number for each channel that is not 0 if the request's hosts use it. */
+static const u32 *used_channels(struct examination *e)
 {
-	const struct fabric_port *port = place_port(e->fabric, place);
+	if (e->result.load)
+		return e->result.load;
+	if (!e->on_shortest_paths)
+		e->on_shortest_paths = shortest_paths(&e->result.graph);
+	return e->on_shortest_paths;
+}
+
+bool examine_is_on_paths(struct examination *e, const struct fabric_port *port)
+{
 	const struct graph *graph = &e->result.graph;
+	const u32 *load;
 	u32 c;
 
+	if (!e->request->hosts || e->request->routes)
+		return true;
 	if (!port)
 		return false;
 	if (!fabric_is_switch(port->node)) {
@@ -189,6 +200,7 @@ static bool is_on_paths(const struct examination *e, const u32 *load,
 	}
 	if (port->peer && port->peer->end)
 		return examine_in_scope(e, port->peer->end);
+	load = used_channels(e);
 	c = port_channel(graph, port);
 	if (c != GRAPH_NONE)
 		return load[c] || load[graph->channels[c].reverse];
@@ -200,23 +212,19 @@ static bool is_on_paths(const struct examination *e, const u32 *load,
 
 static void keep_to_paths(struct examination *e)
 {
-	u32 *shortest = e->result.load ? NULL : shortest_paths(&e->result.graph);
-	const u32 *load = shortest ? shortest : e->result.load;
-
 	array_for_each(finding, e->result.findings, e->result.finding_count) {
 		/* These concern every host. */
 		bool kept = finding->kind <= DIAG_TWO_MASTERS ||
 			    (!finding->from.node && !finding->related_count) ||
-			    is_on_paths(e, load, &finding->from);
+			    examine_is_on_paths(e, place_port(e->fabric, &finding->from));
 
 		/* A leaf's missing uplinks are related to spines that other leaves use too. */
 		for (u32 i = 0; i < finding->related_count && finding->kind != DIAG_MISSING_CABLE;
 		     i++)
-			kept |= is_on_paths(e, load, &finding->related[i]);
+			kept |= examine_is_on_paths(e, place_port(e->fabric, &finding->related[i]));
 		if (!kept)
 			finding_drop(finding);
 	}
-	free(shortest);
 	diag_sort(&e->result);
 }
 
@@ -224,7 +232,7 @@ void examine_reach(struct examination *e)
 {
 	const struct routes *routes = e->request->routes;
 
-	if (e->request->hosts && !routes)
+	if (e->request->hosts)
 		keep_to_paths(e);
 	/* The SM does not count hosts, since it must not pause for a pass over its tables. */
 	if (e->result.load)

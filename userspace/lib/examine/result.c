@@ -86,10 +86,9 @@ struct fabric_port *place_port(const struct fabric *fabric, const struct diag_pl
 
 struct string place_text(const struct fabric_port *port)
 {
-	struct string text = fabric_node_description(port->node);
+	struct string text =
+		fabric_distinct_name(fabric_node_description(port->node).text, port->node->guid);
 
-	if (!*text.text)
-		text = fabric_guid_text(port->node->guid);
 	if (port->number)
 		string_append(&text, " port %u", port->number);
 	return text;
@@ -111,7 +110,8 @@ struct string related_text(const struct diag_finding *finding)
 
 		if (i)
 			string_append(&text, i + 1 == finding->related_count ? " and " : ", ");
-		string_append(&text, "%s", place->node);
+		string_append(&text, "%s",
+			      fabric_distinct_name(place->node, place->node_guid).text);
 		if (place->port)
 			string_append(&text, " port %u", place->port);
 	}
@@ -209,6 +209,10 @@ static int compare_findings(const void *a, const void *b)
 		return x->severity - y->severity;
 	if (x->kind != y->kind)
 		return x->kind - y->kind;
+	if (x->rising != y->rising)
+		return y->rising - x->rising;
+	if (x->weight != y->weight)
+		return x->weight > y->weight ? -1 : 1;
 	if (x->routes != y->routes)
 		return x->routes > y->routes ? -1 : 1;
 	return nodeset_compare(x->summary, y->summary);

@@ -46,8 +46,7 @@ static bool is_leaf(const struct tree *tree, const struct fabric *fabric, u32 s)
 {
 	u32 cables = 0, to_larger = 0;
 
-	for_each_neighbour(next, fabric, s)
-	{
+	for_each_neighbour(next, fabric, s) {
 		cables++;
 		to_larger += tree->switches[next].hosts > 2 * tree->switches[s].hosts;
 	}
@@ -64,8 +63,7 @@ static void set_levels(struct tree *tree, const struct fabric *fabric, const boo
 			queue[count++] = s;
 	}
 	for (u32 i = 0; i < count; i++) {
-		for_each_neighbour(next, fabric, queue[i])
-		{
+		for_each_neighbour(next, fabric, queue[i]) {
 			if (tree->switches[next].level == GRAPH_NONE) {
 				tree->switches[next].level = tree->switches[queue[i]].level + 1;
 				queue[count++] = next;
@@ -90,14 +88,12 @@ static u32 find_siblings(struct siblings *found, const struct tree *tree,
 
 	while (found->count)
 		found->shared[found->list[--found->count]] = 0;
-	for_each_neighbour(next, fabric, s)
-	{
+	for_each_neighbour(next, fabric, s) {
 		if (tree->switches[next].level != level || found->visited[next] >= first_visit)
 			continue;
 		found->visited[next] = ++found->visit;
 		neighbours++;
-		for_each_neighbour(other, fabric, next)
-		{
+		for_each_neighbour(other, fabric, next) {
 			if (other == s || found->counted[other] == found->visit)
 				continue;
 			found->counted[other] = found->visit;
@@ -131,9 +127,12 @@ static bool has_levels(const struct tree *tree, const struct fabric *fabric)
 	u32 across = 0, between = 0;
 
 	for (u32 s = 0; s < fabric->switch_count; s++)
-		for_each_neighbour(next, fabric, s) *
-			(tree->switches[next].level == tree->switches[s].level ? &across :
-										 &between) += 1;
+		for_each_neighbour(next, fabric, s) {
+			bool same_level = tree->switches[next].level == tree->switches[s].level;
+
+			across += same_level;
+			between += !same_level;
+		}
 	return between > 5 * across;
 }
 
@@ -179,8 +178,7 @@ static void group_upper_switches(struct tree *tree, const struct fabric *fabric)
 		struct tree_switch *self = &tree->switches[s];
 		u32 best = 0;
 
-		for_each_neighbour(next, fabric, s)
-		{
+		for_each_neighbour(next, fabric, s) {
 			const struct tree_switch *other = &tree->switches[next];
 
 			if (other->group_up != GRAPH_NONE && other->level + 1 == self->level &&
@@ -189,8 +187,9 @@ static void group_upper_switches(struct tree *tree, const struct fabric *fabric)
 				self->group_down = other->group_up;
 			}
 		}
-		for_each_neighbour(next, fabric, s) if (tree->switches[next].group_up != GRAPH_NONE)
-			votes[tree->switches[next].group_up] = 0;
+		for_each_neighbour(next, fabric, s)
+			if (tree->switches[next].group_up != GRAPH_NONE)
+				votes[tree->switches[next].group_up] = 0;
 		if (best) {
 			struct tree_group *group = &tree->groups[self->group_down];
 
@@ -257,15 +256,15 @@ static bool has_groups(const struct tree *tree, const struct fabric *fabric)
 		const struct tree_switch *self = &tree->switches[s];
 
 		uniform &= tree_degree(fabric->nodes[s]) == tree_degree(fabric->nodes[0]);
-		for_each_neighbour(next, fabric, s)
-		{
+		for_each_neighbour(next, fabric, s) {
 			if (self->group_up == GRAPH_NONE ||
 			    tree->switches[next].level != self->level + 1)
 				continue;
-			*(tree->switches[next].group_down == self->group_up &&
-					  tree->groups[self->group_up].regular ?
-				  &inside :
-				  &outside) += 1;
+			if (tree->switches[next].group_down == self->group_up &&
+			    tree->groups[self->group_up].regular)
+				inside++;
+			else
+				outside++;
 		}
 	}
 	return 2 * inside > outside && (!uniform || tree->group_count == 1);

@@ -61,6 +61,20 @@ struct string fabric_own_description(const struct fabric_node *node)
 	return printable_name(NULL, node->description);
 }
 
+bool fabric_name_is_makers(const char *name)
+{
+	return strstr(name, "Mellanox Technologies") || strstr(name, "QLogic Infiniband HCA");
+}
+
+struct string fabric_distinct_name(const char *name, u64 guid)
+{
+	if (!*name)
+		return fabric_guid_text(guid);
+	return guid && fabric_name_is_makers(name) ?
+		       string_format("%s %s", name, fabric_guid_text(guid).text) :
+		       string_format("%s", name);
+}
+
 struct string fabric_node_name(const struct fabric_node *node)
 {
 	return string_format("\"%s\" (0x%" PRIx64 ")", fabric_node_description(node).text,

@@ -16,6 +16,16 @@ struct string fabric_name_of(u64 guid, const char *description);
 /* The same, but without the node name map, for a dump. */
 struct string fabric_own_description(const struct fabric_node *node);
 
+/*
+ * Whether a description is the one that the maker gives every node of a model, such as "Quantum
+ * Mellanox Technologies". Unmanaged switches keep it, and so do adapters until rdma-ndd runs.
+ */
+bool fabric_name_is_makers(const char *name);
+
+/* Returns the name, with the GUID after it if the name is the maker's, or alone if there is none.
+ */
+struct string fabric_distinct_name(const char *name, u64 guid);
+
 /* These are for use in sentences: `"spine1" (0x…)`, `port 3 of "spine1" (0x…)` and `4x EDR`. */
 struct string fabric_node_name(const struct fabric_node *node);
 struct string fabric_port_name(const struct fabric_port *port);

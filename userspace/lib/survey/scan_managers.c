@@ -18,11 +18,6 @@ static void sm_info_was_read(const struct mad_request *request, const struct mad
 		memcpy(end->sm_info, reply->data, SM_INFO_SIZE);
 }
 
-static bool is_master(const struct fabric_end_port *end)
-{
-	return end && end->has_sm && mad_get(end->sm_info, SM_INFO_STATE) == SM_MASTER;
-}
-
 void scan_managers(struct survey_scan *scan)
 {
 	struct fabric *fabric = scan->survey->fabric;
@@ -38,7 +33,7 @@ void scan_managers(struct survey_scan *scan)
 							     .extra_retries = true });
 	scan_wait(scan, &scan->pending);
 	fabric_for_each_end(end, fabric) {
-		has_master |= is_master(end);
+		has_master |= fabric_end_is_master(end);
 		if (fabric_port_has(end->port, SMP_IS_SM) && !end->has_sm)
 			scan_add_miss(&mute, end->port->node);
 	}
@@ -85,8 +80,8 @@ void scan_groups(struct survey_scan *scan)
 	const struct fabric_end_port *master =
 		fabric_end_by_lid(survey->fabric, mad_get(self->port->info, PORT_INFO_SM_LID));
 	int pkey_index = master ? gs_pkey_index(self, master) : -1;
-	bool reachable = is_master(master) && pkey_index >= 0 && fabric_end_is_active(self) &&
-			 scan_has_route(master, survey);
+	bool reachable = pkey_index >= 0 && fabric_end_is_master(master) &&
+			 fabric_end_is_active(self) && scan_has_route(master, survey);
 	struct mad_target sa = { .mgmt_class = MAD_CLASS_SA,
 				 .lid = mad_get(self->port->info, PORT_INFO_SM_LID),
 				 .qpn = 1,

@@ -50,8 +50,7 @@ struct survey {
 	u64 time_ms;	       /* since the epoch, or 0 if unknown */
 	/* Either may be NULL. Rates are the difference between the two. */
 	struct counters_sample *counters, *earlier_counters;
-	/* NULL, or switch S's port for LID L at L * switch_count + S, up to the fabric's top_lid.
-	 */
+	/* NULL, or switch S's port for LID L at L * switch_count + S, up to top_lid. */
 	u8 *lfts;
 	struct key_map nodes; /* struct survey_node by GUID; a node may have none */
 	struct survey_group *groups;
@@ -78,6 +77,14 @@ void survey_make_unread(struct survey *survey, const char *cause);
 
 /* Frees all that the survey points to, and zeroes it. A zeroed survey may be freed. */
 void survey_free(struct survey *survey);
+
+/* The time between the two samples of the counters, or 0 if there are not two. */
+static inline u64 survey_interval_ms(const struct survey *survey)
+{
+	const struct counters_sample *now = survey->counters, *before = survey->earlier_counters;
+
+	return now && before && now->time_ms > before->time_ms ? now->time_ms - before->time_ms : 0;
+}
 
 /* Whether a part of the fabric could not be read. */
 bool survey_is_partial(const struct survey *survey);

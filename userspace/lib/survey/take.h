@@ -9,8 +9,7 @@ struct survey_options {
 	struct survey_scope scope;
 	u64 m_keys[MAD_MAX_M_KEYS]; /* tried in order */
 	u32 m_key_count;
-	/* Optional. It is called often, with the present step and the number of MADs sent so far.
-	 */
+	/* Optional. It is called often, with the present step and the MADs sent so far. */
 	void (*progress)(void *context, const char *step, u64 mads);
 	void *context;
 };
