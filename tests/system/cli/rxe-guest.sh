@@ -25,6 +25,8 @@ record cm tussah check --json --rdma-cm
 record status tussah status --json
 record no-traffic tussah check --json --no-traffic
 tussah snapshot -o snapshot.tar.gz
+tussah perf write-bw --device rxe0 --size 64K -n 16 --json=perf.json
+cp /sys/class/infiniband/rxe0/ports/1/rate rate
 record user prlimit --memlock=65536 setpriv --reuid 65534 --regid 65534 --clear-groups tussah check --json
 record no-memlock prlimit --memlock=0 setpriv --reuid 65534 --regid 65534 --clear-groups tussah check --json
 record decoy env "LD_PRELOAD=$1/faults.so" FAULT=decoy tussah check --json

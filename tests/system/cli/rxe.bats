@@ -32,6 +32,12 @@ setup() {
 	json_is '.devices[] | [.name, (.ports[] | .state, .link_layer, .interfaces[].name)]' '["rxe0","ACTIVE","Ethernet","d0"]'
 }
 
+@test "tussah perf gives bandwidth as a share of the rate that the kernel states" {
+	cd "$BATS_FILE_TMPDIR"
+	jq -e --argjson gbps "$(cut -d' ' -f1 rate)" '.results[0].rows[0] |
+		.line_percent / 100 * $gbps * 1e9 / (8 * .bytes_per_second) | . > 0.99 and . < 1.01' perf.json
+}
+
 @test "a port that is down or has no address gives status 3" {
 	replay down 3
 	finds link rxe0/1 warn '*ip link set d0 up'

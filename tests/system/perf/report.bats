@@ -29,8 +29,8 @@ setup() {
 	jq '.results[0].rows |= map(if .size == 8 then .bytes_per_second *= 9 else .bytes_per_second *= 0.5 end)' a.json >b.json
 	tussah perf report a.json b.json
 	sed -n '/Summary/,/<.table>/p' a-vs-b.html >summary
-	grep -q '<td>8000</td><td>67.1</td>' summary
-	grep -q '<td>4000 <small class="worse">-50%</small></td><td>33.6</td>' summary
+	grep -q '<td>8000</td><td></td><td>67.1</td>' summary
+	grep -q '<td>4000</td><td> <small class="worse">-50%</small></td><td>33.6</td>' summary
 }
 
 @test "a run's text stays text" {

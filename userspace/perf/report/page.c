@@ -64,10 +64,11 @@ static struct string describe_host(const struct host_facts *host)
 {
 	if (!*host->name)
 		return string_format("-");
-	return string_format("%s: %s, Linux %s on %s, %llu CPUs%s%s, %.0f GiB, tussah %s",
+	return string_format("%s: %s, Linux %s on %s, %llu CPU%s%s%s, %.0f GiB, tussah %s",
 			     host->name, host->system, host->kernel, host->architecture,
-			     (unsigned long long)host->cpus, *host->cpu ? " of " : "", host->cpu,
-			     host->memory_bytes / MIB / 1024, host->tussah);
+			     (unsigned long long)host->cpus, host->cpus == 1 ? "" : "s",
+			     *host->cpu ? " of " : "", host->cpu, host->memory_bytes / MIB / 1024,
+			     host->tussah);
 }
 
 static void write_runs(FILE *page, const struct run *runs, const char *const *names, size_t count)
@@ -280,7 +281,11 @@ static void write_summary_rows(FILE *page, const struct section *section, int nu
 		for (size_t i = 0; i < ARRAY_SIZE(summed_up); i++) {
 			const struct metric *metric = &metrics[summed_up[i]];
 
-			fprintf(page, "<td>%s", format_figure(best_of(metric, result)).text);
+			html_element(page, "td", format_figure(best_of(metric, result)).text);
+			if (!metric->better)
+				continue;
+			/* A change has a cell of its own, so that the runs' figures line up. */
+			fputs("<td>", page);
 			if (s)
 				write_change(page, metric,
 					     best_of(metric, section->series[0].result),
@@ -315,13 +320,17 @@ void page_write_fragment(FILE *page, const struct run *runs, size_t count)
 
 void page_write(FILE *page, const struct run *runs, const char *const *names, size_t count)
 {
-	static const char *const headings[] = { "Test",
-						"Run",
-						"Lowest median, µs",
-						"Highest MiB/s",
-						"Gb/s",
-						"% of line rate",
-						"Most operations a second" };
+	const char *change = count > 1 ? "Change" : "";
+	const char *headings[] = { "Test",
+				   "Run",
+				   "Lowest median, µs",
+				   change,
+				   "Highest MiB/s",
+				   change,
+				   "Gb/s",
+				   "% of line rate",
+				   "Most operations a second",
+				   change };
 
 	html_begin(page, "tussah perf report", style);
 	write_runs(page, runs, names, count);
