@@ -93,7 +93,7 @@ refuses() {
 	put "$TREE/etc" tussah/signing.key="$pem" tussah/sm.conf=$'sm_priority 7\r\nm_key 0xc0ffee01\r\n  SM_Key=0xC0FFEE02\r
 # sa_key 0xc0ffee03\r\nsa_key 16045690984503111693\r\nm_key_protection_level 2' \
 		opensm/opensm.conf=$'cc_key 0x00000000c0ffee04\nvs_key \\\n 0xc0ffee05' default/opensm='OPTIONS="-Bk0xc0ffee06"' \
-		iscsi/iscsid.conf='node.session.auth.password = Planted3 with spaces'
+		tussah/qualify.conf='ssh = sshpass -p Planted12 ssh' iscsi/iscsid.conf='node.session.auth.password = Planted3 with spaces'
 	put "$TREE/var/lib/tussah" sm/0x1/m_keys=$'# version 1\n0x00000000c0ffee07' installer/last.log="signing"$'\n'"$pem"$'\nsigned'
 	put "$TREE/var/cache/opensm" guid2mkey='0x0002c90300000011 0x00000000c0ffee08'
 	put "$TREE/sys/kernel/config" nvmet/hosts/h/dhchap_key=DHHC-1:00:Planted4: target/iscsi/t/tpgt_1/auth/password=Planted5
@@ -140,6 +140,9 @@ login with Planted3 with spaces, Planted5 failed\nsudo: COMMAND=smpquery -y 0xc0
 	in_tree tussah snapshot -o /tmp/s.tar.gz
 	unpack
 	refuses none 'No such file'
+	refuses host 'it is a directory; pack it with `tar --format=gnu -czf FILE -C DIRECTORY .`'
+	tar --format=gnu -czf packed.tar.gz -C host .
+	tussah check --from packed.tar.gz --expect 1x400G
 	seq 1000 >text
 	refuses text 'no tar archive'
 	head -c -4 "$ARCHIVE" >short

@@ -28,8 +28,9 @@ static bool is_packet_key(const char *name)
 /* Tells whether a name such as m_key, --dhchap-secret or DHHC-1 comes before a secret. */
 static bool is_secret_name(const char *name, size_t length)
 {
-	static const char *const parts[] = { "key", "secret", "passw", "passphrase", "chap",
-					     "psk", "dhhc",   "token", "credential", "signpin" };
+	static const char *const parts[] = { "key",	   "secret",  "passw",	"passphrase",
+					     "chap",	   "psk",     "dhhc",	"token",
+					     "credential", "signpin", "sshpass" };
 	/* These are no secrets, and a report needs what follows them. */
 	static const char *const harmless[] = {
 		"mkeyleaseperiod", "mkeyprotectionlevel", "mkeylookup", "mkeyperport",

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <json_visit.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
@@ -16,6 +17,7 @@
 #define SNAPSHOT_MAX_STEPS 20000000
 #define SNAPSHOT_MAX_OBJECTS 262144
 #define SNAPSHOT_MAX_INTERFACES 16384
+#define PACK_COMMAND "`tar --format=gnu -czf FILE -C DIRECTORY .`"
 
 struct snapshot_mark {
 	int64_t format;
@@ -110,16 +112,30 @@ static void limit_count(const char *dir, const char *pattern, size_t limit, cons
 			     what);
 }
 
+/* Returns what is wrong with the file, or NULL. */
+static const char *read_snapshot(const char *path)
+{
+	struct stat status;
+	int fd;
+
+	if (!strcmp(path, "-"))
+		fd = dup(STDIN_FILENO);
+	else if (!stat(path, &status) && S_ISDIR(status.st_mode))
+		return "it is a directory; pack it with " PACK_COMMAND;
+	else
+		fd = open(path, O_RDONLY | O_CLOEXEC);
+	return fd < 0 ? strerror(errno) : archive_read(fd, &opened.tree);
+}
+
 void snapshot_open(const char *path)
 {
-	int fd = strcmp(path, "-") != 0 ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
-	const char *wrong = fd < 0 ? strerror(errno) : archive_read(fd, &opened.tree);
+	const char *wrong = read_snapshot(path);
 
 	opened.path = path;
 	opened.tree.max_steps = SNAPSHOT_MAX_STEPS;
 	sysfs_use_tree(&opened.tree);
 	if (!wrong && !sysfs_has(SNAPSHOT_DIR, "snapshot.json"))
-		wrong = "it was not written by `tussah snapshot`";
+		wrong = "it was not written by `tussah snapshot`, or by " PACK_COMMAND;
 	if (wrong)
 		message_exit(EXIT_FAILURE, "cannot read the snapshot %s: %s", path, wrong);
 	snapshot_get("snapshot", snapshot_mark_fields, &opened.mark);
