@@ -4,8 +4,11 @@
 #
 # The first round pairs neighbours, and the second pairs the two halves of the cluster. A node is
 # good once any of its pairs is. In later rounds each other node meets good ones, and is at fault
-# when it has failed with two of them. Then each bad pair of two good nodes is measured again with
-# less traffic beside it, and if it stays bad its path is at fault. No I/O is done here.
+# when it has failed with two of them. Then the bad pairs of two good nodes are measured again with
+# no traffic near them, and if one stays bad its path is at fault.
+#
+# Pairs that share a switch's uplink slow each other, even in a healthy fabric. Nodes that are near
+# in the order of their names are taken to be on one switch. No I/O is done here.
 package Tussah::Qualify::Pairing;
 
 use strict;
@@ -17,6 +20,7 @@ use POSIX qw(ceil);
 our @EXPORT_OK = qw(measure_in_rounds median);
 
 my $FIXED_ROUNDS = 2;
+my $NEAR         = 64;    # no switch is expected to have more hosts
 my %BEST         = (write => \&max, read => \&max, latency => \&min);
 
 sub median {
@@ -26,6 +30,8 @@ sub median {
 }
 
 sub partner { my ($pair, $name) = @_; return $pair->{nodes}[ $pair->{nodes}[0] eq $name ? 1 : 0 ] }
+
+sub path_of { my ($pair) = @_; return join ' ', sort @{ $pair->{nodes} } }
 
 sub best_of {
     my @pairs = @_;
@@ -81,33 +87,60 @@ sub is_at_fault {
 # Returns the last measurement of each bad pair of good nodes.
 sub bad_paths {
     my ($state) = @_;
-    my %latest = map { join(' ', sort @{ $_->{nodes} }) => $_ } @{ $state->{pairs} };
+    my %latest = map { path_of($_) => $_ } @{ $state->{pairs} };
     return grep { $_->{shortfall} && 2 == grep { $state->{good}{$_} } @{ $_->{nodes} } } @latest{ sort keys %latest };
 }
 
-# Spreads the paths that are in doubt over the rounds that are left.
+sub share_of_usual {
+    my ($state, $pair) = @_;
+    return $pair->{trouble} ? 0 : min(map { $pair->{$_} / $state->{usual}{$_} } qw(write read));
+}
+
+# Chooses paths that are in doubt, the slowest first, and no two that are near each other. A path
+# that has to wait notes in `waits_for` which one went before it.
 sub pair_paths {
-    my ($state, $rounds_left) = @_;
-    my (@pairs, %busy);
-    my @doubtful = grep { !$_->{repeated} } bad_paths($state);
-    my $quota    = ceil(@doubtful / max(1, $rounds_left - 1));
-    for my $nodes (map { $_->{nodes} } @doubtful) {
-        next if @pairs == $quota || any { $busy{$_} } @$nodes;
-        push @pairs, $nodes;
-        $busy{$_} = 1 for @$nodes;
+    my ($state) = @_;
+    my (@pairs, %taken_by);
+    my @doubtful = map { [ share_of_usual($state, $_), $_ ] } grep { !$state->{repeated}{ path_of($_) } } bad_paths($state);
+    for my $pair (map { $_->[1] } sort { $a->[0] <=> $b->[0] } @doubtful) {
+        my @places = @{ $state->{place} }{ @{ $pair->{nodes} } };
+        next if $state->{waits_for}{ path_of($pair) } = first {$_} @taken_by{@places};
+        push @pairs, $pair->{nodes};
+        $taken_by{$_} //= path_of($pair) for map { $_ - $NEAR + 1 .. $_ + $NEAR - 1 } @places;
     }
     return @pairs;
 }
 
-# A suspect's pair must not be slow for other traffic, so at most half of the nodes take part.
+# The rounds may end before a slow path is measured again. It is not blamed if the slower one that
+# it waited for was good alone. Returns the lists of those that are blamed, and of the others.
+sub judge_paths {
+    my ($state) = @_;
+    my (@blamed, @crowded);
+    my @bad    = bad_paths($state);
+    my %is_bad = map { path_of($_) => 1 } @bad;
+    for my $pair (@bad) {
+        my $slower = $state->{waits_for}{ path_of($pair) };
+        push @{ $slower && !$is_bad{$slower} && !$pair->{trouble} ? \@crowded : \@blamed }, $pair;
+    }
+    return \@blamed, \@crowded;
+}
+
+# A suspect's pair must not be slow for other traffic. So it meets the nearest good node that it has
+# not met, and at most half of the nodes take part.
 sub pair_suspects {
     my ($state) = @_;
     my (@pairs, @alone);
-    my @free = grep { $state->{good}{$_} } @{ $state->{names} };
+    my $place = $state->{place};
+    my @free  = grep { $state->{good}{$_} } @{ $state->{names} };
+    my $next  = 0;    # the index of the first free node after the suspect
     for my $name (grep { !$state->{good}{$_} && !is_at_fault($state, $_) } @{ $state->{names} }) {
         last if @pairs >= @{ $state->{names} } / 4;
-        my %met   = map { partner($_, $name) => 1 } @{ $state->{of}{$name} };
-        my $index = (first { !$met{ $free[$_] } } 0 .. $#free) // (@free ? 0 : undef);
+        my %met = map { partner($_, $name) => 1 } @{ $state->{of}{$name} };
+        $next++ while $next < @free && $place->{ $free[$next] } < $place->{$name};
+        my @near = sort { abs($place->{ $free[$a] } - $place->{$name}) <=> abs($place->{ $free[$b] } - $place->{$name}) }
+            max(0, $next - 1 - keys %met) .. min($#free, $next + keys %met);
+        my $index = (first { !$met{ $free[$_] } } @near) // $near[0];
+        $next-- if defined $index && $index < $next;
         if   (defined $index) { push @pairs, [ splice(@free, $index, 1), $name ] }
         else                  { push @alone, $name }
     }
@@ -131,27 +164,27 @@ sub verdict_of {
 
 # MEASURE gets the round's number and a list of [ NAME, NAME ]. For each it returns either
 # { write, read, latency } or { trouble }, or it returns fewer results if it was interrupted.
-# The result is { rounds, usual, pairs, paths, nodes => { NAME => { verdict, message, figures } } }.
+# The result is { rounds, usual, pairs, paths, crowded, nodes => { NAME => { verdict, message, figures } } }.
 sub measure_in_rounds {
     my ($settings, $measure, @names) = @_;
     my $state = { settings => $settings, measure => $measure, names => \@names, rounds => 0, pairs => [], good => {}, usual => {},
-        of => { map { $_ => [] } @names } };
+        of => { map { $_ => [] } @names }, place => { map { $names[$_] => $_ } 0 .. $#names } };
     my ($count, $half) = (int(@names / 2), ceil(@names / 2));
     run_round($state, map { [ @names[ 2 * $_, 2 * $_ + 1 ] ] } 0 .. $count - 1) if $count;
     run_round($state, map { [ @names[ $half + $_, $_ ] ] } 0 .. $count - 1)     if @names > 2;
     judge_pairs($state);
 
-    for my $rounds_left (reverse 1 .. (@names > 2 ? 2 + ceil(log(@names) / log(2)) : 0)) {
+    for (1 .. (@names > 2 ? 2 + ceil(log(@names) / log(2)) : 0)) {
         my $done     = @{ $state->{pairs} };
         my @suspects = pair_suspects($state);
-        my @pairs    = @suspects ? @suspects : pair_paths($state, $rounds_left) or last;
+        my @pairs    = @suspects ? @suspects : pair_paths($state) or last;
         run_round($state, @pairs);
         last if @{ $state->{pairs} } < $done + @pairs;
-        $_->{repeated} = !@suspects for @{ $state->{pairs} }[ $done .. $#{ $state->{pairs} } ];
+        $state->{repeated}{ path_of({ nodes => $_ }) } = 1 for @suspects ? () : @pairs;
         judge_pairs($state);
     }
-    delete $_->{repeated} for @{ $state->{pairs} };
-    return { %$state{qw(rounds usual pairs)}, paths => [ bad_paths($state) ], nodes => { map { $_ => verdict_of($state, $_) } @names } };
+    my ($paths, $crowded) = judge_paths($state);
+    return { %$state{qw(rounds usual pairs)}, paths => $paths, crowded => 0 + @$crowded, nodes => { map { $_ => verdict_of($state, $_) } @names } };
 }
 
 1;
