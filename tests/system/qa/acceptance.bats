@@ -36,7 +36,7 @@ limit() {
 
 # accept STATUS NODESET [OPTION]...: latency is not judged, since the nodes wait for each other's CPU.
 accept() {
-	cluster "$CLUSTER" on head tee /root/settings <<<"patience = ${PATIENCE:-20}"$'\nslow-percent = 30\nlatency-factor = 999999'
+	cluster "$CLUSTER" on head tee /root/settings <<<"patience = ${PATIENCE:-20}"$'\nslow-percent = 30\nlatency-factor = 999999\nunused-ports = office0'
 	run "-$1" on head tussah qualify --acceptance --hosts "${@:2}" --config /root/settings --output /root/out
 	echo "$output"
 	on head tar -C /root -c out | tar -x
@@ -52,7 +52,7 @@ accept() {
 }
 
 # Gives node1 to node4 two rails, which are both the software device. The first is also ibsim's
-# adapter, where node2's cable is slow. On the second, node3 has no traffic.
+# adapter, where node2's cable is slow. On the second, node3 has no traffic. Only node4 has a third.
 pretend_rails() {
 	mkfabric fattree 16 --radix 8 | sed -E '/"H2"\[1\]/s/4xEDR/1xSDR/; /^Hca.*"H2"/{n;s/4xEDR/1xSDR/}' |
 		cluster "$CLUSTER" on node1 tee /root/fabric >/dev/null
@@ -64,7 +64,8 @@ status)
 	\$real "\$@" | jq --arg guid "0000:0000:0010:000\$((2 * \${HOSTNAME#node}))" '.devices = [
 		{name: "ibsim0", guid: \$guid, ports: [{port: 1, state: "ACTIVE", link_layer: "InfiniBand"}]},
 		{name: "smi0", smi: true, ports: [{port: 1, state: "ACTIVE", link_layer: "InfiniBand"}]},
-		{name: "roce0", ports: [{port: 1, state: "ACTIVE", link_layer: "Ethernet"}]}]'
+		{name: ("roce0", "office0", if \$guid | endswith("8") then "roce1" else empty end),
+			ports: [{port: 1, state: "ACTIVE", link_layer: "Ethernet"}]}]'
 	;;
 diag)
 	$TUSSAH_PREFIX/share/tussah/qa/bin/with-ibsim /root/fabric -- bash -c \
@@ -91,9 +92,10 @@ END
 	for host in node{1..4}; do
 		on "$host" ln -sf "$TUSSAH_PREFIX/bin/tussah" /usr/local/bin
 	done
-	report_has '.cluster | [[.rails[].name], .fabric.examined]' '\[\["ibsim0:1","roce0:1"],\["ibsim0:1"]]'
-	report_has .summary '"2 of 4 good; node3 without traffic, node2 on a bad cable"'
-	report_has '[.cluster.problems[].message]' '\["on roce0:1, *","The link between S0 port 3 and H2 port 1 runs at 1x SDR.*"]'
+	report_has '.cluster | [[.rails[].name], .fabric.examined]' '\[\["ibsim0:1","roce0:1","roce1:1"],\["ibsim0:1"]]'
+	report_has .summary '"1 of 4 good; node3 without traffic, node2 on a bad cable, node4 not proven"'
+	report_has '[.cluster.problems[].message]' '\["on roce0:1, *","on roce1:1, *","The link between S0 port 3 and H2 port 1 runs at 1x SDR.*"]'
+	[[ $(<out/drain) == 'node[2-3]' ]]
 }
 
 @test "among 32 nodes, the planted faults are named and nothing else" {
@@ -112,4 +114,6 @@ END
 	report_has '.cluster.rails[0].rounds <= 9' true
 	[[ $(grep -o '<span class="[a-z0-9]*" title' out/report.html | wc -l) == 32 ]]
 	grep -q '<span class="bad" title="node20: ' out/report.html
+	grep -q 'node12</td><td>unreachable' out/report.html
+	run -1 grep -Ew 'dead|silent' out/report.html
 }

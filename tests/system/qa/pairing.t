@@ -11,7 +11,7 @@ use Test::More;
 use Tussah::Qualify::Acceptance qw(judge_cluster);
 use Tussah::Qualify::Outliers qw(find_problems);
 use Tussah::Qualify::Pairing qw(measure_in_rounds);
-use Tussah::Qualify::Rails qw(find_rails);
+use Tussah::Qualify::Rails qw(active_ports find_rails);
 
 my %SETTINGS = ('slow-percent' => 70, 'latency-factor' => 3, 'line-percent' => 50, 'may-differ' => '');
 my %VERDICT  = (slow => 'slow', sends => 'slow', late => 'slow', silent => 'silent');
@@ -63,6 +63,35 @@ for my $seed (1 .. 150) {
 }
 is join("\n", @wrong), '', 'random faults are named exactly, in a logarithmic number of rounds, even on a crowded fabric';
 
+# Each leaf has 32 nodes in the order of their names. As with static routes, the destination picks
+# the uplink, and the pairs on one uplink share it.
+sub run_on_leaves {
+    my ($count, $uplinks, %slow) = @_;
+    my $measure = sub {
+        my (undef, @pairs) = @_;
+        my @routes = map {
+            my ($from, $to) = map { substr($_, 1) - 1 } @$_;
+            [ $from >> 5 == $to >> 5 ? () : map { ($_ >> 5) . ':' . $to % $uplinks } $from, $to ];
+        } @pairs;
+        my %load;
+        $load{$_}++ for map {@$_} @routes;
+        return map {
+            my $rate = min((map { $slow{$_} // 100 } @{ $pairs[$_] }, join ' ', sort @{ $pairs[$_] }), map { 100 / $load{$_} } @{ $routes[$_] });
+            +{ write => $rate, read => $rate, latency => 1 };
+        } 0 .. $#pairs;
+    };
+    return measure_in_rounds(\%SETTINGS, $measure, map {"n$_"} 1 .. $count);
+}
+
+for my $count (128, 600) {
+    my @slow = map { 'n' . (41 * $_) } 1 .. $count / 41;
+    is named(run_on_leaves($count, $_)), '', "$count healthy nodes, on leaves with $_ uplinks" for 8, 16;
+    is named(run_on_leaves($count, 8, map { $_ => 10 } @slow)), join(', ', map {"$_ slow"} sort @slow), '... and only the slow ones, if some are';
+}
+
+is named(run_on_leaves(256, 16, 'n100 n228' => 30)), 'path n100 n228', 'a slow path is found among pairs that only share uplinks';
+is @{ run_on_leaves(128, 32, map { (join(' ', sort "n$_", 'n' . ($_ + 64)) => 30) } 1 .. 32)->{paths} }, 32, 'slow paths that outnumber the rounds are all named';
+
 my $ruin = run_model(256, map { ("n$_" => 'silent') } 5 .. 256);
 cmp_ok $ruin->{rounds}, '<=', 12, 'a cluster in which nearly nothing works takes no more rounds';
 is_deeply [ sort grep { $ruin->{nodes}{$_}{verdict} eq 'good' } keys %{ $ruin->{nodes} } ], [qw(n1 n2 n3 n4)], '... and its good nodes are found';
@@ -76,6 +105,16 @@ my @rails = find_rails(@nodes);
 is_deeply [ map { my $ports = $_->{ports}; join ' ', map { $ports->{$_} ? $ports->{$_}{name} : '-' } 1 .. 4 } @rails ],
     [ 'a:1 a:1 c:1 -', 'bb:1 bb:1 dd:1 bb:1' ], 'rails are matched by order, and by name where a port is missing';
 
+sub rails_of {
+    my @cluster = @_;
+    return join ', ', map { join ' ', $_->{name}, $_->{partial} ? 'only' : (), sort keys %{ $_->{ports} } } find_rails(@cluster);
+}
+is rails_of((map { node($_, 'a:1') } 1 .. 3), map { node($_, qw(a:1 b:1)) } 4, 5), 'a:1 1 2 3 4 5, b:1 only 4 5', 'a port that few nodes have is a rail too';
+
+my $status = { devices => [ map { +{ name => $_, ports => [ map { +{ port => $_, state => 'ACTIVE', link_layer => 'InfiniBand', omni_path => 1 } } 1, 2 ] } } qw(a b c) ] };
+is join(' ', map { $_->{name} } active_ports($status, 'a, b:2')), 'b:1 c:1 c:2', 'unused ports are left out';
+is + (active_ports($status))[0]{link_layer}, 'Omni-Path', 'an Omni-Path rail is not one for tussah diag';
+
 sub verdict {
     my ($share, @findings) = @_;
     my $cluster = { nodes => \@nodes, fabric => { findings => \@findings },
@@ -87,6 +126,7 @@ sub verdict {
 my %finding = (summary => '', evidence => '', from => { guid => '0x0000000000000099' });
 is verdict(92), 'passed | 4 of 4 good';
 is verdict(45), 'failed | 4 of 4 good; all far below the line rate';
+is verdict(0),  'failed | 4 of 4 good; all far below the line rate';
 is verdict(92, { %finding, severity => 'advice' }),  'passed | 4 of 4 good';
 is verdict(92, { %finding, severity => 'unknown' }), 'incomplete | 4 of 4 good; a part of the fabric not seen';
 is verdict(92, { %finding, severity => 'fault' }),   'failed | 4 of 4 good; 1 fault in the fabric';

@@ -9,16 +9,16 @@ use Exporter qw(import);
 use List::Util qw(uniq);
 use POSIX qw(strftime);
 use Tussah::File qw(write_atomic);
-use Tussah::Qualify::AcceptancePage qw(acceptance_page);
+use Tussah::Qualify::AcceptancePage qw(acceptance_page crowding_note);
 use Tussah::Qualify::Cluster qw(survey_cluster);
+use Tussah::Qualify::Outliers qw(word_for);
 use Tussah::Qualify::Text qw(json_text);
 use Tussah::Ui qw(tell_user);
 
 our @EXPORT_OK = qw(accept_cluster judge_cluster);
 
 # A node with several problems is listed under the first of these.
-my @KINDS   = qw(slow silent cable unhealthy dead mismatch unproven);
-my %WORD_OF = (dead => 'unreachable', cable => 'on a bad cable', mismatch => 'different', silent => 'without traffic', unproven => 'not proven');
+my @KINDS       = qw(slow silent cable unhealthy dead mismatch unproven);
 my $NAMED_PATHS = 3;
 
 sub counted { my ($count, $noun) = @_; return "$count $noun" . ($count == 1 ? '' : 's') }
@@ -30,7 +30,7 @@ sub judge_cluster {
     for my $kind (@KINDS) {
         my @names = grep { !$kind_of{$_} } uniq map { @{ $_->{nodes} } } grep { $_->{kind} eq $kind } @{ $cluster->{problems} } or next;
         $kind_of{$_} = $kind for @names;
-        push @parts, $fold->(@names) . ' ' . ($WORD_OF{$kind} // $kind);
+        push @parts, $fold->(@names) . ' ' . word_for($kind);
     }
     $_->{verdict} = $kind_of{ $_->{name} } // 'good' for @{ $cluster->{nodes} };
     my @drain = grep { $kind_of{$_} ne 'unproven' } sort keys %kind_of;
@@ -64,6 +64,7 @@ sub accept_cluster {
 
     tell_user('', map {"$_->{nodeset}: $_->{message}"} @{ $report->{cluster}{problems} });
     tell_user(map { $_->{summary} } grep { $_->{severity} ne 'advice' && !$_->{node} } @{ $report->{cluster}{fabric}{findings} });
+    tell_user(map { crowding_note($_) } @{ $report->{cluster}{rails} });
     tell_user('', $report->{summary}, 'To drain: ' . ($report->{drain} // 'none'), "The report is $output/report.html");
     return $report;
 }

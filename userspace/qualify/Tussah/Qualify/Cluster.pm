@@ -23,7 +23,7 @@ use Tussah::Ui qw(tell_user);
 our @EXPORT_OK = qw(survey_cluster);
 
 sub describe {
-    my ($name, $reply) = @_;
+    my ($name, $reply, $unused_ports) = @_;
     my ($identity, $status, $check) = @{ $reply->{said} // [] };
     ($status, $check) = map { parse_json($_) } $status, $check;
     my $node = { name => $name, reached => flag($reply->{reached}), hardware => flag(0),
@@ -37,7 +37,7 @@ sub describe {
     my $finding = first { $_->{status} eq 'fail' } @{ $check->{findings} };
     $finding //= first { $_->{status} ne 'ok' } @{ $check->{findings} } if $check->{result} ne 'pass';
     my %firmware = map { $_->{name} => $_->{firmware} } grep { $_->{firmware} } @{ $status->{adapters} };
-    return { %$node, identity => $identity, firmware_of => \%firmware, ports => [ active_ports($status) ],
+    return { %$node, identity => $identity, firmware_of => \%firmware, ports => [ active_ports($status, $unused_ports) ],
         hardware => flag(has_hardware($status)),
         tussah   => $status->{installed}{version},
         kernel   => $status->{installed}{kernel},
@@ -90,7 +90,7 @@ sub measure_rail {
         next if $node->{bandwidth} && $node->{bandwidth} <= $own->{write};
         @$node{qw(bandwidth gbps line_percent)} = ($own->{write}, gigabits($own->{write}), line_percent($own->{write}, $rail->{ports}{ $node->{name} }{gbps}));
     }
-    return { %$result, name => $rail->{name}, hardware => flag(0 + all { $_->{hardware} } @nodes) };
+    return { %$result, name => $rail->{name}, partial => flag($rail->{partial}), hardware => flag(0 + all { $_->{hardware} } @nodes) };
 }
 
 sub survey_cluster {
@@ -98,7 +98,7 @@ sub survey_cluster {
     my @names = @{ $run->{nodes} };
     tell_user('Asking ' . @names . ' nodes about themselves.');
     my $replies = call_nodes($run, \@names, 'node_survey', $run->{settings}{expect} // '');
-    my @nodes   = map  { describe($_, $replies->{$_}) } @names;
+    my @nodes   = map  { describe($_, $replies->{$_}, $run->{settings}{'unused-ports'}) } @names;
     my @ready   = grep { ($_->{check} // '') eq 'pass' } @nodes;
     my %named;
     for my $node (@ready) {

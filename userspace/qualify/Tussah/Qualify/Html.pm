@@ -8,9 +8,10 @@ use Exporter qw(import);
 use File::Basename qw(dirname);
 use Tussah::Command qw(capture);
 use Tussah::File qw(read_bytes write_atomic);
+use Tussah::Qualify::Outliers qw(word_for);
 use Tussah::Qualify::Text qw(clean escape);
 
-our @EXPORT_OK = qw(framed node_table section table text_table);
+our @EXPORT_OK = qw(framed node_table problem_table section table text_table);
 
 my $MOST_NODES_SHOWN = 32;
 
@@ -29,6 +30,11 @@ sub text_table {
 sub section {
     my ($title, @body) = @_;
     return @body ? join '', '<h2>', escape($title), "</h2>\n", @body : '';
+}
+
+sub problem_table {
+    my ($problems) = @_;
+    return @$problems ? text_table([qw(Nodes Problem Details)], map { [ $_->{nodeset}, word_for($_->{kind}), $_->{message} ] } @$problems) : '';
 }
 
 sub node_table {

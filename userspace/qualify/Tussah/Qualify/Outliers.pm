@@ -8,7 +8,13 @@ use warnings;
 use Exporter qw(import);
 use List::Util qw(uniq);
 
-our @EXPORT_OK = qw(find_problems);
+our @EXPORT_OK = qw(find_problems word_for);
+
+my %WORD_OF = (dead => 'unreachable', cable => 'on a bad cable', mismatch => 'different', silent => 'without traffic',
+    unproven => 'not proven', path => 'bad path', rate => 'far below the line rate');
+
+# What the reports call a kind of problem.
+sub word_for { my ($kind) = @_; return $WORD_OF{$kind} // $kind }
 
 # Reports the nodes for which the function VALUE gives another result than for most nodes.
 sub differing {
@@ -30,12 +36,13 @@ sub mismatches {
 
 sub rail_problems {
     my ($settings, $rail, @ready) = @_;
-    my $on    = $rail->{name} ? "on $rail->{name}, " : '';
-    my $share = $rail->{hardware} && $rail->{usual}{line_percent};
+    my $on      = $rail->{name} ? "on $rail->{name}, " : '';
+    my $share   = $rail->{hardware} ? $rail->{usual}{line_percent} : undef;
+    my @members = grep { $rail->{nodes}{ $_->{name} } } @ready;
     return (
-        (map { [ $_, unhealthy => "it has no active port $rail->{name}, as most nodes have" ] } grep { !$rail->{nodes}{ $_->{name} } } @ready),
-        (map { my $own = $rail->{nodes}{ $_->{name} }; $own && $own->{message} ? [ $_, $own->{verdict}, "$on$own->{message}" ] : () } @ready),
-        $share && $share < $settings->{'line-percent'} ? map { [ $_, rate => "${on}the median node writes at $share% of the line rate" ] } @ready : (),
+        (map { [ $_, unhealthy => "it has no active port $rail->{name}, as most nodes have" ] } grep { !$rail->{partial} && !$rail->{nodes}{ $_->{name} } } @ready),
+        (map { my $own = $rail->{nodes}{ $_->{name} }; $own->{message} ? [ $_, $own->{verdict}, "$on$own->{message}" ] : () } @members),
+        defined $share && $share < $settings->{'line-percent'} ? map { [ $_, rate => "${on}the median node writes at $share% of the line rate" ] } @members : (),
     );
 }
 

@@ -13,7 +13,7 @@ use Tussah::Command qw(try_run);
 use Tussah::File qw(read_bytes);
 use Tussah::Qualify::Criteria qw(checks_of);
 use Tussah::Qualify::Figures qw(gigabits);
-use Tussah::Qualify::Html qw(framed node_table section table text_table);
+use Tussah::Qualify::Html qw(framed node_table problem_table section table text_table);
 use Tussah::Qualify::Text qw(clean escape);
 
 our @EXPORT_OK = qw(page_text);
@@ -60,11 +60,18 @@ sub checks_run {
     return @ran < @$checks && @ran ? '<ul>' . join('', map { check_line($_) } @ran) . "</ul>\n" : ();
 }
 
+sub count_results {
+    my @checks = @_;
+    my %count;
+    $count{ $_->{result} }++ for @checks;
+    return join ', ', map {"$count{$_} $_"} grep { $count{$_} } 'passed', 'failed', 'not run', 'not applicable';
+}
+
 sub criterion_row {
     my ($row, $checks) = @_;
     my @own    = checks_of($row->{id}, $checks);
     my $reason = $row->{reason} // ($row->{result} eq 'manual' ? 'Left to a person, and not signed off.' : '');
-    my $list   = @own ? '<details><summary>' . (grep { $_->{result} eq 'passed' } @own) . ' of ' . @own . ' passed</summary><ul>' . join('', map { check_line($_) } @own) . '</ul></details>' : '';
+    my $list   = @own ? '<details><summary>' . count_results(@own) . '</summary><ul>' . join('', map { check_line($_) } @own) . '</ul></details>' : '';
     my $remark = $row->{required} || $row->{result} eq 'manual' ? '' : ' <small>(does not decide the verdict)</small>';
     return [ escape($row->{id}), escape($row->{text}) . $remark . ($reason ? '<p class="why">' . escape($reason) . '</p>' : '') . $list,
         badge($row->{result}), $row->{ran_on} eq 'hardware' ? 'on hardware' : $row->{ran_on} ];
@@ -107,8 +114,7 @@ sub interoperation {
 sub cluster_tables {
     my ($cluster) = @_;
     return if !$cluster;
-    my @problems = map { [ @$_{qw(nodeset kind message)} ] } @{ $cluster->{problems} };
-    return @problems ? text_table([qw(Nodes Problem Details)], @problems) : '<p>No node stands out.</p>', node_table($cluster->{nodes});
+    return problem_table($cluster->{problems}) || '<p>No node stands out.</p>', node_table($cluster->{nodes});
 }
 
 sub checks_tables {

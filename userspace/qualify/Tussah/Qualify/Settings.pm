@@ -16,12 +16,13 @@ my $FORMAT       = 1;
 my @TEXT    = (qr/\S/,                              'some text');
 my @SECONDS = (qr/\A[1-9][0-9]{0,4}\z/,             'a number of seconds, from 1 to 99999');
 my @NUMBER  = (qr/\A[0-9]{1,15}(?:\.[0-9]{1,9})?\z/, 'a number');
+my $PORT    = qr/\w[\w.-]*(?::[0-9]{1,3})?/a;
 my $KIND    = qr/tussah|kernel|firmware/i;
 
 # NAME => [ PATTERN, WHAT IT TAKES, DEFAULT ]. After a name that ends in a dot, the site adds its own.
 my %KEYS = (
     format         => [ qr/\A$FORMAT\z/, "$FORMAT; a later format needs a later tussah" ],
-    device         => [ qr/\A\w[\w.-]*(?::[0-9]{1,3})?\z/a, 'a device, or DEVICE:PORT' ],
+    device         => [ qr/\A$PORT\z/, 'a device, or DEVICE:PORT' ],
     peer           => [ qr/\A\w[\w.:\@-]*\z/a, 'a host' ],
     'peer-address' => [ qr/\A[0-9]{1,3}(?:\.[0-9]{1,3}){3}\z/, 'an IPv4 address' ],
     ssh            => [ @TEXT, 'ssh -o BatchMode=yes' ],
@@ -34,6 +35,7 @@ my %KEYS = (
     'line-percent' => [ qr/\A[0-9][0-9]?\z/, 'a number from 0 to 99', 50 ],
     'latency-factor' => [ qr/\A(?:[2-9]|[1-9][0-9]{1,5})\z/, 'a whole number from 2 to 999999', 3 ],
     'pairs-at-once'  => [ qr/\A[1-9][0-9]{0,2}\z/, 'a number from 1 to 999', 128 ],
+    'unused-ports'   => [ qr/\A$PORT(?:[\s,]+$PORT)*\z/, 'devices, or DEVICE:PORT, with commas between them' ],
     expect         => [ qr/\A[0-9][0-9a-z,.]*\z/ai, 'ports and rates, such as 8x400G' ],
     'may-differ'   => [ qr/\A$KIND(?:[\s,]+$KIND)*\z/, 'some of tussah, kernel and firmware', '' ],
     'target.'      => [ qr/\A--(?:srp|iser|nvme)(?:\s|\z)/, 'what `tussah storage attach` takes, starting with --srp, --iser or --nvme' ],
