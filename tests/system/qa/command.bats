@@ -13,9 +13,11 @@ setup() {
 	qualify 2 --frobnicate
 	[[ $output == *'unknown option: frobnicate'* ]]
 	qualify 2 --only nothing
-	qualify 2 --acceptance
-	qualify 2 --acceptance --hosts node1 --only links
 	[[ $output == *'no group "nothing"'*packaging* ]]
+	qualify 2 --acceptance
+	[[ $output == *'--acceptance needs --hosts'* ]]
+	qualify 2 --acceptance --hosts node1 --only links
+	[[ $output == *'--only does not go with --acceptance'* ]]
 	qualify 2 --peer '-oProxyCommand=x'
 	for line in 'speed = 1' 'timeout = soon' 'format = 2' 'min.x = fast' 'min. = 1' 'manual.6 = seen' 'target.a = /dev/sda' \
 		'PEER = b' 'just words'; do
@@ -55,6 +57,11 @@ setup() {
 	row_is 10 manual manual
 	check_is 'resets a link' 'not run' '*only with --disruptive'
 	[ ! -e disturbed ]
+	# The page starts with the checks of those groups, and no others.
+	grep -A1 '<h2>The checks that were run' out/report.html >chosen
+	grep -q 'class="mark passed"' chosen
+	report_has '[.checks[] | select(.group == "mine" or .group == "packaging")] | length' "$(grep -o '<li>' chosen | wc -l)"
+	grep -q '<summary>1 passed, 1 not applicable</summary>' out/report.html
 	xmllint --xpath '//testsuite[@name="verdict"]//failure/@message' out/junit.xml | grep incomplete
 	TMPDIR=$PWD qualify 3 --only mine --disruptive
 	[ -e disturbed ]
