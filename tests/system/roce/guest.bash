@@ -16,7 +16,7 @@ make_ports() {
 		link set eth0 master switch up
 		link set wire0 master switch up
 		link set switch up
-		link add bond0 type bond mode active-backup miimon 100
+		link add bond0 type bond mode active-backup miimon 100 updelay 1500
 		link set dcb1 master bond0
 		link set dcb2 master bond0
 		link set bond0 up
@@ -60,6 +60,15 @@ writes() {
 	ethtool -S "$1" | sed -n 's/.*dcb_writes: //p'
 }
 
+bond_uses() {
+	local member
+	for member; do file_has "/sys/class/net/$member/bonding_slave/mii_status" up || return; done
+}
+
+install_rule() {
+	cp "$1/lib/udev/rules.d/90-tussah-roce.rules" /etc/udev/rules.d
+}
+
 has_qp_of() {
 	[[ $(rdma resource show qp) == *"comm $1"* ]]
 }
@@ -86,7 +95,7 @@ detach_disk() {
 # The site's own configuration, and the installed rule and unit. A udev rule adds the RDMA device
 # when the interface appears, as mlx5_ib would.
 install_site() {
-	cp "$1/lib/udev/rules.d/90-tussah-roce.rules" /etc/udev/rules.d
+	install_rule "$1"
 	cp "$1/lib/systemd/system/tussah-roce@.service" /etc/systemd/system
 	echo "ACTION==\"add\", SUBSYSTEM==\"net\", KERNEL==\"dcb0\", RUN+=\"$(command -v rdma) link add rxe0 type rxe netdev dcb0\"" \
 		>/etc/udev/rules.d/80-rxe.rules

@@ -110,9 +110,11 @@ marks_on_the_wire() {
 
 @test "roce apply sets each member of a bond while the bond stays up, and a named VLAN's MTU" {
 	local drops
-	guest 'wait_until file_has /sys/class/net/dcb1/carrier 1; sleep 1'
+	guest 'wait_until bond_uses dcb1 dcb2'
 	drops=$(guest drops bond0)
-	guest tussah roce apply --dscp 26 --pfc 3 --mtu 9000 bond0.7
+	guest 'dmesg >/run/dmesg; tussah roce apply --dscp 26 --pfc 3 --mtu 9000 bond0.7; bond_uses dcb1 dcb2'
+	# Bonding says this when it has no member left but one whose updelay has not passed.
+	run -1 guest 'dmesg | diff /run/dmesg - | grep "ms earlier"'
 	has_settings dcb1 rxe1 "${LOSSLESS/1500/9000}"
 	has_settings dcb2 rxe1 "${LOSSLESS/1500/9000}"
 	run -0 guest tussah roce --json bond0
@@ -120,6 +122,24 @@ marks_on_the_wire() {
 	[[ $(guest drops bond0) == "$drops" ]]
 	guest 'tussah roce apply --mtu 1300 bond0; tussah roce reset rxe1; file_has /sys/class/net/bond0.7/mtu 1500'
 	has_settings dcb2 rxe1 "$UNTOUCHED"
+}
+
+@test "roce restore gives a bond's settings to a member that has not joined, and a member's to its bond" {
+	guest install_rule "$TUSSAH_PREFIX"
+	guest 'tussah roce apply --dscp 26 --persist bond0
+		ip link set dcb2 nomaster; dcb app flush dev dcb2 dscp-prio; rdma link add rxe2 type rxe netdev dcb2
+		tussah roce restore rxe2'
+	has_settings dcb2 rxe2 'pfc= dscp=26:3 pause=on mtu=1500 tos=106'
+	guest 'rdma link delete rxe2; ip link set dcb2 master bond0; tussah roce reset bond0; test ! -e /etc/tussah/roce.json'
+	guest 'tussah roce apply --dscp 26 --at-boot dcb1; tussah roce restore rxe1'
+	has_settings dcb2 rxe1 'pfc= dscp=26:3 pause=on mtu=1500 tos=106'
+}
+
+@test "roce apply warns if rdma_cm's traffic is left on a priority without PFC" {
+	run -0 guest tussah roce apply --dscp 26 --pfc 3 dcb0
+	[[ $output != *fix:* ]]
+	run -0 guest tussah roce apply --pfc 4 dcb0
+	[[ $output == *'rxe0/1: '*'maps to priority 3, but PFC is on priority 4; fix: '* ]]
 }
 
 @test "roce apply undoes every port if a step fails, or reads back otherwise" {
@@ -185,7 +205,7 @@ marks_on_the_wire() {
 	local installer="$TUSSAH_SOURCE/install.sh --configure-only --roce-dscp 26 --roce-pfc 3 --roce-ports dcb0 --json"
 	# The guest's root is a private overlay, in which these links stand for the package.
 	guest "ln -s $TUSSAH_PREFIX/bin/tussah /usr/bin; ln -s $TUSSAH_PREFIX/libexec/tussah /usr/libexec
-		cp $TUSSAH_PREFIX/lib/udev/rules.d/90-tussah-roce.rules /etc/udev/rules.d"
+		install_rule $TUSSAH_PREFIX"
 	output=$(guest "$installer")
 	json_is .changed true
 	has_settings dcb0 rxe0 "$LOSSLESS"

@@ -25,6 +25,13 @@ teardown() {
 	guest reload_driver
 	has_settings dcb0 rxe0 "${LOSSLESS/1500/9000}"
 	guest keep_site "$LAB/site.tar"
+
+	# An MTU that can no longer be kept fails the unit, and does not cost the port its PFC.
+	guest "sed -i 's/^Name=dcb0/& other0/' /etc/systemd/network/50-site.network
+		rm -r /etc/systemd/network/50-site.network.d; networkctl reload; reload_driver"
+	has_settings dcb0 rxe0 "${LOSSLESS/1500/1400}"
+	run -0 guest "systemctl list-units --failed --no-legend; journalctl -u 'tussah-roce@*'"
+	[[ $output == *'tussah-roce@rxe0.service'*failed*'50-site.network gives dcb0 the MTU 1400'* ]]
 }
 
 @test "roce apply --persist outlasts a reboot, and reset returns to what was there" {

@@ -78,12 +78,13 @@ int roce_apply(struct roce_call *call)
 	return error ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-/* Virtual functions come and go while jobs run, so theirs is no moment to force the link down. */
+/* Virtual functions come and go while jobs run, so a link is never forced down for one. */
 static int restore_port(struct roce_call call, const struct roce_port *port)
 {
 	struct roce_job job;
 	int error = job_open(&job, &call) ?: requests_plan(&job.saved, port, &job.change);
 
+	job.is_restore = true;
 	call.force &= !port->virtual_function;
 	if (!error && job.change.count) {
 		note_earlier_values(&job, true);

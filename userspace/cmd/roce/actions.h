@@ -20,4 +20,7 @@ int roce_apply(struct roce_call *call);
 int roce_reset(struct roce_call *call);
 int roce_restore(struct roce_call *call);
 
+/* Prints the settings of the selected ports that disagree, on standard error. */
+void roce_warn_of_disagreements(const struct roce_call *call);
+
 #endif

@@ -83,6 +83,16 @@ static int keep_mtus(const struct roce_job *job, struct changed_files *files)
 	return error;
 }
 
+static void leave_mtus_alone(struct roce_job *job)
+{
+	job->mtu_count = 0;
+	array_for_each(step, job->change.steps, job->change.count)
+		if (step->after.kind == ROCE_SET_MTU)
+			*step = (struct roce_step){ step->before, step->before,
+						    .side_effect = true };
+	message_print("the MTU is left as it is, and the other settings are restored");
+}
+
 static bool saved_differs(const struct roce_job *job)
 {
 	json_object *old = fields_to_json(roce_saved_fields, &job->old_saved);
@@ -213,8 +223,7 @@ static int write_files(const struct roce_job *job)
 	return error;
 }
 
-/* The earlier values are on disk before any setting changes, so that `reset` works after a crash.
- */
+/* The earlier values are stored before anything changes, so that `reset` works after a crash. */
 static int commit(struct roce_job *job)
 {
 	int error = job->is_reset ? 0 : history_store(&job->history);
@@ -237,12 +246,16 @@ int job_run(struct roce_job *job)
 {
 	const struct roce_call *call = job->call;
 	struct changed_files files = { 0 };
-	int error = job->is_reset ? 0 : check_dcbx_owners(job);
+	int error = job->is_reset ? 0 : check_dcbx_owners(job), mtu_error;
 
 	roce_change_sort(&job->change);
 	if (saved_differs(job))
 		*MEMORY_APPEND(files.paths, files.count) = memory_strdup(ROCE_SAVED_FILE);
-	error = error ?: keep_mtus(job, &files);
+	mtu_error = error ? 0 : keep_mtus(job, &files);
+	if (mtu_error && job->is_restore)
+		leave_mtus_alone(job);
+	else
+		error = error ?: mtu_error;
 	if (!error && call->dry_run && !call->json)
 		print_plan(job, &files);
 	error = error ?: roce_change_check_users(&job->change, &call->roce, call->force);
@@ -255,5 +268,5 @@ int job_run(struct roce_job *job)
 	array_for_each(path, files.paths, files.count)
 		free(*path);
 	free(files.paths);
-	return error;
+	return error ?: mtu_error;
 }

@@ -12,8 +12,7 @@ struct roce_kept_mtu {
 	int mtu;
 };
 
-/* job_open() reads the two files. The caller then makes `saved` and `history` what they shall be.
- */
+/* job_open() reads the two files. The caller then edits `saved` and `history`. */
 struct roce_job {
 	const struct roce_call *call;
 	struct roce_change change;
@@ -22,6 +21,8 @@ struct roce_job {
 	struct roce_kept_mtu *mtus;
 	size_t mtu_count;
 	bool is_reset; /* `history` loses entries, and so is written after the change */
+	/* An MTU that the network tool cannot keep is an error, but the other settings are made. */
+	bool is_restore;
 };
 
 /* Both return 0, or -errno after a message. Call job_close() in either case. */

@@ -131,6 +131,11 @@ static int run(roce_action *action, struct roce_call *call)
 	if (action != roce_restore && !call->at_boot)
 		status = check_names(call);
 	status = status ?: action(call);
+	if (!status && action == roce_apply && !call->dry_run) {
+		roce_free(&call->roce);
+		roce_read(&call->roce, &host);
+		roce_warn_of_disagreements(call);
+	}
 	roce_free(&call->roce);
 	host_free(&host);
 	return status;
@@ -163,8 +168,7 @@ int main(int argc, char **argv)
 	action = take_action(&call);
 	call.despite_lldpad = call.force;
 	read_request(&call.request, &options);
-	sets = options.dscp || options.pfc || options.mtu || options.version ||
-	       call.request.host_dcbx;
+	sets = !request_is_empty(&call.request);
 	if (action == roce_apply && !sets)
 		return message_usage("apply needs a setting, as in --dscp 26 --pfc 3");
 	if (action != roce_apply && (sets || call.persist))

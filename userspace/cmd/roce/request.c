@@ -17,6 +17,12 @@ const char *request_invalid_key(const struct roce_request *request)
 	return !request->version || request->version > 2 ? "version" : NULL;
 }
 
+bool request_is_empty(const struct roce_request *request)
+{
+	return request->dscp < 0 && request->pfc < 0 && request->mtu < 0 && request->version < 0 &&
+	       !request->host_dcbx;
+}
+
 static void overlay(struct roce_request *old, const struct roce_request *new)
 {
 	if (new->dscp >= 0 && (new->priority >= 0 || new->dscp != old->dscp)) {
@@ -58,6 +64,22 @@ bool port_is_named(const struct roce_port *port, const char *name)
 	return roce_port_has_interface(port, name);
 }
 
+/*
+ * At boot a member's port appears before the bond exists, and no event says when it has joined. So
+ * each member gets the bond's request too, apart from the MTU, which the bond gives to it.
+ */
+static void add_for_members(struct roce_requests *list, struct roce_request request,
+			    const struct roce_port *port)
+{
+	request.mtu = -1;
+	if (!*port->bond_mode || port->virtual_function || request_is_empty(&request))
+		return;
+	array_for_each(link, port->links, port->link_count) {
+		SET_TEXT(request.interface, link->name);
+		requests_add(list, &request);
+	}
+}
+
 /* Of a request for a VLAN, only the MTU is the VLAN's. Its parent must have at least that MTU. */
 bool requests_add_named(struct roce_requests *list, const struct roce_request *request,
 			const struct roce_host *roce, const char *name)
@@ -79,6 +101,7 @@ bool requests_add_named(struct roce_requests *list, const struct roce_request *r
 				own.mtu = port->interface_mtu;
 		}
 		requests_add(list, &own);
+		add_for_members(list, own, port);
 		if (vlan.mtu >= 0)
 			requests_add(list, &vlan);
 	}
@@ -164,20 +187,32 @@ static const struct roce_request *find_request(const struct roce_requests *list,
 	return NULL;
 }
 
+static void overlay_named(struct roce_request *merged, const struct roce_requests *list,
+			  const char *interface)
+{
+	const struct roce_request *request = find_request(list, interface);
+
+	if (request)
+		overlay(merged, request);
+}
+
+/* The port's own request counts most, then those for its bond's members, then that for all. */
 int requests_plan(const struct roce_requests *list, const struct roce_port *port,
 		  struct roce_change *change)
 {
-	const struct roce_request *for_all = find_request(list, ""),
-				  *own = find_request(list, port->interface);
-	struct roce_request merged = for_all ? *for_all : ROCE_NO_REQUEST;
+	struct roce_request merged = ROCE_NO_REQUEST;
 	int error = 0;
 
-	if (own)
-		overlay(&merged, own);
-	if (own || for_all)
+	overlay_named(&merged, list, "");
+	array_for_each(link, port->links, port->link_count)
+		if (port_is_named(port, link->name))
+			overlay_named(&merged, list, link->name);
+	overlay_named(&merged, list, port->interface);
+	if (!request_is_empty(&merged))
 		error = plan_port(&merged, port, change);
 	array_for_each(vlan, port->vlans, port->vlan_count) {
-		own = find_request(list, vlan->name);
+		const struct roce_request *own = find_request(list, vlan->name);
+
 		if (!error && own && own->mtu >= 0)
 			error = roce_change_set(change, ROCE_SET_MTU, vlan->name, 0, own->mtu);
 	}

@@ -10,7 +10,7 @@
 
 /* A number that is -1 leaves its setting alone. */
 struct roce_request {
-	char interface[IF_NAMESIZE]; /* a port's own or a VLAN's; empty for all ports */
+	char interface[IF_NAMESIZE]; /* of a port, a bond's member or a VLAN; empty for all ports */
 	int dscp;
 	int priority; /* of the DSCP */
 	int pfc;      /* a mask of priorities */
@@ -28,6 +28,9 @@ struct roce_requests {
 
 /* Returns the key of a number that is out of range, or NULL. */
 const char *request_invalid_key(const struct roce_request *request);
+
+/* Tells whether the request leaves every setting alone. */
+bool request_is_empty(const struct roce_request *request);
 
 /* Adds a request to a list, in which it replaces what earlier ones say of the same settings. */
 void requests_add(struct roce_requests *list, const struct roce_request *request);

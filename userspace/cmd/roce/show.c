@@ -4,6 +4,7 @@
 #include "userspace/cmd/roce/store.h"
 #include "userspace/lib/rdma/port.h"
 #include "userspace/lib/report/report.h"
+#include "userspace/lib/util/messages.h"
 
 #define ROW "  %-13s"
 
@@ -171,6 +172,21 @@ static void print_host_json(const struct roce_host *roce, const struct roce_requ
 	fields_add_to_json(roce_saved_fields, saved, report);
 	fields_add_to_json(findings_fields, findings, report);
 	report_print_json(report);
+}
+
+void roce_warn_of_disagreements(const struct roce_call *call)
+{
+	struct findings findings = { 0 };
+
+	array_for_each(port, call->roce.ports, call->roce.port_count)
+		if (call_selects(call, port))
+			roce_judge(port, &findings);
+	fflush(stdout);
+	array_for_each(finding, findings.items, findings.count)
+		if (finding->status != FINDING_SKIP)
+			message_print("%s: %s; fix: %s", finding->subject, finding->message,
+				      finding->fix);
+	findings_free(&findings);
 }
 
 int roce_show(struct roce_call *call)

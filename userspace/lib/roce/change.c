@@ -18,12 +18,15 @@
 /* Fast optical links take tens of seconds to train. */
 #define RETURN_MS 60000
 #define POLL_US 50000
+/* The bit of an LACP port's state that says that it sends frames (IEEE 802.1AX). */
+#define LACP_DISTRIBUTING 0x20
 #define LAST_RANK (2 * ROCE_SET_VERSION + 1)
 
 /* A link that was up before a step that may drop it. */
 struct awaited_link {
 	const char *interface;
 	int64_t drops; /* how often it had dropped before */
+	bool bond_used_it;
 	u64 since_ms;
 };
 
@@ -184,24 +187,35 @@ void roce_change_sort(struct roce_change *change)
 	free(old);
 }
 
+/* A bond takes a member back only after its updelay, and in mode 802.3ad once LACP agrees. */
+static bool bond_uses(const char *member_dir)
+{
+	int64_t lacp = sysfs_number(member_dir, "bonding_slave/ad_actor_oper_port_state");
+
+	return !strcmp(sysfs_text(member_dir, "bonding_slave/mii_status").text, "up") &&
+	       (lacp < 0 || lacp & LACP_DISTRIBUTING);
+}
+
 static int await_link(const struct awaited_link *link)
 {
 	struct string dir = netdev_dir(link->interface);
+	int64_t updelay_ms = sysfs_number(dir.text, "master/bonding/updelay");
+	int limit_ms = RETURN_MS + (updelay_ms > 0 ? (int)updelay_ms : 0);
 
 	while (sysfs_number(dir.text, "carrier_down_count") == link->drops &&
 	       clock_ms() < link->since_ms + DROP_MS)
 		usleep(POLL_US);
-	while (sysfs_number(dir.text, "carrier") != 1) {
-		if (clock_ms() > link->since_ms + RETURN_MS)
+	while (sysfs_number(dir.text, "carrier") != 1 ||
+	       (link->bond_used_it && !bond_uses(dir.text))) {
+		if (clock_ms() > link->since_ms + limit_ms)
 			return message_error(-ENOLINK, "%s: the link has not returned after %d s",
-					     link->interface, RETURN_MS / 1000);
+					     link->interface, limit_ms / 1000);
 		usleep(POLL_US);
 	}
 	return 0;
 }
 
-/* An earlier step may have altered the setting, so it is read again. `link` is set if it may drop.
- */
+/* An earlier step may have altered the setting, so it is read again. Sets `link` if it may drop. */
 static int write_if_different(const struct roce_setting *wanted, struct awaited_link *link)
 {
 	struct string dir = netdev_dir(wanted->owner);
@@ -212,8 +226,9 @@ static int write_if_different(const struct roce_setting *wanted, struct awaited_
 		return 0;
 	if (kind_interrupts(wanted->kind) && sysfs_number(dir.text, "carrier") == 1)
 		*link = (struct awaited_link){ .interface = wanted->owner,
-					       .drops = sysfs_number(dir.text,
-								     "carrier_down_count") };
+					       .drops =
+						       sysfs_number(dir.text, "carrier_down_count"),
+					       .bond_used_it = bond_uses(dir.text) };
 	error = roce_setting_write(wanted);
 	link->since_ms = clock_ms();
 	if (error)
