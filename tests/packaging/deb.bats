@@ -55,6 +55,12 @@ setup() {
 	[[ $(dpkg-deb --field tussah-installer_*.deb Depends) == "perl-base (>= 5.26), tussah-perl (= $VERSION-"*')' ]]
 }
 
+# debian/rules moves the units away, so dh_missing would not notice one that debhelper then overlooks.
+@test "deb: every unit that CMake installs is in a package" {
+	diff <(find "$TUSSAH_PREFIX/lib/systemd/system" -name '*.service' -printf '%f\n' | sort) \
+		<(contents_of . | sed -n 's|.*/systemd/system/\(.*\.service\)$|\1|p' | sort)
+}
+
 @test "deb: the quick profile gives the same files and dependencies, with no compiler warning" {
 	local deb
 	diff <(contents_of .) <(contents_of ../quick)
