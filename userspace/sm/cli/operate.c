@@ -3,7 +3,6 @@
 #include "userspace/sm/cli/commands.h"
 
 #include <fcntl.h>
-#include <libgen.h>
 #include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -172,12 +171,14 @@ static struct control_reply call_manager(const struct state_dir *state,
 
 static int replace_partitions(const char *path, const char *text)
 {
+	const char *slash = strrchr(path, '/');
 	struct atomic_file file;
 	int error;
 
 	if (!text)
 		return unlink(path) ? -errno : 0;
-	mkdir(dirname(string_format("%s", path).text), 0755);
+	if (slash)
+		mkdir(string_format("%.*s", (int)(slash - path), path).text, 0755);
 	error = atomic_file_open(&file, path, 0644);
 	if (error)
 		return error;
