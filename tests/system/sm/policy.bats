@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # QoS policy files and shared IPv6 groups, compared with OpenSM on ibsim.
+# shellcheck disable=SC2154 # helpers.bash sets those variables
 bats_require_minimum_version 1.5.0
 load helpers
 
@@ -65,8 +66,7 @@ ask_for_paths() {
 		done
 	done | on H0 "$BATS_FILE_TMPDIR/ask-sa" |
 		# Unless the request or the level says which, each SM takes any shared partition.
-		# OpenSM gives a level's P_Key without the port's membership bit.
-		sed 's/-> sl 3 pkey 0x12 /-> sl 3 pkey 0x8012 /; /pkey=\|-> sl 3 /!s/ pkey 0x[0-9a-f]*/ pkey any/'
+		sed '/pkey=\|-> sl 3 /!s/ pkey 0x[0-9a-f]*/ pkey any/'
 }
 
 @test "a QoS policy gives the SLs, P_Keys and limits that OpenSM gives" {
@@ -78,11 +78,37 @@ qos_sl2vl 0,1,2,3,4,5,6,7,0,1,2,3,4,5,15,7" \
 			'Default : ALL=full ; storage=0x12, sl=6 : 0x201=full, 0x301=full ;
 			other=0x13 : ALL_CAS=full ; third=0x14 : 0x301=full ;' ask_for_paths
 	done
-	diff opensm.found tussah-sm.found
+	# OpenSM gives a level's P_Key as a limited member's, although both ports are full members.
+	# Two limited members cannot talk (IBA 10.9.3), so ours is the one in the source port's table.
+	sed 's/-> sl 3 pkey 0x12 /-> sl 3 pkey 0x8012 /' opensm.found | diff - tussah-sm.found
+	grep '^path 0x201 0x301  -> sl 3 pkey 0x8012 ' tussah-sm.found
 	# Every level and ULP was reached, but for the SL that is mapped to VL 15.
 	[ "$(grep -o -- '-> sl [0-9]*' tussah-sm.found | sort -u | wc -l)" -ge 13 ]
 	grep -x 'path 0x201 0x101 service=22 pkey=0xffff -> status 0x300' tussah-sm.found
 	grep 'path 0x201 0x101 class=8 -> sl 2 .* mtu 2 rate 5 life 12' tussah-sm.found
+}
+
+ask_for_sls() {
+	printf 'path %s 0x101\n' 0x201 0x301 0x401 | on H0 "$BATS_FILE_TMPDIR/ask-sa" |
+		awk '{ print $6 }' | xargs
+}
+
+@test "a QoS policy's port-name is the name in the node name map, as under OpenSM" {
+	local sm
+	cd "$BATS_TEST_TMPDIR"
+	printf '%s\n' '0x200 "storage"' '0x300 "login"' >names
+	printf '%s\n' port-groups port-group 'name: g' 'port-name: storage/P1, H2/P1, R0/P1' \
+		end-port-group end-port-groups \
+		qos-levels qos-level 'name: default' 'sl: 0' end-qos-level \
+		qos-level 'name: l' 'sl: 2' end-qos-level end-qos-levels \
+		qos-match-rules qos-match-rule 'source: g' 'qos-level-name: l' end-qos-match-rule \
+		end-qos-match-rules >q.conf
+	for sm in opensm tussah-sm; do
+		under "$sm" "qos TRUE
+qos_policy_file $PWD/q.conf
+node_name_map_name $PWD/names" 'Default : ALL=full ;' ask_for_sls
+		diff - "$sm.found" <<<'2 0 2'
+	done
 }
 
 # Prints each answer, with MLIDs numbered in the order in which they appear, and then

@@ -1,15 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/sm/sa/qos_levels.h"
 
+#include "userspace/lib/fabric/name_map.h"
 #include "userspace/lib/util/memory.h"
 
 #define TESTS_PER_EFFORT 8
+
+/* As in OpenSM, a name from the node name map replaces the node's description. */
+static u64 port_name_key(const struct fabric_port *port)
+{
+	const char *mapped = name_map_get(port->node->guid);
+	const char *name = mapped ? mapped : (const char *)port->node->description;
+
+	return qos_port_name_key(name, mapped ? strlen(name) : strnlen(name, SMP_DATA_SIZE),
+				 port->number);
+}
 
 static bool is_in_port_group(const struct query *query, const struct qos_port_group *group,
 			     const struct fabric_end_port *end)
 {
 	const struct fabric_node *node = end->port->node;
-	const char *description = (const char *)node->description;
 
 	if (group->node_types & 1 << node->type || number_set_has(&group->guids, end->guid) ||
 	    (group->has_self && end == query->fabric->self))
@@ -18,10 +28,7 @@ static bool is_in_port_group(const struct query *query, const struct qos_port_gr
 		if (end->pkeys[i] & PKEY_BASE &&
 		    number_set_has(&group->pkeys, end->pkeys[i] & PKEY_BASE))
 			return true;
-	return group->port_names.count &&
-	       key_map_get(&group->port_names,
-			   qos_port_name_key(description, strnlen(description, SMP_DATA_SIZE),
-					     end->port->number));
+	return group->port_names.count && key_map_get(&group->port_names, port_name_key(end->port));
 }
 
 static bool list_admits(const struct query *query, const struct qos_group_list *list,
