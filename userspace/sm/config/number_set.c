@@ -12,7 +12,7 @@ void number_set_add(struct number_set *set, u64 first, u64 last)
 							 (struct number_span){ last, first };
 }
 
-static bool read_span_end(char *word, u64 max, u64 *number)
+bool number_read(char *word, u64 max, u64 *number)
 {
 	word = text_trim(word);
 	return !looks_octal(word) && text_number(word, max, number);
@@ -22,8 +22,8 @@ bool number_span_read(char *text, u64 max, struct number_span *span)
 {
 	char *first = strsep(&text, "-");
 
-	return read_span_end(first, max, &span->first) &&
-	       read_span_end(text ? text : first, max, &span->last);
+	return number_read(first, max, &span->first) &&
+	       number_read(text ? text : first, max, &span->last);
 }
 
 static int compare_spans(const void *a, const void *b)

@@ -14,6 +14,9 @@ struct number_set {
 
 void number_set_add(struct number_set *set, u64 first, u64 last);
 
+/* Reads one number of at most `max`. Refuses one that OpenSM would take for octal. */
+bool number_read(char *word, u64 max, u64 *number);
+
 /* Reads "N" or "N-M", each at most `max`. As in OpenSM, the two may come in either order. */
 bool number_span_read(char *text, u64 max, struct number_span *span);
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/sm/config/routing_files.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 #include "userspace/lib/util/memory.h"
-#include "userspace/sm/config/octal.h"
+#include "userspace/sm/config/number_set.h"
 #include "userspace/sm/log.h"
 
 #define MAX_PORT_GROUPS 1000
@@ -74,19 +75,15 @@ static bool find_port_group(const struct set_reader *r, const char *name, u64 *i
 	return false;
 }
 
-static bool read_set_number(char *word, u64 max, u64 *number)
-{
-	word = text_trim(word);
-	return !looks_octal(word) && text_number(word, max, number);
-}
-
 /* Reads "FIRST-LAST", or one number. */
 static bool read_set_range(char *word, u64 max, u64 *first, u64 *last)
 {
-	if (!read_set_number(strsep(&word, "-"), max, first))
-		return false;
-	*last = *first;
-	return !word || (read_set_number(word, max, last) && *first <= *last);
+	struct number_span span = { 0 };
+	bool valid = number_span_read(word, max, &span);
+
+	*first = span.first;
+	*last = span.last;
+	return valid && span.first <= span.last;
 }
 
 /* Reads port numbers such as "2-5/7". */
@@ -110,7 +107,7 @@ static bool read_group_guids(struct set_reader *r, char *list)
 			add_set_rule(r, (struct port_set_rule){ .kind = PORT_SET_GUID });
 		char *item = strsep(&list, ",");
 
-		if (!read_set_number(strsep(&item, "@/"), UINT64_MAX, &rule->first) ||
+		if (!number_read(strsep(&item, "@/"), UINT64_MAX, &rule->first) ||
 		    !read_port_numbers(item, rule))
 			return false;
 	}
@@ -137,7 +134,7 @@ static bool read_hostname_field(struct port_set_rule *rule, char *field)
 	}
 	if (!strcasecmp(key, "port"))
 		return read_port_numbers(field, rule);
-	return !strcasecmp(key, "hca_idx") && read_set_number(field, UINT32_MAX, &rule->first);
+	return !strcasecmp(key, "hca_idx") && number_read(field, UINT32_MAX, &rule->first);
 }
 
 static bool read_group_hostnames(struct set_reader *r, char *list)
@@ -296,7 +293,7 @@ static int read_list_entry(struct set_reader *r, char *word)
 				"%s:%u: ignoring \"%.40s\", which is neither a GUID nor a port group of pgrp_policy_file.",
 				r->text->name, r->text->line, word);
 		return 0;
-	} else if (!read_set_number(word, UINT64_MAX, &rule.first)) {
+	} else if (!number_read(word, UINT64_MAX, &rule.first)) {
 		return text_fail(r->text,
 				 "a line is a GUID with 0x, or a port group, not \"%.40s\"", word);
 	}
