@@ -3,6 +3,7 @@
 
 #include "core/node/sma.h"
 #include "core/wire/bytes.h"
+#include "userspace/lib/fabric/vendor.h"
 
 #define RETRAIN_MS 2500
 #define SLOW_SL_TO_VL_MS 400
@@ -48,6 +49,8 @@ static void power_on_switch(u32 quirks, struct soft_node *node)
 		mad_put(info, PORT_INFO_NEIGHBOR_MTU, 1);
 	if (quirks & QUIRK_BASE_PORT_0)
 		mad_put(node->switch_info, SWITCH_INFO_ENHANCED_PORT0, 0);
+	if (quirks & QUIRK_FALSE_ENFORCEMENT_CAP)
+		node->config.vendor_id = VENDOR_IBM;
 	if (quirks & QUIRK_USED_BEFORE) {
 		mad_put(info, PORT_INFO_LID, 1000);
 		memset(node->multicast, 0xff,
@@ -114,6 +117,11 @@ static u16 refusal(u32 quirks, const struct soft_node *node, const struct mad_he
 	case SMP_SWITCH_INFO:
 		return quirks & QUIRK_REFUSES_MULTICAST_TOP && set &&
 				       mad_get(data, SWITCH_INFO_MULTICAST_TOP) ?
+			       MAD_BAD_VALUE :
+			       MAD_OK;
+	case SMP_PKEY_TABLE:
+		return quirks & QUIRK_FALSE_ENFORCEMENT_CAP && soft_is_switch(node) &&
+				       header->modifier >> 16 ?
 			       MAD_BAD_VALUE :
 			       MAD_OK;
 	case SMP_VL_ARBITRATION:

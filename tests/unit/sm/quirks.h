@@ -56,9 +56,11 @@ enum quirk {
 	 * table that floods the first two blocks of MLIDs, and partition enforcement on every port.
 	 */
 	QUIRK_USED_BEFORE = 1 << 16,
+	/* osm_port_info_rcv.c: IBM's eHCA has a switch that reports P_Key tables that it lacks. */
+	QUIRK_FALSE_ENFORCEMENT_CAP = 1 << 17,
 };
 
-#define QUIRKS 17
+#define QUIRKS 18
 #define MAX_VL15_BUFFERS 64
 
 /* What the lab keeps of a node, beside its struct soft_node. */

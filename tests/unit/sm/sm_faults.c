@@ -146,6 +146,21 @@ static void duplicate_switches_are_found_at_the_first_sweep(void **state)
 	}
 }
 
+static void a_loopback_plug_is_named_and_left_out(void **state)
+{
+	struct lab *lab = running_tree();
+
+	(void)state;
+	lab_unplug(lab, "S0", 2);
+	lab_plug(lab, "S0", 2, "S0", 2);
+	lab_run(lab, 30000);
+	assert_true(
+		lab_logged(lab, "port 2 of \"S0\" (0x200000000004100) leads back to that port"));
+	assert_int_equal(soft_port_state(lab_port(lab, "S0", 2)), SMP_PORT_INIT);
+	assert_int_equal(lab_unreachable(lab), 0);
+	lab_free(lab);
+}
+
 static void a_flapping_link_is_avoided_until_it_is_steady(void **state)
 {
 	struct lab *lab = running_tree();
@@ -316,6 +331,7 @@ int main(void)
 		cmocka_unit_test(a_node_that_is_silent_from_the_start_is_named_by_its_cable),
 		cmocka_unit_test(a_duplicate_guid_never_displaces_the_original),
 		cmocka_unit_test(duplicate_switches_are_found_at_the_first_sweep),
+		cmocka_unit_test(a_loopback_plug_is_named_and_left_out),
 		cmocka_unit_test(a_flapping_link_is_avoided_until_it_is_steady),
 		cmocka_unit_test(a_flapping_link_with_no_other_way_is_still_used),
 		cmocka_unit_test(the_fabric_may_change_during_sweeps),

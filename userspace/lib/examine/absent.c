@@ -155,6 +155,9 @@ static void examine_duplicates(struct examination *e)
 			finding_evidence(finding, "It answers as %s, which is on another cable.",
 					 fabric_node_name(original).text);
 		}
+		if (original == port->node)
+			finding_evidence(finding,
+					 "A loopback plug in this port would look the same.");
 		finding_action(
 			finding,
 			"Give one of the two a GUID of its own, with its vendor's firmware tool. Until then only one of them can be managed.");

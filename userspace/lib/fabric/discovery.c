@@ -349,7 +349,14 @@ static void report_duplicate(struct discovery *d, struct fabric_port *from,
 	from->duplicate_guid = original->node->guid;
 	/* A cable that moved during discovery looks the same, so look again before warning. */
 	d->inconsistent |= !old || old->peer_error != FABRIC_PEER_DUPLICATE;
-	if (d->last_attempt || (old && old->peer_error == FABRIC_PEER_DUPLICATE))
+	if (!d->last_attempt && !(old && old->peer_error == FABRIC_PEER_DUPLICATE))
+		return;
+	/* No SMP can tell these two apart (OpenSM d71fbd9f). */
+	if (original == from)
+		WARN(d,
+		     "The link on %s leads back to that port, and is left out. It has a loopback plug, or its other end has a duplicate GUID.",
+		     fabric_port_name(from).text);
+	else
 		WARN(d,
 		     "Duplicate GUID: the node on %s claims to be %s, which is on %s. It is left out.",
 		     fabric_port_name(from).text, fabric_node_name(original->node).text,

@@ -2,6 +2,7 @@
 #include "userspace/sm/sa/handlers.h"
 
 #include "core/wire/bytes.h"
+#include "userspace/lib/fabric/vendor.h"
 #include "userspace/lib/util/memory.h"
 #include "userspace/sm/election.h"
 
@@ -152,8 +153,7 @@ static void offer_pkeys(struct query *query, struct fabric_end_port *end, u8 *re
 	}
 	fabric_for_each_port(port, end->port->node) {
 		u32 capacity =
-			port->end ? end->pkey_capacity :
-				    mad_get(port->node->switch_info, SWITCH_INFO_ENFORCEMENT_CAP);
+			port->end ? end->pkey_capacity : vendor_enforcement_capacity(port->node);
 
 		for (u32 block = 0; fabric_port_agent(port) == end && block * PKEY_BLOCK < capacity;
 		     block++) {

@@ -3,6 +3,7 @@
 #include "userspace/sm/sweep/steps.h"
 
 #include "core/wire/bytes.h"
+#include "userspace/lib/fabric/vendor.h"
 #include "userspace/lib/util/memory.h"
 
 #define PKEY_PORT_SHIFT 16
@@ -187,7 +188,7 @@ void pkeys_program_ends(struct sweep *sweep)
 
 static u32 enforcement_capacity(const struct fabric_port *port)
 {
-	return mad_get(port->node->switch_info, SWITCH_INFO_ENFORCEMENT_CAP);
+	return vendor_enforcement_capacity(port->node);
 }
 
 /* Returns the host whose P_Keys this switch port is configured to enforce, or NULL. */
