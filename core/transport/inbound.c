@@ -56,7 +56,7 @@ static enum inbound_verdict fill_receive(struct qp *qp, const struct incoming *i
 		complete_receive(qp, in, WC_LOC_PROT_ERR, 0);
 		return VERDICT_BAD_RECEIVE;
 	}
-	return incoming_is_lost(in) ? VERDICT_LOST : VERDICT_DONE;
+	return in->payload_is_lost ? VERDICT_LOST : VERDICT_DONE;
 }
 
 /*
@@ -112,7 +112,7 @@ static enum inbound_verdict deliver_write(struct qp *qp, const struct incoming *
 		return qp_refuse(qp, VERDICT_INVALID, REASON_BAD_LENGTH, length);
 	if (!memory_place(qp, &span, in))
 		return VERDICT_FORBIDDEN;
-	return incoming_is_lost(in) ? VERDICT_LOST : VERDICT_DONE;
+	return in->payload_is_lost ? VERDICT_LOST : VERDICT_DONE;
 }
 
 enum inbound_verdict inbound_deliver(struct qp *qp, const struct incoming *in)

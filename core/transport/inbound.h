@@ -11,7 +11,7 @@
 enum inbound_verdict {
 	VERDICT_DONE,
 	VERDICT_NOT_READY, /* no receive WQE is posted, and nothing has changed */
-	VERDICT_LOST,	   /* the cross-memory copy failed, and the sender may resend */
+	VERDICT_LOST,	   /* the payload was lost, and the sender may resend */
 	VERDICT_INVALID,
 	VERDICT_FORBIDDEN,
 	/* With these two, the receive WQE has been completed in error. */

@@ -110,9 +110,7 @@ bool memory_scatter(struct qp *qp, const struct memory_span *span, const u8 *fro
 
 bool memory_place(struct qp *qp, const struct memory_span *span, const struct incoming *in)
 {
-	if (in->reference)
-		return memory_walk(qp, span, in->reference->fetch, in->reference);
-	return memory_scatter(qp, span, in->payload);
+	return in->payload_is_lost ? memory_check(qp, span) : memory_scatter(qp, span, in->payload);
 }
 
 struct atomic_call {

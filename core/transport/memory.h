@@ -72,7 +72,7 @@ bool memory_walk(struct qp *qp, const struct memory_span *span, memory_visitor *
 bool memory_check(struct qp *qp, const struct memory_span *span);
 bool memory_gather(struct qp *qp, const struct memory_span *span, u8 *to);
 bool memory_scatter(struct qp *qp, const struct memory_span *span, const u8 *from);
-/* Scatters a packet's payload, whether that is in the packet or still in the sender's memory. */
+/* Scatters a packet's payload. If that is lost, this only checks the span. */
 bool memory_place(struct qp *qp, const struct memory_span *span, const struct incoming *in);
 bool memory_atomic(struct qp *qp, const struct memory_span *span, const struct packet *request,
 		   u64 *original);

@@ -193,12 +193,6 @@ struct qp {
 	struct responder responder;
 };
 
-/* A payload that is still in the sender's memory, and is fetched by a cross-memory copy. */
-struct reference {
-	memory_visitor *fetch; /* copies the next bytes; its context is this struct */
-	bool lost;	       /* set by `fetch` if it fails; the packet then counts as lost */
-};
-
 /*
  * A received packet. The link has checked its ICRC, its P_Key and, for a connected QP, its source.
  *
@@ -209,15 +203,10 @@ struct reference {
 struct incoming {
 	struct packet packet;
 	const u8 *payload;
-	struct reference *reference; /* if not NULL, it replaces `payload` */
-	u32 burst_mtu;		     /* the sender's MTU; 0 for a single packet */
-	const u8 *grh;		     /* the 40 bytes that precede a UD payload, or NULL */
+	bool payload_is_lost; /* the link cannot vouch for it, so it must be sent again */
+	u32 burst_mtu;	      /* the sender's MTU; 0 for a single packet */
+	const u8 *grh;	      /* the 40 bytes that precede a UD payload, or NULL */
 };
-
-static inline bool incoming_is_lost(const struct incoming *in)
-{
-	return in->reference && in->reference->lost;
-}
 
 struct outgoing {
 	struct packet packet;

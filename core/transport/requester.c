@@ -100,7 +100,7 @@ static void retire(struct qp *qp)
 		go_back(qp);
 }
 
-static void advance(struct qp *qp, u32 psn, u64 now)
+void requester_advance(struct qp *qp, u32 psn, u64 now)
 {
 	struct requester *requester = &qp->requester;
 	u32 count = psn - requester->unacked_psn;
@@ -133,7 +133,7 @@ static bool acknowledge(struct qp *qp, u32 psn, u64 now)
 		}
 	}
 	if (reached != qp->requester.unacked_psn)
-		advance(qp, reached, now);
+		requester_advance(qp, reached, now);
 	return reached == psn;
 }
 
@@ -233,14 +233,14 @@ static void receive_response(struct qp *qp, const struct incoming *in, u32 psn, 
 		wqe->status = WC_BAD_RESP_ERR;
 		count = 1;
 	}
-	if (!wqe->status && incoming_is_lost(in)) {
+	if (!wqe->status && in->payload_is_lost) {
 		qp->requester.recovering = false;
 		recover(qp, now);
 		return;
 	}
 	if (part_left(qp, wqe, psn) == count && qp->requester.rd_atomic_in_flight)
 		qp->requester.rd_atomic_in_flight--;
-	advance(qp, psn + count, now);
+	requester_advance(qp, psn + count, now);
 }
 
 void requester_receive(struct qp *qp, const struct incoming *in, u64 now)
@@ -278,8 +278,8 @@ static struct send_wqe *next_wqe(struct qp *qp)
 
 /*
  * A fenced WQE waits for earlier reads and atomics (IBA 10.8.3.3). On a lossless link every send
- * and write is fenced. There we copy a read's data out of the peer's memory some time after the
- * peer has responded, and a later message could tell the peer to reuse that memory too early.
+ * and write is fenced. There a later message would nearly always complete at the peer before it has
+ * responded to the read, and could tell it to reuse that memory too early.
  */
 static bool is_fenced(const struct qp *qp, const struct send_wqe *wqe)
 {

@@ -9,5 +9,7 @@ void requester_start(struct qp *qp, u32 psn);
 void requester_receive(struct qp *qp, const struct incoming *in, u64 now);
 enum qp_outcome requester_progress(struct qp *qp, u64 now, u32 *budget);
 u64 requester_deadline(const struct qp *qp);
+/* Records that all before `psn` is acknowledged, and completes the WQEs that this finishes. */
+void requester_advance(struct qp *qp, u32 psn, u64 now);
 
 #endif

@@ -14,7 +14,7 @@ static void transfer(struct card peer, enum ibv_wr_opcode opcode, uint32_t lengt
 	expect(a.cq, status);
 }
 
-/* The link switches to cross-memory copies only after a first large message. */
+/* The link switches to bursts only once the peer has accepted the connection. */
 static struct card meet_and_warm_up(struct child child)
 {
 	struct card peer = meet(&a, child.socket);

@@ -26,12 +26,14 @@ written_in() {
 	sources | grep -E '\.[ch]$' | xargs -d '\n' clang-format --dry-run -Werror
 }
 
+# The path-sensitive analyser takes several times as long as all other checks, and runs only with --all.
 @test "clang-tidy" {
-	local dir=$TUSSAH_WORK/tidy
+	local dir=$TUSSAH_WORK/tidy checks='-clang-analyzer-*'
+	[[ -z $TUSSAH_TEST_ALL ]] || checks=
 	cmake -S . -B "$dir" -G Ninja -DCMAKE_C_COMPILER=clang -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
 		-DTUSSAH_TESTS=ON -DTUSSAH_CONFORMANCE=ON -DTUSSAH_FUZZ=ON -DCMAKE_BUILD_TYPE=Debug >/dev/null
 	jq -r '.[].file' "$dir/compile_commands.json" | sort -u | grep -E "${TUSSAH_TIDY_ONLY:-.}" |
-		xargs -d '\n' -P "$(nproc)" -n 1 clang-tidy --quiet -p "$dir" 2>/dev/null
+		xargs -d '\n' -P "$(nproc)" -n 1 clang-tidy --quiet --checks="$checks" -p "$dir" 2>/dev/null
 }
 
 @test "shellcheck" {

@@ -9,16 +9,16 @@ list(TRANSFORM transport_sources PREPEND ${PROJECT_SOURCE_DIR}/core/)
 
 # The layers, lowest first. tests/lint/layers.t checks that each calls only those before it.
 add_library(tussah_device OBJECT
-  base/log.c base/mappings.c base/schedule.c base/softdev.c base/watch.c
-  link/common/broker_client.c link/common/capture.c link/common/frame.c
-  link/shm/burst_record.c link/shm/bursts.c link/shm/peers.c
-  link/udp/gso.c link/udp/udp.c
-  link/faults.c link/link.c
+  base/log.c base/mappings.c base/schedule.c base/softdev.c base/watch.c base/worker.c
+  link/common/broker_client.c link/common/capture.c link/common/slot.c
+  link/shm/shm.c link/udp/gso.c link/udp/udp.c
+  link/faults.c link/forms.c link/link.c link/receive.c
   engine/backoff.c engine/engine.c engine/event_queue.c engine/lock.c engine/progress.c
   engine/setup.c engine/thread.c
   verbs/address.c verbs/buffers.c verbs/channel.c verbs/context.c verbs/cq.c verbs/cq_ex.c
-  verbs/device.c verbs/diagnosis.c verbs/domain.c verbs/fast_path.c verbs/guard.c verbs/memory.c
-  verbs/multicast.c verbs/pages.c verbs/port_events.c verbs/post_send.c verbs/qp.c
+  verbs/delivery.c verbs/device.c verbs/diagnosis.c verbs/domain.c verbs/fast_path.c verbs/guard.c
+  verbs/keys.c verbs/memory.c verbs/multicast.c verbs/pages.c verbs/placement.c
+  verbs/port_events.c verbs/post_send.c verbs/qp.c
   verbs/qp_modify.c verbs/query.c verbs/ranges.c verbs/receive_queue.c verbs/shared_window.c
   verbs/srq.c verbs/stale.c verbs/status.c verbs/transport.c verbs/userfault.c verbs/wr_builder.c
   verbs/xrc_relay.c verbs/xrc_shared_qp.c

@@ -28,17 +28,6 @@ with_default_buffers() {
 	TEST_WRAPPER=("$programs/forbid" buffers)
 }
 
-@test "a large message within a host is copied once" {
-	local kind
-	one_host
-	for kind in write send read; do
-		start_server --stats "ib_${kind}_bw" -F -s 1048576 -n 100
-		run_client "ib_${kind}_bw" -F -s 1048576 -n 100 "$SERVER_ADDRESS" || perftest_lost_the_clock "$SHARED/client.log"
-		finish_server || perftest_lost_the_clock <(cat "$SHARED"/*.log)
-		(($(counter bytes_single_copy) + $(counter bytes_single_copy "$SHARED/server.log") > 90 << 20))
-	done
-}
-
 @test "a small send within a host needs no system call" {
 	local test=(ib_send_bw -F -N -s 8 -n 300000)
 	one_host
@@ -51,22 +40,20 @@ with_default_buffers() {
 	(($(awk '$2 == "total" { print $1 }' "$SHARED/calls") < 30000))
 }
 
-@test "under a seccomp filter the copying path takes over" {
+@test "messages cross under a seccomp filter that forbids sharing" {
 	one_host
 	TEST_WRAPPER=("$programs/forbid" sharing)
 	TRAFFIC=100M run_client "$programs/large"
-	(($(counter bytes_single_copy) == 0))
 	run_client "$programs/small"
 }
 
-@test "it also does between PID namespaces" {
+@test "they also do between PID namespaces" {
 	local test=(rstream -T v -S 1048576 -C 20 -I 1)
 	one_host
 	TEST_WRAPPER=(unshare --user --map-current-user --pid --fork --mount-proc)
-	start_server --stats "${test[@]}"
+	start_server "${test[@]}"
 	TRAFFIC=20M run_client "${test[@]}" -s "$SERVER_ADDRESS"
 	finish_server
-	(($(counter bytes_single_copy) + $(counter bytes_single_copy "$SHARED/server.log") == 0))
 }
 
 @test "idle QPs take little memory and no CPU" {

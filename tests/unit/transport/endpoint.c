@@ -147,26 +147,9 @@ struct frame *endpoint_frame(struct endpoint *end)
 	return &end->frames[end->frames_taken++ % ENDPOINT_LOG];
 }
 
-struct remote_payload {
-	struct reference reference;
-	const u8 *next;
-	bool doomed;
-};
-
-static int fetch(void *context, struct memory_key *region, u64 offset, u32 length)
-{
-	struct remote_payload *remote = context;
-
-	remote->reference.lost = remote->doomed;
-	remote->next += length;
-	return remote->doomed ? 0 :
-				host_write_memory(region, offset, remote->next - length, length);
-}
-
 void endpoint_receive(struct endpoint *end, const u8 *bytes, size_t length, u64 now)
 {
 	static const u8 grh[PACKET_GRH_SIZE] = { 0x60 };
-	struct remote_payload remote = { .reference.fetch = fetch };
 	struct incoming in = { .grh = grh };
 	int header = packet_decode(&in.packet, bytes, length);
 
@@ -174,11 +157,8 @@ void endpoint_receive(struct endpoint *end, const u8 *bytes, size_t length, u64 
 		return;
 	in.payload = bytes + header;
 	if (end->qp.tuning.burst && in.packet.payload_length > end->qp.attributes.mtu) {
-		remote.next = in.payload;
-		remote.doomed = ++end->bursts == end->doomed_burst;
+		in.payload_is_lost = ++end->bursts == end->doomed_burst;
 		in.burst_mtu = end->qp.attributes.mtu;
-		in.reference = &remote.reference;
-		in.payload = NULL;
 	}
 	qp_receive(&end->qp, &in, now);
 }

@@ -56,10 +56,7 @@ struct endpoint {
 	u32 frames_sent, frames_taken;
 	u32 link_room; /* how many frames may wait */
 
-	/*
-	 * With tuning.burst, bursts arrive by cross-memory copy, and the one with this number is
-	 * lost.
-	 */
+	/* With tuning.burst, the burst with this number arrives without its payload. */
 	u32 bursts, doomed_burst;
 
 	u32 events; /* a bit for each enum qp_event */

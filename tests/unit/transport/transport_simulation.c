@@ -2,10 +2,11 @@
 /*
  * Two RC endpoints send random work to each other over a link that loses, repeats, delays and
  * damages packets. Every message must arrive once, in order and intact, or the QP must say so.
+ * Wherever a short cut of the fast path applies, it must agree with the general path.
  */
 #include "core/wire/roce.h"
 #include "tests/unit/random.h"
-#include "tests/unit/transport/endpoint.h"
+#include "tests/unit/transport/short_cuts.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>
@@ -60,6 +61,8 @@ static struct {
 	struct side sides[2];
 	struct flight flights[MAX_IN_FLIGHT], *air[MAX_IN_FLIGHT];
 	u32 in_flight, packets, caught;
+	u32 short_sends, short_acks, short_acks_taken;
+	bool mostly_short; /* most messages are sends of one packet */
 } sim;
 
 static const struct roce_path path = { .source = { 0xfd, 1 }, .destination = { 0xfd, 2 } };
@@ -109,8 +112,10 @@ static void post(struct side *side, struct side *peer)
 
 	wqe->immediate = index;
 	wqe->flags |= below(8) ? 0 : WQE_FENCE;
-	wqe->num_sge = ENDPOINT_SGES;
-	split(wqe->sges);
+	if (below(2)) {
+		wqe->num_sge = ENDPOINT_SGES;
+		split(wqe->sges);
+	}
 	if (message->opcode == WR_ATOMIC_FETCH_AND_ADD) {
 		wqe->remote.address = ENDPOINT_BASE + COUNTER;
 		wqe->remote.swap_or_add = 1;
@@ -231,8 +236,13 @@ static void land(void)
 		} else if (roce_verify(&path, 0, flight->frame, flight->length) < 0) {
 			sim.caught++;
 		} else {
-			endpoint_receive(sim.sides[flight->to].end, flight->frame,
-					 flight->length - ROCE_ICRC_SIZE, sim.now);
+			struct endpoint *end = sim.sides[flight->to].end;
+			u32 length = flight->length - ROCE_ICRC_SIZE;
+
+			if (compare_take_ack(end, flight->frame, length, sim.now))
+				sim.short_acks_taken++;
+			else
+				endpoint_receive(end, flight->frame, length, sim.now);
 			check_completions(&sim.sides[flight->to], &sim.sides[!flight->to]);
 		}
 	}
@@ -250,6 +260,9 @@ static u64 run_side(int which)
 		post(side, peer);
 	post_receive(side, peer);
 	side->end->link_room = 1 + below(40);
+	sim.short_acks += compare_acknowledge(side->end);
+	while (compare_send(side->end, sim.now))
+		sim.short_sends++;
 	outcome = qp_progress(&side->end->qp, sim.now, 1 + below(40));
 	check_completions(side, peer);
 	while ((frame = endpoint_frame(side->end))) {
@@ -275,6 +288,10 @@ static void plan_messages(struct side *side, u32 mtu)
 				  below(8) ? below(100) : MAX_LENGTH - below(8000) };
 		u8 opcode = opcodes[below(ARRAY_SIZE(opcodes))];
 
+		if (sim.mostly_short && below(4)) {
+			opcode = WR_SEND;
+			lengths[1] = lengths[2] = mtu - below(2);
+		}
 		side->messages[i] = (struct message){
 			opcode,
 			opcode == WR_ATOMIC_FETCH_AND_ADD ? sizeof(u64) : lengths[below(4)],
@@ -379,6 +396,17 @@ static void all_arrives_through_every_kind_of_fault(void **state)
 	assert_true(sim.caught > 0 && outcome.bursts > 1000);
 }
 
+static void the_short_cuts_agree_with_the_general_path(void **state)
+{
+	(void)state;
+	sim.mostly_short = true;
+	run_seeds((struct weather){ 40, 40, 40, 20, 0 });
+	sim.mostly_short = false;
+	assert_in_range(sim.short_sends, 200, UINT32_MAX);
+	assert_in_range(sim.short_acks, 200, UINT32_MAX);
+	assert_in_range(sim.short_acks_taken, 200, UINT32_MAX);
+}
+
 static void a_dreadful_link_delivers_or_reports(void **state)
 {
 	struct outcome outcome = run_seeds((struct weather){ 450, 200, 300, 100, 0 });
@@ -402,6 +430,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_clean_link_needs_no_timeout),
 		cmocka_unit_test(all_arrives_through_every_kind_of_fault),
+		cmocka_unit_test(the_short_cuts_agree_with_the_general_path),
 		cmocka_unit_test(a_dreadful_link_delivers_or_reports),
 		cmocka_unit_test(a_cut_link_fails_both_ends),
 	};

@@ -13,11 +13,14 @@
 #define VARIANT_BYTE 4
 
 static struct soft_counters counters;
-struct softdev softdev = { .counters = &counters };
+static struct worker sender = { .counters = &counters };
+struct softdev softdev;
 static u8 sent[LENGTH];
 
-void link_put(const struct link_envelope *envelope, const u8 *frame, u32 length)
+void link_put(struct worker *worker, const struct link_envelope *envelope, const u8 *frame,
+	      u32 length)
 {
+	assert_ptr_equal(worker, &sender);
 	assert_true(envelope->is_damaged);
 	assert_int_equal(length, LENGTH);
 	memcpy(sent, frame, LENGTH);
@@ -28,10 +31,15 @@ void log_error(const char *format, ...)
 	fail_msg("%s", format);
 }
 
-int task_init(struct task *task, void (*run)(struct task *task))
+int task_init(struct task *task, struct worker *worker, void (*run)(struct task *task))
 {
-	task->run = run;
+	*task = (struct task){ .run = run, .worker = worker };
 	return 0;
+}
+
+void task_destroy(struct task *task)
+{
+	(void)task;
 }
 
 void task_cancel(struct task *task)
@@ -77,12 +85,12 @@ TEST(corrupt_makes_every_error_in_every_byte_and_a_receiver_drops_each)
 	random_fill(1, good, LENGTH);
 	roce_append_icrc(&envelope.path, 0, good, LENGTH);
 	assert_true(faults_configure("corrupt=100%,seed=7"));
-	faults_start();
+	assert_int_equal(faults_open(&sender), 0);
 	for (u32 tries = 0, missing = LENGTH * 255; missing; tries++) {
 		u32 offset;
 
 		assert_true(tries < 1000000);
-		faults_apply(&envelope, memcpy(frame, good, LENGTH), LENGTH);
+		faults_apply(&sender, &envelope, memcpy(frame, good, LENGTH), LENGTH);
 		offset = only_changed_byte(good);
 		if (seen[offset][sent[offset]])
 			continue;
@@ -90,6 +98,7 @@ TEST(corrupt_makes_every_error_in_every_byte_and_a_receiver_drops_each)
 		missing--;
 		assert_int_equal(is_accepted(&envelope.path), offset == VARIANT_BYTE);
 	}
+	faults_close(&sender);
 }
 
 int main(void)

@@ -23,6 +23,19 @@
 #define SLOT_OF_CM_ID(id) ((id) >> 24)
 
 /*
+ * The next four bits of a QP number name one of the process's workers, each of which has rings and
+ * sockets of its own. An endpoint is a slot together with a worker.
+ */
+#define MAX_WORKERS 16
+#define QPS_IN_WORKER 4096
+#define ENDPOINT(slot, worker) (MAX_WORKERS * (slot) + (worker))
+#define ENDPOINT_LIMIT ENDPOINT(SLOT_LIMIT, 0)
+#define ENDPOINT_OF_QPN(qpn) ((qpn) / QPS_IN_WORKER)
+#define SLOT_OF_ENDPOINT(endpoint) ((endpoint) / MAX_WORKERS)
+#define WORKER_OF_ENDPOINT(endpoint) ((endpoint) % MAX_WORKERS)
+#define WORKER_OF_QPN(qpn) WORKER_OF_ENDPOINT(ENDPOINT_OF_QPN(qpn))
+
+/*
  * These return a non-blocking descriptor, or -errno. -EACCES means that the peer is another user.
  */
 int rendezvous_listen(uid_t user, u32 slot);

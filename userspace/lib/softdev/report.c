@@ -34,7 +34,6 @@ const char *const soft_counter_names[COUNTERS] = {
 	[COUNT_BYTES_SENT] = "bytes_sent",
 	[COUNT_BYTES_RECEIVED] = "bytes_received",
 	[COUNT_BYTES_COMPLETED] = "bytes_completed",
-	[COUNT_BYTES_FETCHED] = "bytes_single_copy",
 	[COUNT_BAD_ICRC] = "dropped_icrc",
 	[COUNT_MALFORMED] = "dropped_malformed",
 	[COUNT_UNKNOWN_QP] = "dropped_unknown_qp",

@@ -17,7 +17,6 @@ enum soft_counter {
 	COUNT_BYTES_SENT,
 	COUNT_BYTES_RECEIVED,
 	COUNT_BYTES_COMPLETED,
-	COUNT_BYTES_FETCHED,
 	COUNT_BAD_ICRC,
 	COUNT_MALFORMED,
 	COUNT_UNKNOWN_QP,
@@ -39,7 +38,7 @@ extern const char *const soft_counter_names[COUNTERS];
 void soft_counters_print(FILE *to, const char *prefix, const struct soft_counters *counters);
 
 /*
- * The counters of one `tussah run --stats`. Each process counts in its own block of this shared
+ * The counters of one `tussah run --stats`. Each worker counts in its own block of this shared
  * file, so its counts survive even if it is killed.
  */
 #define SOFT_RUN_BLOCKS 16384
@@ -48,7 +47,7 @@ struct soft_run_counters {
 	_Atomic u32 taken;
 	struct {
 		struct soft_counters counters;
-	} __attribute__((aligned(64))) blocks[SOFT_RUN_BLOCKS];
+	} __attribute__((aligned(128))) blocks[SOFT_RUN_BLOCKS];
 };
 
 /* The first message to a slot. It passes a memfd, or a socket for SOFT_HELLO_QP_USER. */
@@ -58,7 +57,8 @@ struct soft_hello {
 		SOFT_HELLO_REPORT,
 		SOFT_HELLO_QP_USER
 	} purpose;
-	u32 slot;
+	u16 slot;
+	u8 from_worker, to_worker;
 	u32 capture_id;
 };
 

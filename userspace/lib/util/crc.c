@@ -9,8 +9,6 @@
  * unchanged. Four sums run in parallel, and the library computes the CRC of the last few bytes.
  * "Narrow" code uses 128-bit registers, and "wide" code 256-bit ones.
  */
-#include "userspace/lib/util/crc.h"
-
 #include "core/wire/roce.h"
 
 #ifdef HAVE_ISAL
@@ -81,34 +79,25 @@ WIDE static inline __m256i fold_wide(__m256i sum, __m128i by, __m256i next)
 	       _mm256_clmulepi64_epi128(sum, both, 0x11) ^ next;
 }
 
-WIDE static inline __m256i load_wide(const u8 *bytes, u8 *copy, size_t at)
+WIDE static inline __m256i load_wide(const u8 *bytes)
 {
-	__m256i value = _mm256_loadu_si256((const __m256i *)(bytes + at));
-
-	if (copy)
-		_mm256_storeu_si256((__m256i *)(copy + at), value);
-	return value;
+	return _mm256_loadu_si256((const __m256i *)bytes);
 }
 
-/* With `copy`, the CRC is that of the stored bytes, even if another thread changes the source. */
-WIDE static u32 wide_crc32(u32 crc, const u8 *bytes, u8 *copy, size_t length)
+WIDE static u32 wide_crc32(u32 crc, const u8 *bytes, const u8 *end)
 {
-	__m256i a = load_wide(bytes, copy, 0) ^ _mm256_set_epi64x(0, 0, 0, ~crc);
-	__m256i b = load_wide(bytes, copy, 32), c = load_wide(bytes, copy, 64);
-	__m256i d = load_wide(bytes, copy, 96);
-	size_t at = 128;
+	__m256i a = load_wide(bytes) ^ _mm256_set_epi64x(0, 0, 0, ~crc), b = load_wide(bytes + 32);
+	__m256i c = load_wide(bytes + 64), d = load_wide(bytes + 96);
 
-	for (; length - at >= 128; at += 128) {
-		a = fold_wide(a, BY_1024_BITS, load_wide(bytes, copy, at));
-		b = fold_wide(b, BY_1024_BITS, load_wide(bytes, copy, at + 32));
-		c = fold_wide(c, BY_1024_BITS, load_wide(bytes, copy, at + 64));
-		d = fold_wide(d, BY_1024_BITS, load_wide(bytes, copy, at + 96));
+	for (bytes += 128; end - bytes >= 128; bytes += 128) {
+		a = fold_wide(a, BY_1024_BITS, load_wide(bytes));
+		b = fold_wide(b, BY_1024_BITS, load_wide(bytes + 32));
+		c = fold_wide(c, BY_1024_BITS, load_wide(bytes + 64));
+		d = fold_wide(d, BY_1024_BITS, load_wide(bytes + 96));
 	}
-	if (copy)
-		bytes = (const u8 *)memcpy(copy + at, bytes + at, length - at) - at;
 	a = fold_wide(fold_wide(a, BY_512_BITS, c), BY_256_BITS, fold_wide(b, BY_512_BITS, d));
 	return finish(fold(_mm256_castsi256_si128(a), BY_128_BITS, _mm256_extracti128_si256(a, 1)),
-		      bytes + at, bytes + length);
+		      bytes, end);
 }
 
 static bool is_for_wide(size_t length)
@@ -124,20 +113,11 @@ u32 host_crc32(u32 crc, const u8 *bytes, size_t length)
 {
 #ifdef HAVE_WIDE
 	if (is_for_wide(length))
-		return wide_crc32(crc, bytes, NULL, length);
+		return wide_crc32(crc, bytes, bytes + length);
 #endif
 #ifdef __x86_64__
 	if (length >= MIN_NARROW && __builtin_cpu_supports("pclmul"))
 		return narrow_crc32(crc, bytes, bytes + length);
 #endif
 	return library_crc32(crc, bytes, length);
-}
-
-u32 crc_copy(u32 crc, u8 *to, const u8 *from, size_t length)
-{
-#ifdef HAVE_WIDE
-	if (is_for_wide(length))
-		return wide_crc32(crc, from, to, length);
-#endif
-	return host_crc32(crc, memcpy(to, from, length), length);
 }

@@ -2,6 +2,7 @@
 #include "userspace/softdev/base/log.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -19,4 +20,12 @@ void log_error(const char *format, ...)
 	va_end(arguments);
 	dprintf(STDERR_FILENO, "tussah[%d]: %s\n", getpid(), line);
 	errno = error;
+}
+
+void log_error_once(const char *text)
+{
+	static const char *_Atomic said;
+
+	if (atomic_exchange(&said, text) != text)
+		log_error("%s", text);
 }

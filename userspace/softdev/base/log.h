@@ -15,6 +15,8 @@ extern bool explaining;
 
 /* Prints a line, and keeps errno. This is for a failure that no errno could convey. */
 void log_error(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
+/* Prints a fixed text, unless that was also the last one printed in this way. */
+void log_error_once(const char *text) __attribute__((cold));
 #define log_fatal(...) (log_error(__VA_ARGS__), abort())
 #define explain(...) (explaining ? log_error(__VA_ARGS__) : (void)0)
 

@@ -10,55 +10,53 @@ struct timer {
 	struct task *task;
 };
 
-static struct list ready = LIST_EMPTY(ready), blocked = LIST_EMPTY(blocked);
-
-/* A binary heap that starts at index 1, and has room for every task. */
-static struct timer *heap;
-static u32 heap_count, heap_room, task_count;
-
-int task_init(struct task *task, void (*run)(struct task *task))
+int task_init(struct task *task, struct worker *worker, void (*run)(struct task *task))
 {
-	if (task_count + 1 >= heap_room) {
-		u32 room = heap_room ? heap_room * 2 : 64;
-		struct timer *larger = reallocarray(heap, room, sizeof(*heap));
+	struct schedule *schedule = &worker->schedule;
+
+	if (schedule->task_count + 1 >= schedule->heap_room) {
+		u32 room = schedule->heap_room ? schedule->heap_room * 2 : 64;
+		struct timer *larger = reallocarray(schedule->heap, room, sizeof(*schedule->heap));
 
 		if (!larger)
 			return -ENOMEM;
-		heap = larger;
-		heap_room = room;
+		schedule->heap = larger;
+		schedule->heap_room = room;
 	}
-	task_count++;
-	*task = (struct task){ .run = run };
+	schedule->task_count++;
+	*task = (struct task){ .run = run, .worker = worker };
 	list_init(&task->link);
 	return 0;
 }
 
-static void put(u32 heap_index, struct timer timer)
+static void put(struct schedule *schedule, u32 heap_index, struct timer timer)
 {
-	heap[heap_index] = timer;
+	schedule->heap[heap_index] = timer;
 	timer.task->heap_index = heap_index;
 }
 
-RARE static void sift(u32 heap_index, struct timer timer)
+RARE static void sift(struct schedule *schedule, u32 heap_index, struct timer timer)
 {
-	for (; heap_index > 1 && timer.time < heap[heap_index / 2].time; heap_index /= 2)
-		put(heap_index, heap[heap_index / 2]);
-	for (u32 child; (child = 2 * heap_index) <= heap_count; heap_index = child) {
-		child += child < heap_count && heap[child + 1].time < heap[child].time;
-		if (heap[child].time >= timer.time)
+	for (; heap_index > 1 && timer.time < schedule->heap[heap_index / 2].time; heap_index /= 2)
+		put(schedule, heap_index, schedule->heap[heap_index / 2]);
+	for (u32 child; (child = 2 * heap_index) <= schedule->heap_count; heap_index = child) {
+		child += child < schedule->heap_count &&
+			 schedule->heap[child + 1].time < schedule->heap[child].time;
+		if (schedule->heap[child].time >= timer.time)
 			break;
-		put(heap_index, heap[child]);
+		put(schedule, heap_index, schedule->heap[child]);
 	}
-	put(heap_index, timer);
+	put(schedule, heap_index, timer);
 }
 
 static void stop_timer(struct task *task)
 {
+	struct schedule *schedule = &task->worker->schedule;
 	u32 heap_index = task->heap_index;
 
 	task->heap_index = 0;
-	if (heap_index && heap_index < heap_count--)
-		sift(heap_index, heap[heap_count + 1]);
+	if (heap_index && heap_index < schedule->heap_count--)
+		sift(schedule, heap_index, schedule->heap[schedule->heap_count + 1]);
 }
 
 void task_cancel(struct task *task)
@@ -71,13 +69,15 @@ void task_cancel(struct task *task)
 void task_destroy(struct task *task)
 {
 	task_cancel(task);
-	task_count--;
+	task->worker->schedule.task_count--;
 }
 
 static void enqueue(struct task *task, bool is_blocked)
 {
+	struct schedule *schedule = &task->worker->schedule;
+
 	list_remove(&task->link);
-	list_append(is_blocked ? &blocked : &ready, &task->link);
+	list_append(is_blocked ? &schedule->blocked : &schedule->ready, &task->link);
 	task->blocked = is_blocked;
 }
 
@@ -94,8 +94,11 @@ void task_block(struct task *task)
 
 void task_wake_by(struct task *task, u64 time)
 {
-	if (time != SCHEDULE_NEVER && (!task->heap_index || time < heap[task->heap_index].time))
-		sift(task->heap_index ? task->heap_index : ++heap_count,
+	struct schedule *schedule = &task->worker->schedule;
+
+	if (time != SCHEDULE_NEVER &&
+	    (!task->heap_index || time < schedule->heap[task->heap_index].time))
+		sift(schedule, task->heap_index ? task->heap_index : ++schedule->heap_count,
 		     (struct timer){ time, task });
 }
 
@@ -115,37 +118,47 @@ static void run_each(struct list *queue)
 	}
 }
 
-static bool has_due_timer(void)
+static bool has_due_timer(const struct worker *worker)
 {
-	return heap_count && heap[1].time <= softdev.now;
+	const struct schedule *schedule = &worker->schedule;
+
+	return schedule->heap_count && schedule->heap[1].time <= worker->now;
 }
 
-RARE static bool run_all(void)
+RARE static bool run_all(struct worker *worker)
 {
-	while (has_due_timer()) {
-		struct task *task = heap[1].task;
+	struct schedule *schedule = &worker->schedule;
+
+	while (has_due_timer(worker)) {
+		struct task *task = schedule->heap[1].task;
 
 		stop_timer(task);
 		task_wake(task);
 	}
-	if (!list_is_empty(&blocked))
-		run_each(&blocked);
-	if (list_is_empty(&ready))
+	if (!list_is_empty(&schedule->blocked))
+		run_each(&schedule->blocked);
+	if (list_is_empty(&schedule->ready))
 		return false;
-	run_each(&ready);
+	run_each(&schedule->ready);
 	return true;
 }
 
-bool schedule_run(void)
+bool schedule_run(struct worker *worker)
 {
-	return (!list_is_empty(&ready) || !list_is_empty(&blocked) || has_due_timer()) && run_all();
+	const struct schedule *schedule = &worker->schedule;
+
+	return (!list_is_empty(&schedule->ready) || !list_is_empty(&schedule->blocked) ||
+		has_due_timer(worker)) &&
+	       run_all(worker);
 }
 
-u64 schedule_deadline(void)
+u64 schedule_deadline(const struct worker *worker)
 {
-	u64 timer = heap_count ? heap[1].time : SCHEDULE_NEVER;
+	const struct schedule *schedule = &worker->schedule;
+	u64 timer = schedule->heap_count ? schedule->heap[1].time : SCHEDULE_NEVER;
 
-	if (!list_is_empty(&ready))
+	if (!list_is_empty(&schedule->ready))
 		return 0;
-	return list_is_empty(&blocked) ? timer : min_u64(timer, softdev.now + BLOCKED_RETRY_NS);
+	return list_is_empty(&schedule->blocked) ? timer :
+						   min_u64(timer, worker->now + BLOCKED_RETRY_NS);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * A run queue with timers. Each QP and each rdma_cm ID has a task, which runs under the engine's
- * lock in whichever thread makes progress.
+ * Each worker's run queue and timers. Each QP and each rdma_cm ID has a task, which runs under its
+ * worker's lock in whichever thread makes progress.
  */
 #ifndef TUSSAH_SOFTDEV_BASE_SCHEDULE_H
 #define TUSSAH_SOFTDEV_BASE_SCHEDULE_H
@@ -12,13 +12,14 @@
 
 struct task {
 	void (*run)(struct task *task);
+	struct worker *worker;
 	struct list link; /* on the list of ready tasks, or of blocked ones */
 	u32 heap_index;	  /* its index in the heap of timers; 0 if it has no timer */
 	bool blocked;
 };
 
 /* Reserves a timer, so that no later call on the task can fail. Returns 0 or -ENOMEM. */
-int task_init(struct task *task, void (*run)(struct task *task));
+int task_init(struct task *task, struct worker *worker, void (*run)(struct task *task));
 void task_destroy(struct task *task);
 void task_cancel(struct task *task);
 
@@ -29,7 +30,7 @@ void task_wake_by(struct task *task, u64 time);
 void task_block(struct task *task);
 
 /* Runs each task that is ready, blocked or due, once. Returns whether any was ready or due. */
-bool schedule_run(void);
-u64 schedule_deadline(void);
+bool schedule_run(struct worker *worker);
+u64 schedule_deadline(const struct worker *worker);
 
 #endif

@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * The state of the software device that all of its layers share. There is one device in a process.
- * The engine's lock (engine/engine.h) protects all of it, unless a comment says otherwise.
+ * The state of the software device that all of its layers and workers share. It changes only under
+ * the engine's lock (engine/engine.h), so any worker's lock is enough to read it.
  */
 #ifndef TUSSAH_SOFTDEV_BASE_SOFTDEV_H
 #define TUSSAH_SOFTDEV_BASE_SOFTDEV_H
 
-#include "userspace/lib/softdev/report.h"
-#include "userspace/lib/util/clock.h"
-#include "userspace/lib/util/list.h"
+#include "userspace/softdev/base/worker.h"
 
 #define CHANGED_USER \
 	"the program has changed its user since it opened the device, and can reach no new peer"
@@ -33,13 +31,10 @@ struct softdev {
 	bool started;
 	uid_t user; /* the effective user at the start */
 	u32 slot;   /* see lib/softdev/rendezvous.h */
-	u64 now;    /* the monotonic time at the last softdev_tick(), in nanoseconds */
 	struct softdev_port port;
 	bool force_udp, no_userfaultfd;
 	bool has_one_peer; /* `tussah run --peer`: UDP packets are accepted only from `peer` */
 	u8 peer[GID_SIZE];
-	bool has_output; /* a link has queued packets or doorbells for engine_unlock() to flush */
-	struct soft_counters *counters;
 	struct softdev_hooks *hooks;
 	u32 random_left; /* the unused words in the pool of softdev_random() */
 };
@@ -49,23 +44,15 @@ extern struct softdev softdev;
 /* Adding the same hooks again does nothing. */
 void softdev_add_hooks(struct softdev_hooks *hooks);
 
-/* Returns 32 bits from getrandom(), which are unpredictable enough for an rkey. */
+/*
+ * Returns 32 bits from getrandom(), which are unpredictable enough for an rkey. It needs the lock
+ * of worker 0.
+ */
 u32 softdev_random(void);
 
 static inline bool softdev_accepts_udp_from(const u8 source[GID_SIZE])
 {
 	return !softdev.has_one_peer || !memcmp(source, softdev.peer, GID_SIZE);
-}
-
-static inline void softdev_tick(void)
-{
-	softdev.now = clock_ns();
-}
-
-/* `counter` is an enum soft_counter or an enum qp_reason. */
-static inline void count(u32 counter, u64 amount)
-{
-	softdev.counters->of[counter] += amount;
 }
 
 #endif

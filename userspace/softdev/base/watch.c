@@ -6,19 +6,18 @@
 
 #define MAX_EVENTS 16
 
-int watch_epoll_fd = -1;
-
-int watch_add(struct fd_watch *watch)
+int watch_add(struct worker *worker, struct fd_watch *watch)
 {
 	struct epoll_event wanted = { .events = EPOLLIN, .data.ptr = watch };
 
-	return epoll_ctl(watch_epoll_fd, EPOLL_CTL_ADD, watch->fd, &wanted) ? -errno : 0;
+	watch->worker = worker;
+	return epoll_ctl(worker->epoll_fd, EPOLL_CTL_ADD, watch->fd, &wanted) ? -errno : 0;
 }
 
 void watch_remove(struct fd_watch *watch)
 {
-	if (watch_epoll_fd >= 0)
-		epoll_ctl(watch_epoll_fd, EPOLL_CTL_DEL, watch->fd, NULL);
+	if (watch->worker && watch->worker->epoll_fd >= 0)
+		epoll_ctl(watch->worker->epoll_fd, EPOLL_CTL_DEL, watch->fd, NULL);
 }
 
 void watch_close(struct fd_watch *watch)
@@ -30,10 +29,10 @@ void watch_close(struct fd_watch *watch)
 	watch->fd = -1;
 }
 
-RARE bool watch_run_ready(void)
+RARE bool watch_run_ready(struct worker *worker)
 {
 	struct epoll_event events[MAX_EVENTS];
-	int readable = epoll_wait(watch_epoll_fd, events, MAX_EVENTS, 0);
+	int readable = epoll_wait(worker->epoll_fd, events, MAX_EVENTS, 0);
 
 	for (int i = 0; i < readable; i++) {
 		struct fd_watch *watch = events[i].data.ptr;

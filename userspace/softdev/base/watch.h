@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Calls a handler when a descriptor is readable. All of this needs the engine's lock. */
+/* Calls a handler when a descriptor is readable. All of this needs the lock of the watch's worker.
+ */
 #ifndef TUSSAH_SOFTDEV_BASE_WATCH_H
 #define TUSSAH_SOFTDEV_BASE_WATCH_H
 
@@ -9,17 +10,15 @@
 struct fd_watch {
 	int fd;
 	void (*ready)(struct fd_watch *watch);
+	struct worker *worker; /* watch_add() sets it */
 };
 
-/* The epoll set of all watches, which engine/progress.c opens and waits on; -1 while closed. */
-extern int watch_epoll_fd;
-
 /* Returns 0 or -errno. */
-int watch_add(struct fd_watch *watch);
+int watch_add(struct worker *worker, struct fd_watch *watch);
 void watch_remove(struct fd_watch *watch);
 /* Removes the watch and closes its descriptor. Does nothing if that is already closed. */
 void watch_close(struct fd_watch *watch);
 /* Runs the handlers of the readable descriptors, without waiting. Returns whether any ran. */
-bool watch_run_ready(void);
+bool watch_run_ready(struct worker *worker);
 
 #endif

@@ -41,7 +41,7 @@ struct broker_client {
 	u32 backlog_length;
 	struct key_map claims, teardowns; /* by ID */
 	struct scratch *scratch;
-	int delayed_ack; /* a memfd, or -1 */
+	int delayed_acks[MAX_WORKERS]; /* a memfd for each worker, or -1 */
 };
 
 extern struct broker_client *clients_by_slot[SLOT_LIMIT];
@@ -54,8 +54,12 @@ void broker_close(struct broker_watch *source);
 void client_accept(struct broker_watch *listener, u32 events);
 void client_deliver(struct broker_client *client, const struct cm_frame *frame);
 
-/* udp_groups.c. Returns the socket for the client's slot, which we keep open, or -errno. */
-int udp_group_get_socket(const struct broker_client *client, const u8 gid[GID_SIZE], u32 ifindex);
+/*
+ * udp_groups.c. Returns the socket for one of the client's workers, which we keep open, or -errno.
+ * -ENOSPC means that its packets go to worker 0's socket.
+ */
+int udp_group_get_socket(const struct broker_client *client, u32 worker, const u8 gid[GID_SIZE],
+			 u32 ifindex);
 bool udp_group_has_client(const struct broker_client *client, const u8 gid[GID_SIZE]);
 void udp_group_send(const struct roce_path *path, const u8 *frame, u32 length);
 void udp_groups_leave(const struct broker_client *client);

@@ -76,11 +76,11 @@ static void send_delayed_ack(int memory)
 	udp_group_send(&ack.path, frame, length);
 }
 
-static void take_delayed_ack(struct broker_client *client, int *memory)
+static void take_delayed_ack(struct broker_client *client, u32 worker, int *memory)
 {
-	int old = client->delayed_ack;
+	int old = client->delayed_acks[worker % MAX_WORKERS];
 
-	client->delayed_ack = *memory;
+	client->delayed_acks[worker % MAX_WORKERS] = *memory;
 	*memory = old;
 }
 
@@ -92,9 +92,11 @@ static void remove_client(struct broker_client *client)
 	if (client->slot)
 		clients_by_slot[client->slot] = NULL;
 	claims_release_all(client);
-	if (client->delayed_ack >= 0) {
-		send_delayed_ack(client->delayed_ack);
-		close(client->delayed_ack);
+	for (u32 i = 0; i < MAX_WORKERS; i++) {
+		if (client->delayed_acks[i] < 0)
+			continue;
+		send_delayed_ack(client->delayed_acks[i]);
+		close(client->delayed_acks[i]);
 	}
 	for (size_t at = 0; (teardown = key_map_next(&client->teardowns, &at)); free(teardown))
 		for (u32 copy = 0; copy < (teardown->local ? 1 : TEARDOWN_COPIES); copy++)
@@ -160,8 +162,8 @@ static void handle_call(struct broker_client *client, struct broker_message *mes
 	} else if (message->request == BROKER_CLAIM) {
 		message->status = claim_make(client, message->id, &message->claim);
 	} else {
-		socket_fd = udp_group_get_socket(client, message->address.gid,
-						 message->address.ifindex);
+		socket_fd = udp_group_get_socket(client, message->id % MAX_WORKERS,
+						 message->address.gid, message->address.ifindex);
 		message->status = socket_fd < 0 ? socket_fd : 0;
 	}
 	rendezvous_send(client->requests.fd, message, sizeof(*message), socket_fd);
@@ -182,7 +184,7 @@ static bool serve_one(struct broker_client *client)
 	else if (message.request == BROKER_FRAME)
 		dispatch_to_client(&message.frame);
 	else if (message.request == BROKER_DELAYED_ACK)
-		take_delayed_ack(client, &passed);
+		take_delayed_ack(client, message.id, &passed);
 	else
 		set_teardown(client, message.id,
 			     message.request == BROKER_SET_TEARDOWN ? &message.frame : NULL);
@@ -219,7 +221,7 @@ void client_accept(struct broker_watch *listener, u32 events)
 	}
 	client->requests = (struct broker_watch){ fd, serve };
 	client->deliveries = (struct broker_watch){ -1, deliver_backlog };
-	client->delayed_ack = -1;
+	memset(client->delayed_acks, -1, sizeof(client->delayed_acks));
 	list_init(&client->backlog);
 	client_count++;
 	if (broker_watch(&client->requests, EPOLLIN | EPOLLRDHUP))

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Port 4791 of each address is a SO_REUSEPORT group with one socket for each slot. A BPF program
- * picks the socket by the top byte of the destination QP, which is the slot. The kernel renumbers a
- * group when a member closes, so we keep every socket open and give clients duplicates. Socket 0
- * gets the packets for QP1, and we read it ourselves.
+ * Port 4791 of each address is a SO_REUSEPORT group with one socket for each endpoint. A BPF
+ * program picks the socket by the top bits of the destination QP. The kernel renumbers a group when
+ * a member closes, so we keep every socket open, give clients duplicates, and reuse those that are
+ * free. Socket 0 gets the packets for QP1 and for nobody, and we read it ourselves.
  */
 #include "userspace/softdev/broker/broker.h"
 #include "userspace/softdev/link/udp/datagram.h"
@@ -13,17 +13,25 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#define BTH_SLOT_OFFSET 5
+#define BTH_QPN_OFFSET 5
 #define MAX_STALE_PACKETS 100000
+/*
+ * Each slot can have a socket for worker 0, and there are this many for other workers. The program
+ * then fits the smallest default of net.core.optmem_max.
+ */
+#define MAX_EXTRA_SOCKETS 128
+#define MAX_SOCKETS (SLOT_LIMIT + MAX_EXTRA_SOCKETS)
 
 struct udp_group {
 	struct list link;
 	struct broker_watch own;
 	u8 gid[GID_SIZE];
 	u32 ifindex;
-	u32 socket_count, client_count;
-	int sockets[SLOT_LIMIT];
-	bool in_use[SLOT_LIMIT];
+	u32 socket_count;
+	struct {
+		int fd;
+		u32 endpoint; /* 0 while it is free */
+	} sockets[MAX_SOCKETS];
 };
 
 static struct list groups = LIST_EMPTY(groups);
@@ -55,16 +63,67 @@ static int bound_socket(const struct udp_group *group, int shared)
 	return -error;
 }
 
-static int add_sockets(struct udp_group *group, u32 slot)
+static int add_socket(struct udp_group *group)
 {
-	while (group->socket_count <= slot) {
-		int fd = bound_socket(group, true);
+	int fd = bound_socket(group, true);
 
-		if (fd < 0)
-			return fd;
-		group->sockets[group->socket_count++] = fd;
-	}
+	if (fd >= 0)
+		group->sockets[group->socket_count++].fd = fd;
+	return fd;
+}
+
+/* Returns the index of the endpoint's socket, or 0. Endpoint 0 finds a free one. */
+static u32 find_socket(const struct udp_group *group, u32 endpoint)
+{
+	for (u32 i = 1; i < group->socket_count; i++)
+		if (group->sockets[i].endpoint == endpoint)
+			return i;
 	return 0;
+}
+
+/* Counts the sockets in use: those of other workers than 0 if `extra`, and otherwise the rest. */
+static u32 count_sockets(const struct udp_group *group, bool extra)
+{
+	u32 found = 0;
+
+	for (u32 i = 1; i < group->socket_count; i++)
+		found += group->sockets[i].endpoint &&
+			 !!WORKER_OF_ENDPOINT(group->sockets[i].endpoint) == extra;
+	return found;
+}
+
+static struct sock_filter *add_choices(struct sock_filter *step, const struct udp_group *group,
+				       bool extra)
+{
+	for (u32 i = 1; i < group->socket_count; i++) {
+		u32 endpoint = group->sockets[i].endpoint;
+
+		if (!endpoint || !!WORKER_OF_ENDPOINT(endpoint) != extra)
+			continue;
+		*step++ = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, endpoint, 0, 1);
+		*step++ = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, i);
+	}
+	return step;
+}
+
+/* The program looks for the endpoint, and then for worker 0 of its slot. */
+static int steer(const struct udp_group *group)
+{
+	struct sock_filter steps[2 * MAX_SOCKETS + 4] = {
+		BPF_STMT(BPF_LD | BPF_H | BPF_ABS, BTH_QPN_OFFSET),
+		BPF_STMT(BPF_ALU | BPF_RSH | BPF_K, 4),
+	};
+	struct sock_filter *step = add_choices(steps + 2, group, true);
+	struct sock_fprog program = { .filter = steps };
+
+	*step++ = (struct sock_filter)BPF_STMT(BPF_ALU | BPF_AND | BPF_K, -MAX_WORKERS);
+	step = add_choices(step, group, false);
+	*step++ = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, 0);
+	program.len = step - steps;
+	return setsockopt(group->own.fd, SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF, &program,
+			  sizeof(program)) ?
+		       -errno :
+		       0;
 }
 
 static void receive(struct broker_watch *source, u32 events)
@@ -85,11 +144,6 @@ static void receive(struct broker_watch *source, u32 events)
 
 static int start_group(struct udp_group *group)
 {
-	struct sock_filter steps[] = {
-		BPF_STMT(BPF_LD | BPF_B | BPF_ABS, BTH_SLOT_OFFSET),
-		BPF_STMT(BPF_RET | BPF_A, 0),
-	};
-	struct sock_fprog steering = { ARRAY_SIZE(steps), steps };
 	/*
 	 * A bind without SO_REUSEPORT proves that the port is free. Otherwise we might join what is
 	 * left of a dead broker's group.
@@ -99,28 +153,49 @@ static int start_group(struct udp_group *group)
 	if (probe < 0)
 		return probe;
 	close(probe);
-	error = add_sockets(group, SLOT_BROKER);
-	if (error)
+	error = add_socket(group);
+	if (error < 0)
 		return error;
-	group->own.fd = group->sockets[SLOT_BROKER];
-	if (setsockopt(group->own.fd, SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF, &steering,
-		       sizeof(steering)))
-		return -errno;
-	return broker_watch(&group->own, EPOLLIN);
+	group->own.fd = group->sockets[0].fd;
+	return steer(group) ?: broker_watch(&group->own, EPOLLIN);
 }
 
-static void drop_if_unused(struct udp_group *group)
+static void drop_group(struct udp_group *group)
 {
-	if (group->client_count)
-		return;
 	broker_close(&group->own);
-	while (group->socket_count > SLOT_FIRST)
-		close(group->sockets[--group->socket_count]);
+	while (group->socket_count > 1)
+		close(group->sockets[--group->socket_count].fd);
 	list_remove(&group->link);
 	free(group);
 }
 
-int udp_group_get_socket(const struct broker_client *client, const u8 gid[GID_SIZE], u32 ifindex)
+/* Returns the socket, or -errno. */
+static int assign_socket(struct udp_group *group, u32 endpoint)
+{
+	u32 index = find_socket(group, endpoint);
+	int error;
+
+	if (index)
+		return group->sockets[index].fd;
+	if (WORKER_OF_ENDPOINT(endpoint) && count_sockets(group, true) == MAX_EXTRA_SOCKETS)
+		return -ENOSPC;
+	error = find_socket(group, 0) ? 0 : add_socket(group);
+	if (error < 0)
+		return error;
+	index = find_socket(group, 0);
+	/* Discard the packets that were meant for the socket's previous process. */
+	for (u32 i = 0; i < MAX_STALE_PACKETS && recv(group->sockets[index].fd, NULL, 0, 0) >= 0;
+	     i++)
+		;
+	group->sockets[index].endpoint = endpoint;
+	error = steer(group);
+	if (error)
+		group->sockets[index].endpoint = 0;
+	return error ?: group->sockets[index].fd;
+}
+
+int udp_group_get_socket(const struct broker_client *client, u32 worker, const u8 gid[GID_SIZE],
+			 u32 ifindex)
 {
 	struct udp_group *group = find(gid);
 	int error = 0, fd;
@@ -135,18 +210,9 @@ int udp_group_get_socket(const struct broker_client *client, const u8 gid[GID_SI
 		list_append(&groups, &group->link);
 		error = start_group(group);
 	}
-	if (!error)
-		error = add_sockets(group, client->slot);
-	if (error) {
-		drop_if_unused(group);
-		return error;
-	}
-	group->client_count += !group->in_use[client->slot];
-	group->in_use[client->slot] = true;
-	fd = group->sockets[client->slot];
-	/* Discard the packets that were meant for the slot's previous process. */
-	for (u32 i = 0; i < MAX_STALE_PACKETS && recv(fd, NULL, 0, 0) >= 0; i++)
-		;
+	fd = error ?: assign_socket(group, ENDPOINT(client->slot, worker));
+	if (fd < 0 && !count_sockets(group, false))
+		drop_group(group);
 	return fd;
 }
 
@@ -154,7 +220,7 @@ bool udp_group_has_client(const struct broker_client *client, const u8 gid[GID_S
 {
 	const struct udp_group *group = find(gid);
 
-	return group && group->in_use[client->slot];
+	return group && find_socket(group, ENDPOINT(client->slot, 0));
 }
 
 void udp_groups_leave(const struct broker_client *client)
@@ -162,9 +228,13 @@ void udp_groups_leave(const struct broker_client *client)
 	list_for_each(link, &groups) {
 		struct udp_group *group = container_of(link, struct udp_group, link);
 
-		group->client_count -= group->in_use[client->slot];
-		group->in_use[client->slot] = false;
-		drop_if_unused(group);
+		for (u32 i = 1; i < group->socket_count; i++)
+			if (SLOT_OF_ENDPOINT(group->sockets[i].endpoint) == client->slot)
+				group->sockets[i].endpoint = 0;
+		if (count_sockets(group, false))
+			steer(group);
+		else
+			drop_group(group);
 	}
 }
 

@@ -6,7 +6,7 @@
 #include "core/cm/ip_header.h"
 #include "userspace/softdev/cm/id.h"
 #include "userspace/softdev/link/common/broker_client.h"
-#include "userspace/softdev/link/shm/peers.h"
+#include "userspace/softdev/link/common/slot.h"
 #include "userspace/softdev/verbs/objects.h"
 #include "userspace/softdev/verbs/verbs.h"
 
@@ -27,7 +27,7 @@ static void send_message(const struct soft_av *av, const struct cm_message *mess
 	u8 frame[CM_FRAME_SIZE];
 
 	cm_encode_frame(message, &envelope.path, frame);
-	link_send(&envelope, frame, sizeof(frame));
+	link_send(control_worker, &envelope, frame, sizeof(frame));
 }
 
 /*
@@ -147,7 +147,7 @@ void connect_timeout(struct task *task)
 	struct cm_id *id = container_of(task, struct cm_id, timer);
 	struct cm_outcome outcome;
 
-	cm_timeout(&id->connection, softdev.now, &outcome);
+	cm_timeout(&id->connection, control_worker->now, &outcome);
 	report(id, outcome.event, NULL);
 	apply_outcome(id, &outcome);
 }
@@ -157,7 +157,7 @@ void connect_abandon(struct cm_id *id)
 	struct cm_outcome outcome;
 
 	id->destroyed = true;
-	cm_abandon(&id->connection, softdev.now, &outcome);
+	cm_abandon(&id->connection, control_worker->now, &outcome);
 	apply_outcome(id, &outcome);
 }
 
@@ -233,7 +233,7 @@ int connect_request(struct cm_id *id, struct ucma_command *command)
 	memcpy(params.sender_gid, softdev.port.gids[id->av.source_index].raw, GID_SIZE);
 	memcpy(params.receiver_gid, id->av.gid, GID_SIZE);
 	id->retry_count = params.retry_count;
-	return cm_connect(&id->connection, &params, softdev.now, &outcome) ?:
+	return cm_connect(&id->connection, &params, control_worker->now, &outcome) ?:
 		       apply_outcome(id, &outcome);
 }
 
@@ -258,7 +258,7 @@ int connect_accept(struct cm_id *id, struct ucma_command *command)
 	if (put_private_data(&params, id_is_datagram(id) ? CM_SIDR_REP : CM_REP, 0,
 			     param->private_data, param->private_data_len, "rdma_accept"))
 		return -EINVAL;
-	if (cm_accept(&id->connection, &params, softdev.now, &outcome))
+	if (cm_accept(&id->connection, &params, control_worker->now, &outcome))
 		return -refuse(
 			EINVAL,
 			"rdma_accept: the id has no request waiting; its peer may have given up");
@@ -280,7 +280,7 @@ int connect_reject(struct cm_id *id, struct ucma_command *command)
 	if (put_private_data(&params, id_is_datagram(id) ? CM_SIDR_REP : CM_REJ, 0,
 			     reject->private_data, reject->private_data_len, "rdma_reject"))
 		return -EINVAL;
-	if (cm_reject(&id->connection, &params, softdev.now, &outcome))
+	if (cm_reject(&id->connection, &params, control_worker->now, &outcome))
 		return -refuse(EINVAL, "rdma_reject: the id has no request waiting");
 	return apply_outcome(id, &outcome);
 }
@@ -290,7 +290,7 @@ int connect_disconnect(struct cm_id *id, struct ucma_command *command)
 	struct cm_outcome outcome;
 
 	(void)command;
-	if (cm_disconnect(&id->connection, softdev.now, &outcome))
+	if (cm_disconnect(&id->connection, control_worker->now, &outcome))
 		return -refuse(EINVAL, "rdma_disconnect: the id was never connected");
 	return apply_outcome(id, &outcome);
 }
@@ -392,7 +392,7 @@ static void accept_request(struct cm_id *listener, const struct cm_frame *frame,
 	id->retry_count = request->retry_count;
 	id->ack_timeout = request->ack_timeout;
 	take_peer_params(id, request);
-	cm_receive(&id->connection, request, softdev.now, &outcome);
+	cm_receive(&id->connection, request, control_worker->now, &outcome);
 	event->new_id = id;
 	listener->unreported_requests++;
 	show_message(event, id, request);
@@ -442,10 +442,11 @@ static void receive(const struct cm_frame *frame)
 	u64 key;
 
 	if (!frame->local && !softdev_accepts_udp_from(frame->path.source)) {
-		count(COUNT_WRONG_SOURCE, 1);
+		count(control_worker, COUNT_WRONG_SOURCE, 1);
 		return;
 	}
-	if (!link_check_frame(&arrival) || cm_decode_frame(&message, frame->bytes, CM_FRAME_SIZE))
+	if (!link_check_frame(control_worker, &arrival) ||
+	    cm_decode_frame(&message, frame->bytes, CM_FRAME_SIZE))
 		return;
 	/* A DREQ must not overtake the last data packet or its ACK. */
 	engine_catch_up();
@@ -453,7 +454,7 @@ static void receive(const struct cm_frame *frame)
 	id = message.receiver_id ? key_map_get(&by_connection, message.receiver_id) :
 				   key_map_get(&by_request, key);
 	if (id && is_from_peer(id, frame)) {
-		cm_receive(&id->connection, &message, softdev.now, &outcome);
+		cm_receive(&id->connection, &message, control_worker->now, &outcome);
 		report(id, outcome.event, &message);
 		apply_outcome(id, &outcome);
 	} else if (!id && (message.type == CM_REQ || message.type == CM_SIDR_REQ)) {
@@ -475,7 +476,7 @@ static void handle_peer_death(struct cm_id *id)
 	if (id->connection.state == CM_ESTABLISHED)
 		teardown.type = CM_DREQ;
 	id->peer_teardown_lost = false;
-	cm_receive(&id->connection, &teardown, softdev.now, &outcome);
+	cm_receive(&id->connection, &teardown, control_worker->now, &outcome);
 	report(id, outcome.event, &teardown);
 	if (id->connection.deadline)
 		task_wake_by(&id->timer, id->connection.deadline);
@@ -499,7 +500,7 @@ static void restore_connection(struct cm_id *id)
 	update_teardown(id);
 	id->peer_teardown_lost = id->av.local && id->connection.peer_id;
 	if (id->peer_teardown_lost &&
-	    !peers_watch(SLOT_OF_CM_ID(id->connection.peer_id), handle_slot_death))
+	    !slot_watch(SLOT_OF_CM_ID(id->connection.peer_id), handle_slot_death))
 		handle_peer_death(id);
 }
 

@@ -33,7 +33,7 @@ struct cm_id *id_new(struct cm_channel *channel, u16 space, u8 qp_type)
 	static struct softdev_hooks hooks = { .in_child = forget_all };
 	struct cm_id *id = calloc(1, sizeof(*id));
 
-	if (!id || task_init(&id->timer, connect_timeout)) {
+	if (!id || task_init(&id->timer, control_worker, connect_timeout)) {
 		free(id);
 		return NULL;
 	}

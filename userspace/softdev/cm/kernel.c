@@ -16,7 +16,7 @@
 
 static void read_events(struct fd_watch *watch);
 
-static struct fd_watch device = { -1, read_events };
+static struct fd_watch device = { -1, read_events, NULL };
 static bool watched;
 
 static int submit(const struct ucma_command *command)
@@ -86,7 +86,7 @@ int kernel_forward(u32 kernel_handle, const struct ucma_command *command, size_t
 
 int kernel_expect_events(void)
 {
-	int error = watched ? 0 : engine_start() ?: watch_add(&device);
+	int error = watched ? 0 : engine_start() ?: watch_add(control_worker, &device);
 
 	watched = !error;
 	return error;

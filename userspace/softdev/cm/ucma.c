@@ -210,7 +210,7 @@ static int run(int fd, struct ucma_command *command)
 
 	if (!channel)
 		return -EBADF;
-	softdev_tick();
+	worker_tick(control_worker);
 	switch (command->header.cmd) {
 	case RDMA_USER_CM_CMD_CREATE_ID:
 		return create_id(channel, command);

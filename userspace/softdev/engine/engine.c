@@ -7,19 +7,22 @@
 #include "userspace/softdev/engine/progress.h"
 #include "userspace/softdev/engine/setup.h"
 #include "userspace/softdev/link/common/broker_client.h"
-#include "userspace/softdev/link/shm/peers.h"
-#include "userspace/softdev/link/udp/gso.h"
-#include "userspace/softdev/link/udp/udp.h"
+#include "userspace/softdev/link/common/slot.h"
+#include "userspace/softdev/link/link.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
 #define EXIT_TRIES 1000
-#define CATCH_UP_ROUNDS 16
+/* These rounds empty a full ring of the smallest records. */
+#define CATCH_UP_ROUNDS 128
 
+THREAD_LOCAL struct worker *locked_worker;
+
+static struct engine_jobs jobs;
 static _Atomic bool threads_get_cancelled;
-static int cancel_state = -1;
+static THREAD_LOCAL int cancel_state = -1;
 static pid_t own_pid;
 static bool configured;
 /*
@@ -29,24 +32,50 @@ static bool configured;
 static pthread_mutex_t holders_lock = PTHREAD_MUTEX_INITIALIZER;
 static u32 holders;
 
-static void flush_links(void)
+/* Our system calls are cancellation points, and a thread must not end while it holds a lock. */
+static void begin_locked_work(struct worker *worker)
 {
-	peers_flush();
-	gso_flush();
-	softdev.has_output = false;
-}
-
-/* Our system calls are cancellation points, and a thread must not end while it holds the lock. */
-static void forbid_cancellation(void)
-{
+	locked_worker = worker;
 	if (atomic_load_explicit(&threads_get_cancelled, memory_order_relaxed))
 		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 }
 
+static void allow_cancellation(void)
+{
+	int state = cancel_state;
+
+	cancel_state = -1;
+	if (state >= 0)
+		pthread_setcancelstate(state, NULL);
+}
+
+struct worker *worker_lock(struct worker *_Atomic const *owner)
+{
+	for (;;) {
+		struct worker *worker = atomic_load_explicit(owner, memory_order_relaxed);
+		u32 leader = atomic_load_explicit(&worker->leader, memory_order_relaxed);
+
+		lock_take(leader);
+		if (atomic_load_explicit(owner, memory_order_relaxed) == worker &&
+		    atomic_load_explicit(&worker->leader, memory_order_relaxed) == leader) {
+			begin_locked_work(worker);
+			return worker;
+		}
+		lock_release(leader);
+	}
+}
+
+static void lock_all(void (*take)(u32 index))
+{
+	take(MAX_WORKERS);
+	for (u32 i = 0; i < worker_count; i++)
+		take(i);
+	begin_locked_work(control_worker);
+}
+
 void engine_lock(void)
 {
-	lock_take();
-	forbid_cancellation();
+	lock_all(lock_take);
 }
 
 void engine_expect_cancellation(void)
@@ -62,56 +91,78 @@ void engine_expect_cancellation(void)
 	known_to_all = true;
 }
 
-RARE static void flush_and_unlock(void)
+static void finish_work(u32 set)
 {
-	int state = cancel_state, error = errno;
+	int error = errno;
 
-	if (softdev.started) {
-		flush_links();
-		if (progress_thread_sleeps())
-			progress_wake_if_needed();
+	for_each_worker(worker, softdev.started ? set : 0) {
+		if (worker->has_output)
+			link_flush(worker);
+		if (progress_thread_sleeps(worker))
+			progress_wake_if_needed(worker);
 	}
-	cancel_state = -1;
-	lock_release();
-	if (state >= 0)
-		pthread_setcancelstate(state, NULL);
 	errno = error;
+}
+
+RARE static void finish_and_unlock(struct worker *worker)
+{
+	finish_work(worker->group);
+	lock_release(worker->leader);
+	allow_cancellation();
+}
+
+void worker_unlock(struct worker *worker)
+{
+	if (worker->has_output || progress_thread_sleeps(worker) || cancel_state >= 0 ||
+	    worker->group != worker_bit(worker))
+		finish_and_unlock(worker);
+	else
+		lock_release(worker->index);
 }
 
 void engine_unlock(void)
 {
-	if (softdev.has_output || progress_thread_sleeps() || cancel_state >= 0)
-		flush_and_unlock();
-	else
-		lock_release();
+	finish_work(all_workers());
+	for (u32 i = worker_count; i--;)
+		lock_release(i);
+	lock_release(MAX_WORKERS);
+	allow_cancellation();
 }
 
 void engine_catch_up(void)
 {
-	for (int round = 0; round < CATCH_UP_ROUNDS && peers_receive(false); round++)
-		;
-	udp_receive_all();
-	schedule_run();
+	for_each_worker(worker, qp_workers()) {
+		worker_tick(worker);
+		watch_run_ready(worker);
+		for (u32 round = 0; round < CATCH_UP_ROUNDS && jobs.receive(worker, false); round++)
+			;
+		schedule_run(worker);
+	}
+	schedule_run(control_worker);
+}
+
+static void send_all(void)
+{
+	for_each_worker(worker, all_workers()) {
+		link_release_ack(worker);
+		link_flush(worker);
+	}
 }
 
 void engine_progress_while_waiting(void)
 {
 	if (!softdev.started)
 		return;
-	softdev_tick();
+	worker_tick(control_worker);
 	engine_catch_up();
-	gso_queue_delayed_ack();
-	flush_links();
+	send_all();
 }
 
-/*
- * The epoll set is closed first, because a child shares it with its parent and must not change it.
- */
 static void stop(void)
 {
 	progress_close();
 	softdev.started = false;
-	setup_close_links();
+	setup_close();
 }
 
 void engine_hold(void)
@@ -130,8 +181,8 @@ static void remove_device(void)
 	for (const struct softdev_hooks *hooks = softdev.hooks; hooks; hooks = hooks->next)
 		if (hooks->at_last_close)
 			hooks->at_last_close();
-	gso_queue_delayed_ack();
-	flush_links();
+	if (softdev.started)
+		send_all();
 	broker_leave();
 	stop();
 }
@@ -152,8 +203,7 @@ void engine_release(void)
 static void before_fork(void)
 {
 	pthread_mutex_lock(&holders_lock);
-	lock_take_unbiased();
-	forbid_cancellation();
+	lock_all(lock_take_unbiased);
 }
 
 static void after_fork(void)
@@ -178,6 +228,14 @@ bool engine_in_vfork_child(void)
 	return getpid() != own_pid;
 }
 
+static bool try_to_lock(u32 index)
+{
+	for (u32 tries = 0; !lock_try(index); sched_yield())
+		if (++tries == EXIT_TRIES)
+			return false;
+	return true;
+}
+
 /*
  * A program may exit as soon as it has its last message, even from a signal handler, while the ACK
  * is still delayed. The broker would send that ACK, but in a container it dies together with the
@@ -187,20 +245,55 @@ __attribute__((destructor)) void engine_before_exit(void)
 {
 	if (!*softdev.port.netdev || engine_in_vfork_child())
 		return;
-	for (u32 tries = 0; !lock_try(); sched_yield())
-		if (++tries == EXIT_TRIES)
-			return;
-	gso_queue_delayed_ack();
-	gso_flush();
-	lock_release();
+	for_each_worker(worker, qp_workers()) {
+		u32 leader = worker->leader;
+
+		if (!try_to_lock(leader))
+			continue;
+		if (softdev.started && worker->leader == leader) {
+			link_release_ack(worker);
+			link_flush(worker);
+		}
+		lock_release(leader);
+	}
 }
 
-bool engine_configure(void)
+bool engine_configure(struct engine_jobs given)
 {
+	jobs = given;
 	own_pid = getpid();
+	broker_hooks.progress_while_waiting = engine_progress_while_waiting;
 	configured = setup_read_environment();
 	pthread_atfork(before_fork, after_fork, leave_parent);
 	return configured;
+}
+
+int engine_add_workers(u32 index)
+{
+	while (worker_count <= index) {
+		int error = setup_open_worker(&workers[worker_count]);
+
+		if (error)
+			return error;
+		lock_take(worker_count);
+		worker_count++;
+		progress_saw_new_worker();
+	}
+	return 0;
+}
+
+static void handle_hello(int socket, int passed, const struct soft_hello *hello)
+{
+	if (hello->purpose != SOFT_HELLO_PEER) {
+		jobs.answer(hello, passed);
+		close(socket);
+	} else if (hello->slot < SLOT_LIMIT && hello->from_worker < MAX_WORKERS &&
+		   hello->to_worker < MAX_WORKERS && !engine_add_workers(hello->to_worker)) {
+		link_accept(socket, passed, hello);
+	} else {
+		close(passed);
+		close(socket);
+	}
 }
 
 int engine_start(void)
@@ -211,11 +304,10 @@ int engine_start(void)
 		return 0;
 	if (!configured)
 		return -ENODEV;
-	softdev_tick();
-	error = progress_open() ?: setup_open_links();
+	error = setup_open(handle_hello);
 	if (!error) {
 		lock_enable_bias();
-		error = progress_start_thread();
+		error = progress_start_thread(jobs.receive);
 		if (error)
 			log_error("cannot start the progress thread: %s", strerror(-error));
 	}

@@ -61,6 +61,7 @@ int event_queue_open(struct event_queue *queue)
 	queue->fd = pair[0];
 	queue->bell = pair[1];
 	save_cookies(queue);
+	pthread_mutex_init(&queue->mutex, NULL);
 	list_init(&queue->events);
 	list_append(&queues, &queue->link);
 	softdev_add_hooks(&hooks);
@@ -78,9 +79,11 @@ void event_queue_close(struct event_queue *queue)
 
 void event_queue_push(struct event_queue *queue, struct queued_event *event)
 {
+	pthread_mutex_lock(&queue->mutex);
 	if (list_is_empty(&queue->events))
 		send(queue->bell, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
 	list_append(&queue->events, &event->link);
+	pthread_mutex_unlock(&queue->mutex);
 }
 
 static void clear_if_empty(const struct event_queue *queue)
@@ -99,10 +102,13 @@ void event_queue_remove(struct event_queue *queue, struct queued_event *event)
 
 struct queued_event *event_queue_pop(struct event_queue *queue)
 {
-	struct list *link = list_pop(&queue->events);
+	struct list *link;
 
+	pthread_mutex_lock(&queue->mutex);
+	link = list_pop(&queue->events);
 	if (link)
 		clear_if_empty(queue);
+	pthread_mutex_unlock(&queue->mutex);
 	return (struct queued_event *)link;
 }
 

@@ -8,6 +8,8 @@
 
 #include "userspace/softdev/base/softdev.h"
 
+#include <pthread.h>
+
 /* This is the first member of each kind of event. The whole event is allocated with malloc(). */
 struct queued_event {
 	struct list link;
@@ -19,6 +21,7 @@ struct event_queue {
 	/* Our end. We write one byte to it when the queue becomes non-empty. */
 	int bell;
 	u64 fd_cookie, bell_cookie;
+	pthread_mutex_t mutex; /* for pushes and pops under the locks of different workers */
 	struct list events;
 	struct list link;
 };
@@ -33,6 +36,7 @@ bool event_queue_is_intact(const struct event_queue *queue);
 /* Frees the events too. */
 void event_queue_close(struct event_queue *queue);
 
+/* Any worker's lock is enough for a push or a pop. */
 void event_queue_push(struct event_queue *queue, struct queued_event *event);
 void event_queue_remove(struct event_queue *queue, struct queued_event *event);
 /* Removes and returns the oldest event, which the caller frees. Returns NULL if there is none. */

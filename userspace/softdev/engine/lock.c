@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * A biased lock. In most programs one thread does all the posting and polling. For that thread even
- * an uncontended atomic instruction is expensive, because it waits until earlier writes to a shared
- * ring have reached the other CPU. The biased thread therefore locks with plain loads and stores.
+ * A biased lock. In most programs one thread does all of a worker's posting and polling. For that
+ * thread even an uncontended atomic instruction is expensive, because it waits until earlier writes
+ * to a shared ring have reached the other CPU. The biased thread therefore locks with plain loads
+ * and stores.
  *
  * The lock has two states:
  *
@@ -16,7 +17,7 @@
  * supplies the fence for both sides. Either the owner sees that the bias is gone, or the other
  * thread sees `inside`.
  *
- * The mutex protects streak, last_holder and bias_owner_count, and every write to biased_to.
+ * The mutex protects streak and last_holder, and every write to biased_to.
  */
 #include "userspace/softdev/engine/lock.h"
 
@@ -35,19 +36,26 @@
 #define MAX_BIAS_OWNERS 256
 #define STORES_SETTLE_NS 1000000
 
-/* This is not thread-local, because a thread may exit while it has the bias. */
+/*
+ * A thread's `inside` flags, one for each lock. They are not thread-local, because a thread may
+ * exit while it has a bias.
+ */
 struct bias_owner {
-	_Alignas(64) _Atomic u32 inside;
+	OWN_CACHE_LINES _Atomic u32 inside[MAX_WORKERS + 1];
 };
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct biased_lock {
+	OWN_CACHE_LINES struct bias_owner *_Atomic biased_to;
+	pthread_mutex_t mutex;
+	u32 streak;
+	const void *last_holder;
+	_Atomic u32 waiters;
+} locks[MAX_WORKERS + 1] = { [0 ... MAX_WORKERS] = { .mutex = PTHREAD_MUTEX_INITIALIZER } };
+
 static struct bias_owner bias_owners[MAX_BIAS_OWNERS];
-static struct bias_owner *_Atomic biased_to;
 static THREAD_LOCAL struct bias_owner *own;
-static u32 bias_owner_count, streak;
-static const void *last_holder;
+static _Atomic u32 bias_owner_count;
 static _Atomic bool may_bias;
-static _Atomic u32 waiters;
 
 void lock_enable_bias(void)
 {
@@ -67,102 +75,106 @@ void fence_all_threads(void)
 		sched_yield();
 }
 
-static void revoke_bias(void)
+static void revoke_bias(u32 index)
 {
-	struct bias_owner *bias_owner = atomic_load_explicit(&biased_to, memory_order_relaxed);
+	struct bias_owner *bias_owner =
+		atomic_load_explicit(&locks[index].biased_to, memory_order_relaxed);
 
 	if (!bias_owner)
 		return;
-	atomic_store(&biased_to, NULL);
-	streak = 0;
+	atomic_store(&locks[index].biased_to, NULL);
+	locks[index].streak = 0;
 	fence_all_threads();
-	while (atomic_load_explicit(&bias_owner->inside, memory_order_acquire))
-		syscall(SYS_futex, &bias_owner->inside, FUTEX_WAIT_PRIVATE, 1, NULL);
+	while (atomic_load_explicit(&bias_owner->inside[index], memory_order_acquire))
+		syscall(SYS_futex, &bias_owner->inside[index], FUTEX_WAIT_PRIVATE, 1, NULL);
 }
 
-static bool has_bias(void)
+static bool has_bias(u32 index)
 {
 	atomic_signal_fence(memory_order_seq_cst);
-	return atomic_load_explicit(&biased_to, memory_order_acquire) == own;
+	return atomic_load_explicit(&locks[index].biased_to, memory_order_acquire) == own;
 }
 
-static bool is_inside(void)
+static bool is_inside(u32 index)
 {
-	return own && atomic_load_explicit(&own->inside, memory_order_relaxed);
+	return own && atomic_load_explicit(&own->inside[index], memory_order_relaxed);
 }
 
-RARE static void wake_waiter(void)
+RARE static void wake_waiter(u32 index)
 {
 	int error = errno;
 
-	syscall(SYS_futex, &own->inside, FUTEX_WAKE_PRIVATE, 1);
+	syscall(SYS_futex, &own->inside[index], FUTEX_WAKE_PRIVATE, 1);
 	errno = error;
 }
 
-static void leave_biased(void)
+static void leave_biased(u32 index)
 {
-	atomic_store_explicit(&own->inside, 0, memory_order_release);
-	if (!has_bias())
-		wake_waiter();
+	atomic_store_explicit(&own->inside[index], 0, memory_order_release);
+	if (!has_bias(index))
+		wake_waiter(index);
 }
 
-void lock_take_unbiased(void)
+void lock_take_unbiased(u32 index)
 {
-	pthread_mutex_lock(&mutex);
-	revoke_bias();
-	streak = 0;
+	pthread_mutex_lock(&locks[index].mutex);
+	revoke_bias(index);
+	locks[index].streak = 0;
 }
 
-RARE static void take_mutex(void)
+RARE static void take_mutex(u32 index)
 {
-	if (pthread_mutex_trylock(&mutex)) {
-		waiters++;
-		pthread_mutex_lock(&mutex);
-		waiters--;
+	if (pthread_mutex_trylock(&locks[index].mutex)) {
+		locks[index].waiters++;
+		pthread_mutex_lock(&locks[index].mutex);
+		locks[index].waiters--;
 	}
-	revoke_bias();
-	streak = last_holder == &own ? streak + 1 : 0;
-	last_holder = &own;
+	revoke_bias(index);
+	locks[index].streak = locks[index].last_holder == &own ? locks[index].streak + 1 : 0;
+	locks[index].last_holder = &own;
 }
 
-void lock_take(void)
+void lock_take(u32 index)
 {
-	if (own && has_bias()) {
-		atomic_store_explicit(&own->inside, 1, memory_order_relaxed);
-		if (has_bias())
+	if (own && has_bias(index)) {
+		atomic_store_explicit(&own->inside[index], 1, memory_order_relaxed);
+		if (has_bias(index))
 			return;
-		leave_biased();
+		leave_biased(index);
 	}
-	take_mutex();
+	take_mutex(index);
 }
 
-bool lock_is_contended(void)
+bool lock_is_contended(u32 index)
 {
-	return waiters;
+	return locks[index].waiters;
 }
 
-bool lock_try(void)
+bool lock_try(u32 index)
 {
-	if (is_inside() || pthread_mutex_trylock(&mutex))
+	if (is_inside(index) || pthread_mutex_trylock(&locks[index].mutex))
 		return false;
-	revoke_bias();
+	revoke_bias(index);
 	return true;
 }
 
-RARE static void release_mutex(void)
+RARE static void release_mutex(u32 index)
 {
-	if (streak >= ACQUIRES_BEFORE_BIAS && may_bias) {
-		if (!own && bias_owner_count < MAX_BIAS_OWNERS)
-			own = &bias_owners[bias_owner_count++];
-		atomic_store_explicit(&biased_to, own, memory_order_release);
+	if (locks[index].streak >= ACQUIRES_BEFORE_BIAS && may_bias) {
+		u32 unused = own || bias_owner_count >= MAX_BIAS_OWNERS ? MAX_BIAS_OWNERS :
+									  bias_owner_count++;
+
+		if (unused < MAX_BIAS_OWNERS)
+			own = &bias_owners[unused];
+		atomic_store_explicit(&locks[index].biased_to, own, memory_order_release);
 	}
-	pthread_mutex_unlock(&mutex);
+	pthread_mutex_unlock(&locks[index].mutex);
 }
 
-void lock_release(void)
+void lock_release(u32 index)
 {
-	if (is_inside())
-		leave_biased();
+	if (is_inside(index))
+		leave_biased(index);
 	else
-		release_mutex();
+		release_mutex(index);
 }

@@ -1,25 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Progress means receiving packets, running timers and sending, in rounds (run_round()). Two kinds
- * of thread run rounds, always under the engine's lock: a thread of the program whose ibv_poll_cq()
- * finds the CQ empty, and the progress thread. The program's own rounds are the fastest, since they
- * need no wake-up. The progress thread is there so that RDMA operations, ACKs and retries go on
- * while the program computes or sleeps.
+ * Progress means receiving packets, running timers and sending, in rounds. Two kinds of thread run
+ * a worker's rounds, always under its lock: a thread of the program whose ibv_poll_cq() finds a CQ
+ * empty, and the progress thread. The program's own rounds are the fastest, since they need no
+ * wake-up. The progress thread is there so that RDMA operations, ACKs and retries go on while the
+ * program computes or sleeps.
  *
- * After each round, plan_wait() puts the progress thread into one of three modes:
+ * After each of its rounds, plan_wait() puts the progress thread into one of three modes for that
+ * worker:
  *
  * THREAD_RUNNING      The round did some work, or a stream is arriving. It runs another.
  * THREAD_STANDING_BY  The program is polling. The thread stays away from the lock, so that the
- *                     program keeps the lock's bias, and peers ring no doorbells. It wakes each
- *                     STANDBY_NS to check, without the lock, that the poll count still rises.
+ *                     program keeps the lock's bias, and peers ring no doorbells. It checks each
+ *                     STANDBY_NS, without the lock, that the poll count still rises.
  * THREAD_SLEEPING     Nobody polls and nothing is due. It has armed the doorbells, and waits
- *                     for a descriptor or the next timer. engine_unlock() wakes it if a call
+ *                     for a descriptor or the next timer. worker_unlock() wakes it if a call
  *                     has made work due sooner.
  *
  * During standby, peers publish records without a fence, so one of them may miss the change back to
  * doorbells. The thread therefore reads the rings once more STANDBY_NS after it leaves standby.
  *
- * The engine's lock protects `thread`. Only empty_polls is read without it.
+ * A thread that polls one CQ may be waiting for something that another worker must do, as when both
+ * ends of a connection are its own. So it also helps the workers that it has used, and the peers of
+ * the one that it polls, for as long as no other thread polls them.
  */
 #include "userspace/softdev/engine/progress.h"
 
@@ -27,13 +30,10 @@
 #include "userspace/softdev/engine/engine.h"
 #include "userspace/softdev/engine/lock.h"
 #include "userspace/softdev/engine/thread.h"
-#include "userspace/softdev/link/shm/peers.h"
-#include "userspace/softdev/link/udp/gso.h"
-#include "userspace/softdev/link/udp/udp.h"
+#include "userspace/softdev/link/link.h"
 
 #include <poll.h>
 #include <stdatomic.h>
-#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -49,252 +49,359 @@
  */
 #define STREAM_WAIT_NS 150000
 #define STREAM_PACKETS 4
+#define LONGEST_WAIT_NS (3600 * 1000000000ull)
 
-/* Counts the program's polls of an empty CQ. The progress thread reads it without the lock. */
-static _Atomic u32 empty_polls;
+#define LOAD(atomic) atomic_load_explicit(&(atomic), memory_order_relaxed)
+#define STORE(atomic, value) atomic_store_explicit(&(atomic), value, memory_order_relaxed)
+
+enum thread_mode {
+	THREAD_RUNNING,
+	THREAD_STANDING_BY,
+	THREAD_SLEEPING
+};
+
+/* The worker's lock protects this, but anyone may read the atomic fields. */
+static struct worker_progress {
+	/* The thread that polls the worker's CQs, if there is one. It has a line to itself. */
+	OWN_CACHE_LINES const void *_Atomic poller;
+
+	OWN_CACHE_LINES _Atomic u32 mode;
+	_Atomic u32 empty_polls;
+	_Atomic u32 polls_seen; /* the thread also sets this during standby, without the lock */
+	u32 ticks_skipped;
+	u64 sockets_checked_at;
+	u64 program_sleeps_until; /* a guess, made when the program arms a CQ */
+	u64 needed_until;	  /* until then the thread does not stand by */
+	bool is_threads_round;
+
+	/* Only the progress thread writes the rest. */
+	u64 wakes_at;
+	u64 streaming_until; /* until then it does not sleep */
+	u64 last_look_at;    /* when to read the rings once more after standby */
+	u64 polls_seen_at;
+} progress_of[MAX_WORKERS + 1];
+
+/* Sets of workers. The address of this struct also identifies the calling thread. */
+static THREAD_LOCAL struct {
+	u32 used;	 /* it has posted to them or polled them */
+	u32 polled;	 /* it has polled them since it last thought of helping them */
+	u32 relied_on;	 /* the progress thread may be standing by because of its rounds */
+	u32 to_consider; /* those that are left in this turn of progress_help() */
+} caller;
+
+static bool (*receive_packets)(struct worker *worker, bool polling);
+static struct device_thread thread;
+static _Atomic bool must_end;
 static int wake_fd = -1;
 
-static struct {
-	enum {
-		THREAD_RUNNING,
-		THREAD_STANDING_BY,
-		THREAD_SLEEPING
-	} mode;
-	u64 wakes_at;
-	/* Until these times it does not stand by, and does not sleep, respectively. */
-	u64 needed_until, streaming_until;
-	u64 last_look_at;	  /* when to read the rings once more after standby */
-	u64 program_sleeps_until; /* a guess, made when the program arms a CQ */
-	u64 polls_seen_at;
-	u32 polls_seen;
-	bool holds_lock, must_end;
-	struct device_thread self;
-} thread;
-
-static void wake_thread(void)
+static struct worker_progress *state_of(const struct worker *worker)
 {
-	if (thread.mode != THREAD_RUNNING)
+	return &progress_of[worker->index];
+}
+
+static void wake_thread(struct worker_progress *state)
+{
+	if (atomic_exchange(&state->mode, THREAD_RUNNING) != THREAD_RUNNING)
 		eventfd_write(wake_fd, 1);
-	thread.mode = THREAD_RUNNING;
 }
 
-bool progress_thread_sleeps(void)
+void progress_saw_new_worker(void)
 {
-	return thread.mode == THREAD_SLEEPING;
+	eventfd_write(wake_fd, 1);
 }
 
-void progress_wake_if_needed(void)
+bool progress_thread_sleeps(const struct worker *worker)
 {
-	if (schedule_deadline() < thread.wakes_at || peers_need_arming())
-		wake_thread();
+	return LOAD(state_of(worker)->mode) == THREAD_SLEEPING;
 }
 
-void progress_tick_coarse(void)
+bool progress_is_standing_by(const struct worker *worker)
 {
-	static u32 calls;
-
-	if (thread.mode != THREAD_STANDING_BY || *softdev.port.netdev || ++calls % ROUGH_TICKS == 0)
-		softdev_tick();
+	return LOAD(state_of(worker)->mode) == THREAD_STANDING_BY;
 }
 
-/* Reads the last active socket first, so that its packet need not wait for epoll_wait(). */
-RARE static bool poll_wire(void)
+void progress_wake_if_needed(struct worker *worker)
 {
-	static u64 all_checked_at;
-	bool worked;
-
-	gso_queue_delayed_ack();
-	gso_flush();
-	worked = udp_receive_last_active();
-	if (thread.holds_lock || softdev.now - all_checked_at < SOCKET_CHECK_NS * (worked ? 8 : 1))
-		return worked;
-	all_checked_at = softdev.now;
-	return watch_run_ready() || worked;
+	if (schedule_deadline(worker) < state_of(worker)->wakes_at || link_needs_arming(worker))
+		wake_thread(state_of(worker));
 }
 
-static bool run_round(void)
+void progress_tick_coarse(struct worker *worker)
 {
-	bool worked = peers_receive(!thread.holds_lock);
-
-	if (*softdev.port.netdev)
-		worked |= poll_wire();
-	if (thread.holds_lock)
-		worked |= watch_run_ready();
-	return schedule_run() || worked;
+	if (!progress_is_standing_by(worker) || *softdev.port.netdev ||
+	    ++state_of(worker)->ticks_skipped % ROUGH_TICKS == 0)
+		worker_tick(worker);
 }
 
-static u32 polls_so_far(void)
+RARE static void send_delayed_ack(struct worker *worker)
 {
-	return atomic_load_explicit(&empty_polls, memory_order_relaxed);
+	link_release_ack(worker);
+	link_flush(worker);
 }
 
-static u32 packets_moved(void)
+/* During standby the progress thread does not watch the sockets, which would wake it needlessly. */
+RARE static bool check_sockets(struct worker *worker, bool is_busy)
 {
-	return softdev.counters->of[COUNT_PACKETS_SENT] +
-	       softdev.counters->of[COUNT_PACKETS_RECEIVED];
-}
+	struct worker_progress *state = state_of(worker);
 
-bool progress_poll(void)
-{
-	bool worked;
-	u32 moved;
-
-	if (!softdev.started)
+	if (worker->now - state->sockets_checked_at < SOCKET_CHECK_NS * (is_busy ? 8 : 1))
 		return false;
-	moved = packets_moved();
-	progress_tick_coarse();
-	worked = run_round();
+	state->sockets_checked_at = worker->now;
+	return watch_run_ready(worker);
+}
+
+static u32 packets_moved(const struct worker *worker)
+{
+	return worker->counters->of[COUNT_PACKETS_SENT] +
+	       worker->counters->of[COUNT_PACKETS_RECEIVED];
+}
+
+static bool run_programs_round(struct worker *worker)
+{
+	struct worker_progress *state = state_of(worker);
+	u32 moved = packets_moved(worker);
+	bool worked;
+
+	progress_tick_coarse(worker);
+	if (*softdev.port.netdev)
+		send_delayed_ack(worker);
+	worked = receive_packets(worker, true);
+	if (*softdev.port.netdev)
+		worked |= check_sockets(worker, worked);
+	worked |= schedule_run(worker);
 	/* A program that moves many packets in few polls counts as polling too. */
-	moved = worked ? (packets_moved() - moved) / STREAM_PACKETS : 0;
-	atomic_store_explicit(&empty_polls, polls_so_far() + 1 + moved, memory_order_relaxed);
+	moved = worked ? (packets_moved(worker) - moved) / STREAM_PACKETS : 0;
+	STORE(state->empty_polls, LOAD(state->empty_polls) + 1 + moved);
 	return worked;
 }
 
-bool progress_is_standing_by(void)
+bool progress_poll(struct worker *polled)
 {
-	return thread.mode == THREAD_STANDING_BY;
+	bool worked = false;
+
+	if (!softdev.started)
+		return false;
+	caller.used |= polled->group;
+	caller.polled |= polled->group;
+	caller.relied_on |= polled->group;
+	for_each_worker(worker, polled->group) {
+		if (LOAD(state_of(worker)->poller) != &caller)
+			STORE(state_of(worker)->poller, &caller);
+		worked |= run_programs_round(worker);
+	}
+	return worked;
 }
 
-void progress_stop_standby(void)
+void progress_saw_post(const struct worker *worker)
 {
-	thread.polls_seen = polls_so_far();
-	thread.program_sleeps_until = softdev.now + 100 * STANDBY_NS;
-	if (thread.mode == THREAD_STANDING_BY)
-		wake_thread();
+	caller.used |= worker_bit(worker);
+}
+
+RARE HOT static bool help(struct worker *worker)
+{
+	struct worker *_Atomic owner = worker;
+	bool worked;
+
+	worker_lock(&owner);
+	worked = softdev.started && run_programs_round(worker);
+	worker_unlock(worker);
+	caller.relied_on |= worker_bit(worker);
+	return worked;
+}
+
+/* Each call considers one worker, so that a poll does not get slower with their number. */
+bool progress_help(const struct worker *polled)
+{
+	u32 candidates = (caller.used | LOAD(polled->local_peers)) & ~LOAD(polled->group);
+	struct worker *worker;
+	const void *poller;
+
+	if (!candidates)
+		return false;
+	caller.to_consider = (caller.to_consider & candidates) ?: candidates;
+	worker = &workers[__builtin_ctz(caller.to_consider)];
+	caller.to_consider &= ~worker_bit(worker);
+	poller = LOAD(state_of(worker)->poller);
+	if (poller && poller != &caller)
+		caller.used &= ~worker_bit(worker);
+	else if (caller.polled & worker_bit(worker))
+		caller.polled &= ~worker_bit(worker);
+	else
+		return help(worker);
+	return false;
+}
+
+void progress_stop_standby(const struct worker *armed)
+{
+	for_each_worker(worker, caller.relied_on | LOAD(armed->group)) {
+		struct worker_progress *state = state_of(worker);
+		struct worker *_Atomic owner = worker;
+
+		worker_lock(&owner);
+		STORE(state->polls_seen, LOAD(state->empty_polls));
+		state->program_sleeps_until = worker->now + 100 * STANDBY_NS;
+		if (progress_is_standing_by(worker))
+			wake_thread(state);
+		worker_unlock(worker);
+	}
+	caller.relied_on = 0;
 }
 
 /*
  * A program may wait for an RDMA write by spinning on memory, between bouts of polling. So the
  * thread does not stand by for a while after it has had to handle a one-sided operation.
  */
-void progress_saw_one_sided(void)
+void progress_saw_one_sided(struct worker *worker)
 {
-	if (thread.holds_lock)
-		thread.needed_until = softdev.now + 4 * STANDBY_NS;
+	if (state_of(worker)->is_threads_round)
+		state_of(worker)->needed_until = worker->now + 4 * STANDBY_NS;
 }
 
-static bool work_a_round(void)
+static bool run_threads_round(struct worker *worker, bool is_readable)
 {
-	u64 received = softdev.counters->of[COUNT_PACKETS_RECEIVED];
-	u32 moved = packets_moved();
+	struct worker_progress *state = state_of(worker);
+	u64 received = worker->counters->of[COUNT_PACKETS_RECEIVED];
+	u32 moved = packets_moved(worker);
 	bool worked;
 
-	softdev_tick();
-	thread.mode = THREAD_RUNNING;
-	thread.holds_lock = true;
-	worked = run_round();
-	thread.holds_lock = false;
+	worker_tick(worker);
+	STORE(state->mode, THREAD_RUNNING);
+	state->is_threads_round = true;
+	send_delayed_ack(worker);
+	worked = is_readable && watch_run_ready(worker);
+	worked |= receive_packets(worker, false);
+	worked |= schedule_run(worker);
+	state->is_threads_round = false;
 	/*
 	 * Long rounds can keep a polling program from the lock, so that its poll count cannot rise.
 	 * If a thread is waiting for the lock, assume that it polls.
 	 */
-	if (packets_moved() - moved >= SPINNING && lock_is_contended() &&
-	    softdev.now > thread.program_sleeps_until)
-		thread.polls_seen = polls_so_far() - SPINNING;
-	if (softdev.counters->of[COUNT_PACKETS_RECEIVED] - received >= STREAM_PACKETS)
-		thread.streaming_until = clock_ns() + STREAM_WAIT_NS;
-	return worked || softdev.now < thread.streaming_until;
+	if (packets_moved(worker) - moved >= SPINNING && lock_is_contended(worker->leader) &&
+	    worker->now > state->program_sleeps_until && worker != control_worker)
+		STORE(state->polls_seen, LOAD(state->empty_polls) - SPINNING);
+	if (worker->counters->of[COUNT_PACKETS_RECEIVED] - received >= STREAM_PACKETS &&
+	    worker != control_worker)
+		state->streaming_until = clock_ns() + STREAM_WAIT_NS;
+	return worked || worker->now < state->streaming_until;
 }
 
-/* Chooses the thread's mode. Returns how long it may wait, in nanoseconds. */
-static u64 plan_wait(bool worked)
+static bool program_polls(const struct worker_progress *state)
 {
-	bool program_polls =
-		polls_so_far() - thread.polls_seen >= SPINNING && softdev.now > thread.needed_until;
+	return LOAD(state->empty_polls) - LOAD(state->polls_seen) >= SPINNING;
+}
+
+/* Chooses the thread's mode for the worker, and when it must look again. */
+static void plan_wait(struct worker *worker, bool worked)
+{
+	struct worker_progress *state = state_of(worker);
+	bool stands_by = program_polls(state) && worker->now > state->needed_until;
 
 	/* Polls are counted over a whole STANDBY_NS, since packets may wake us much more often. */
-	if (program_polls || softdev.now - thread.polls_seen_at >= STANDBY_NS) {
-		thread.polls_seen = polls_so_far();
-		thread.polls_seen_at = softdev.now;
+	if (stands_by || worker->now - state->polls_seen_at >= STANDBY_NS) {
+		if (LOAD(state->empty_polls) == LOAD(state->polls_seen))
+			STORE(state->poller, NULL);
+		STORE(state->polls_seen, LOAD(state->empty_polls));
+		state->polls_seen_at = worker->now;
 	}
-	if (program_polls) {
-		peers_stand_by();
-		thread.mode = THREAD_STANDING_BY;
-		thread.last_look_at = SCHEDULE_NEVER;
-		return STANDBY_NS;
+	if (stands_by) {
+		link_stand_by(worker);
+		STORE(state->mode, THREAD_STANDING_BY);
+		state->last_look_at = SCHEDULE_NEVER;
+		state->wakes_at = worker->now + STANDBY_NS;
+		return;
 	}
-	thread.wakes_at = schedule_deadline();
-	if (worked || thread.wakes_at <= softdev.now || !peers_arm())
-		return 0;
-	if (thread.last_look_at == SCHEDULE_NEVER)
-		thread.last_look_at = softdev.now + STANDBY_NS;
-	if (thread.last_look_at > softdev.now)
-		thread.wakes_at = min_u64(thread.wakes_at, thread.last_look_at);
-	thread.mode = THREAD_SLEEPING;
-	return min_u64(thread.wakes_at - softdev.now, 3600 * 1000000000ull);
+	state->wakes_at = schedule_deadline(worker);
+	if (worked || state->wakes_at <= worker->now || !link_arm(worker)) {
+		state->wakes_at = 0;
+		return;
+	}
+	if (state->last_look_at == SCHEDULE_NEVER)
+		state->last_look_at = worker->now + STANDBY_NS;
+	if (state->last_look_at > worker->now)
+		state->wakes_at = min_u64(state->wakes_at, state->last_look_at);
+	STORE(state->mode, THREAD_SLEEPING);
 }
 
-/* Returns false if the time ran out. */
-static bool wait_for(u64 wait, bool watching)
+/* This runs without the lock, because taking that would revoke the polling thread's bias. */
+static bool needs_round(struct worker_progress *state, bool is_readable, u64 now)
 {
-	struct pollfd fds[] = { { wake_fd, POLLIN, 0 }, { watch_epoll_fd, POLLIN, 0 } };
-	struct timespec timeout = { wait / 1000000000, wait % 1000000000 };
-	bool woken = ppoll(fds, watching ? 2 : 1, &timeout, NULL);
-	eventfd_t wakes;
+	enum thread_mode mode = atomic_load(&state->mode);
 
-	if (fds[0].revents)
-		eventfd_read(fds[0].fd, &wakes);
-	return woken;
+	if (is_readable || mode == THREAD_RUNNING)
+		return true;
+	if (now < state->wakes_at)
+		return false;
+	if (mode == THREAD_SLEEPING || !program_polls(state))
+		return true;
+	STORE(state->polls_seen, LOAD(state->empty_polls));
+	state->wakes_at = now + STANDBY_NS;
+	return false;
 }
 
-/*
- * Waits for as long as the program polls. It runs without the lock, because taking that would
- * revoke the polling thread's bias. Returns the last poll count that it saw.
- */
-static u32 stand_by(u32 seen)
+static void serve(struct worker *worker, bool is_readable)
 {
-	while (!wait_for(STANDBY_NS, !*softdev.port.netdev) && polls_so_far() - seen >= SPINNING)
-		seen = polls_so_far();
-	return seen;
+	struct worker *_Atomic owner = worker;
+
+	if (worker == control_worker) {
+		ENGINE_LOCKED;
+
+		plan_wait(worker, run_threads_round(worker, is_readable));
+		return;
+	}
+	worker_lock(&owner);
+	plan_wait(worker, run_threads_round(worker, is_readable));
+	worker_unlock(worker);
 }
 
 static void progress_thread(void)
 {
-	engine_lock();
-	while (!thread.must_end) {
-		u64 wait = plan_wait(work_a_round());
-		bool standing_by = thread.mode == THREAD_STANDING_BY;
-		u32 seen = thread.polls_seen;
+	/* The first is for wake_fd, the second for the control worker, and the rest go by index. */
+	struct pollfd fds[2 + MAX_WORKERS] = { { wake_fd, POLLIN, 0 } };
 
-		engine_unlock();
-		if (standing_by)
-			seen = stand_by(seen);
-		else if (wait)
-			wait_for(wait, true);
-		engine_lock();
-		if (standing_by && thread.mode == THREAD_STANDING_BY)
-			thread.polls_seen = seen;
+	while (!must_end) {
+		u64 now = clock_ns(), wakes_at = now + LONGEST_WAIT_NS;
+		u32 in_use = 2 + worker_count;
+		struct timespec timeout;
+		eventfd_t wakes;
+
+		for (u32 i = 1; i < in_use; i++) {
+			struct worker *worker = i == 1 ? control_worker : &workers[i - 2];
+			bool is_watched;
+
+			if (needs_round(state_of(worker), fds[i].revents, now))
+				serve(worker, fds[i].revents);
+			wakes_at = min_u64(wakes_at, state_of(worker)->wakes_at);
+			is_watched = !progress_is_standing_by(worker) || !*softdev.port.netdev;
+			fds[i] = (struct pollfd){ is_watched ? worker->epoll_fd : -1, POLLIN, 0 };
+		}
+		wakes_at -= min_u64(wakes_at, now);
+		timeout = (struct timespec){ wakes_at / 1000000000, wakes_at % 1000000000 };
+		if (ppoll(fds, in_use, &timeout, NULL) > 0 && fds[0].revents)
+			eventfd_read(wake_fd, &wakes);
 	}
-	engine_unlock();
 }
 
-int progress_start_thread(void)
+int progress_start_thread(bool (*receive)(struct worker *worker, bool polling))
 {
-	return thread_start(&thread.self, "tussah", progress_thread);
+	receive_packets = receive;
+	wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	return wake_fd < 0 ? -errno : thread_start(&thread, "tussah", progress_thread);
 }
 
 void progress_stop_thread(void)
 {
-	thread.must_end = true;
-	wake_thread();
+	must_end = true;
+	eventfd_write(wake_fd, 1);
 	engine_unlock();
-	thread_join(&thread.self);
+	thread_join(&thread);
 	engine_lock();
-}
-
-int progress_open(void)
-{
-	watch_epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	return watch_epoll_fd < 0 || wake_fd < 0 ? -errno : 0;
 }
 
 void progress_close(void)
 {
-	if (watch_epoll_fd >= 0)
-		close(watch_epoll_fd);
 	if (wake_fd >= 0)
 		close(wake_fd);
-	watch_epoll_fd = wake_fd = -1;
-	memset(&thread, 0, sizeof(thread));
+	wake_fd = -1;
+	must_end = false;
+	memset(progress_of, 0, sizeof(progress_of));
 }

@@ -5,17 +5,15 @@
 #include "userspace/softdev/link/common/broker_client.h"
 #include "userspace/softdev/link/common/capture.h"
 #include "userspace/softdev/link/faults.h"
-#include "userspace/softdev/link/shm/peers.h"
-#include "userspace/softdev/link/udp/udp.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static struct soft_counters own_counters;
 static struct soft_run_counters *run_counters;
 static char *capture_path;
 
@@ -56,19 +54,22 @@ static bool check_capture(const char *path)
 	return usable && (capture_path || !path);
 }
 
-/* A process keeps the same block of counters when it opens the device again. */
-static struct soft_counters *own_counter_block(void)
+/* A worker keeps the same block of counters when the process opens the device again. */
+static struct soft_counters *counter_block(const struct worker *worker)
 {
-	static struct soft_counters *block;
+	static struct soft_counters *blocks[MAX_WORKERS + 1];
 	static pid_t owner;
 
 	if (owner != getpid())
-		block = &run_counters
+		memset(blocks, 0, sizeof(blocks));
+	owner = getpid();
+	if (!blocks[worker->index])
+		blocks[worker->index] =
+			&run_counters
 				 ->blocks[atomic_fetch_add(&run_counters->taken, 1) %
 					  SOFT_RUN_BLOCKS]
 				 .counters;
-	owner = getpid();
-	return block;
+	return blocks[worker->index];
 }
 
 bool setup_read_environment(void)
@@ -77,7 +78,6 @@ bool setup_read_environment(void)
 	const char *peer = setting(ENV_PEER);
 	int error = soft_port_discover(&softdev.port, netdev);
 
-	softdev.counters = &own_counters;
 	softdev.force_udp = netdev && link && !strcmp(link, "udp");
 	softdev.no_userfaultfd = setting(ENV_NO_USERFAULTFD);
 	explaining = setting(ENV_EXPLAIN);
@@ -94,26 +94,65 @@ bool setup_read_environment(void)
 	return faults_configure(setting(ENV_FAULT)) && check_capture(setting(ENV_CAPTURE));
 }
 
-int setup_open_links(void)
+static int open_epoll(struct worker *worker)
 {
-	int error = peers_open();
-
-	if (error)
-		return error;
-	if (run_counters)
-		softdev.counters = own_counter_block();
-	capture_open(capture_path);
-	faults_start();
-	return *softdev.port.netdev ? udp_open() : 0;
+	worker->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	worker_tick(worker);
+	return worker->epoll_fd < 0 ? -errno : 0;
 }
 
-void setup_close_links(void)
+static void close_epoll(struct worker *worker)
 {
-	faults_stop();
+	if (worker->epoll_fd >= 0)
+		close(worker->epoll_fd);
+	worker->epoll_fd = -1;
+}
+
+static int open_links(struct worker *worker)
+{
+	if (run_counters)
+		worker->counters = counter_block(worker);
+	return link_open(worker);
+}
+
+static void close_links(struct worker *worker)
+{
+	link_close(worker);
+	worker->own_counters = (struct soft_counters){ 0 };
+	worker->counters = &worker->own_counters;
+}
+
+int setup_open_worker(struct worker *worker)
+{
+	int error = open_epoll(worker) ?: open_links(worker);
+
+	if (error) {
+		close_epoll(worker);
+		close_links(worker);
+	}
+	return error;
+}
+
+int setup_open(hello_handler *handle_hello)
+{
+	int error = open_epoll(control_worker) ?: slot_open(handle_hello);
+
+	if (!error)
+		capture_open(capture_path);
+	error = error ?: open_links(control_worker);
+	for_each_worker(worker, qp_workers())
+		error = error ?: setup_open_worker(worker);
+	return error;
+}
+
+/* The epoll sets are closed first, because a child shares them with its parent. */
+void setup_close(void)
+{
+	for_each_worker(worker, all_workers())
+		close_epoll(worker);
+	for_each_worker(worker, all_workers())
+		close_links(worker);
 	capture_close();
-	udp_close();
 	broker_close();
-	peers_close();
-	own_counters = (struct soft_counters){ 0 };
-	softdev.counters = &own_counters;
+	slot_close();
 }

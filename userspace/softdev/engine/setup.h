@@ -3,11 +3,15 @@
 #ifndef TUSSAH_SOFTDEV_ENGINE_SETUP_H
 #define TUSSAH_SOFTDEV_ENGINE_SETUP_H
 
-#include "core/platform.h"
+#include "userspace/softdev/link/common/slot.h"
 
-/* These two log the cause of a failure. The second returns 0 or -errno. */
+/* Reads the settings of `tussah run`. Logs why it returns false. */
 bool setup_read_environment(void);
-int setup_open_links(void);
-void setup_close_links(void);
+
+/* Takes a slot, and opens the workers in use. Returns 0 or -errno. setup_close() must follow. */
+int setup_open(hello_handler *handle_hello);
+/* Opens one more worker. Returns 0 or -errno. */
+int setup_open_worker(struct worker *worker);
+void setup_close(void);
 
 #endif

@@ -10,11 +10,12 @@ extern bool faults_on;
 
 /* Parses the list of faults, which may be NULL. Logs why it returns false. */
 bool faults_configure(const char *text);
-void faults_start(void);
+/* Returns 0 or -ENOMEM. */
+int faults_open(struct worker *worker);
 /* Discards the frame that is being held for reordering, if there is one. */
-void faults_stop(void);
+void faults_close(struct worker *worker);
 
 /* Passes a finished frame to link_put(), unless it drops the frame or holds it back. */
-void faults_apply(struct link_envelope *envelope, u8 *frame, u32 length);
+void faults_apply(struct worker *worker, struct link_envelope *envelope, u8 *frame, u32 length);
 
 #endif

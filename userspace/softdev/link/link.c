@@ -1,33 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
  * The sending side of the link layer. An address vector selects one of two links: shared memory
- * (shm/) for this user's processes on this host, and UDP (udp/) for other hosts. The receiving
- * side, which is the same for both, is in common/frame.c.
+ * (shm/) for this user's processes on this host, and UDP (udp/) for other hosts.
  *
- * link_transmit() sends a packet in one of four ways:
- *
- * - A payload above the MTU is a burst, and goes to shm/bursts.c.
- * - Any other local packet is built in place in the peer's ring, without an ICRC.
- * - A UDP packet is built in place in a GSO batch, and its ICRC is computed during the copy. An ACK
- *   may instead be delayed, to leave with the next packet.
- * - With --fault or --capture, and for local multicast, the packet is built in a private buffer
- *   with its ICRC, and goes through link_send(). CM messages take that way too.
+ * link_transmit() builds a packet in place, in the room that its link has reserved. With --fault or
+ * --capture, and for local multicast, it builds the packet in a private buffer with its ICRC, and
+ * passes it to link_send(). CM messages take that way too.
  *
  * Only a full ring pushes back, with -EAGAIN. Any other packet that cannot be sent is counted and
  * dropped, and the transport recovers as it would from loss. Doorbells and GSO batches stay queued
- * until engine_unlock() flushes them. All of this runs under the engine's lock.
+ * until link_flush().
  */
 #include "userspace/softdev/link/link.h"
 
-#include "userspace/lib/softdev/rendezvous.h"
+#include "core/transport/psn.h"
+#include "userspace/softdev/base/small_copy.h"
 #include "userspace/softdev/link/common/broker_client.h"
 #include "userspace/softdev/link/common/capture.h"
+#include "userspace/softdev/link/common/slot.h"
 #include "userspace/softdev/link/faults.h"
-#include "userspace/softdev/link/shm/bursts.h"
-#include "userspace/softdev/link/shm/peers.h"
+#include "userspace/softdev/link/shm/shm.h"
 #include "userspace/softdev/link/udp/gso.h"
 #include "userspace/softdev/link/udp/udp.h"
 
+#include <stdlib.h>
+
+#define MAX_BURST (32u << 10)
 /* A full ring already blocks the sender, so this window only bounds the wait for an ACK. */
 #define LOSSLESS_WINDOW_BYTES (16u << 20)
 #define LOSSLESS_READ_PART (1u << 30)
@@ -39,6 +37,80 @@
 #define MIN_TIMEOUT_NS (4096u << 16)
 #define LOSSY_PROBE_NS 4000000
 #define LOSSLESS_PROBE_NS 50000000
+
+static_assert(sizeof(struct burst_head) + MAX_BURST <= SHM_MAX_FRAME, "a burst is one frame");
+
+int link_open(struct worker *worker)
+{
+	return faults_open(worker)	     ?:
+		       shm_link.open(worker) ?:
+		       *softdev.port.netdev  ? udp_link.open(worker) :
+					       0;
+}
+
+void link_close(struct worker *worker)
+{
+	udp_link.close(worker);
+	shm_link.close(worker);
+	faults_close(worker);
+	free(worker->ip_ids);
+	worker->ip_ids = NULL;
+	worker->has_output = false;
+}
+
+void link_accept(int socket, int memory, const struct soft_hello *hello)
+{
+	shm_accept(&workers[hello->to_worker], socket, memory, hello);
+}
+
+int link_join(const u8 group[GID_SIZE])
+{
+	bool found[SLOT_LIMIT];
+
+	if (*softdev.port.netdev)
+		return udp_join(group);
+	shm_find_all(&workers[0], found);
+	return 0;
+}
+
+void link_leave(const u8 group[GID_SIZE])
+{
+	udp_leave(group);
+}
+
+void link_stand_by(struct worker *worker)
+{
+	shm_stand_by(worker);
+}
+
+bool link_arm(struct worker *worker)
+{
+	return shm_arm(worker);
+}
+
+bool link_needs_arming(const struct worker *worker)
+{
+	return shm_needs_arming(worker);
+}
+
+void link_flush(struct worker *worker)
+{
+	shm_link.flush(worker);
+	if (worker->udp)
+		udp_link.flush(worker);
+	worker->has_output = false;
+}
+
+void link_release_ack(struct worker *worker)
+{
+	if (worker->udp)
+		gso_queue_delayed_ack(worker);
+}
+
+int link_local_error(const struct worker *worker, u32 dest_qpn)
+{
+	return shm_local_error(worker, SLOT_OF_QPN(dest_qpn));
+}
 
 const char *link_resolve_av(struct soft_av *av, const u8 gid[GID_SIZE], u32 source_index)
 {
@@ -65,7 +137,7 @@ const char *link_resolve_av(struct soft_av *av, const u8 gid[GID_SIZE], u32 sour
 void link_select(struct soft_av *av, u32 dest_qpn)
 {
 	if (softdev.force_udp && !av->local && soft_port_find_gid(&softdev.port, av->gid) >= 0)
-		av->local = !peers_has_udp_link(SLOT_OF_QPN(dest_qpn));
+		av->local = !slot_has_udp_link(SLOT_OF_QPN(dest_qpn));
 }
 
 struct qp_tuning link_tuning(const struct soft_av *av, const struct qp *qp)
@@ -92,49 +164,74 @@ struct qp_tuning link_tuning(const struct soft_av *av, const struct qp *qp)
  * A capture must show real packets, and XRC may relay a packet to another process, so neither gets
  * bursts.
  */
-u32 link_burst(const struct qp *qp)
+u32 link_burst(const struct worker *worker, const struct qp *qp)
 {
 	if (!qp->tuning.lossless || capture_id ||
 	    (qp->service != SERVICE_RC && qp->service != SERVICE_UC))
 		return 0;
-	return bursts_size(SLOT_OF_QPN(qp->attributes.dest_qpn), qp_is_reliable(qp));
+	return shm_accepts_all_forms(worker, ENDPOINT_OF_QPN(qp->attributes.dest_qpn)) ? MAX_BURST :
+											 0;
 }
 
-struct frame_copy {
-	struct link_envelope envelope;
-	const u8 *frame;
-	u32 length;
-};
-
-static void put_copy(u32 slot, void *context)
+struct link_envelope link_envelope(const struct soft_av *av, u32 dest_qpn)
 {
-	struct frame_copy *copy = context;
+	struct link_envelope envelope = {
+		.path = { .source_port = ROCE_PORT,
+			  .traffic_class = av->traffic_class,
+			  .hop_limit = av->hop_limit ? av->hop_limit : ROCE_HOP_LIMIT },
+		.endpoint = ENDPOINT_OF_QPN(dest_qpn),
+		.source_index = av->source_index,
+		.local = av->local,
+	};
+
+	memcpy(envelope.path.source, softdev.port.gids[av->source_index].raw, GID_SIZE);
+	memcpy(envelope.path.destination, av->gid, GID_SIZE);
+	return envelope;
+}
+
+static const struct link_ops *link_of(const struct link_envelope *envelope)
+{
+	return envelope->local ? &shm_link : &udp_link;
+}
+
+static void put_copy(struct worker *worker, const struct link_envelope *envelope, const u8 *frame,
+		     u32 length)
+{
 	u8 *room;
 
-	copy->envelope.slot = slot;
-	if (!copy->envelope.local) {
-		memcpy(gso_reserve(&copy->envelope), copy->frame, copy->length);
-		gso_commit(&copy->envelope, copy->length);
-	} else if (!peers_reserve(&copy->envelope, copy->length, &room)) {
-		memcpy(room, copy->frame, copy->length);
-		peers_commit(&copy->envelope, copy->length);
-	} else {
-		count(COUNT_UNDELIVERABLE, 1);
+	if (link_of(envelope)->reserve(worker, envelope, length, &room)) {
+		count(worker, COUNT_UNDELIVERABLE, 1);
+		return;
 	}
+	memcpy(room, frame, length);
+	link_of(envelope)->commit(worker, envelope, length);
 }
 
 static bool is_local_multicast(const struct link_envelope *envelope)
 {
-	return envelope->local && envelope->slot == SLOT_OF_QPN(PACKET_MULTICAST_QPN);
+	return envelope->local && envelope->endpoint == ENDPOINT_OF_QPN(PACKET_MULTICAST_QPN);
 }
 
-void link_put(const struct link_envelope *envelope, const u8 *frame, u32 length)
+static void put_in_every_process(struct worker *worker, struct link_envelope envelope,
+				 const u8 *frame, u32 length)
 {
-	struct frame_copy copy = { *envelope, frame, length };
+	bool found[SLOT_LIMIT];
 
+	shm_find_all(worker, found);
+	for (u32 slot = SLOT_FIRST; slot < SLOT_LIMIT; slot++) {
+		envelope.endpoint = ENDPOINT(slot, 0);
+		if (found[slot])
+			put_copy(worker, &envelope, frame, length);
+	}
+}
+
+void link_put(struct worker *worker, const struct link_envelope *envelope, const u8 *frame,
+	      u32 length)
+{
 	if (is_local_multicast(envelope)) {
-		peers_connect_all(put_copy, &copy);
-	} else if (envelope->local && envelope->slot == SLOT_BROKER && length == CM_FRAME_SIZE) {
+		put_in_every_process(worker, *envelope, frame, length);
+	} else if (envelope->local && SLOT_OF_ENDPOINT(envelope->endpoint) == SLOT_BROKER &&
+		   length == CM_FRAME_SIZE) {
 		struct broker_message message = {
 			.request = BROKER_FRAME,
 			.frame = { .path = envelope->path,
@@ -145,50 +242,62 @@ void link_put(const struct link_envelope *envelope, const u8 *frame, u32 length)
 		memcpy(message.frame.bytes, frame, length);
 		broker_post(&message);
 	} else {
-		put_copy(envelope->slot, &copy);
+		put_copy(worker, envelope, frame, length);
 	}
 }
 
-void link_send(struct link_envelope *envelope, u8 *frame, u32 length)
+void link_send(struct worker *worker, struct link_envelope *envelope, u8 *frame, u32 length)
 {
 	envelope->has_icrc = true;
-	count(COUNT_PACKETS_SENT, 1);
+	count(worker, COUNT_PACKETS_SENT, 1);
 	if (capture_id)
 		capture_frame(&envelope->path, 0, frame, length);
 	if (faults_on)
-		faults_apply(envelope, frame, length);
+		faults_apply(worker, envelope, frame, length);
 	else
-		link_put(envelope, frame, length);
+		link_put(worker, envelope, frame, length);
 }
 
-/* Builds a packet. Returns its length without the ICRC, or 0 if its payload cannot be read. */
-static u32 build(struct qp *qp, const struct outgoing *out, u8 *frame)
+/*
+ * Builds a packet or a burst. Returns its length without the ICRC, or 0 if its payload cannot be
+ * read.
+ */
+static u32 build(struct qp *qp, const struct outgoing *out, enum frame_form form, u8 *frame)
 {
-	u8 *end = frame + packet_encode(&out->packet, frame);
-	u32 length = out->packet.payload_length;
+	u32 length = out->packet.payload_length, header = sizeof(struct burst_head), padding = 0;
 
+	if (form == FORM_BURST) {
+		burst_encode(&out->packet, qp->attributes.mtu, frame);
+	} else {
+		header = packet_encode(&out->packet, frame);
+		padding = packet_padding(&out->packet);
+	}
 	if (out->bytes)
-		memcpy(end, out->bytes, length);
-	else if (length && !memory_gather(qp, &out->payload, end))
+		memcpy(frame + header, out->bytes, length);
+	else if (length && !memory_gather(qp, &out->payload, frame + header))
 		return 0;
-	end += length;
-	for (u32 padding = packet_padding(&out->packet); padding; padding--)
-		*end++ = 0;
-	return end - frame;
+	while (padding--)
+		frame[header + length++] = 0;
+	return header + length;
 }
 
 /* The slow way: for faults, captures and local multicast, and for a peer that is unreachable. */
-static int transmit_with_icrc(struct link_envelope *envelope, struct qp *qp,
-			      const struct outgoing *out)
+RARE static int transmit_with_icrc(struct worker *worker, struct link_envelope *envelope,
+				   struct qp *qp, const struct outgoing *out)
 {
-	static u8 frame[ROCE_MAX_FRAME];
-	u32 length = build(qp, out, frame);
+	u8 frame[ROCE_MAX_FRAME];
+	u32 length;
 
+	if (envelope->form == FORM_BURST) {
+		count(worker, COUNT_UNDELIVERABLE, 1);
+		return 0;
+	}
+	length = build(qp, out, FORM_PACKET, frame);
 	if (!length)
 		return -EFAULT;
 	roce_append_icrc(&envelope->path, 0, frame, length + ROCE_ICRC_SIZE);
-	count(COUNT_BYTES_SENT, link_data_length(&out->packet));
-	link_send(envelope, frame, length + ROCE_ICRC_SIZE);
+	count(worker, COUNT_BYTES_SENT, link_data_length(&out->packet));
+	link_send(worker, envelope, frame, length + ROCE_ICRC_SIZE);
 	return 0;
 }
 
@@ -198,36 +307,75 @@ static bool is_ack(const struct packet *packet)
 	       (packet->syndrome & SYNDROME_KIND) == SYNDROME_ACK;
 }
 
-int link_transmit(const struct soft_av *av, struct qp *qp, const struct outgoing *out,
-		  bool may_delay_ack)
+int link_transmit(struct worker *worker, const struct soft_av *av, struct qp *qp,
+		  const struct outgoing *out, bool may_delay_ack)
 {
 	struct link_envelope envelope = link_envelope(av, out->packet.dest_qpn);
-	u32 length = PACKET_MAX_HEADER + out->packet.payload_length + 3 + ROCE_ICRC_SIZE;
+	u32 payload = out->packet.payload_length, mtu = qp->attributes.mtu;
+	u32 length = sizeof(struct burst_head) + payload + 3 + ROCE_ICRC_SIZE;
 	u8 *frame = NULL;
 	int error;
 
-	if (out->packet.payload_length > qp->attributes.mtu)
-		return bursts_transmit(&envelope, qp, out);
-	envelope.is_datagram = out->address;
+	envelope.form = payload > mtu ? FORM_BURST : FORM_PACKET;
+	envelope.has_path = out->address;
+	envelope.is_ack = is_ack(&out->packet);
 	envelope.has_icrc = faults_on || capture_id || is_local_multicast(&envelope);
-	error = envelope.local ? peers_reserve(&envelope, length, &frame) : 0;
+	if (may_delay_ack && envelope.is_ack && !envelope.local && !envelope.has_icrc &&
+	    gso_delay_ack(worker, &envelope, &out->packet)) {
+		count(worker, COUNT_PACKETS_SENT, 1);
+		return 0;
+	}
+	error = link_of(&envelope)->reserve(worker, &envelope, length, &frame);
 	if (error == -EAGAIN)
 		return error;
 	if (error || envelope.has_icrc)
-		return transmit_with_icrc(&envelope, qp, out);
+		return transmit_with_icrc(worker, &envelope, qp, out);
 
-	if (envelope.local) {
-		length = build(qp, out, frame);
-		if (!length)
-			return -EFAULT;
-		envelope.record_flags = is_ack(&out->packet) ? RECORD_HALF_LINE : 0;
-		peers_commit(&envelope, length);
-	} else if (!(may_delay_ack && is_ack(&out->packet) &&
-		     gso_delay_ack(&envelope, &out->packet)) &&
-		   gso_transmit(&envelope, qp, out)) {
+	length = build(qp, out, envelope.form, frame);
+	if (!length)
 		return -EFAULT;
-	}
-	count(COUNT_PACKETS_SENT, 1);
-	count(COUNT_BYTES_SENT, link_data_length(&out->packet));
+	link_of(&envelope)->commit(worker, &envelope,
+				   length + (envelope.local ? 0 : ROCE_ICRC_SIZE));
+	count(worker, COUNT_PACKETS_SENT, payload > mtu ? psn_count(payload, mtu) : 1);
+	count(worker, COUNT_BYTES_SENT, link_data_length(&out->packet));
+	return 0;
+}
+
+bool link_send_short(struct worker *worker, u32 dest_qpn, u32 psn_and_flags, const u8 *payload,
+		     u32 length, bool is_stream)
+{
+	struct short_head head = { dest_qpn, psn_and_flags };
+	struct link_envelope envelope = {
+		.endpoint = ENDPOINT_OF_QPN(dest_qpn),
+		.form = FORM_SHORT,
+		.is_ack = psn_and_flags & SHORT_IS_ACK,
+		.is_stream = is_stream,
+	};
+	u8 *frame;
+
+	if (shm_reserve(worker, &envelope, sizeof(head) + length, &frame))
+		return false;
+	if (length)
+		small_copy(frame + sizeof(head), payload, length);
+	memcpy(frame, &head, sizeof(head));
+	shm_commit(worker, &envelope, sizeof(head) + length);
+	count(worker, COUNT_PACKETS_SENT, 1);
+	count(worker, COUNT_BYTES_SENT, length);
+	return true;
+}
+
+int link_send_xrc_relay(struct worker *worker, u32 slot, const void *head, u32 head_length,
+			const void *rest, u32 rest_length)
+{
+	struct link_envelope envelope = { .endpoint = ENDPOINT(slot, 0), .form = FORM_XRC_RELAY };
+	u8 *frame;
+	int error = shm_link.reserve(worker, &envelope, head_length + rest_length, &frame);
+
+	if (error)
+		return error;
+	memcpy(frame, head, head_length);
+	if (rest_length)
+		memcpy(frame + head_length, rest, rest_length);
+	shm_link.commit(worker, &envelope, head_length + rest_length);
 	return 0;
 }

@@ -16,6 +16,7 @@ struct ibv_comp_channel *soft_create_comp_channel(struct ibv_context *context)
 		return NULL;
 	}
 	channel->channel = (struct ibv_comp_channel){ context, channel->events.fd, 0 };
+	channel->worker = &workers[0];
 	return &channel->channel;
 }
 
@@ -33,14 +34,12 @@ int soft_destroy_comp_channel(struct ibv_comp_channel *channel)
 
 static struct ibv_cq *take_event(struct soft_channel *channel)
 {
-	ENGINE_LOCKED;
+	WORKER_LOCKED(channel);
 	struct queued_event *event = event_queue_pop(&channel->events);
 	struct soft_cq *cq;
 
-	if (!event) {
-		progress_stop_standby();
+	if (!event)
 		return NULL;
-	}
 	cq = event->subject;
 	cq->completion_events++;
 	free(event);
@@ -51,9 +50,11 @@ int soft_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **cq, void
 {
 	struct ibv_cq *taken;
 
-	while (!(taken = take_event(TO(channel, channel))))
+	while (!(taken = take_event(TO(channel, channel)))) {
+		progress_stop_standby(TO(channel, channel)->worker);
 		if (event_queue_wait(channel->fd))
 			return -1;
+	}
 	*cq = taken;
 	*cq_context = taken->cq_context;
 	return 0;
@@ -61,11 +62,12 @@ int soft_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **cq, void
 
 int soft_req_notify_cq(struct ibv_cq *public, int solicited_only)
 {
-	ENGINE_LOCKED;
 	struct soft_cq *cq = TO(cq, public);
+	struct worker *worker = worker_lock(&cq->worker);
 
 	if (cq->armed != CQ_ARMED)
 		cq->armed = solicited_only ? CQ_ARMED_SOLICITED : CQ_ARMED;
-	progress_stop_standby();
+	worker_unlock(worker);
+	progress_stop_standby(worker);
 	return 0;
 }

@@ -87,6 +87,7 @@ static u32 object_counts[OBJECT_KINDS];
 static void free_tables(void)
 {
 	key_map_clear(&soft_qps);
+	key_map_clear(&soft_xrc_proxies);
 	key_map_clear(&soft_xrc_srqs);
 	key_map_clear(&soft_keys);
 }
@@ -163,7 +164,8 @@ void *object_new(struct ibv_context *context, enum object_kind kind, size_t size
 	if (object_counts[kind] == kinds[kind].limit)
 		return refuse_null(ENOMEM, "the limit of %s (%u) has been reached",
 				   kinds[kind].name, kinds[kind].limit);
-	whole = calloc(1, size);
+	/* The data path writes to queues, and only reads the other objects. */
+	whole = kind == OBJECT_CQ || kind == OBJECT_SRQ ? alloc_cache_lines(size) : calloc(1, size);
 	if (!whole)
 		return NULL;
 	object = (struct object *)(whole + offset);
@@ -192,15 +194,17 @@ int object_destroy(struct object *object, const char *call)
 }
 
 /* Numbers count up from a random start, so that a late packet seldom hits a new QP. */
-u32 object_number(struct key_map *table, void *value)
+u32 object_number(struct key_map *table, const struct worker *worker, void *value)
 {
-	static u32 next_number;
+	static u32 next_numbers[MAX_WORKERS + 1];
+	u32 *next = &next_numbers[worker ? worker->index : MAX_WORKERS];
+	u32 first = ENDPOINT(softdev.slot, worker ? worker->index : 0) * QPS_IN_WORKER;
 	u32 number;
 
-	if (!next_number)
-		next_number = softdev_random();
+	if (!*next)
+		*next = softdev_random();
 	do
-		number = softdev.slot << 16 | (++next_number & 0xffff);
+		number = first + ++*next % (QPS_IN_WORKER * (worker ? 1 : MAX_WORKERS));
 	while (key_map_get(table, number));
 	return key_map_try_put(table, number, value) ? 0 : number;
 }

@@ -71,13 +71,13 @@ static const struct cq_entry *pop(struct soft_cq *cq)
 
 int cq_poll(struct soft_cq *cq, int room, struct ibv_wc *wc, u64 *time)
 {
+	struct worker *worker = worker_lock(&cq->worker);
 	bool worked = false;
 	u64 now;
 	int taken;
 
-	engine_lock();
 	if (cq->head == cq->tail)
-		worked = progress_poll();
+		worked = progress_poll(worker);
 	for (taken = 0; taken < room && cq->head != cq->tail; taken++) {
 		const struct cq_entry *entry = pop(cq);
 
@@ -85,11 +85,11 @@ int cq_poll(struct soft_cq *cq, int room, struct ibv_wc *wc, u64 *time)
 		if (time)
 			*time = entry->time;
 	}
-	now = softdev.now;
+	now = worker->now;
 	if (!taken && cq->overrun)
 		taken = -EOVERFLOW;
-	engine_unlock();
-	backoff_after_poll(worked || taken, now);
+	worker_unlock(worker);
+	backoff_after_poll(worked || taken || progress_help(worker), now);
 	return taken;
 }
 
@@ -162,6 +162,7 @@ static struct soft_cq *add_cq(struct ibv_context *context, const struct ibv_cq_i
 		.mutex = PTHREAD_MUTEX_INITIALIZER,
 		.cond = PTHREAD_COND_INITIALIZER,
 	};
+	cq->worker = &workers[0];
 	cq->buffer = buffer;
 	cq->mask = entries - 1;
 	cq->parent_domain = parent;

@@ -96,7 +96,10 @@ bool buffer_allocate(struct queue_buffer *buffer, struct soft_pd *pd, size_t siz
 		buffer->bytes = pd->parent.alloc(&pd->pd, pd->parent.pd_context, size,
 						 BUFFER_ALIGNMENT, BUFFER_RESOURCE_TYPE);
 	if (buffer->bytes == IBV_ALLOCATOR_USE_DEFAULT)
-		*buffer = (struct queue_buffer){ malloc(size), NULL };
+		*buffer = (struct queue_buffer){ aligned_alloc(BUFFER_ALIGNMENT,
+							       (size + BUFFER_ALIGNMENT - 1) &
+								       -(size_t)BUFFER_ALIGNMENT),
+						 NULL };
 	if (!buffer->bytes)
 		errno = ENOMEM;
 	return buffer->bytes;
@@ -119,7 +122,7 @@ static void release_td(struct object *object)
 	free(container_of(object, struct soft_td, object));
 }
 
-/* A thread domain promises that only one thread uses some objects. We take the lock anyway. */
+/* A thread domain promises that only one thread uses some objects. We take their lock anyway. */
 struct ibv_td *soft_alloc_td(struct ibv_context *context, struct ibv_td_init_attr *attr)
 {
 	ENGINE_LOCKED;

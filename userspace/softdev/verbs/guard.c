@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/softdev/verbs/guard.h"
 
-#include "userspace/lib/util/crc.h"
 #include "userspace/softdev/base/libc.h"
 #include "userspace/softdev/engine/engine.h"
 #include "userspace/softdev/engine/lock.h"
@@ -27,11 +26,10 @@ struct attempt {
 static THREAD_LOCAL struct attempt *attempt;
 static _Atomic bool installed;
 /*
- * A copy sets `copying` and then reads `paused`. guard_pause() does the reverse, and its
- * membarrier() is the fence for both. Only the holder of the engine's lock copies. During
- * copy_tiny(), `copying` holds the address at which a fault resumes.
+ * A copy sets `copying` in the worker whose lock it holds, and then reads `paused`. guard_pause()
+ * does the reverse, and its membarrier() is the fence for both. During copy_tiny(), `copying` holds
+ * the address at which a fault resumes.
  */
-static _Atomic uintptr_t copying;
 static _Atomic bool paused;
 
 static struct sigaction *programs_action(int number)
@@ -71,13 +69,15 @@ static void pass_on(struct sigaction *before, int signal, siginfo_t *info, void 
  * Copies without sigsetjmp(), which would take a tenth of a small send's time. On a fault, the
  * handler moves the instruction pointer to label 0. The bytes are stored in ascending order.
  */
-static inline bool copy_tiny(u8 *to, const u8 *from, size_t length)
+static inline bool copy_tiny(u8 *to, const u8 *from, size_t length, const _Atomic bool *barred)
 {
 	/* clang-format off */
 	__asm__ goto("	lea 0f(%%rip), %%rax\n"
 		     "	mov %%rax, %[escape]\n"
 		     "	xor %%ecx, %%ecx\n"
 		     "	cmp %%cl, %[paused]\n"
+		     "	jne 0f\n"
+		     "	cmp %%cl, %[barred]\n"
 		     "	je 2f\n"
 		     "0:	movq $0, %[escape]\n"
 		     "	jmp %l[faulted]\n"
@@ -94,7 +94,8 @@ static inline bool copy_tiny(u8 *to, const u8 *from, size_t length)
 		     "	jb 3b\n"
 		     "	movq $0, %[escape]\n"
 		     :
-		     : [escape] "m"(copying), [paused] "m"(paused), [to] "r"(to), [from] "r"(from),
+		     : [escape] "m"(locked_worker->copying), [paused] "m"(paused),
+		       [barred] "m"(*barred), [to] "r"(to), [from] "r"(from),
 		       [length] "r"(length), [in_words] "r"(length & ~(size_t)7)
 		     : "rax", "rcx", "cc", "memory"
 		     : faulted);
@@ -106,7 +107,7 @@ faulted:
 
 static bool escape_from_tiny(ucontext_t *context)
 {
-	greg_t escape = (greg_t)(copying & ~COPY_OVERDUE);
+	greg_t escape = locked_worker ? (greg_t)(locked_worker->copying & ~COPY_OVERDUE) : 0;
 
 	/* The fault may have come from another thread, or from another signal's handler. */
 	if (escape <= true || (u64)(context->uc_mcontext.gregs[REG_RIP] - escape) > TINY_CODE_SIZE)
@@ -116,7 +117,7 @@ static bool escape_from_tiny(ucontext_t *context)
 }
 #else
 #define MAX_TINY 0
-#define copy_tiny(to, from, length) false
+#define copy_tiny(to, from, length, barred) false
 #define escape_from_tiny(context) false
 #endif
 
@@ -205,9 +206,12 @@ void guard_pause(void)
 
 	paused = true;
 	fence_all_threads();
-	for (uintptr_t seen; (seen = copying) && !(seen & COPY_OVERDUE); sched_yield())
-		if (clock_ns() > deadline)
-			atomic_compare_exchange_strong(&copying, &seen, seen | COPY_OVERDUE);
+	for_each_worker(worker, all_workers())
+		for (uintptr_t seen; (seen = worker->copying) && !(seen & COPY_OVERDUE);
+		     sched_yield())
+			if (clock_ns() > deadline)
+				atomic_compare_exchange_strong(&worker->copying, &seen,
+							       seen | COPY_OVERDUE);
 }
 
 void guard_resume(void)
@@ -215,80 +219,61 @@ void guard_resume(void)
 	paused = false;
 }
 
-bool guard_enter(void)
-{
-	atomic_store_explicit(&copying, true, memory_order_relaxed);
-	atomic_signal_fence(memory_order_seq_cst);
-	return !atomic_load_explicit(&paused, memory_order_acquire);
-}
-
-void guard_leave(void)
-{
-	atomic_store_explicit(&copying, false, memory_order_release);
-}
-
-/* Returns false during a pause. */
-static bool begin(struct attempt *now, const void *start, size_t length)
+/* Returns false if the copy must not be made. */
+static bool begin(struct attempt *now, const void *start, size_t length, const _Atomic bool *barred)
 {
 	now->start = (uintptr_t)start;
 	now->length = length;
 	attempt = now;
-	return guard_enter();
+	atomic_store_explicit(&locked_worker->copying, true, memory_order_relaxed);
+	atomic_signal_fence(memory_order_seq_cst);
+	return !atomic_load_explicit(&paused, memory_order_acquire) &&
+	       !atomic_load_explicit(barred, memory_order_relaxed);
 }
 
 static bool end(bool succeeded)
 {
 	atomic_signal_fence(memory_order_seq_cst);
 	attempt = NULL;
-	guard_leave();
+	atomic_store_explicit(&locked_worker->copying, false, memory_order_release);
 	return succeeded;
 }
 
 /* Programs spin on a message's last byte, so that is stored last. */
-RARE static bool copy(u8 *to, const u8 *from, u32 length, const u8 *registered)
+RARE static bool copy(u8 *to, const u8 *from, u32 length, const u8 *registered,
+		      const _Atomic bool *barred)
 {
 	struct attempt now;
 
 	if (sigsetjmp(now.escape, 0))
 		return end(false);
-	if (!begin(&now, registered, length))
+	if (!begin(&now, registered, length, barred))
 		return end(false);
 	memcpy(to, from, length - 1);
 	__atomic_store_n(to + length - 1, from[length - 1], __ATOMIC_RELEASE);
 	return end(true);
 }
 
-bool guard_read(u8 *to, const u8 *registered, u32 length)
+bool guard_read(u8 *to, const u8 *registered, u32 length, const _Atomic bool *barred)
 {
-	return length <= MAX_TINY ? copy_tiny(to, registered, length) :
-				    copy(to, registered, length, registered);
+	return length <= MAX_TINY ? copy_tiny(to, registered, length, barred) :
+				    copy(to, registered, length, registered, barred);
 }
 
-bool guard_read_with_crc(u8 *to, const u8 *registered, u32 length, u32 *crc)
+bool guard_write(u8 *registered, const u8 *from, u32 length, const _Atomic bool *barred)
+{
+	return length <= MAX_TINY ? copy_tiny(registered, from, length, barred) :
+				    copy(registered, from, length, registered, barred);
+}
+
+bool guard_atomic(u64 *registered, const struct packet *request, u64 *original,
+		  const _Atomic bool *barred)
 {
 	struct attempt now;
 
 	if (sigsetjmp(now.escape, 0))
 		return end(false);
-	if (!begin(&now, registered, length))
-		return end(false);
-	*crc = crc_copy(*crc, to, registered, length);
-	return end(true);
-}
-
-bool guard_write(u8 *registered, const u8 *from, u32 length)
-{
-	return length <= MAX_TINY ? copy_tiny(registered, from, length) :
-				    copy(registered, from, length, registered);
-}
-
-bool guard_atomic(u64 *registered, const struct packet *request, u64 *original)
-{
-	struct attempt now;
-
-	if (sigsetjmp(now.escape, 0))
-		return end(false);
-	if (!begin(&now, registered, sizeof(*registered)))
+	if (!begin(&now, registered, sizeof(*registered), barred))
 		return end(false);
 	*original = request->compare;
 	if (request->operation == PACKET_FETCH_ADD)

@@ -16,26 +16,23 @@
 /* Installs the signal handlers, under the engine's lock. The last close restores the program's. */
 void guard_install(void);
 
-/*
- * Any thread may call these. guard_pause() waits for the current copy, and makes later ones fail.
+/* Any thread may call these. guard_pause() waits for the current copies, and makes later ones fail.
  */
 void guard_pause(void);
 void guard_resume(void);
-/*
- * Call these around a copy that the kernel makes. guard_enter() returns false during a pause, and
- * guard_leave() must follow even then.
- */
-bool guard_enter(void);
-void guard_leave(void);
 
 /* While the guard handles a signal, the program's sigaction() only sets the handler behind ours. */
 bool guard_has_signal(int number);
 int guard_set_programs_action(int number, const struct sigaction *action, struct sigaction *before);
 
-/* These return false if the registered memory faults, or during a pause. `length` is at least 1. */
-bool guard_read(u8 *to, const u8 *registered, u32 length);
-bool guard_read_with_crc(u8 *to, const u8 *registered, u32 length, u32 *crc);
-bool guard_write(u8 *registered, const u8 *from, u32 length);
-bool guard_atomic(u64 *registered, const struct packet *request, u64 *original);
+/*
+ * These return false if the registered memory faults, during a pause, and if *barred is set. They
+ * read that flag within the copy, so a flag that is set during a pause stops every later copy.
+ * `length` is at least 1.
+ */
+bool guard_read(u8 *to, const u8 *registered, u32 length, const _Atomic bool *barred);
+bool guard_write(u8 *registered, const u8 *from, u32 length, const _Atomic bool *barred);
+bool guard_atomic(u64 *registered, const struct packet *request, u64 *original,
+		  const _Atomic bool *barred);
 
 #endif

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Memory regions and windows. No page is pinned; stale.h explains what is done instead. */
-#include "userspace/softdev/link/shm/bursts.h"
-#include "userspace/softdev/verbs/fast_path.h"
 #include "userspace/softdev/verbs/guard.h"
 #include "userspace/softdev/verbs/stale.h"
 #include "userspace/softdev/verbs/userfault.h"
@@ -12,8 +10,6 @@
 #define CORE_ACCESS (ACCESS_LOCAL_WRITE | ACCESS_REMOTE | ACCESS_MW_BIND | ACCESS_ZERO_BASED)
 #define KNOWN_ACCESS \
 	(CORE_ACCESS | IBV_ACCESS_ON_DEMAND | IBV_ACCESS_HUGETLB | IBV_ACCESS_OPTIONAL_RANGE)
-
-struct key_map soft_keys;
 
 /* Every bit of a key is random, so that a peer cannot guess one rkey from another. */
 static int add_key(struct memory_key *key, enum key_kind kind, struct ibv_pd *pd)
@@ -29,28 +25,8 @@ static int add_key(struct memory_key *key, enum key_kind kind, struct ibv_pd *pd
 	return 0;
 }
 
-static bool has_lost_its_key(u32 qpn, u32 key, u32 removed_key)
-{
-	const struct memory_key *now = host_find_key(NULL, key);
-
-	(void)qpn;
-	return key == removed_key || !now || !now->valid || now->key != key;
-}
-
-void keys_revoke_bursts(u32 removed_key)
-{
-	bursts_revoke(has_lost_its_key, removed_key);
-}
-
-static void withdraw_key(const struct memory_key *key)
-{
-	fast_path_clear_caches();
-	keys_revoke_bursts(key->key);
-}
-
 static void remove_key(struct memory_key *key, struct ibv_pd *pd)
 {
-	withdraw_key(key);
 	key_map_remove(&soft_keys, KEY_INDEX(key->key));
 	TO(pd, pd)->object.users--;
 }
@@ -166,7 +142,6 @@ int soft_rereg_mr(struct ibv_mr *public, int flags, struct ibv_pd *pd, void *add
 	if ((mr->key.bound_windows && refuse(EBUSY, "ibv_rereg_mr: a window is bound to it")) ||
 	    check_region("ibv_rereg_mr", address, length, iova, access, &mappings))
 		return IBV_REREG_MR_ERR_CMD;
-	withdraw_key(&mr->key);
 	if (flags & IBV_REREG_MR_CHANGE_PD) {
 		TO(pd, public->pd)->object.users--;
 		TO(pd, pd)->object.users++;
@@ -255,6 +230,8 @@ struct ibv_mw *soft_alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type)
 		free(mw);
 		return NULL;
 	}
+	mw->key_index = KEY_INDEX(mw->key.key);
+	pthread_mutex_init(&mw->mutex, NULL);
 	mw->mw = (struct ibv_mw){
 		.context = pd->context, .pd = pd, .rkey = mw->key.key, .type = type
 	};

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Multicast groups: IP multicast with --netdev, and otherwise a copy to each local process. */
-#include "userspace/softdev/link/shm/peers.h"
-#include "userspace/softdev/link/udp/udp.h"
-#include "userspace/softdev/verbs/objects.h"
+#include "userspace/softdev/verbs/placement.h"
 #include "userspace/softdev/verbs/verbs.h"
 
 #include <stdlib.h>
@@ -40,7 +38,7 @@ void multicast_deliver(const u8 gid[GID_SIZE], void (*deliver)(struct soft_qp *q
 static struct mcast_group *join(const u8 gid[GID_SIZE])
 {
 	struct mcast_group *group;
-	int error = 0;
+	int error;
 
 	if (group_count == MAX_GROUPS)
 		return refuse_null(ENOMEM, "ibv_attach_mcast: max_mcast_grp (%d) has been reached",
@@ -48,10 +46,7 @@ static struct mcast_group *join(const u8 gid[GID_SIZE])
 	group = calloc(1, sizeof(*group));
 	if (!group)
 		return NULL;
-	if (*softdev.port.netdev)
-		error = udp_join(gid);
-	else
-		peers_connect_all(NULL, NULL);
+	error = link_join(gid);
 	if (error) {
 		free(group);
 		return refuse_null(-error, "ibv_attach_mcast: cannot join %s on %s: %s",
@@ -67,7 +62,7 @@ static void leave_if_empty(struct mcast_group *group)
 {
 	if (group->members.count)
 		return;
-	udp_leave(group->gid);
+	link_leave(group->gid);
 	list_remove(&group->link);
 	key_map_clear(&group->members);
 	free(group);
@@ -95,6 +90,7 @@ int soft_attach_mcast(struct ibv_qp *public, const union ibv_gid *gid)
 		return refuse(ENOMEM, "ibv_attach_mcast: max_mcast_qp_attach (%d) has been reached",
 			      MAX_GROUP_MEMBERS);
 	}
+	placement_join_first(qp);
 	qp->groups++;
 	return 0;
 }

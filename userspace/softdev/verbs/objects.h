@@ -101,6 +101,8 @@ struct soft_mw {
 	struct ibv_mw mw;
 	struct object object;
 	struct memory_key key;
+	u32 key_index;	       /* the part of the key that never changes */
+	pthread_mutex_t mutex; /* protects `key`, which any worker may bind, invalidate or use */
 };
 
 struct soft_ah {
@@ -111,6 +113,7 @@ struct soft_ah {
 
 struct soft_channel {
 	struct ibv_comp_channel channel;
+	struct worker *_Atomic worker; /* that of the CQ which came into use last */
 	struct event_queue events;
 };
 
@@ -127,6 +130,7 @@ struct soft_cq {
 		struct ibv_cq cq;
 		struct ibv_cq_ex ex;
 	};
+	struct worker *_Atomic worker;
 	struct object object;
 	struct queue_buffer buffer;
 	struct soft_pd *parent_domain;
@@ -183,6 +187,7 @@ struct soft_xrcd {
 
 struct soft_srq {
 	struct ibv_srq srq;
+	struct worker *_Atomic worker;
 	struct object object;
 	struct receive_queue queue;
 	u32 limit, async_events;
@@ -208,8 +213,18 @@ struct qp_handle {
 	struct ibv_qp_ex ex[];
 };
 
+/*
+ * An aligned allocation would waste a third of a small QP's memory. Instead, the data path touches
+ * neither the first nor the last QP_MARGIN bytes of the allocation, and so shares no cache line
+ * with its neighbours.
+ */
+#define QP_MARGIN 48
+
 struct soft_qp {
+	struct ibv_ah_attr address;
+	struct list handles;
 	struct qp core;
+	struct worker *_Atomic worker; /* the same as task.worker, in the form that locks it */
 	struct task task;
 	struct list window_link; /* its place in the queue for a shared window */
 	u32 window_share;	 /* the packets that it occupies in that window */
@@ -220,14 +235,12 @@ struct soft_qp {
 	struct xrc_domain *xrc_domain;
 	struct xrc_relay *relay;
 	struct receive_queue receives;
-	struct queue_buffer sends;
+	struct queue_buffer sends;  /* empty if the slots follow this struct */
 	struct wr_builder *builder; /* for ibv_wr_*() */
-	struct list handles;
-	struct ibv_ah_attr address;
 	u32 groups;
 	u32 fault_detail;
 	u8 fault; /* the last drop reason, kept to explain an error CQE */
-	bool overran, has_sent_bursts;
+	bool overran;
 	/*
 	 * has_received: a message has arrived since the last send. replies: the program sent
 	 * something after the message before that one. Together they predict a reply, so the ACK
@@ -240,7 +253,11 @@ struct soft_qp {
 	struct remote_qp *remote;
 };
 
-extern struct key_map soft_qps, soft_xrc_srqs, soft_keys;
+static_assert(offsetof(struct soft_qp, core) >= QP_MARGIN,
+	      "the first bytes are not for the data path");
+
+/* soft_xrc_proxies belongs to worker 0. The others change only under the engine's lock. */
+extern struct key_map soft_qps, soft_xrc_proxies, soft_xrc_srqs, soft_keys;
 
 #define TO(type, pointer) ((struct soft_##type *)(pointer))
 
@@ -300,7 +317,10 @@ static inline struct sge sge_from_verbs(const struct ibv_sge *sge)
 	return (struct sge){ sge->addr, sge->length, sge->lkey };
 }
 
-/* The caller of each function below holds the engine's lock, unless a comment says otherwise. */
+/*
+ * The caller of each function below holds the engine's lock, unless a comment says otherwise. For
+ * those on the data path, the lock of the object's worker is enough.
+ */
 
 /* context.c */
 
@@ -317,9 +337,10 @@ void object_remove(struct object *object);
 /* Takes the lock itself. Releases an object, or returns EBUSY if other objects use it. */
 int object_destroy(struct object *object, const char *call);
 /*
- * Enters `value` under an unused number of this process's slot. Returns that, or 0 without memory.
+ * Enters `value` under an unused number of this process's slot and of that worker, or of any worker
+ * for NULL. Returns the number, or 0 without memory.
  */
-u32 object_number(struct key_map *table, void *value);
+u32 object_number(struct key_map *table, const struct worker *worker, void *value);
 
 /* `counter` counts the subject's events that the program has read. It is NULL for a port event. */
 void async_raise(struct ibv_context *context, enum ibv_event_type type, void *subject,
@@ -374,8 +395,8 @@ void qps_disown(void);
 int qp_set_attributes(struct soft_qp *qp, const struct ibv_qp_attr *attr, int mask);
 void qp_get_attributes(const struct soft_qp *qp, struct ibv_qp_attr *attr);
 
-/* memory.c. Revokes the bursts of every invalid key, and of `removed_key` unless that is 0. */
-void keys_revoke_bursts(u32 removed_key);
+/* delivery.c. It is the `receive` of struct engine_jobs. */
+bool delivery_run(struct worker *worker, bool polling);
 
 /* status.c */
 void status_write_report(int fd);
@@ -383,7 +404,6 @@ void status_write_report(int fd);
 extern void (*status_list_listeners)(u16 ports[SOFT_REPORT_MAX_PORTS]);
 
 /* transport.c */
-void transport_deliver(const struct link_arrival *arrival, struct incoming *in);
 void transport_fail_device(void);
 void qp_raise(struct soft_qp *qp, enum ibv_event_type type);
 void qp_run(struct task *task);
@@ -392,8 +412,8 @@ void qp_run(struct task *task);
  * still due.
  */
 void qp_send_last_ack(struct soft_qp *qp);
-/* Call this before the program gets back buffers that the peer may not have read yet. */
-void qp_revoke_bursts(struct soft_qp *qp);
+/* Moves qp.bytes_completed into the counters. */
+void qp_count_completed(struct soft_qp *qp);
 /* Moves a running QP to the error state, and raises an asynchronous event. */
 void qp_stop(struct soft_qp *qp, enum ibv_event_type type);
 

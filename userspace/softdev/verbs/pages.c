@@ -7,6 +7,9 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+/* For a copy under stale_lock(), whose range has been checked. */
+static const _Atomic bool never_barred;
+
 static struct soft_mr *region_of(struct memory_key *key)
 {
 	return container_of(key, struct soft_mr, key);
@@ -24,32 +27,18 @@ RARE static u8 *lock_unless_stale(struct memory_key *region, u64 offset, u32 len
 	return NULL;
 }
 
-static bool access_is_locked;
-
-u8 *pages_begin_access(struct memory_key *region, u64 offset, u32 length)
-{
-	access_is_locked = !guard_enter() || region_needs_slow_copy(region_of(region));
-	if (!access_is_locked)
-		return region_address(region_of(region), offset);
-	guard_leave();
-	return lock_unless_stale(region, offset, length);
-}
-
-void pages_end_access(void)
-{
-	if (access_is_locked)
-		stale_unlock();
-	else
-		guard_leave();
-}
-
 bool pages_key_is_stale(u32 value)
 {
-	struct memory_key *key = host_find_key(NULL, value);
+	struct memory_key *key;
+	bool is_stale;
 
+	host_lock_keys(NULL, false);
+	key = host_find_key(NULL, value);
 	if (key && key->kind != KEY_MR)
 		key = key->region;
-	return key && region_needs_slow_copy(region_of(key)) && !region_of(key)->on_demand;
+	is_stale = key && region_needs_slow_copy(region_of(key)) && !region_of(key)->on_demand;
+	host_unlock_keys(NULL, false);
+	return is_stale;
 }
 
 /* Faults are normal in an on-demand region, so this copy must not depend on our signal handler. */
@@ -85,51 +74,42 @@ RARE static int copy_slowly(struct memory_key *region, u64 offset, u8 *ours, u32
 			       copy_through_kernel(ours + last, programs + last, 1, true);
 	if (!lock_unless_stale(region, offset, length))
 		return -EFAULT;
-	copied = writing ? guard_write(programs, ours, length) : guard_read(ours, programs, length);
+	copied = writing ? guard_write(programs, ours, length, &never_barred) :
+			   guard_read(ours, programs, length, &never_barred);
 	stale_unlock();
 	return copied ? 0 : -EFAULT;
 }
 
 int host_read_memory(struct memory_key *region, u64 offset, u8 *to, u32 length)
 {
-	if (!region_needs_slow_copy(region_of(region)) &&
-	    guard_read(to, region_address(region_of(region), offset), length))
+	if (guard_read(to, region_address(region_of(region), offset), length,
+		       &region_of(region)->needs_slow_copy))
 		return 0;
 	return copy_slowly(region, offset, to, length, false);
 }
 
-int pages_read_with_crc(struct memory_key *region, u64 offset, u8 *to, u32 length, u32 *crc)
-{
-	if (!region_needs_slow_copy(region_of(region)) &&
-	    guard_read_with_crc(to, region_address(region_of(region), offset), length, crc))
-		return 0;
-	if (copy_slowly(region, offset, to, length, false))
-		return -EFAULT;
-	*crc = host_crc32(*crc, to, length);
-	return 0;
-}
-
 int host_write_memory(struct memory_key *region, u64 offset, const u8 *from, u32 length)
 {
-	if (!region_needs_slow_copy(region_of(region)) &&
-	    guard_write(region_address(region_of(region), offset), from, length))
+	if (guard_write(region_address(region_of(region), offset), from, length,
+			&region_of(region)->needs_slow_copy))
 		return 0;
 	return copy_slowly(region, offset, (u8 *)from, length, true);
 }
 
-int host_atomic(struct memory_key *region, u64 offset, const struct packet *request, u64 *original)
+RARE int host_atomic(struct memory_key *region, u64 offset, const struct packet *request,
+		     u64 *original)
 {
 	u64 *word = (u64 *)region_address(region_of(region), offset);
 	bool done;
 
 	if ((uintptr_t)word % sizeof(*word))
 		return -EFAULT;
-	if (!region_needs_slow_copy(region_of(region)) && guard_atomic(word, request, original))
+	if (guard_atomic(word, request, original, &region_of(region)->needs_slow_copy))
 		return 0;
 	if ((region_of(region)->on_demand && !mappings_cover(word, sizeof(*word), true, NULL)) ||
 	    !lock_unless_stale(region, offset, sizeof(*word)))
 		return -EFAULT;
-	done = guard_atomic(word, request, original);
+	done = guard_atomic(word, request, original, &never_barred);
 	stale_unlock();
 	return done ? 0 : -EFAULT;
 }

@@ -7,7 +7,7 @@
 
 static void link_changed(struct fd_watch *watch);
 
-static struct fd_watch changes = { -1, link_changed };
+static struct fd_watch changes = { -1, link_changed, NULL };
 static bool was_up;
 
 /* This uses the netlink socket. A new one could fail to open, and the port would then seem down. */
@@ -43,8 +43,8 @@ void port_events_start(void)
 		return;
 	softdev_add_hooks(&hooks);
 	changes.fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
-	if (changes.fd >= 0 &&
-	    (bind(changes.fd, (struct sockaddr *)&links, sizeof(links)) || watch_add(&changes)))
+	if (changes.fd >= 0 && (bind(changes.fd, (struct sockaddr *)&links, sizeof(links)) ||
+				watch_add(control_worker, &changes)))
 		stop_watching();
 	was_up = port_events_is_up();
 }

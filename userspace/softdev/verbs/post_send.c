@@ -42,7 +42,7 @@ RARE static int describe_bind(struct send_wqe *wqe, const struct ibv_send_wr *wr
 		.address = info->addr,
 		.length = info->length,
 		/* The program chooses only the low byte of the new rkey. */
-		.key = (TO(mw, mw)->key.key & ~0xffu) | (wr->bind_mw.rkey & 0xff),
+		.key = TO(mw, mw)->key_index << 8 | (wr->bind_mw.rkey & 0xff),
 		.mr_lkey = info->mr ? info->mr->lkey : 0,
 		.access = info->mw_access_flags,
 	};
@@ -152,18 +152,19 @@ static int prepare(struct soft_qp *qp, const struct ibv_send_wr *wr, const char 
 
 void send_start(struct soft_qp *qp)
 {
+	progress_saw_post(qp->task.worker);
 	if (qp->inherited || fast_path_post(qp))
 		return;
 	qp->replies |= qp->has_received;
 	qp->has_received = false;
-	progress_tick_coarse();
+	progress_tick_coarse(qp->task.worker);
 	qp_run(&qp->task);
 }
 
 HOT int soft_post_send(struct ibv_qp *public, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr)
 {
-	ENGINE_LOCKED;
 	struct soft_qp *qp = qp_of(public);
+	WORKER_LOCKED(qp);
 	int error = 0;
 
 	for (; wr; wr = wr->next, qp->sends_posted++) {
@@ -181,8 +182,8 @@ HOT int soft_post_send(struct ibv_qp *public, struct ibv_send_wr *wr, struct ibv
 
 int soft_bind_mw(struct ibv_qp *public, struct ibv_mw *mw, struct ibv_mw_bind *bind)
 {
-	ENGINE_LOCKED;
 	struct soft_qp *qp = qp_of(public);
+	WORKER_LOCKED(qp);
 	struct ibv_send_wr wr = {
 		.wr_id = bind->wr_id,
 		.opcode = IBV_WR_BIND_MW,

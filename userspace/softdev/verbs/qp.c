@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Creates, opens and destroys queue pairs. */
 #include "core/transport/inbound.h"
-#include "userspace/softdev/verbs/fast_path.h"
+#include "userspace/softdev/verbs/placement.h"
 #include "userspace/softdev/verbs/shared_window.h"
 #include "userspace/softdev/verbs/stale.h"
 #include "userspace/softdev/verbs/verbs.h"
@@ -141,10 +141,12 @@ static struct soft_qp *new_qp(const struct qp_kind *kind, const struct ibv_qp_in
 	struct soft_pd *pd = kind->sends ? TO(pd, attr->pd) : NULL;
 	u32 slots = cap.max_send_wr + !cap.max_send_wr;
 	u32 slot_size = qp_send_slot_size(cap.max_send_sge, cap.max_inline_data);
-	struct soft_qp *qp = calloc(1, sizeof(*qp));
+	size_t queue_size = (size_t)slots * slot_size;
+	bool has_allocator = pd && pd->parent.alloc;
+	struct soft_qp *qp = calloc(1, sizeof(*qp) + (has_allocator ? 0 : queue_size) + QP_MARGIN);
 	bool has_receives = kind->service != SERVICE_XRC;
 
-	if (!qp || !buffer_allocate(&qp->sends, pd, (size_t)slots * slot_size)) {
+	if (!qp || (has_allocator && !buffer_allocate(&qp->sends, pd, queue_size))) {
 		free(qp);
 		return NULL;
 	}
@@ -155,7 +157,7 @@ static struct soft_qp *new_qp(const struct qp_kind *kind, const struct ibv_qp_in
 		.has_srq = has_receives && attr->srq,
 		.sq_sig_all = attr->sq_sig_all,
 		.pd = pd ? pd->protection : NULL,
-		.sq = { .slots = qp->sends.bytes,
+		.sq = { .slots = qp->sends.bytes ?: (u8 *)(qp + 1),
 			.slot_size = slot_size,
 			.slot_mask = slots - 1,
 			.max_sges = cap.max_send_sge,
@@ -193,7 +195,6 @@ static void count_users(struct qp_handle *handle, int change)
 
 void qp_empty_queues(struct soft_qp *qp)
 {
-	qp_revoke_bursts(qp);
 	xrc_relay_end(qp);
 	receive_queue_clear(&qp->receives);
 	if (qp->send_cq)
@@ -204,7 +205,6 @@ void qp_empty_queues(struct soft_qp *qp)
 
 static void withdraw(struct soft_qp *qp)
 {
-	fast_path_clear_caches();
 	shared_window_leave(qp);
 	task_cancel(&qp->task);
 	multicast_detach_all(qp);
@@ -228,6 +228,8 @@ static struct soft_qp *unlink_handle(struct qp_handle *handle)
 	qp_empty_queues(qp);
 	if (qp->remote)
 		remote_qp_free(qp->remote);
+	else
+		placement_remove(qp->worker);
 	return qp;
 }
 
@@ -294,6 +296,7 @@ void qps_disown(void)
 		qp->inherited = true;
 	}
 	key_map_clear(&soft_qps);
+	xrc_relay_close_domain(NULL);
 }
 
 static struct qp_handle *register_qp(struct ibv_context *context, struct soft_qp *qp,
@@ -302,18 +305,23 @@ static struct qp_handle *register_qp(struct ibv_context *context, struct soft_qp
 	ENGINE_LOCKED;
 	static struct softdev_hooks hooks = { .in_child = qps_disown };
 	struct qp_handle *handle = NULL;
-	int error = engine_start() ?: task_init(&qp->task, qp_run);
+	int error = engine_start() ?: placement_add_qp(qp);
 
 	if (error)
 		return refuse_null(-error, "ibv_create_qp: %s", strerror(-error));
+	if (task_init(&qp->task, qp->worker, qp_run)) {
+		placement_remove(qp->worker);
+		return refuse_null(ENOMEM, "ibv_create_qp: %s", strerror(ENOMEM));
+	}
 	softdev_add_hooks(&hooks);
 	stale_watch_inherited();
-	qp->core.number = object_number(&soft_qps, qp);
+	qp->core.number = object_number(&soft_qps, qp->worker, qp);
 	if (qp->core.number)
 		handle = add_handle(context, qp, attr);
 	if (!handle) {
 		key_map_remove(&soft_qps, qp->core.number);
 		task_destroy(&qp->task);
+		placement_remove(qp->worker);
 	}
 	return handle;
 }
@@ -380,7 +388,7 @@ static struct qp_handle *register_remote_qp(struct ibv_context *context, struct 
 					    const struct ibv_qp_init_attr_ex *attr)
 {
 	ENGINE_LOCKED;
-	int error = remote_qp_attach(qp->remote, qp) ?: task_init(&qp->task, qp_run);
+	int error = remote_qp_attach(qp->remote, qp) ?: task_init(&qp->task, qp->worker, qp_run);
 	struct qp_handle *handle = error ? NULL : add_handle(context, qp, attr);
 
 	if (handle)
@@ -401,6 +409,7 @@ static struct qp_handle *open_remote_qp(struct ibv_context *context, u32 number,
 	if (!qp)
 		return NULL;
 	qp->core.number = number;
+	qp->worker = &workers[0];
 	qp->inherited = true;
 	qp->remote = remote_qp_open(number, qp->xrc_domain);
 	handle = qp->remote ? register_remote_qp(context, qp, attr) : NULL;

@@ -3,7 +3,7 @@
  * ibv_modify_qp() and ibv_query_qp(). The core checks a transition, and this file the port's
  * limits.
  */
-#include "userspace/softdev/verbs/objects.h"
+#include "userspace/softdev/verbs/placement.h"
 #include "userspace/softdev/verbs/shared_window.h"
 #include "userspace/softdev/verbs/verbs.h"
 #include "userspace/softdev/verbs/xrc_shared_qp.h"
@@ -164,7 +164,8 @@ int qp_set_attributes(struct soft_qp *qp, const struct ibv_qp_attr *attr, int ma
 	} else if (wanted.state != QP_INIT) {
 		qp->core.tuning = link_tuning(&av, &qp->core);
 		shared_window_join(qp);
-		softdev_tick();
+		placement_note_peer(qp);
+		worker_tick(qp->task.worker);
 		qp_run(&qp->task);
 	}
 	return 0;

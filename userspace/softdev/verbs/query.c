@@ -108,6 +108,7 @@ int soft_query_port(struct ibv_context *context, uint8_t port, struct ibv_port_a
 		    size_t size)
 {
 	ENGINE_LOCKED;
+	struct soft_counters counters = workers_sum_counters();
 	bool up = port_events_is_up();
 	struct ibv_port_attr ours = {
 		.state = up ? IBV_PORT_ACTIVE : IBV_PORT_DOWN,
@@ -116,8 +117,8 @@ int soft_query_port(struct ibv_context *context, uint8_t port, struct ibv_port_a
 		.gid_tbl_len = (int)softdev.port.gid_count,
 		.port_cap_flags = IBV_PORT_CM_SUP | IBV_PORT_IP_BASED_GIDS,
 		.max_msg_sz = WQE_MAX_LENGTH,
-		.bad_pkey_cntr = softdev.counters->of[COUNT_WRONG_PKEY],
-		.qkey_viol_cntr = softdev.counters->of[REASON_WRONG_QKEY],
+		.bad_pkey_cntr = counters.of[COUNT_WRONG_PKEY],
+		.qkey_viol_cntr = counters.of[REASON_WRONG_QKEY],
 		.pkey_tbl_len = 1,
 		.max_vl_num = 1,
 		.active_width = WIDTH_4X,

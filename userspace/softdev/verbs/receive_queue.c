@@ -16,7 +16,7 @@ RARE static bool add_spare_slots(struct receive_queue *queue)
 {
 	size_t size = sizeof(struct receive_slot) + queue->max_sges * sizeof(struct sge);
 	u32 slots = min_u32(queue->max_receives - queue->used, SLOTS_PER_BLOCK);
-	struct slot_block *block = malloc(sizeof(*block) + slots * size);
+	struct slot_block *block = alloc_cache_lines(sizeof(*block) + slots * size);
 
 	if (!block)
 		return false;
@@ -120,8 +120,8 @@ void receive_queue_clear(struct receive_queue *queue)
 
 HOT int soft_post_recv(struct ibv_qp *public, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr)
 {
-	ENGINE_LOCKED;
 	struct soft_qp *qp = qp_of(public);
+	WORKER_LOCKED(qp);
 
 	if (qp->srq || qp->core.service == SERVICE_XRC || qp->core.attributes.state == QP_RESET) {
 		*bad_wr = wr;

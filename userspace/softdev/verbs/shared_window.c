@@ -12,6 +12,7 @@ struct shared_window {
 	u32 in_flight, users;
 };
 
+/* These change only under the engine's lock. */
 static struct key_map windows;
 
 static struct shared_window *window_of(const struct soft_qp *qp)
@@ -31,8 +32,9 @@ static u64 key_of(const struct soft_qp *qp)
 {
 	const struct qp_attributes *attributes = &qp->core.attributes;
 
-	return (qp->av.local ? 0 : key_map_hash(qp->av.gid, GID_SIZE) | 1) << 24 |
-	       (u32)attributes->mtu << 8 | SLOT_OF_QPN(attributes->dest_qpn);
+	return (qp->av.local ? 0 : key_map_hash(qp->av.gid, GID_SIZE) | 1) << 32 |
+	       (u32)attributes->mtu << 16 | qp->task.worker->index << 12 |
+	       ENDPOINT_OF_QPN(attributes->dest_qpn);
 }
 
 void shared_window_join(struct soft_qp *qp)
@@ -45,7 +47,7 @@ void shared_window_join(struct soft_qp *qp)
 		return;
 	window = key_map_get(&windows, key_of(qp));
 	if (!window) {
-		window = calloc(1, sizeof(*window));
+		window = alloc_cache_lines(sizeof(*window));
 		if (!window || key_map_try_put(&windows, key_of(qp), window)) {
 			free(window);
 			return;
@@ -104,11 +106,11 @@ enum qp_outcome shared_window_progress(struct soft_qp *qp, u32 budget)
 	bool has_sent;
 
 	if (!window)
-		return qp_progress(&qp->core, softdev.now, budget);
+		return qp_progress(&qp->core, qp->task.worker->now, budget);
 	first = first_in_queue(window);
 	qp->core.tuning.queued_behind_others = first && first != qp;
 	qp->core.tuning.taken_by_others = window->in_flight - qp->window_share;
-	outcome = qp_progress(&qp->core, softdev.now, budget);
+	outcome = qp_progress(&qp->core, qp->task.worker->now, budget);
 	if (qp->window_share && qp->core.requester.probing && !qp_in_flight(&qp->core))
 		let_queue_bypass(window);
 	set_share(qp, qp_in_flight(&qp->core));

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * Reliable QPs whose peers are in the same process share one congestion window. When it is full
- * they wait in a queue, and only the first in the queue may send new packets.
+ * Reliable QPs of one worker whose peers have the same endpoint share one congestion window. When
+ * it is full they wait in a queue, and only the first in the queue may send new packets.
  */
 #ifndef TUSSAH_SOFTDEV_VERBS_SHARED_WINDOW_H
 #define TUSSAH_SOFTDEV_VERBS_SHARED_WINDOW_H

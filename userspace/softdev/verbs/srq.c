@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Shared receive queues, plain and XRC. */
-#include "userspace/softdev/verbs/objects.h"
+#include "userspace/softdev/verbs/placement.h"
 #include "userspace/softdev/verbs/verbs.h"
 
 #include <stdlib.h>
@@ -49,12 +49,12 @@ static int check_srq_attributes(struct ibv_context *context,
 }
 
 /* An XRC QP is not a user of the SRQ, but it may be in the middle of a message for it. */
-static void interrupt_receivers(struct soft_srq *srq)
+static void interrupt_receivers(struct soft_srq *srq, const struct key_map *qps)
 {
 	struct soft_qp *qp;
 
 	for (size_t at = 0;
-	     srq->queue.used != srq->queue.waiting && (qp = key_map_next(&soft_qps, &at));) {
+	     srq->queue.used != srq->queue.waiting && (qp = key_map_next(qps, &at));) {
 		struct recv_wqe *receive = qp->core.inbound.receive;
 
 		if (receive &&
@@ -68,7 +68,9 @@ static void interrupt_receivers(struct soft_srq *srq)
 static void detach_srq(struct soft_srq *srq)
 {
 	if (srq->xrcd) {
-		interrupt_receivers(srq);
+		interrupt_receivers(srq, &soft_qps);
+		interrupt_receivers(srq, &soft_xrc_proxies);
+		placement_remove(srq->worker);
 		key_map_remove(&soft_xrc_srqs, srq->number);
 		srq->xrcd->object.users--;
 		srq->cq->object.users--;
@@ -92,11 +94,12 @@ static int join_domain(struct soft_srq *srq, const struct ibv_srq_init_attr_ex *
 
 	if (error)
 		return errno = -error;
-	srq->number = object_number(&soft_xrc_srqs, srq);
+	srq->number = object_number(&soft_xrc_srqs, NULL, srq);
 	if (!srq->number)
 		return errno = ENOMEM;
 	srq->xrcd = TO(xrcd, attr->xrcd);
 	srq->cq = TO(cq, attr->cq);
+	placement_add_xrc_srq(srq);
 	srq->xrcd->object.users++;
 	srq->cq->object.users++;
 	return 0;
@@ -119,6 +122,7 @@ struct ibv_srq *soft_create_srq_ex(struct ibv_context *context, struct ibv_srq_i
 		free(srq);
 		return NULL;
 	}
+	srq->worker = &workers[0];
 	srq->srq = (struct ibv_srq){
 		.context = context,
 		.srq_context = attr->srq_context,
@@ -211,7 +215,7 @@ int soft_destroy_srq(struct ibv_srq *srq)
 
 int soft_post_srq_recv(struct ibv_srq *srq, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr)
 {
-	ENGINE_LOCKED;
+	WORKER_LOCKED(TO(srq, srq));
 
 	return receive_queue_post(&TO(srq, srq)->queue, "ibv_post_srq_recv", wr, bad_wr);
 }

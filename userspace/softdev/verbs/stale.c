@@ -5,23 +5,19 @@
  * replaced, and fail accesses to that part from then on. We learn it from our wrappers of munmap(),
  * mremap() and mmap() (preload/mappings.c), and from userfaultfd (userfault.c).
  *
- * Locks: the thread that unmaps may hold the engine's lock or malloc()'s, so it can take neither.
+ * Locks: the thread that unmaps may hold a worker's lock or malloc()'s, so it can take neither.
  * It takes only regions_mutex, which protects the tree of regions, their stale ranges and the
- * pause. The engine's lock is taken before it. Nobody allocates under regions_mutex, and its holder
- * has signals blocked.
+ * pause. The workers' locks are taken before it. Nobody allocates under regions_mutex, and its
+ * holder has signals blocked.
  *
- * States: ordinary copies do not take regions_mutex, so marking a region starts a pause. The thread
- * that unmaps waits for the current copy to end. After that every guarded copy fails, and peers
- * discard what they read from our memory. The pause outlasts the unmapping. The next copy fails,
- * and retries through stale_lock() under the engine's lock. That clears the fast path's caches,
- * revokes the unread bursts of stale regions, and ends the pause. From then on, each copy in a
- * stale region takes regions_mutex and checks the stale range.
+ * Ordinary copies do not take regions_mutex, so a region is marked during a pause: the thread that
+ * unmaps waits for the current copies to end, and every guarded copy fails until it has finished.
+ * A copy that fails retries under regions_mutex, and checks the stale range. So does every later
+ * copy in a marked region.
  */
 #include "userspace/softdev/verbs/stale.h"
 
 #include "userspace/softdev/engine/thread.h"
-#include "userspace/softdev/link/shm/bursts.h"
-#include "userspace/softdev/verbs/fast_path.h"
 #include "userspace/softdev/verbs/guard.h"
 #include "userspace/softdev/verbs/userfault.h"
 
@@ -29,11 +25,11 @@ static pthread_mutex_t regions_mutex = PTHREAD_MUTEX_INITIALIZER;
 static sigset_t holders_signals;
 /* Changing this needs both the engine's lock and regions_mutex, so either is enough to read it. */
 static struct range *_Atomic watched_regions;
-static bool is_paused, has_new_marks, is_inherited;
+static bool is_paused, is_inherited;
 static _Atomic u64 regions_so_far;
 
 /* Signals are blocked, since a handler that unmapped memory would deadlock on the mutex. */
-static void take_regions(void)
+void stale_lock(void)
 {
 	sigset_t before;
 
@@ -46,6 +42,9 @@ void stale_unlock(void)
 {
 	sigset_t before = holders_signals;
 
+	if (is_paused)
+		guard_resume();
+	is_paused = false;
 	pthread_mutex_unlock(&regions_mutex);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
@@ -55,31 +54,7 @@ static void pause_access(void)
 	if (is_paused)
 		return;
 	is_paused = true;
-	bursts_pause();
 	guard_pause();
-}
-
-static void resume_access(void)
-{
-	is_paused = has_new_marks = false;
-	bursts_resume();
-	guard_resume();
-}
-
-static bool is_of_stale_region(u32 qpn, u32 key, u32 unused)
-{
-	(void)qpn, (void)unused;
-	return pages_key_is_stale(key);
-}
-
-void stale_lock(void)
-{
-	take_regions();
-	if (!is_paused)
-		return;
-	fast_path_clear_caches();
-	bursts_revoke(is_of_stale_region, 0);
-	resume_access();
 }
 
 bool stale_overlaps(const struct soft_mr *mr, const void *address, size_t length)
@@ -107,12 +82,11 @@ static void mark_region(struct range *range, void *context)
 	if (gone->end > mr->stale_end)
 		mr->stale_end = gone->end;
 	mr->needs_slow_copy = true;
-	has_new_marks = true;
 }
 
 void stale_begin_events(void)
 {
-	take_regions();
+	stale_lock();
 	pause_access();
 }
 
@@ -120,13 +94,6 @@ void stale_mark_event(uintptr_t start, uintptr_t end, bool discarded)
 {
 	ranges_visit(watched_regions, start, end, mark_region,
 		     &(struct unmapping){ start, end, STALE_NOW, discarded });
-}
-
-void stale_end_events(void)
-{
-	if (!has_new_marks)
-		resume_access();
-	stale_unlock();
 }
 
 u64 stale_moment(void)
@@ -141,7 +108,7 @@ void stale_mark(const void *address, size_t length, u64 moment)
 
 	if (!watched_regions || !length)
 		return;
-	take_regions();
+	stale_lock();
 	ranges_visit(watched_regions, gone.start, gone.end, mark_region, &gone);
 	stale_unlock();
 	errno = error;
@@ -149,13 +116,13 @@ void stale_mark(const void *address, size_t length, u64 moment)
 
 /*
  * Taking the mutex before fork() could deadlock, so the child initialises it again. Another thread
- * may have been halfway into or out of a pause, so the child starts a new pause.
+ * may have been in a pause, which the child ends.
  */
 static void inherit_regions(void)
 {
 	pthread_mutex_init(&regions_mutex, NULL);
 	is_paused = false;
-	pause_access();
+	guard_resume();
 	is_inherited = true;
 }
 
@@ -171,7 +138,7 @@ void stale_watch(struct soft_mr *mr)
 	mr->watched_since = ++regions_so_far;
 	mr->range.start = (uintptr_t)mr->mr.addr;
 	mr->range.end = mr->range.start + mr->mr.length;
-	take_regions();
+	stale_lock();
 	watched_regions = ranges_insert(watched_regions, &mr->range);
 	stale_unlock();
 	userfault_watch(&mr->mappings);
@@ -181,7 +148,7 @@ void stale_unwatch(struct soft_mr *mr)
 {
 	if (mr->on_demand)
 		return;
-	take_regions();
+	stale_lock();
 	watched_regions = ranges_remove(watched_regions, &mr->range);
 	stale_unlock();
 }

@@ -11,10 +11,7 @@ void stale_unwatch(struct soft_mr *mr);
 /* Watches the inherited regions again in the child of a fork(), which has no userfaultfd. */
 void stale_watch_inherited(void);
 
-/*
- * Call these under the engine's lock. stale_lock() ends any pause, and no region becomes stale
- * until stale_unlock().
- */
+/* No region becomes stale between these two calls. */
 void stale_lock(void);
 void stale_unlock(void);
 bool stale_overlaps(const struct soft_mr *mr, const void *address, size_t length);
@@ -28,10 +25,9 @@ void stale_mark(const void *address, size_t length, u64 moment);
 u64 stale_moment(void);
 #define STALE_NOW UINT64_MAX
 
-/* These do the same for userfaultfd. An event must be read between the first and the last. */
+/* These do the same for userfaultfd. An event must be read between the first and stale_unlock(). */
 void stale_begin_events(void);
 /* `discarded` means madvise(), which leaves the pages of a shared mapping in place. */
 void stale_mark_event(uintptr_t start, uintptr_t end, bool discarded);
-void stale_end_events(void);
 
 #endif

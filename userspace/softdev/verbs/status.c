@@ -19,13 +19,10 @@ void status_write_report(int fd)
 	memcpy(report->netdev, softdev.port.netdev, sizeof(report->netdev));
 	if (status_list_listeners)
 		status_list_listeners(report->listening);
-	report->counters = *softdev.counters;
+	report->counters = workers_sum_counters();
 	for (size_t at = 0; (qp = key_map_next(&soft_qps, &at));) {
-		struct soft_qp_report *row = &report->qps[report->qp_count];
+		struct soft_qp_report *row = &report->qps[report->qp_count++];
 
-		if (qp_is_proxy(qp))
-			continue;
-		report->qp_count++;
 		row->number = qp->core.number;
 		row->peer_number = qp->core.attributes.dest_qpn;
 		row->service = qp->core.service;

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * The software device as the host of core/transport. It delivers packets to QPs, runs each QP's
- * task, and defines the host_*() functions, except those for memory, which are in pages.c.
+ * The software device as the host of core/transport. It runs each QP's task, and defines the
+ * host_*() functions, except those for keys and memory, which are in keys.c and pages.c.
  */
 #include "userspace/softdev/engine/progress.h"
-#include "userspace/softdev/link/shm/bursts.h"
-#include "userspace/softdev/link/shm/peers.h"
-#include "userspace/softdev/link/udp/gso.h"
 #include "userspace/softdev/verbs/diagnosis.h"
 #include "userspace/softdev/verbs/shared_window.h"
 #include "userspace/softdev/verbs/xrc_relay.h"
@@ -69,15 +66,20 @@ void qp_stop(struct soft_qp *qp, enum ibv_event_type type)
 	task_wake(&qp->task);
 }
 
+void qp_count_completed(struct soft_qp *qp)
+{
+	count(qp->task.worker, COUNT_BYTES_COMPLETED, qp->core.bytes_completed);
+	qp->core.bytes_completed = 0;
+}
+
 RARE void qp_run(struct task *task)
 {
 	struct soft_qp *qp = container_of(task, struct soft_qp, task);
 	enum qp_outcome outcome;
 
-	qp->core.tuning.burst = link_burst(&qp->core);
+	qp->core.tuning.burst = link_burst(task->worker, &qp->core);
 	outcome = shared_window_progress(qp, PROGRESS_BUDGET);
-	count(COUNT_BYTES_COMPLETED, qp->core.bytes_completed);
-	qp->core.bytes_completed = 0;
+	qp_count_completed(qp);
 	if (outcome == QP_BUSY)
 		task_wake(task);
 	else if (outcome == QP_BLOCKED)
@@ -93,20 +95,7 @@ void qp_send_last_ack(struct soft_qp *qp)
 {
 	if (qp->core.responder.reply_due)
 		shared_window_progress(qp, PROGRESS_BUDGET);
-	gso_queue_delayed_ack();
-}
-
-static bool is_from_qp(u32 qpn, u32 key, u32 number)
-{
-	(void)key;
-	return qpn == number;
-}
-
-RARE void qp_revoke_bursts(struct soft_qp *qp)
-{
-	if (qp->has_sent_bursts && !qp->inherited)
-		bursts_revoke(is_from_qp, qp->core.number);
-	qp->has_sent_bursts = false;
+	link_release_ack(qp->task.worker);
 }
 
 void transport_fail_device(void)
@@ -117,73 +106,6 @@ void transport_fail_device(void)
 	for (size_t at = 0; (qp = key_map_next(&soft_qps, &at));)
 		if (!qp->av.local && *softdev.port.netdev)
 			qp_stop(qp, IBV_EVENT_QP_FATAL);
-}
-
-/* Responder resources are allocated at the first read or atomic, since most QPs never get one. */
-static bool allocate_resources(struct qp *core, const struct packet *packet)
-{
-	if (core->responder.resources || !core->attributes.max_dest_rd_atomic ||
-	    packet->operation <= PACKET_WRITE || packet_is_response(packet))
-		return true;
-	core->responder.resources =
-		calloc(core->attributes.max_dest_rd_atomic, sizeof(struct responder_resource));
-	count(COUNT_UNDELIVERABLE, !core->responder.resources);
-	return core->responder.resources;
-}
-
-static void deliver_to_qp(struct soft_qp *qp, void *context)
-{
-	const struct incoming *in = context;
-
-	if (!allocate_resources(&qp->core, &in->packet))
-		return;
-	/* An RNR wait may be shorter than the lag of softdev.now, so read the clock. */
-	if ((in->packet.syndrome & SYNDROME_KIND) == SYNDROME_RNR)
-		softdev_tick();
-	count(COUNT_BYTES_RECEIVED, link_data_length(&in->packet));
-	if (!qp->xrc_domain || !xrc_relay_takes(qp, in))
-		qp_receive(&qp->core, in, softdev.now);
-	task_wake(&qp->task);
-}
-
-/* Before RTR a QP has no peer to compare with, and the core drops the packet anyway. */
-static bool is_from_peer(const struct soft_qp *qp, const struct link_arrival *arrival)
-{
-	if (qp->core.attributes.state < QP_RTR || qp->core.service == SERVICE_UD)
-		return true;
-	/* An XRC send QP may get responses from any process of the remote XRC domain. */
-	if (arrival->local)
-		return qp->av.local &&
-		       (arrival->slot == SLOT_OF_QPN(qp->core.attributes.dest_qpn) ||
-			!qp->core.receives);
-	return !qp->av.local && !memcmp(arrival->path->source, qp->av.gid, GID_SIZE);
-}
-
-void transport_deliver(const struct link_arrival *arrival, struct incoming *in)
-{
-	const struct packet *packet = &in->packet;
-	struct soft_qp *qp = key_map_get(&soft_qps, packet->dest_qpn);
-	u8 grh[PACKET_GRH_SIZE];
-
-	if (packet->service == SERVICE_UD) {
-		roce_grh(arrival->path, arrival->length + (arrival->has_icrc ? 0 : ROCE_ICRC_SIZE),
-			 grh);
-		in->grh = grh;
-	} else if (packet->operation != PACKET_SEND && !packet_is_response(packet)) {
-		progress_saw_one_sided();
-	}
-	if (in->grh && packet->dest_qpn == PACKET_MULTICAST_QPN) {
-		multicast_deliver(arrival->path->destination, deliver_to_qp, in);
-	} else if (!qp || qp_is_proxy(qp)) {
-		count(COUNT_UNKNOWN_QP, 1);
-	} else if (!is_from_peer(qp, arrival)) {
-		count(COUNT_WRONG_SOURCE, 1);
-		explain("QP %#x: a packet came from another peer than its dgid and dest_qp_num name",
-			qp->core.number);
-	} else {
-		deliver_to_qp(qp, in);
-	}
-	in->grh = NULL;
 }
 
 /* post_send.c has already written the WQE into the slot, which the program cannot reach. */
@@ -257,7 +179,7 @@ static void describe_completion(struct cq_entry *entry, struct soft_qp *qp, cons
 RARE static void complete_in_error(struct soft_qp *qp, struct cqe done, struct cq_entry *entry)
 {
 	int local_error = done.status == WC_RETRY_EXC_ERR && qp->av.local ?
-				  peers_local_error(SLOT_OF_QPN(qp->core.attributes.dest_qpn)) :
+				  link_local_error(qp->task.worker, qp->core.attributes.dest_qpn) :
 				  0;
 
 	if (local_error && entry)
@@ -266,8 +188,6 @@ RARE static void complete_in_error(struct soft_qp *qp, struct cqe done, struct c
 		diagnose_local_error(qp, &done, local_error);
 	else if (explaining)
 		diagnose_completion(qp, &done);
-	if (done.send)
-		qp_revoke_bursts(qp);
 }
 
 void host_complete(struct qp *core, const struct cqe *done)
@@ -288,16 +208,16 @@ void host_complete(struct qp *core, const struct cqe *done)
 	}
 }
 
-void host_event(struct qp *core, enum qp_event event)
+RARE void host_event(struct qp *core, enum qp_event event)
 {
 	qp_raise(SOFT(core), (enum ibv_event_type)event);
 }
 
-void host_report(struct qp *core, enum qp_reason reason, u32 detail)
+RARE void host_report(struct qp *core, enum qp_reason reason, u32 detail)
 {
 	struct soft_qp *qp = SOFT(core);
 
-	count(reason, 1);
+	count(qp->task.worker, reason, 1);
 	if (reason < REASON_WRONG_STATE)
 		return;
 	/* A run of identical drops is explained only once. */
@@ -311,27 +231,8 @@ int host_transmit(struct qp *core, const struct outgoing *out)
 {
 	struct soft_qp *qp = SOFT(core);
 
-	qp->has_sent_bursts |= out->packet.payload_length > core->attributes.mtu;
-	return link_transmit(out->address ? (const struct soft_av *)out->address : &qp->av, core,
-			     out, qp->replies && qp->has_received && progress_is_standing_by());
-}
-
-/* The engine's lock already protects the keys. */
-void host_lock_keys(struct qp *core, bool exclusive)
-{
-	(void)core, (void)exclusive;
-}
-
-/* An exclusive holder may have invalidated or rebound a key that unread bursts depend on. */
-void host_unlock_keys(struct qp *core, bool exclusive)
-{
-	(void)core;
-	if (exclusive)
-		keys_revoke_bursts(0);
-}
-
-struct memory_key *host_find_key(struct qp *core, u32 key)
-{
-	(void)core;
-	return key_map_get(&soft_keys, KEY_INDEX(key));
+	return link_transmit(
+		qp->task.worker, out->address ? (const struct soft_av *)out->address : &qp->av,
+		core, out,
+		qp->replies && qp->has_received && progress_is_standing_by(qp->task.worker));
 }

@@ -63,7 +63,7 @@ static void read_unmap_event(void)
 	    (event.event == UFFD_EVENT_UNMAP || event.event == UFFD_EVENT_REMOVE))
 		stale_mark_event(event.arg.remove.start, event.arg.remove.end,
 				 event.event == UFFD_EVENT_REMOVE);
-	stale_end_events();
+	stale_unlock();
 }
 
 /* The thread closes the descriptor itself, because its own exit may unmap watched memory. */

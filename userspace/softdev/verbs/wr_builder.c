@@ -54,21 +54,21 @@ static int wr_complete(struct ibv_qp_ex *ex)
 	struct soft_qp *qp = qp_of_ex(ex);
 	int error;
 
-	engine_lock();
+	worker_lock(&qp->worker);
 	if (finish_request(qp, qp->builder)) {
 		qp->sends_posted += qp->builder->built;
 		send_start(qp);
 	}
 	error = qp->builder->error;
-	engine_unlock();
+	worker_unlock(qp->task.worker);
 	wr_abort(ex);
 	return error;
 }
 
 static void add(struct ibv_qp_ex *ex, struct ibv_send_wr *wr)
 {
-	ENGINE_LOCKED;
 	struct soft_qp *qp = qp_of_ex(ex);
+	WORKER_LOCKED(qp);
 	struct wr_builder *builder = qp->builder;
 	struct send_wqe *wqe = qp_send_slot(&qp->core, qp->sends_posted + builder->built);
 
@@ -222,7 +222,7 @@ int wr_builder_create(struct soft_qp *qp, u64 operations)
 	if (lacking)
 		return refuse(EOPNOTSUPP, "ibv_create_qp_ex: %s does not have send_ops_flags %#llx",
 			      soft_service_name(qp->core.service), (unsigned long long)lacking);
-	qp->builder = malloc(sizeof(*qp->builder));
+	qp->builder = alloc_cache_lines(sizeof(*qp->builder));
 	if (!qp->builder)
 		return ENOMEM;
 	*qp->builder =

@@ -10,13 +10,13 @@
  * RELAY_END      The receive QP was reset or destroyed, so the proxy is freed.
  *
  * One packet is relayed at a time. Later packets wait in order, even those for a local SRQ. If no
- * result comes within RESULT_TIMEOUT_NS, the QP moves to the error state. A proxy is in soft_qps
- * under the receive QP's number, and has no handle. All of this runs under the engine's lock.
+ * result comes within RESULT_TIMEOUT_NS, the QP moves to the error state. A proxy is in
+ * soft_xrc_proxies under the receive QP's number, and has no handle. All of this runs under the
+ * lock of worker 0, whose group has every XRC receive QP and SRQ.
  */
 #include "userspace/softdev/verbs/xrc_relay.h"
 
 #include "core/transport/inbound.h"
-#include "userspace/softdev/link/shm/peers.h"
 
 #include <stdlib.h>
 
@@ -59,6 +59,8 @@ struct xrc_relay {
 	bool owes_result;
 };
 
+struct key_map soft_xrc_proxies;
+
 static struct relay_message make_message(const struct soft_qp *qp, int kind)
 {
 	const struct responder *responder = &qp->core.responder;
@@ -97,7 +99,7 @@ static bool is_foreign(const struct soft_qp *qp, const struct packet *packet)
 	return qp->xrc_domain->file >= 0 && SLOT_OF_QPN(packet->srq_number) != softdev.slot;
 }
 
-bool xrc_relay_takes(struct soft_qp *qp, const struct incoming *in)
+RARE bool xrc_relay_takes(struct soft_qp *qp, const struct incoming *in)
 {
 	const struct packet *packet = &in->packet;
 	struct waiting_packet *waiting;
@@ -112,7 +114,7 @@ bool xrc_relay_takes(struct soft_qp *qp, const struct incoming *in)
 			  malloc(sizeof(*waiting) + packet->payload_length) :
 			  NULL;
 	if (!waiting) {
-		count(COUNT_UNDELIVERABLE, 1);
+		count(qp->task.worker, COUNT_UNDELIVERABLE, 1);
 		return true;
 	}
 	waiting->packet = *packet;
@@ -134,12 +136,12 @@ static int relay_request(struct soft_qp *qp, const struct waiting_packet *waitin
 	message.av = qp->av;
 	memcpy(message.source, softdev.port.gids[qp->av.source_index].raw, GID_SIZE);
 	message.packet = waiting->packet;
-	error = peers_send_xrc_relay(slot, &message, sizeof(message), waiting->payload,
-				     waiting->packet.payload_length);
+	error = link_send_xrc_relay(&workers[0], slot, &message, sizeof(message), waiting->payload,
+				    waiting->packet.payload_length);
 	if (error)
 		return error;
 	qp->relay->has_proxy[slot] = true;
-	qp->relay->result_deadline = softdev.now + RESULT_TIMEOUT_NS;
+	qp->relay->result_deadline = qp->task.worker->now + RESULT_TIMEOUT_NS;
 	return 0;
 }
 
@@ -151,7 +153,7 @@ static bool owes_responses(const struct soft_qp *qp)
 /* A packet that cannot be relayed goes to our own QP, which refuses it for its unknown SRQ. */
 static void run_receiver(struct soft_qp *qp, struct xrc_relay *relay)
 {
-	if (relay->result_deadline && softdev.now >= relay->result_deadline)
+	if (relay->result_deadline && qp->task.worker->now >= relay->result_deadline)
 		qp_stop(qp, IBV_EVENT_QP_FATAL);
 	while (relay->waiting_count && !relay->result_deadline && qp_is_receiving(&qp->core) &&
 	       !owes_responses(qp)) {
@@ -165,7 +167,7 @@ static void run_receiver(struct soft_qp *qp, struct xrc_relay *relay)
 			return;
 		}
 		if (error) {
-			qp_receive(&qp->core, &in, softdev.now);
+			qp_receive(&qp->core, &in, qp->task.worker->now);
 			task_wake(&qp->task);
 		}
 		free(list_pop(&relay->waiting));
@@ -186,8 +188,8 @@ void xrc_relay_run(struct soft_qp *qp)
 	if (!qp->relay->owes_result || (qp_is_receiving(&qp->core) && owes_responses(qp)))
 		return;
 	message = make_message(qp, RELAY_RESULT);
-	qp->relay->owes_result = peers_send_xrc_relay(SLOT_OF_QPN(message.qpn), &message,
-						      sizeof(message), NULL, 0) == -EAGAIN;
+	qp->relay->owes_result = link_send_xrc_relay(&workers[0], SLOT_OF_QPN(message.qpn),
+						     &message, sizeof(message), NULL, 0) == -EAGAIN;
 	if (qp->relay->owes_result)
 		task_block(&qp->task);
 }
@@ -201,7 +203,7 @@ void xrc_relay_end(struct soft_qp *qp)
 	message = make_message(qp, RELAY_END);
 	for (u32 slot = SLOT_FIRST; slot < SLOT_LIMIT && softdev.started && !qp->inherited; slot++)
 		if (qp->relay->has_proxy[slot])
-			peers_send_xrc_relay(slot, &message, sizeof(message), NULL, 0);
+			link_send_xrc_relay(&workers[0], slot, &message, sizeof(message), NULL, 0);
 	for (struct list *link; (link = list_pop(&qp->relay->waiting));)
 		free(link);
 	free(qp->relay);
@@ -211,7 +213,7 @@ void xrc_relay_end(struct soft_qp *qp)
 static void free_proxy(struct soft_qp *qp)
 {
 	inbound_reset(&qp->core);
-	key_map_remove(&soft_qps, qp->core.number);
+	key_map_remove(&soft_xrc_proxies, qp->core.number);
 	task_destroy(&qp->task);
 	free(qp->core.responder.resources);
 	free(qp->relay);
@@ -223,8 +225,8 @@ void xrc_relay_close_domain(const struct xrc_domain *domain)
 	struct soft_qp *qp;
 
 	/* Removing an entry may move another into its position, so we visit that position again. */
-	for (size_t at = 0; (qp = key_map_next(&soft_qps, &at));) {
-		if (qp_is_proxy(qp) && qp->xrc_domain == domain) {
+	for (size_t at = 0; (qp = key_map_next(&soft_xrc_proxies, &at));) {
+		if (!domain || qp->xrc_domain == domain) {
 			free_proxy(qp);
 			at--;
 		}
@@ -242,7 +244,7 @@ static struct soft_qp *new_proxy(const struct relay_message *message)
 	    (!message->av.local && (source_index < 0 || !*softdev.port.netdev)))
 		return NULL;
 	qp = calloc(1, sizeof(*qp));
-	if (!qp || task_init(&qp->task, qp_run)) {
+	if (!qp || task_init(&qp->task, &workers[0], qp_run)) {
 		free(qp);
 		return NULL;
 	}
@@ -255,7 +257,7 @@ static struct soft_qp *new_proxy(const struct relay_message *message)
 	qp->av.source_index = source_index < 0 ? 0 : source_index;
 	list_init(&qp->handles);
 	if (qp->core.responder.resources && qp->relay &&
-	    !key_map_try_put(&soft_qps, message->qpn, qp))
+	    !key_map_try_put(&soft_xrc_proxies, message->qpn, qp))
 		return qp;
 	free_proxy(qp);
 	return NULL;
@@ -273,30 +275,31 @@ static void execute_request(struct soft_qp *qp, struct relay_message *message, c
 			message->qpn, message->packet.srq_number);
 		message->kind = RELAY_RESULT;
 		message->failed = true;
-		peers_send_xrc_relay(slot, message, sizeof(*message), NULL, 0);
+		link_send_xrc_relay(&workers[0], slot, message, sizeof(*message), NULL, 0);
 		return;
 	}
 	copy_sequence_state(qp, message);
 	qp->core.attributes.access = message->attributes.access;
-	qp_receive(&qp->core, &in, softdev.now);
+	qp_receive(&qp->core, &in, qp->task.worker->now);
 	qp->relay->owes_result = true;
 	task_wake(&qp->task);
 }
 
-void xrc_relay_receive(u32 slot, const u8 *bytes, u32 length)
+RARE void xrc_relay_receive(const struct worker *worker, u32 slot, const u8 *bytes, u32 length)
 {
 	struct soft_qp *qp;
 	struct relay_message message;
 
-	if (length < sizeof(message))
+	if (worker->index || length < sizeof(message))
 		return;
 	memcpy(&message, bytes, sizeof(message));
 	if (SLOT_OF_QPN(message.qpn) != (message.kind == RELAY_RESULT ? softdev.slot : slot) ||
 	    slot == softdev.slot)
 		return;
-	qp = key_map_get(&soft_qps, message.qpn);
+	qp = key_map_get(message.kind == RELAY_RESULT ? &soft_qps : &soft_xrc_proxies, message.qpn);
 	if (message.kind == RELAY_RESULT) {
-		if (!qp || !qp->relay || qp->relay->connection != message.connection)
+		if (!qp || !qp->xrc_domain || !qp->relay ||
+		    qp->relay->connection != message.connection)
 			return;
 		qp->relay->result_deadline = 0;
 		copy_sequence_state(qp, &message);

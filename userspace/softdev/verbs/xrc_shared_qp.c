@@ -83,7 +83,7 @@ static void drop_users(void)
 static int admit_user(struct qp_user *user, const struct qp_call *call, int *events)
 {
 	struct soft_qp *qp = key_map_get(&soft_qps, call->number);
-	struct xrc_domain *domain = qp && !qp_is_proxy(qp) ? qp->xrc_domain : NULL;
+	struct xrc_domain *domain = qp ? qp->xrc_domain : NULL;
 
 	if (call->kind != CALL_OPEN || !domain || domain->file < 0 ||
 	    domain->device != call->device || domain->inode != call->inode)
@@ -170,9 +170,9 @@ void qp_user_serve(int calls)
 		return;
 	}
 	softdev_add_hooks(&shared_qp_hooks);
-	user->calls = (struct fd_watch){ calls, serve_user };
+	user->calls = (struct fd_watch){ calls, serve_user, NULL };
 	list_append(&qp_users, &user->link);
-	if (watch_add(&user->calls))
+	if (watch_add(control_worker, &user->calls))
 		drop_user(user);
 }
 
@@ -216,7 +216,7 @@ static void read_remote_event(struct fd_watch *watch)
 
 static int reach_owner(struct remote_qp *remote, u32 slot)
 {
-	struct soft_hello hello = { SOFT_HELLO_QP_USER, softdev.slot, 0 };
+	struct soft_hello hello = { SOFT_HELLO_QP_USER, softdev.slot, 0, 0, 0 };
 	int theirs = rendezvous_pair(&remote->calls), fd, error;
 
 	if (theirs < 0)
@@ -257,7 +257,7 @@ struct remote_qp *remote_qp_open(u32 number, const struct xrc_domain *domain)
 		return NULL;
 	*remote = (struct remote_qp){ .calling = PTHREAD_MUTEX_INITIALIZER,
 				      .calls = -1,
-				      .events = { -1, read_remote_event } };
+				      .events = { -1, read_remote_event, NULL } };
 	list_init(&remote->link);
 	error = open_at_owner(remote, &call);
 	if (!error)
@@ -275,7 +275,7 @@ int remote_qp_attach(struct remote_qp *remote, struct soft_qp *qp)
 	softdev_add_hooks(&shared_qp_hooks);
 	list_append(&remote_qps, &remote->link);
 	remote->qp = qp;
-	return watch_add(&remote->events);
+	return watch_add(control_worker, &remote->events);
 }
 
 void remote_qp_free(struct remote_qp *remote)

@@ -4,7 +4,7 @@
 #include "userspace/lib/softdev/rendezvous.h"
 #include "userspace/lib/util/paths.h"
 #include "userspace/softdev/base/log.h"
-#include "userspace/softdev/link/common/frame.h"
+#include "userspace/softdev/base/watch.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -24,7 +24,7 @@ struct broker_hooks broker_hooks;
 static void read_deliveries(struct fd_watch *watch);
 
 static int requests = -1;
-static struct fd_watch deliveries = { -1, read_deliveries };
+static struct fd_watch deliveries = { -1, read_deliveries, NULL };
 
 /* The broker forks and its first process exits, so the program never sees it as a child. */
 static int spawn(int listener)
@@ -91,7 +91,7 @@ static int exchange(int fd, struct broker_message *message, int passed, int *rec
 		if (waited == BROKER_TIMEOUT_MS)
 			return -ETIMEDOUT;
 		if (message->request != BROKER_SCRATCH)
-			link_callbacks.progress_while_waiting();
+			broker_hooks.progress_while_waiting();
 	}
 	return rendezvous_receive(fd, message, sizeof(*message), received_fd);
 }
@@ -146,7 +146,7 @@ static int say_hello(void)
 		return theirs;
 	requests = broker_call_standalone(&hello, theirs);
 	close(theirs);
-	error = requests < 0 ? requests : watch_add(&deliveries);
+	error = requests < 0 ? requests : watch_add(control_worker, &deliveries);
 	if (error)
 		broker_close();
 	return error;
@@ -162,7 +162,7 @@ static void recover(void)
 	recovering = true;
 	explain("tussah-broker has gone; starting another");
 	if (say_hello()) {
-		link_callbacks.fail_device();
+		broker_hooks.fail_device();
 	} else {
 		if (broker_hooks.restore_sockets)
 			broker_hooks.restore_sockets();

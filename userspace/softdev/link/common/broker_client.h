@@ -9,7 +9,11 @@
 
 #include "userspace/softdev/link/common/broker_protocol.h"
 
+/* The layers above set these. Each runs under the engine's lock. */
 struct broker_hooks {
+	void (*progress_while_waiting)(void);
+	/* The broker or a UDP socket is lost for good. */
+	void (*fail_device)(void);
 	void (*deliver)(const struct cm_frame *frame);
 	/* After a restart, these two tell the new broker what the old one knew, in this order. */
 	void (*restore_sockets)(void);

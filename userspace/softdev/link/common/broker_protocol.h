@@ -14,7 +14,7 @@
 enum broker_request {
 	/* The broker replies to these with the same message, with `status` filled in. */
 	BROKER_HELLO,	   /* passes the socket on which the client will receive BROKER_FRAME */
-	BROKER_GET_SOCKET, /* the reply passes this slot's UDP socket for an address */
+	BROKER_GET_SOCKET, /* the reply passes worker `id`'s UDP socket for an address */
 	BROKER_CLAIM,	   /* claims a CM port, or changes the claim with this ID */
 	/* Names a directory to remove when the client exits; passes its parent. */
 	BROKER_SCRATCH,
@@ -25,7 +25,7 @@ enum broker_request {
 	/* Stores the CM message to send for connection `id` if the client dies. */
 	BROKER_SET_TEARDOWN,
 	BROKER_CLEAR_TEARDOWN,
-	BROKER_DELAYED_ACK, /* passes a memfd that holds a struct delayed_ack */
+	BROKER_DELAYED_ACK, /* passes a memfd that holds worker `id`'s struct delayed_ack */
 };
 
 /* The ACK that a client is delaying. If the client dies or calls exec, the broker sends it. */

@@ -9,7 +9,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-u32 capture_id;
+_Atomic u32 capture_id;
 static int capture_fd = -1;
 
 bool capture_open(const char *path)

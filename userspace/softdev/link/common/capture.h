@@ -9,7 +9,7 @@
  * Identifies the capture file, or is 0 if there is none. A receiver does not write a local frame
  * again if its sender has the same ID.
  */
-extern u32 capture_id;
+extern _Atomic u32 capture_id;
 
 /* `path` may be NULL. Logs why it returns false. */
 bool capture_open(const char *path);

@@ -26,23 +26,10 @@ enum ring_reader_state {
 	RING_POLLING, /* the reader will look again after it stops polling; no fence is needed */
 };
 
-/* What the reader accepts. Each value includes those before it. */
-enum ring_accepts {
-	RING_ACCEPTS_PACKETS,
-	RING_ACCEPTS_BURSTS,
-	RING_ACCEPTS_CROSS_MEMORY,
-};
-
 struct ring {
 	_Alignas(RING_LINE) _Atomic u32 consumed;
 	_Alignas(RING_LINE) _Atomic u32 reader_state;
-	_Atomic u32 accepts;
-	/*
-	 * The address and the value of a word in the writer's own memory. Each cross-memory copy
-	 * reads that word too, which proves that the PID still names the writer.
-	 */
-	_Alignas(RING_LINE) u64 cookie_address;
-	u64 cookie;
+	_Atomic u32 accepts_all_forms; /* set by the reader; see enum frame_form */
 	_Alignas(RING_LINE) u8 bytes[RING_SIZE];
 };
 
@@ -51,11 +38,11 @@ enum record_flag {
 	RECORD_HALF_LINE = 1 << 1, /* the next record may start in the middle of a cache line */
 	RECORD_HAS_PATH = 1 << 2,
 	RECORD_HAS_ICRC = 1 << 3,
-	RECORD_XRC_RELAY = 1 << 4,
-	RECORD_BURST = 1 << 5,
-	RECORD_FAST_PATH = 1 << 6,
-	RECORD_STREAM = 1 << 7, /* more records follow, so throughput matters more than latency */
+	RECORD_STREAM = 1 << 4, /* more records follow, so throughput matters more than latency */
 };
+
+/* The bits from here up hold an enum frame_form. */
+#define RECORD_FORM_SHIFT 8
 
 struct record_shape {
 	u16 length; /* of the body */

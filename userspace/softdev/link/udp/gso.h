@@ -10,27 +10,26 @@
 #include "userspace/softdev/link/common/frame.h"
 
 /* Returns 0 or -ENOMEM. */
-int gso_open(void);
+int gso_open(struct worker *worker);
 /* Drops all that is queued, and closes the sending sockets. They are opened again when needed. */
-void gso_reset(void);
-void gso_close(void);
+void gso_reset(struct worker *worker);
+void gso_close(struct worker *worker);
 
-/* Returns room for a frame of any size, which gso_commit() then queues. */
-u8 *gso_reserve(const struct link_envelope *envelope);
-/* Also appends the ICRC, which depends on the frame's index in its batch. */
-void gso_commit(const struct link_envelope *envelope, u32 length);
-/* Builds and queues a packet, and computes its ICRC during the copy. Returns 0 or -EFAULT. */
-int gso_transmit(const struct link_envelope *envelope, struct qp *qp, const struct outgoing *out);
-void gso_flush(void);
+/* These are operations of struct link_ops. The ICRC depends on the frame's index in its batch. */
+int gso_reserve(struct worker *worker, const struct link_envelope *envelope, u32 length,
+		u8 **frame);
+void gso_commit(struct worker *worker, const struct link_envelope *envelope, u32 length);
+void gso_flush(struct worker *worker);
 
-/* Shares with the broker the memory in which a delayed ACK is kept. */
-void gso_share_delayed_ack(void);
+/* Shares with the broker the memory in which the worker keeps a delayed ACK. */
+void gso_share_delayed_ack(struct worker *worker);
 /*
  * Delays an ACK so that it leaves with the next frame, because a system call of its own would
  * double a round trip. Returns false if no broker would send it should this process die.
  */
-bool gso_delay_ack(const struct link_envelope *envelope, const struct packet *ack);
+bool gso_delay_ack(struct worker *worker, const struct link_envelope *envelope,
+		   const struct packet *ack);
 /* Queues the delayed ACK, if there is one. */
-void gso_queue_delayed_ack(void);
+void gso_queue_delayed_ack(struct worker *worker);
 
 #endif

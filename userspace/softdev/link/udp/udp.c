@@ -15,7 +15,6 @@
  */
 #define RECEIVE_SLOTS 4
 #define GRO_BATCH_SIZE 65536
-#define CATCH_UP_BATCHES 64
 /* Without GRO, the rest of a receive buffer goes to the kernel's overhead for each packet. */
 #define USABLE_TENTHS 3
 #define RETRY_US 10000
@@ -25,91 +24,130 @@
 
 struct udp_socket {
 	struct fd_watch watch;
-	u8 gid[GID_SIZE]; /* the address that it is bound to */
-	struct list link; /* on `groups` or `spare_groups`, for a multicast socket */
+	u8 gid[GID_SIZE];     /* the address that it is bound to */
+	struct list link;     /* on `groups`, for a multicast socket */
+	struct list readable; /* on that list while it may hold a datagram */
 };
 
-struct rx_buffers {
+struct udp_receiver {
+	/* Indexed like the GID table. An address that is listed twice has only its first socket. */
+	struct udp_socket sockets[SOFT_PORT_MAX_GIDS];
+	/* The last socket that had a datagram stays here, so that polling it needs no epoll_wait().
+	 */
+	struct list readable;
+	bool had_some, is_in_batch;
+
+	/* What the last recvmmsg() gave, and how far receive_frame() has got in it. */
+	u32 datagram_count, next_datagram;
+	u32 left, frame_size;
+	const u8 *next_frame;
+	u16 ip_id;
+	struct roce_path path;
 	struct mmsghdr headers[RECEIVE_SLOTS];
 	struct datagram datagrams[RECEIVE_SLOTS];
 	u8 frames[RECEIVE_SLOTS][GRO_BATCH_SIZE];
 };
 
-/*
- * Indexed like the GID table. An address that is listed twice has a socket only at its first index.
- */
-static struct udp_socket sockets[SOFT_PORT_MAX_GIDS];
-static u32 socket_count;
-/*
- * A group that we leave is kept for reuse rather than freed, since its epoll event may be pending.
- */
-static struct list groups = LIST_EMPTY(groups), spare_groups = LIST_EMPTY(spare_groups);
-static struct rx_buffers *in;
-static const struct udp_socket *last_active;
+static struct list groups = LIST_EMPTY(groups);
 static u32 capacity;
 
-static void receive_gro_batch(const struct udp_socket *socket, u32 index)
+/*
+ * Reads the readable sockets in turn. After an empty poll we ask for one datagram, since looking
+ * for a second would delay the first.
+ */
+static void read_a_socket(struct udp_receiver *rx, bool polling)
 {
-	struct msghdr *header = &in->headers[index].msg_hdr;
-	u32 left = in->headers[index].msg_len, frame_size;
-	struct roce_path path;
-	struct link_arrival arrival = { .path = &path,
-					.has_icrc = true,
-					.frame = in->frames[index] };
+	u32 wanted = rx->had_some || !polling ? RECEIVE_SLOTS : 1;
+	int received = 0;
 
-	memcpy(path.destination, socket->gid, GID_SIZE);
-	frame_size = datagram_origin(header, &path) ?: left;
-	datagram_expect(&in->datagrams[index], header);
-	if (!softdev_accepts_udp_from(path.source)) {
-		count(COUNT_WRONG_SOURCE, 1);
-		return;
+	for (struct list *link; received <= 0 && (link = list_pop(&rx->readable));) {
+		struct udp_socket *socket = container_of(link, struct udp_socket, readable);
+		bool was_last = list_is_empty(&rx->readable);
+
+		received = recvmmsg(socket->watch.fd, rx->headers, wanted, MSG_DONTWAIT, NULL);
+		memcpy(rx->path.destination, socket->gid, GID_SIZE);
+		if (received > 0 || was_last)
+			list_append(&rx->readable, link);
+		if (was_last)
+			break;
 	}
-	do {
-		arrival.length = min_u32(left, frame_size);
-		link_receive(&arrival);
-		arrival.frame += arrival.length;
-		arrival.ip_id++;
-		left -= arrival.length;
-	} while (left);
+	rx->had_some = received > 0;
+	rx->datagram_count = rx->had_some ? received : 0;
+	rx->next_datagram = 0;
 }
 
-static bool receive_up_to(const struct udp_socket *socket, u32 batches)
+/* Moves on to the next datagram, which may be a GRO batch. Returns false if there is none. */
+static bool take_datagram(struct worker *worker, struct udp_receiver *rx)
 {
-	int received = recvmmsg(socket->watch.fd, in->headers, batches, MSG_DONTWAIT, NULL);
+	while (rx->next_datagram < rx->datagram_count) {
+		u32 index = rx->next_datagram++;
+		struct msghdr *header = &rx->headers[index].msg_hdr;
 
-	for (int i = 0; i < received; i++)
-		receive_gro_batch(socket, i);
-	return received > 0;
+		rx->left = rx->headers[index].msg_len;
+		rx->frame_size = datagram_origin(header, &rx->path) ?: rx->left;
+		rx->next_frame = rx->frames[index];
+		rx->ip_id = 0;
+		datagram_expect(&rx->datagrams[index], header);
+		if (softdev_accepts_udp_from(rx->path.source))
+			return true;
+		count(worker, COUNT_WRONG_SOURCE, 1);
+	}
+	rx->left = 0;
+	return false;
 }
 
-static void receive(struct fd_watch *watch)
+static bool receive_frame(struct worker *worker, bool polling, struct link_arrival *arrival)
 {
-	last_active = container_of(watch, struct udp_socket, watch);
-	receive_up_to(last_active, RECEIVE_SLOTS);
+	struct udp_receiver *rx = worker->udp;
+
+	if (!rx->is_in_batch)
+		read_a_socket(rx, polling);
+	rx->is_in_batch = rx->left || take_datagram(worker, rx);
+	if (!rx->is_in_batch)
+		return false;
+	*arrival = (struct link_arrival){
+		.path = &rx->path,
+		.frame = rx->next_frame,
+		.length = min_u32(rx->left, rx->frame_size),
+		.ip_id = rx->ip_id++,
+		.has_icrc = true,
+	};
+	rx->next_frame += arrival->length;
+	rx->left -= arrival->length;
+	return true;
 }
 
-/* After an empty poll we ask for one datagram, since looking for a second would delay the first. */
-bool udp_receive_last_active(void)
+bool udp_is_in_batch(const struct worker *worker)
 {
-	static bool had_some;
-
-	had_some = last_active && last_active->watch.fd >= 0 &&
-		   receive_up_to(last_active, had_some ? RECEIVE_SLOTS : 1);
-	return had_some;
+	return worker->udp && worker->udp->is_in_batch;
 }
 
-void udp_receive_all(void)
+static void mark_readable(struct fd_watch *watch)
 {
-	for (u32 i = 0; i < socket_count; i++)
-		for (u32 batch = 0; batch < CATCH_UP_BATCHES && sockets[i].watch.fd >= 0 &&
-				    receive_up_to(&sockets[i], RECEIVE_SLOTS);
-		     batch++)
-			;
+	struct udp_socket *socket = container_of(watch, struct udp_socket, watch);
+
+	if (list_is_empty(&socket->readable))
+		list_append(&watch->worker->udp->readable, &socket->readable);
 }
 
-int udp_socket(u32 gid_index)
+static void init_socket(struct udp_socket *socket, int fd, const u8 gid[GID_SIZE])
 {
-	return sockets[gid_index].watch.fd;
+	socket->watch = (struct fd_watch){ fd, mark_readable, NULL };
+	memcpy(socket->gid, gid, GID_SIZE);
+	list_init(&socket->readable);
+}
+
+static void close_socket(struct udp_socket *socket)
+{
+	watch_close(&socket->watch);
+	list_remove(&socket->readable);
+}
+
+int udp_socket(const struct worker *worker, u32 gid_index)
+{
+	int own = worker->udp->sockets[gid_index].watch.fd;
+
+	return own >= 0 ? own : workers[0].udp->sockets[gid_index].watch.fd;
 }
 
 u32 udp_capacity(void)
@@ -117,30 +155,34 @@ u32 udp_capacity(void)
 	return capacity;
 }
 
-static int start_using(struct fd_watch *watch)
+static int start_using(struct worker *worker, struct fd_watch *watch)
 {
 	int size = 0;
 
 	getsockopt(watch->fd, SOL_SOCKET, SO_RCVBUF, &size, &(socklen_t){ sizeof(size) });
 	capacity = size / 10 * USABLE_TENTHS;
 	datagram_enable_gro(watch->fd);
-	return watch_add(watch);
+	return watch_add(worker, watch);
 }
 
-static int get_socket(u32 index, u32 tries)
+/* If the broker has no socket to spare for a worker, worker 0 gets its packets and forwards them.
+ */
+static int get_socket(struct worker *worker, u32 index, u32 tries)
 {
 	const struct softdev_gid *gid = &softdev.port.gids[index];
-	struct broker_message request = { .request = BROKER_GET_SOCKET };
-	int error;
+	struct broker_message request = { .request = BROKER_GET_SOCKET, .id = worker->index };
+	struct fd_watch *watch = &worker->udp->sockets[index].watch;
+	int error, fd = -1;
 
 	memcpy(request.address.gid, gid->raw, GID_SIZE);
 	request.address.ifindex = gid->ifindex;
-	while ((error = broker_call(&request, &sockets[index].watch.fd)) == -EADDRINUSE &&
-	       tries--) {
-		link_callbacks.progress_while_waiting();
+	while ((error = broker_call(&request, &fd)) == -EADDRINUSE && tries--) {
+		broker_hooks.progress_while_waiting();
 		usleep(RETRY_US);
 	}
-	if (!error && sockets[index].watch.fd < 0)
+	if (error == -ENOSPC && worker->index)
+		return 0;
+	if (!error && fd < 0)
 		error = -EMFILE;
 	if (error == -EADDRINUSE)
 		log_error(
@@ -149,80 +191,105 @@ static int get_socket(u32 index, u32 tries)
 	else if (error)
 		log_error("cannot bind UDP port %d on %s: %s", ROCE_PORT, gid_format(gid->raw).text,
 			  strerror(-error));
-	return error ? error : start_using(&sockets[index].watch);
+	if (error)
+		return error;
+	/* A new broker may have been started during the call, and have given us a socket too. */
+	close_socket(&worker->udp->sockets[index]);
+	watch->fd = fd;
+	return start_using(worker, watch);
 }
 
-static int get_all_sockets(u32 tries)
+/* The control worker only sends. */
+static int get_all_sockets(struct worker *worker, u32 tries)
 {
 	int error = 0;
 
-	for (u32 i = 0; i < socket_count && !error; i++)
-		if (soft_port_find_gid(&softdev.port, sockets[i].gid) == (int)i)
-			error = get_socket(i, tries);
+	for (u32 i = 0; i < softdev.port.gid_count && !error && worker != control_worker; i++)
+		if (soft_port_find_gid(&softdev.port, softdev.port.gids[i].raw) == (int)i)
+			error = get_socket(worker, i, tries);
 	return error;
 }
 
-static void close_sockets(void)
+static void close_sockets(struct worker *worker)
 {
-	gso_reset();
-	for (u32 i = 0; i < socket_count; i++)
-		watch_close(&sockets[i].watch);
+	for (u32 i = 0; i < softdev.port.gid_count; i++)
+		close_socket(&worker->udp->sockets[i]);
+}
+
+static void restart_sender(struct worker *worker)
+{
+	gso_reset(worker);
+	if (worker != control_worker)
+		gso_share_delayed_ack(worker);
 }
 
 /* A new broker cannot steer the old SO_REUSEPORT group, so every process moves to a new one. */
 static void move_to_new_broker(void)
 {
-	close_sockets();
-	if (get_all_sockets(RECOVERY_TRIES))
-		link_callbacks.fail_device();
+	u32 open_workers = 0;
+	int error = 0;
+
+	for_each_worker(worker, (2u << MAX_WORKERS) - 1)
+		open_workers |= worker->udp ? worker_bit(worker) : 0;
+	for_each_worker(worker, open_workers) {
+		gso_reset(worker);
+		close_sockets(worker);
+	}
+	for_each_worker(worker, open_workers)
+		error = error ?: get_all_sockets(worker, RECOVERY_TRIES);
+	if (error)
+		broker_hooks.fail_device();
 	/* Packets that were sent during the wait may have cached a socket that was closed. */
-	gso_reset();
-	gso_share_delayed_ack();
+	for_each_worker(worker, open_workers)
+		restart_sender(worker);
 }
 
-int udp_open(void)
+static int open_udp(struct worker *worker)
 {
+	struct udp_receiver *rx = gso_open(worker) ? NULL : calloc(1, sizeof(*rx));
 	int error;
 
-	if (!in)
-		in = malloc(sizeof(*in));
-	if (!in || gso_open())
+	if (!rx)
 		return -ENOMEM;
+	list_init(&rx->readable);
 	for (u32 i = 0; i < RECEIVE_SLOTS; i++) {
-		in->datagrams[i].data = (struct iovec){ in->frames[i], sizeof(in->frames[i]) };
-		datagram_expect(&in->datagrams[i], &in->headers[i].msg_hdr);
+		rx->datagrams[i].data = (struct iovec){ rx->frames[i], sizeof(rx->frames[i]) };
+		datagram_expect(&rx->datagrams[i], &rx->headers[i].msg_hdr);
 	}
-	for (socket_count = 0; socket_count < softdev.port.gid_count; socket_count++) {
-		sockets[socket_count].watch = (struct fd_watch){ -1, receive };
-		memcpy(sockets[socket_count].gid, softdev.port.gids[socket_count].raw, GID_SIZE);
-	}
-	error = get_all_sockets(FIRST_TRIES);
+	for (u32 i = 0; i < softdev.port.gid_count; i++)
+		init_socket(&rx->sockets[i], -1, softdev.port.gids[i].raw);
+	worker->udp = rx;
+	error = get_all_sockets(worker, FIRST_TRIES);
 	broker_hooks.restore_sockets = move_to_new_broker;
-	gso_share_delayed_ack();
+	restart_sender(worker);
 	return error;
 }
 
 static void drop_group(struct udp_socket *group)
 {
-	watch_close(&group->watch);
+	close_socket(group);
 	list_remove(&group->link);
-	list_append(&spare_groups, &group->link);
+	free(group);
 }
 
-void udp_close(void)
+static void close_udp(struct worker *worker)
 {
-	close_sockets();
-	socket_count = 0;
-	broker_hooks.restore_sockets = NULL;
-	list_for_each(link, &groups)
-		drop_group(container_of(link, struct udp_socket, link));
-	for (struct list *link; (link = list_pop(&spare_groups));)
-		free(container_of(link, struct udp_socket, link));
-	last_active = NULL;
-	gso_close();
-	free(in);
-	in = NULL;
+	gso_close(worker);
+	if (!worker->udp)
+		return;
+	close_sockets(worker);
+	if (!worker->index) {
+		broker_hooks.restore_sockets = NULL;
+		list_for_each(link, &groups)
+			drop_group(container_of(link, struct udp_socket, link));
+	}
+	free(worker->udp);
+	worker->udp = NULL;
 }
+
+const struct link_ops udp_link = {
+	open_udp, close_udp, gso_reserve, gso_commit, gso_flush, receive_frame,
+};
 
 static int subscribe(int fd, const u8 group[GID_SIZE], u32 ifindex)
 {
@@ -242,20 +309,17 @@ static int subscribe(int fd, const u8 group[GID_SIZE], u32 ifindex)
 
 int udp_join(const u8 gid[GID_SIZE])
 {
-	struct list *spare = list_pop(&spare_groups);
-	struct udp_socket *group =
-		spare ? container_of(spare, struct udp_socket, link) : malloc(sizeof(*group));
+	struct udp_socket *group = malloc(sizeof(*group));
 	u32 ifindex = softdev.port.gids[0].ifindex;
 	int error;
 
 	if (!group)
 		return -ENOMEM;
-	group->watch = (struct fd_watch){ datagram_socket(gid, ifindex), receive };
-	memcpy(group->gid, gid, GID_SIZE);
+	init_socket(group, datagram_socket(gid, ifindex), gid);
 	list_append(&groups, &group->link);
 	error = group->watch.fd < 0 ? group->watch.fd : subscribe(group->watch.fd, gid, ifindex);
 	if (!error)
-		error = watch_add(&group->watch);
+		error = watch_add(&workers[0], &group->watch);
 	if (error)
 		drop_group(group);
 	return error;

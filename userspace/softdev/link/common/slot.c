@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "userspace/softdev/link/common/slot.h"
+
+#include "userspace/softdev/base/log.h"
+#include "userspace/softdev/base/schedule.h"
+
+#include <poll.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Every UD send asks which link its receiver has, so we cache the result for this long. */
+#define UDP_FLAG_CACHE_NS 10000000
+#define FULL_PAUSE_NS 100000000
+
+#define NO_DESCRIPTOR "each peer process needs a file descriptor, and none is left; see `ulimit -n`"
+
+/* A connection whose hello has not come yet, or one that slot_watch() has made. */
+struct slot_connection {
+	struct fd_watch socket;
+	struct list link;
+	u32 watched_slot;
+	void (*died)(u32 slot);
+};
+
+static void accept_callers(struct fd_watch *watch);
+
+static struct fd_watch listener = { -1, accept_callers, NULL };
+static struct list connections = LIST_EMPTY(connections);
+static struct task listen_again;
+static hello_handler *handle_hello;
+static int udp_name_fd = -1, accept_error;
+static u32 callers_so_far = 1;
+
+bool slot_is_local_error(int error)
+{
+	if (error == EMFILE || error == ENFILE)
+		log_error_once(NO_DESCRIPTOR);
+	else if (error == ENOMEM || error == ENOBUFS)
+		log_error_once("there is no memory for a link to a peer process");
+	else
+		return false;
+	return true;
+}
+
+int slot_accept_error(void)
+{
+	return accept_error;
+}
+
+static void remove_connection(struct slot_connection *connection)
+{
+	watch_close(&connection->socket);
+	list_remove(&connection->link);
+	free(connection);
+}
+
+/* Takes ownership of `fd`, and closes it on a failure. */
+static struct slot_connection *add_connection(int fd, void (*ready)(struct fd_watch *watch))
+{
+	struct slot_connection *connection = calloc(1, sizeof(*connection));
+
+	if (!connection) {
+		close(fd);
+		return NULL;
+	}
+	connection->socket = (struct fd_watch){ fd, ready, NULL };
+	list_append(&connections, &connection->link);
+	if (!watch_add(control_worker, &connection->socket))
+		return connection;
+	remove_connection(connection);
+	return NULL;
+}
+
+/* Root may ask for a report, and do nothing else. */
+static bool may_ask(int socket, const struct soft_hello *hello)
+{
+	uid_t caller;
+
+	rendezvous_peer(socket, &caller);
+	return caller == softdev.user || hello->purpose == SOFT_HELLO_REPORT;
+}
+
+static void read_hello(struct fd_watch *watch)
+{
+	struct soft_hello hello;
+	int socket = watch->fd, passed;
+	int error = rendezvous_receive(socket, &hello, sizeof(hello), &passed);
+
+	if (error == -EAGAIN)
+		return;
+	watch_remove(watch);
+	watch->fd = -1;
+	remove_connection(container_of(watch, struct slot_connection, socket));
+	if (!error)
+		accept_error = passed < 0 && slot_is_local_error(EMFILE) ? EMFILE : 0;
+	if (passed >= 0 && may_ask(socket, &hello)) {
+		handle_hello(socket, passed, &hello);
+		return;
+	}
+	if (passed >= 0)
+		close(passed);
+	close(socket);
+}
+
+static void resume_listening(struct task *task)
+{
+	(void)task;
+	watch_add(control_worker, &listener);
+}
+
+static void accept_callers(struct fd_watch *watch)
+{
+	for (u32 i = 0; i < SLOT_LIMIT; i++) {
+		int fd = rendezvous_accept(watch->fd, true);
+		struct slot_connection *connection;
+
+		if (fd < 0 && slot_is_local_error(-fd)) {
+			accept_error = -fd;
+			watch_remove(watch);
+			task_wake_by(&listen_again, control_worker->now + FULL_PAUSE_NS);
+		}
+		if (fd < 0 && fd != -EACCES)
+			return;
+		callers_so_far += fd >= 0;
+		connection = fd < 0 ? NULL : add_connection(fd, read_hello);
+		if (connection)
+			read_hello(&connection->socket);
+	}
+}
+
+bool slot_had_callers(u32 *seen)
+{
+	struct pollfd waiting = { listener.fd, POLLIN, 0 };
+	bool had_some = *seen != callers_so_far;
+
+	*seen = callers_so_far;
+	return had_some || poll(&waiting, 1, 0) > 0;
+}
+
+/* We send no hello, so the socket becomes readable only when it closes. */
+static void report_death(struct fd_watch *watch)
+{
+	struct slot_connection *connection = container_of(watch, struct slot_connection, socket);
+	struct slot_connection ended = *connection;
+
+	remove_connection(connection);
+	ended.died(ended.watched_slot);
+}
+
+bool slot_watch(u32 slot, void (*died)(u32 slot))
+{
+	struct slot_connection *connection;
+	int fd;
+
+	list_for_each(link, &connections) {
+		connection = container_of(link, struct slot_connection, link);
+		if (connection->died == died && connection->watched_slot == slot)
+			return true;
+	}
+	fd = slot < SLOT_FIRST || slot >= SLOT_LIMIT ? -1 : rendezvous_connect(softdev.user, slot);
+	connection = fd < 0 ? NULL : add_connection(fd, report_death);
+	if (connection) {
+		connection->watched_slot = slot;
+		connection->died = died;
+	}
+	return connection;
+}
+
+static struct string udp_flag_name(u32 slot)
+{
+	return string_format("udp/%u", slot);
+}
+
+bool slot_has_udp_link(u32 slot)
+{
+	static _Atomic u64 known_until[SLOT_LIMIT];
+
+	if (slot == softdev.slot || slot < SLOT_FIRST || slot >= SLOT_LIMIT ||
+	    clock_ns() < known_until[slot])
+		return true;
+	if (rendezvous_name_is_taken(udp_name_fd, softdev.user, udp_flag_name(slot).text)) {
+		known_until[slot] = clock_ns() + UDP_FLAG_CACHE_NS;
+		return true;
+	}
+	log_error_once(
+		"a peer on this host runs without --link udp, so shared memory is used with it");
+	return false;
+}
+
+/* Returns the listening socket, or -errno. */
+static int take_slot(u32 slot)
+{
+	int fd = rendezvous_listen(softdev.user, slot);
+
+	if (fd < 0 || !softdev.force_udp)
+		return fd;
+	udp_name_fd = rendezvous_take_name(softdev.user, udp_flag_name(slot).text);
+	if (udp_name_fd >= 0)
+		return fd;
+	close(fd);
+	return udp_name_fd;
+}
+
+int slot_open(hello_handler *handler)
+{
+	softdev.user = geteuid();
+	handle_hello = handler;
+	if (!listen_again.run && task_init(&listen_again, control_worker, resume_listening))
+		return -ENOMEM;
+	for (softdev.slot = SLOT_FIRST; softdev.slot < SLOT_LIMIT; softdev.slot++) {
+		int fd = take_slot(softdev.slot);
+
+		if (fd == -EADDRINUSE)
+			continue;
+		if (fd < 0) {
+			log_error("cannot make a Unix socket: %s", strerror(-fd));
+			return fd;
+		}
+		listener.fd = fd;
+		return watch_add(control_worker, &listener);
+	}
+	log_error("%d of this user's processes have the device open, which is the limit",
+		  SLOT_LIMIT - SLOT_FIRST);
+	return -EUSERS;
+}
+
+void slot_close(void)
+{
+	if (listen_again.run)
+		task_cancel(&listen_again);
+	if (udp_name_fd >= 0)
+		close(udp_name_fd);
+	udp_name_fd = -1;
+	accept_error = 0;
+	watch_close(&listener);
+	list_for_each(link, &connections)
+		remove_connection(container_of(link, struct slot_connection, link));
+}

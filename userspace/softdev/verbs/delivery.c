@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Hands the packets that have arrived at a worker to their QPs. */
+#include "userspace/softdev/engine/progress.h"
+#include "userspace/softdev/verbs/fast_path.h"
+#include "userspace/softdev/verbs/xrc_relay.h"
+
+#include <stdlib.h>
+
+/* Responder resources are allocated at the first read or atomic, since most QPs never get one. */
+static bool allocate_resources(struct soft_qp *qp, const struct packet *packet)
+{
+	struct qp *core = &qp->core;
+
+	if (packet->operation <= PACKET_WRITE || packet_is_response(packet) ||
+	    core->responder.resources || !core->attributes.max_dest_rd_atomic)
+		return true;
+	core->responder.resources = alloc_cache_lines(core->attributes.max_dest_rd_atomic *
+						      sizeof(struct responder_resource));
+	count(qp->task.worker, COUNT_UNDELIVERABLE, !core->responder.resources);
+	return core->responder.resources;
+}
+
+static void give_to_core(struct soft_qp *qp, const struct incoming *in)
+{
+	struct worker *worker = qp->task.worker;
+
+	if (!allocate_resources(qp, &in->packet))
+		return;
+	/* An RNR wait may be shorter than the lag of worker->now, so read the clock. */
+	if ((in->packet.syndrome & SYNDROME_KIND) == SYNDROME_RNR)
+		worker_tick(worker);
+	count(worker, COUNT_BYTES_RECEIVED, link_data_length(&in->packet));
+	if (!qp->xrc_domain || !xrc_relay_takes(qp, in))
+		qp_receive(&qp->core, in, worker->now);
+}
+
+RARE static void give_to_member(struct soft_qp *qp, void *in)
+{
+	give_to_core(qp, in);
+	task_wake(&qp->task);
+}
+
+/* Before RTR a QP has no peer to compare with, and the core drops the packet anyway. */
+static bool is_from_peer(const struct soft_qp *qp, const struct link_arrival *arrival)
+{
+	if (qp->core.attributes.state < QP_RTR || qp->core.service == SERVICE_UD)
+		return true;
+	/* An XRC send QP may get responses from any process of the remote XRC domain. */
+	if (arrival->local)
+		return qp->av.local &&
+		       (arrival->slot == SLOT_OF_QPN(qp->core.attributes.dest_qpn) ||
+			!qp->core.receives);
+	return !qp->av.local && !memcmp(arrival->path->source, qp->av.gid, GID_SIZE);
+}
+
+RARE static void refuse_packet(struct worker *worker, const struct soft_qp *qp)
+{
+	count(worker, qp ? COUNT_WRONG_SOURCE : COUNT_UNKNOWN_QP, 1);
+	if (qp)
+		explain("QP %#x: a packet came from another peer than its dgid and dest_qp_num name",
+			qp->core.number);
+}
+
+RARE static void deliver_datagram(struct worker *worker, const struct link_arrival *arrival,
+				  struct incoming in)
+{
+	struct soft_qp *qp = key_map_get(&soft_qps, in.packet.dest_qpn);
+	u8 grh[PACKET_GRH_SIZE];
+
+	roce_grh(arrival->path, arrival->length + (arrival->has_icrc ? 0 : ROCE_ICRC_SIZE), grh);
+	in.grh = grh;
+	if (in.packet.dest_qpn == PACKET_MULTICAST_QPN)
+		multicast_deliver(arrival->path->destination, give_to_member, &in);
+	else if (qp && is_from_peer(qp, arrival))
+		give_to_member(qp, &in);
+	else
+		refuse_packet(worker, qp);
+}
+
+static void respond(struct soft_qp *qp)
+{
+	if (qp && !fast_path_acknowledge(qp))
+		task_wake(&qp->task);
+}
+
+/* One ACK covers consecutive requests to one QP. */
+HOT bool delivery_run(struct worker *worker, bool polling)
+{
+	struct soft_qp *qp = NULL, *responder = NULL;
+	struct link_arrival arrival;
+	struct incoming in;
+	bool any = false;
+
+	for (; link_receive(worker, polling, &arrival, &in); any = true) {
+		const struct packet *packet = &in.packet;
+
+		if (arrival.form == FORM_XRC_RELAY) {
+			xrc_relay_receive(worker, arrival.slot, arrival.frame, arrival.length);
+			continue;
+		}
+		if (packet->service == SERVICE_UD) {
+			deliver_datagram(worker, &arrival, in);
+			continue;
+		}
+		if (!qp || qp->core.number != packet->dest_qpn)
+			qp = key_map_get(&soft_qps, packet->dest_qpn);
+		if (!qp || !is_from_peer(qp, &arrival)) {
+			refuse_packet(worker, qp);
+			continue;
+		}
+		if (fast_path_receive_ack(qp, packet))
+			continue;
+		give_to_core(qp, &in);
+		if (packet_is_response(packet)) {
+			task_wake(&qp->task);
+			continue;
+		}
+		if (packet->operation != PACKET_SEND)
+			progress_saw_one_sided(worker);
+		if (responder != qp)
+			respond(responder);
+		responder = qp;
+	}
+	respond(responder);
+	return any;
+}
