@@ -83,6 +83,8 @@ prefix_without_root() {
 	[[ -x $prefix/sbin/tussah-sm && -z $(find "$prefix" -name 'ofed_*' -o -name 'openibd*') ]]
 	mv "$prefix" /tmp/home/moved
 	moves_traffic /tmp/home/moved/bin/tussah
+	printf 'Ca 1 "a"\n[1] "b"[1]\nCa 1 "b"\n' >/tmp/fabric.txt
+	ends_with 'Verdict     No fault in the cabling.' as_user /tmp/home/moved/bin/tussah diag --from /tmp/fabric.txt
 	as_user /tmp/home/moved/share/tussah/uninstall.sh
 	[[ $(find /tmp/home/moved -mindepth 1 -printf '%P ') == 'bin bin/other ' ]]
 	rm -r /tmp/home
