@@ -171,10 +171,11 @@ int soft_port_discover(struct softdev_port *port, const char *netdev)
 	int error;
 
 	*port = (struct softdev_port){ .mtu = PACKET_MAX_PAYLOAD };
+	port->ifindex = if_nametoindex(netdev ?: "lo");
 	if (!netdev) {
 		for (; port->gid_count < 2; port->gid_count++) {
 			memcpy(port->gids[port->gid_count].raw, gid_loopback, GID_SIZE);
-			port->gids[port->gid_count].ifindex = if_nametoindex("lo");
+			port->gids[port->gid_count].ifindex = port->ifindex;
 		}
 		add_addresses(port, 0);
 		return 0;
@@ -187,7 +188,7 @@ int soft_port_discover(struct softdev_port *port, const char *netdev)
 	port->mtu = roce_path_mtu(reply.ifr_mtu);
 	if (!port->mtu)
 		return -EMSGSIZE;
-	add_addresses(port, if_nametoindex(netdev));
+	add_addresses(port, port->ifindex);
 	if (!port->gid_count)
 		return -EADDRNOTAVAIL;
 	order_gids(port);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The software device's only port. Its GIDs and its MTU come from the host's network interfaces. */
+/* A software device's only port. Its GIDs and its MTU come from the host's network interfaces. */
 #ifndef TUSSAH_LIB_SOFTDEV_PORT_H
 #define TUSSAH_LIB_SOFTDEV_PORT_H
 
@@ -10,10 +10,12 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#define SOFT_MAX_DEVICES 8
 #define SOFT_PORT_MAX_GIDS 32
 
 struct softdev_port {
 	char netdev[IF_NAMESIZE]; /* empty when the device reaches this host only */
+	u32 ifindex;
 	u32 mtu;
 	u32 gid_count;
 	struct softdev_gid {

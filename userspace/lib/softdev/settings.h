@@ -5,7 +5,8 @@
 
 #include "core/platform.h"
 
-#define SOFT_DEVICE "tussah0"
+#define SOFT_PREFIX "tussah"
+#define SOFT_DEVICE SOFT_PREFIX "0"
 #define SOFT_UVERBS "uverbs_tussah0"
 
 #define ENV_NETDEV "TUSSAH_NETDEV"

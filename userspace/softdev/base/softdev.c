@@ -29,3 +29,11 @@ u32 softdev_random(void)
 	}
 	return random_words[--softdev.random_left];
 }
+
+u32 softdev_device_for(const u8 gid[GID_SIZE])
+{
+	for (u32 device = 0; device < softdev.device_count; device++)
+		if (soft_port_find_gid(&softdev.ports[device], gid) >= 0)
+			return device;
+	return 0;
+}

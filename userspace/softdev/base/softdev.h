@@ -29,14 +29,18 @@ struct softdev_hooks {
 
 struct softdev {
 	bool started;
-	uid_t user; /* the effective user at the start */
-	u32 slot;   /* see lib/softdev/rendezvous.h */
-	struct softdev_port port;
+	uid_t user;	 /* the effective user at the start */
+	u32 slot;	 /* see lib/softdev/rendezvous.h */
+	bool has_netdev; /* either every device has an interface, or none has */
 	bool force_udp, no_userfaultfd;
 	bool has_one_peer; /* `tussah run --peer`: UDP packets are accepted only from `peer` */
 	u8 peer[GID_SIZE];
 	struct softdev_hooks *hooks;
 	u32 random_left; /* the unused words in the pool of softdev_random() */
+	/* Each device has one port. The devices share all else: the slot, workers and QP numbers.
+	 */
+	u32 device_count;
+	struct softdev_port ports[SOFT_MAX_DEVICES];
 };
 
 extern struct softdev softdev;
@@ -49,6 +53,9 @@ void softdev_add_hooks(struct softdev_hooks *hooks);
  * of worker 0.
  */
 u32 softdev_random(void);
+
+/* Returns the first device whose port has this GID, or else device 0. */
+u32 softdev_device_for(const u8 gid[GID_SIZE]);
 
 static inline bool softdev_accepts_udp_from(const u8 source[GID_SIZE])
 {

@@ -34,11 +34,14 @@ int binding_claim(struct cm_id *id)
 
 static void choose_soft(struct cm_id *id, const u8 source[GID_SIZE])
 {
-	int index = soft_port_find_gid(&softdev.port, source);
+	u32 device = softdev_device_for(source);
+	const struct softdev_port *port = &softdev.ports[device];
+	int index = soft_port_find_gid(port, source);
 
 	kernel_destroy(id);
+	id->av.device = device;
 	id->on_device = true;
-	id->av.source_index = index < 0 ? soft_port_pick_source(&softdev.port, source) : (u32)index;
+	id->av.source_index = index < 0 ? soft_port_pick_source(port, source) : (u32)index;
 }
 
 static void choose_kernel(struct cm_id *id)
@@ -50,9 +53,14 @@ static void choose_kernel(struct cm_id *id)
 	id->sides = SIDE_KERNEL;
 }
 
+static const struct softdev_port *port_for(const u8 gid[GID_SIZE])
+{
+	return &softdev.ports[softdev_device_for(gid)];
+}
+
 static bool is_netdev_address(const u8 gid[GID_SIZE])
 {
-	return *softdev.port.netdev && soft_port_find_gid(&softdev.port, gid) >= 0;
+	return softdev.has_netdev && soft_port_find_gid(port_for(gid), gid) >= 0;
 }
 
 static int bind_soft(struct cm_id *id, const union ip_address *address, bool to_device)
@@ -61,7 +69,7 @@ static int bind_soft(struct cm_id *id, const union ip_address *address, bool to_
 	int error;
 
 	gid_from_address(gid, address);
-	if (!gid_is_wildcard(gid) && !soft_port_is_local(&softdev.port, gid))
+	if (!gid_is_wildcard(gid) && !soft_port_is_local(port_for(gid), gid))
 		return -refuse(EADDRNOTAVAIL, "rdma_bind_addr: addr %s is not one of tussah0's",
 			       gid_format(gid).text);
 	id->source = *address;
@@ -111,7 +119,7 @@ int binding_bind(struct cm_id *id, struct ucma_command *command)
 		return bind_soft(id, address, true);
 	/* With --netdev, loopback selects no device, or libfabric would take it for ours. */
 	if (!has_kernel)
-		return bind_soft(id, address, !gid_is_wildcard(gid) && !*softdev.port.netdev);
+		return bind_soft(id, address, !gid_is_wildcard(gid) && !softdev.has_netdev);
 	if (gid_is_wildcard(gid) || gid_is_loopback(gid))
 		return bind_both(id, command, *address);
 	error = kernel_forward(id->kernel_handle, command, ID_OFFSET(bind));
@@ -129,17 +137,16 @@ int binding_bind(struct cm_id *id, struct ucma_command *command)
 static bool find_source(const u8 destination[GID_SIZE], u8 source[GID_SIZE])
 {
 	union ip_address address;
-	socklen_t length =
-		gid_to_address(destination, ROCE_PORT, softdev.port.gids[0].ifindex, &address);
+	socklen_t length = gid_to_address(destination, ROCE_PORT, softdev.ports->ifindex, &address);
 	bool found;
 	int fd;
 
 	memcpy(source, destination, GID_SIZE);
-	if (soft_port_is_local(&softdev.port, destination))
+	if (soft_port_is_local(port_for(destination), destination))
 		return true;
 	if (roce_is_multicast(destination)) {
 		memcpy(source,
-		       softdev.port.gids[soft_port_pick_source(&softdev.port, destination)].raw,
+		       softdev.ports->gids[soft_port_pick_source(softdev.ports, destination)].raw,
 		       GID_SIZE);
 		return true;
 	}
@@ -149,7 +156,7 @@ static bool find_source(const u8 destination[GID_SIZE], u8 source[GID_SIZE])
 	found = !connect(fd, &address.any, length) && !getsockname(fd, &address.any, &length);
 	close(fd);
 	gid_from_address(source, &address);
-	return found && soft_port_find_gid(&softdev.port, source) >= 0;
+	return found && soft_port_find_gid(port_for(source), source) >= 0;
 }
 
 /* Fills in the two GIDs. Returns whether tussah0 has that source. */
@@ -164,7 +171,7 @@ static bool find_ends(const struct cm_id *id, u8 source[GID_SIZE], u8 destinatio
 						   in6addr_loopback.s6_addr,
 		       GID_SIZE);
 	return gid_is_wildcard(source) ? find_source(destination, source) :
-					 soft_port_is_local(&softdev.port, source);
+					 soft_port_is_local(port_for(source), source);
 }
 
 static int resolve(struct cm_id *id)
@@ -182,10 +189,10 @@ static int resolve(struct cm_id *id)
 	if (problem)
 		return -refuse(EHOSTUNREACH, "rdma_resolve_addr: dst_addr %s: %s",
 			       gid_format(destination).text, problem);
-	gid_to_address(source, ntohs(id->source.v4.sin_port), softdev.port.gids[0].ifindex,
+	gid_to_address(source, ntohs(id->source.v4.sin_port), av_port(&id->av)->ifindex,
 		       &id->source);
 	id->av.hop_limit = ROCE_HOP_LIMIT;
-	id->mtu = softdev.port.mtu;
+	id->mtu = av_port(&id->av)->mtu;
 	return id->claim.port ? 0 : binding_claim(id);
 }
 

@@ -166,7 +166,7 @@ static int number_connection(struct cm_id *id)
 	do
 		id->connection.id = softdev.slot << 24 | (softdev_random() & PACKET_24_BITS);
 	while (key_map_get(&by_connection, id->connection.id));
-	id->connection.guid = be64toh(soft_guid());
+	id->connection.guid = be64toh(soft_guid(id->av.device));
 	id->stage = ID_IN_USE;
 	return key_map_try_put(&by_connection, id->connection.id, id);
 }
@@ -206,7 +206,7 @@ static struct cm_message params_from(struct cm_id *id, const struct rdma_ucm_con
 		.rnr_retry_count = min_u32(param->rnr_retry_count, MAX_RETRY),
 		.ack_timeout = id->ack_timeout,
 		.pkey = PACKET_DEFAULT_PKEY,
-		.mtu = mtu_to_verbs(id->mtu ? id->mtu : softdev.port.mtu),
+		.mtu = mtu_to_verbs(id->mtu ? id->mtu : av_port(&id->av)->mtu),
 		.traffic_class = id->av.traffic_class,
 		.hop_limit = id->av.hop_limit,
 	};
@@ -230,7 +230,7 @@ int connect_request(struct cm_id *id, struct ucma_command *command)
 	gid_from_address(header.source, &id->source);
 	memcpy(header.destination, id->av.gid, GID_SIZE);
 	cm_ip_encode(&header, params.private_data);
-	memcpy(params.sender_gid, softdev.port.gids[id->av.source_index].raw, GID_SIZE);
+	memcpy(params.sender_gid, av_source(&id->av), GID_SIZE);
 	memcpy(params.receiver_gid, id->av.gid, GID_SIZE);
 	id->retry_count = params.retry_count;
 	return cm_connect(&id->connection, &params, control_worker->now, &outcome) ?:
@@ -310,16 +310,18 @@ int connect_notify(struct cm_id *id, struct ucma_command *command)
 
 static bool av_for_reply(struct soft_av *av, const struct cm_frame *frame, const u8 peer[GID_SIZE])
 {
-	int index = soft_port_find_gid(&softdev.port, frame->path.destination);
+	u32 device = softdev_device_for(frame->path.destination);
+	const struct softdev_port *port = &softdev.ports[device];
+	int index = soft_port_find_gid(port, frame->path.destination);
 
+	av->device = device;
 	av->traffic_class = frame->path.traffic_class;
 	av->hop_limit = ROCE_HOP_LIMIT;
 	if (!frame->local)
 		peer = frame->path.source;
-	else if (!soft_port_is_local(&softdev.port, peer))
+	else if (!soft_port_is_local(port, peer))
 		peer = gid_loopback;
-	if (link_resolve_av(av, peer,
-			    index < 0 ? soft_port_pick_source(&softdev.port, peer) : (u32)index))
+	if (link_resolve_av(av, peer, index < 0 ? soft_port_pick_source(port, peer) : (u32)index))
 		return false;
 	av->local = frame->local;
 	return !roce_is_multicast(peer);
@@ -353,14 +355,15 @@ static u32 reject_reason(const struct cm_id *listener, const struct cm_frame *fr
 			 const struct cm_message *request)
 {
 	u32 mtu = mtu_from_verbs(request->mtu);
+	u32 our_mtu = softdev.ports[softdev_device_for(frame->path.destination)].mtu;
 
 	if (!listener || listener->stage != ID_LISTENING ||
 	    request->service_id != ((u64)listener->claim.space << 16 | listener->claim.port))
 		return CM_REJECT_NO_SERVICE;
 	if (requested_type(request) != listener->qp_type)
 		return CM_REJECT_TRANSPORT;
-	if (request->type == CM_REQ && (!mtu || (mtu > softdev.port.mtu && !frame->local))) {
-		explain("a connection request's MTU of %u is above our %u", mtu, softdev.port.mtu);
+	if (request->type == CM_REQ && (!mtu || (mtu > our_mtu && !frame->local))) {
+		explain("a connection request's MTU of %u is above our %u", mtu, our_mtu);
 		return CM_REJECT_MTU;
 	}
 	return 0;
@@ -371,7 +374,6 @@ static void accept_request(struct cm_id *listener, const struct cm_frame *frame,
 			   u64 key)
 {
 	struct cm_id *id = id_new(NULL, listener->claim.space, listener->qp_type);
-	u32 ifindex = softdev.port.gids[0].ifindex;
 	struct id_event *event = NULL;
 	struct cm_outcome outcome;
 
@@ -385,8 +387,10 @@ static void accept_request(struct cm_id *listener, const struct cm_frame *frame,
 		id_destroy(id);
 		return;
 	}
-	gid_to_address(header->destination, listener->claim.port, ifindex, &id->source);
-	gid_to_address(header->source, header->source_port, ifindex, &id->destination);
+	gid_to_address(header->destination, listener->claim.port, av_port(&id->av)->ifindex,
+		       &id->source);
+	gid_to_address(header->source, header->source_port, av_port(&id->av)->ifindex,
+		       &id->destination);
 	id->on_device = true;
 	id->mtu = mtu_from_verbs(request->mtu);
 	id->retry_count = request->retry_count;

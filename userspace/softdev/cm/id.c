@@ -166,9 +166,10 @@ static int join_soft(struct group_member *member, const union ip_address *addres
 	gid_from_address(av.gid, address);
 	if (!ip_address_is_valid(address) || !roce_is_multicast(av.gid))
 		return -refuse(EINVAL, "rdma_join_multicast: addr is not an IP multicast address");
+	av.device = id->av.device;
 	av.source_index = id->av.source_index;
-	if (roce_is_ipv4(av.gid) != roce_is_ipv4(softdev.port.gids[av.source_index].raw))
-		av.source_index = soft_port_pick_source(&softdev.port, av.gid);
+	if (roce_is_ipv4(av.gid) != roce_is_ipv4(av_source(&av)))
+		av.source_index = soft_port_pick_source(av_port(&av), av.gid);
 	event = id_raise(member->id, EVENT_MULTICAST_JOIN, 0);
 	if (!event)
 		return -ENOMEM;

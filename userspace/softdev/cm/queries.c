@@ -52,7 +52,7 @@ static int query_addresses(const struct cm_id *id, const struct ucma_command *co
 	struct rdma_ucm_query_addr_resp response = { 0 };
 
 	if (id->on_device) {
-		response.node_guid = soft_guid();
+		response.node_guid = soft_guid(id->av.device);
 		response.port_num = SOFT_PORT;
 		response.pkey = PACKET_DEFAULT_PKEY;
 	}
@@ -60,8 +60,7 @@ static int query_addresses(const struct cm_id *id, const struct ucma_command *co
 		response.src_size = put_ip(&response.src_addr, &id->source);
 		response.dst_size = put_ip(&response.dst_addr, &id->destination);
 	} else if (id->on_device) {
-		response.src_size =
-			put_gid(&response.src_addr, softdev.port.gids[id->av.source_index].raw);
+		response.src_size = put_gid(&response.src_addr, av_source(&id->av));
 		response.dst_size = put_gid(&response.dst_addr, id->av.gid);
 	}
 	return command_respond(command, command->query.response, &response, ADDRESS_RESPONSE_SIZE);
@@ -80,11 +79,11 @@ static int query_path(const struct cm_id *id, const struct ucma_command *command
 		.tclass = id->av.traffic_class,
 		.reversible_numpath = PATH_REVERSIBLE | 1,
 		.pkey = PACKET_DEFAULT_PKEY,
-		.mtu = PATH_EXACTLY | mtu_to_verbs(id->mtu ? id->mtu : softdev.port.mtu),
+		.mtu = PATH_EXACTLY | mtu_to_verbs(id->mtu ? id->mtu : av_port(&id->av)->mtu),
 		.rate = PATH_EXACTLY | IBV_RATE_40_GBPS,
 		.packetlifetime = PATH_EXACTLY | (DEFAULT_ACK_TIMEOUT - 1),
 	};
-	memcpy(response.data.path.sgid.raw, softdev.port.gids[id->av.source_index].raw, GID_SIZE);
+	memcpy(response.data.path.sgid.raw, av_source(&id->av), GID_SIZE);
 	memcpy(response.data.path.dgid.raw, id->av.gid, GID_SIZE);
 	return command_respond(command, command->query.response, &response, sizeof(response));
 }

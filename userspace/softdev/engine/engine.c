@@ -243,7 +243,7 @@ static bool try_to_lock(u32 index)
  */
 __attribute__((destructor)) void engine_before_exit(void)
 {
-	if (!*softdev.port.netdev || engine_in_vfork_child())
+	if (!softdev.has_netdev || engine_in_vfork_child())
 		return;
 	for_each_worker(worker, qp_workers()) {
 		u32 leader = worker->leader;

@@ -65,7 +65,7 @@ struct engine_jobs {
 
 /* The caller of the functions in this group holds no lock. */
 
-/* Reads the environment and fills in softdev.port. Call it once. Logs why it returns false. */
+/* Reads the environment and fills in softdev.ports. Call it once. Logs why it returns false. */
 bool engine_configure(struct engine_jobs jobs);
 void engine_hold(void);
 void engine_release(void);

@@ -128,7 +128,7 @@ void progress_wake_if_needed(struct worker *worker)
 
 void progress_tick_coarse(struct worker *worker)
 {
-	if (!progress_is_standing_by(worker) || *softdev.port.netdev ||
+	if (!progress_is_standing_by(worker) || softdev.has_netdev ||
 	    ++state_of(worker)->ticks_skipped % ROUGH_TICKS == 0)
 		worker_tick(worker);
 }
@@ -163,10 +163,10 @@ static bool run_programs_round(struct worker *worker)
 	bool worked;
 
 	progress_tick_coarse(worker);
-	if (*softdev.port.netdev)
+	if (softdev.has_netdev)
 		send_delayed_ack(worker);
 	worked = receive_packets(worker, true);
-	if (*softdev.port.netdev)
+	if (softdev.has_netdev)
 		worked |= check_sockets(worker, worked);
 	worked |= schedule_run(worker);
 	/* A program that moves many packets in few polls counts as polling too. */
@@ -371,7 +371,7 @@ static void progress_thread(void)
 			if (needs_round(state_of(worker), fds[i].revents, now))
 				serve(worker, fds[i].revents);
 			wakes_at = min_u64(wakes_at, state_of(worker)->wakes_at);
-			is_watched = !progress_is_standing_by(worker) || !*softdev.port.netdev;
+			is_watched = !progress_is_standing_by(worker) || !softdev.has_netdev;
 			fds[i] = (struct pollfd){ is_watched ? worker->epoll_fd : -1, POLLIN, 0 };
 		}
 		wakes_at -= min_u64(wakes_at, now);

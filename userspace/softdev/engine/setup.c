@@ -76,8 +76,10 @@ bool setup_read_environment(void)
 {
 	const char *netdev = setting(ENV_NETDEV), *link = setting(ENV_LINK);
 	const char *peer = setting(ENV_PEER);
-	int error = soft_port_discover(&softdev.port, netdev);
+	int error = soft_port_discover(&softdev.ports[0], netdev);
 
+	softdev.device_count = 1;
+	softdev.has_netdev = netdev;
 	softdev.force_udp = netdev && link && !strcmp(link, "udp");
 	softdev.no_userfaultfd = setting(ENV_NO_USERFAULTFD);
 	explaining = setting(ENV_EXPLAIN);

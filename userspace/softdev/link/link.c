@@ -44,7 +44,7 @@ int link_open(struct worker *worker)
 {
 	return faults_open(worker)	     ?:
 		       shm_link.open(worker) ?:
-		       *softdev.port.netdev  ? udp_link.open(worker) :
+		       softdev.has_netdev    ? udp_link.open(worker) :
 					       0;
 }
 
@@ -63,19 +63,19 @@ void link_accept(int socket, int memory, const struct soft_hello *hello)
 	shm_accept(&workers[hello->to_worker], socket, memory, hello);
 }
 
-int link_join(const u8 group[GID_SIZE])
+int link_join(u32 device, const u8 group[GID_SIZE])
 {
 	bool found[SLOT_LIMIT];
 
-	if (*softdev.port.netdev)
-		return udp_join(group);
+	if (softdev.has_netdev)
+		return udp_join(device, group);
 	shm_find_all(&workers[0], found);
 	return 0;
 }
 
-void link_leave(const u8 group[GID_SIZE])
+void link_leave(u32 device, const u8 group[GID_SIZE])
 {
-	udp_leave(group);
+	udp_leave(device, group);
 }
 
 void link_stand_by(struct worker *worker)
@@ -114,7 +114,7 @@ int link_local_error(const struct worker *worker, u32 dest_qpn)
 
 const char *link_resolve_av(struct soft_av *av, const u8 gid[GID_SIZE], u32 source_index)
 {
-	const struct softdev_port *port = &softdev.port;
+	const struct softdev_port *port = av_port(av);
 	const u8 *source = port->gids[source_index].raw;
 	bool same_family = roce_is_ipv4(gid) == roce_is_ipv4(source);
 
@@ -136,13 +136,13 @@ const char *link_resolve_av(struct soft_av *av, const u8 gid[GID_SIZE], u32 sour
 
 void link_select(struct soft_av *av, u32 dest_qpn)
 {
-	if (softdev.force_udp && !av->local && soft_port_find_gid(&softdev.port, av->gid) >= 0)
+	if (softdev.force_udp && !av->local && soft_port_find_gid(av_port(av), av->gid) >= 0)
 		av->local = !slot_has_udp_link(SLOT_OF_QPN(dest_qpn));
 }
 
 struct qp_tuning link_tuning(const struct soft_av *av, const struct qp *qp)
 {
-	u32 mtu = qp->attributes.mtu ?: softdev.port.mtu;
+	u32 mtu = qp->attributes.mtu ?: av_port(av)->mtu;
 	u32 bytes = av->local ? FAULTY_WINDOW_BYTES : min_u32(udp_capacity(), MAX_UDP_WINDOW_BYTES);
 
 	if (av->local && !faults_on)
@@ -180,11 +180,12 @@ struct link_envelope link_envelope(const struct soft_av *av, u32 dest_qpn)
 			  .traffic_class = av->traffic_class,
 			  .hop_limit = av->hop_limit ? av->hop_limit : ROCE_HOP_LIMIT },
 		.endpoint = ENDPOINT_OF_QPN(dest_qpn),
+		.device = av->device,
 		.source_index = av->source_index,
 		.local = av->local,
 	};
 
-	memcpy(envelope.path.source, softdev.port.gids[av->source_index].raw, GID_SIZE);
+	memcpy(envelope.path.source, av_source(av), GID_SIZE);
 	memcpy(envelope.path.destination, av->gid, GID_SIZE);
 	return envelope;
 }

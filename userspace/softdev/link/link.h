@@ -20,10 +20,13 @@ void link_close(struct worker *worker);
 /* Takes over a connection that has brought SOFT_HELLO_PEER, and the memfd that came with it. */
 void link_accept(int socket, int memory, const struct soft_hello *hello);
 /* Frames for the group then arrive at worker 0. */
-int link_join(const u8 group[GID_SIZE]);
-void link_leave(const u8 group[GID_SIZE]);
+int link_join(u32 device, const u8 group[GID_SIZE]);
+void link_leave(u32 device, const u8 group[GID_SIZE]);
 
-/* Fills in the GIDs and the link. Returns NULL, or the reason why `gid` cannot be reached. */
+/*
+ * Fills in the GIDs and the link, for av->device. Returns NULL, or the reason why `gid` cannot be
+ * reached.
+ */
 const char *link_resolve_av(struct soft_av *av, const u8 gid[GID_SIZE], u32 source_index);
 /* Falls back to shared memory if we have --link udp and the peer's process does not. */
 void link_select(struct soft_av *av, u32 dest_qpn);

@@ -20,7 +20,7 @@ RARE static void capture_without_icrc(const struct link_arrival *arrival)
 
 	if (arrival->length < PACKET_BTH_SIZE || arrival->length > sizeof(frame) - ROCE_ICRC_SIZE)
 		return;
-	memcpy(av.gid, softdev.port.gids[0].raw, GID_SIZE);
+	memcpy(av.gid, av_source(&av), GID_SIZE);
 	path = arrival->path ? *arrival->path : link_envelope(&av, 0).path;
 	memcpy(frame, arrival->frame, arrival->length);
 	roce_append_icrc(&path, 0, frame, arrival->length + ROCE_ICRC_SIZE);

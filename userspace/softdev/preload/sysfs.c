@@ -169,9 +169,9 @@ static void put_state(int root, bool up)
 
 static void fill(int root)
 {
-	const struct softdev_port *port = &softdev.port;
+	const struct softdev_port *port = &softdev.ports[0];
 	const char *interface = *port->netdev ? port->netdev : "lo";
-	__be64 guid = soft_guid();
+	__be64 guid = soft_guid(0);
 	char text[64];
 
 	for (u32 i = 0; i < ARRAY_SIZE(constants); i++)
@@ -286,8 +286,8 @@ static bool directory_is_ours(void)
 /* Updates the port's state files. Returns false if they are out of date and cannot be written. */
 static bool is_up_to_date(void)
 {
-	int root = *softdev.port.netdev ? open(directory, O_PATH | O_CLOEXEC) : -1;
-	bool up = root < 0 ? shown_up : soft_port_is_up(&softdev.port, -1);
+	int root = softdev.has_netdev ? open(directory, O_PATH | O_CLOEXEC) : -1;
+	bool up = root < 0 ? shown_up : soft_port_is_up(&softdev.ports[0], -1);
 
 	fill_error = 0;
 	if (up != shown_up)

@@ -13,10 +13,10 @@
 #define REAL(name) NEXT(next_in_verbs, our_##name, #name)
 
 /* Defines a wrapper. If `context` is one of tussah0's, it returns the expression `soft`. */
-#define VERB(result, name, parameters, arguments, context, soft)                       \
-	EXPORT(result, name, parameters)                                               \
-	{                                                                              \
-		return (context)->device == soft_device ? soft : REAL(name) arguments; \
+#define VERB(result, name, parameters, arguments, context, soft)                   \
+	EXPORT(result, name, parameters)                                           \
+	{                                                                          \
+		return soft_owns((context)->device) ? soft : REAL(name) arguments; \
 	}
 
 #define LACKING(name) refuse(EOPNOTSUPP, #name ": tussah0 does not have this")
@@ -43,7 +43,7 @@ EXPORT(void, ibv_free_device_list, (struct ibv_device * *devices))
 EXPORT(struct ibv_device **, ibv_get_device_list, (int *count))
 {
 	__typeof__(our_ibv_get_device_list) *real_list = REAL(ibv_get_device_list);
-	int others = 0, ours = soft_configure();
+	int others = 0, ours = (int)soft_configure();
 	struct ibv_device **real = real_list ? real_list(&others) : NULL;
 	struct device_list *list;
 
@@ -58,7 +58,8 @@ EXPORT(struct ibv_device **, ibv_get_device_list, (int *count))
 		return NULL;
 	}
 	list->real = real;
-	list->devices[0] = ours ? soft_device : NULL;
+	for (int i = 0; i < ours; i++)
+		list->devices[i] = &soft_devices[i].device;
 	for (int i = 0; i < others; i++)
 		list->devices[ours + i] = real[i];
 	return list->devices;
@@ -66,17 +67,18 @@ EXPORT(struct ibv_device **, ibv_get_device_list, (int *count))
 
 EXPORT(__be64, ibv_get_device_guid, (struct ibv_device * device))
 {
-	return device == soft_device ? soft_guid() : REAL(ibv_get_device_guid)(device);
+	return soft_owns(device) ? soft_guid(soft_device_index(device)) :
+				   REAL(ibv_get_device_guid)(device);
 }
 
 EXPORT(int, ibv_get_device_index, (struct ibv_device * device))
 {
-	return device == soft_device ? -1 : REAL(ibv_get_device_index)(device);
+	return soft_owns(device) ? -1 : REAL(ibv_get_device_index)(device);
 }
 
 EXPORT(struct ibv_context *, ibv_open_device, (struct ibv_device * device))
 {
-	return device == soft_device ? soft_open_device() : REAL(ibv_open_device)(device);
+	return soft_owns(device) ? soft_open_device(device) : REAL(ibv_open_device)(device);
 }
 
 EXPORT(void, ibv_free_buf, (void *buffer))
@@ -103,20 +105,20 @@ VERB(int, ibv_query_port,
      (struct ibv_context *context, u8 port, struct _compat_ibv_port_attr *attr),
      (context, port, attr), context, soft_query_old_port(context, port, attr))
 VERB(int, ibv_query_gid, (struct ibv_context *context, u8 port, int index, union ibv_gid *gid),
-     (context, port, index, gid), context, soft_query_gid(port, index, gid))
+     (context, port, index, gid), context, soft_query_gid(context, port, index, gid))
 VERB(int, _ibv_query_gid_ex,
      (struct ibv_context *context, u32 port, u32 index, struct ibv_gid_entry *entry, u32 flags,
       size_t size),
      (context, port, index, entry, flags, size), context,
-     soft_query_gid_ex(port, index, entry, flags, size))
+     soft_query_gid_ex(context, port, index, entry, flags, size))
 VERB(ssize_t, _ibv_query_gid_table,
      (struct ibv_context *context, struct ibv_gid_entry *entries, size_t room, u32 flags,
       size_t size),
      (context, entries, room, flags, size), context,
-     soft_query_gid_table(entries, room, flags, size))
+     soft_query_gid_table(context, entries, room, flags, size))
 VERB(int, ibv_query_gid_type,
      (struct ibv_context *context, u8 port, unsigned int index, int *type),
-     (context, port, index, type), context, soft_query_gid_type(port, index, type))
+     (context, port, index, type), context, soft_query_gid_type(context, port, index, type))
 VERB(int, ibv_query_pkey, (struct ibv_context *context, u8 port, int index, __be16 *pkey),
      (context, port, index, pkey), context, soft_query_pkey(port, index, pkey))
 VERB(int, ibv_get_pkey_index, (struct ibv_context *context, u8 port, __be16 pkey),
@@ -182,7 +184,7 @@ VERB(struct ibv_ah *, ibv_create_ah, (struct ibv_pd *pd, struct ibv_ah_attr *att
 VERB(int, ibv_init_ah_from_wc,
      (struct ibv_context *context, u8 port, struct ibv_wc *wc, struct ibv_grh *grh,
       struct ibv_ah_attr *attr),
-     (context, port, wc, grh, attr), context, soft_init_ah_from_wc(port, wc, grh, attr))
+     (context, port, wc, grh, attr), context, soft_init_ah_from_wc(context, port, wc, grh, attr))
 VERB(struct ibv_ah *, ibv_create_ah_from_wc,
      (struct ibv_pd *pd, struct ibv_wc *wc, struct ibv_grh *grh, u8 port),
      (pd, wc, grh, port), pd->context, soft_create_ah_from_wc(pd, wc, grh, port))

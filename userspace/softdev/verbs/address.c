@@ -16,12 +16,12 @@ int av_from_attributes(struct soft_av *av, const struct ibv_ah_attr *attr, const
 			EINVAL,
 			"%s: ah_attr.is_global is 0, but RoCE has no LIDs and needs a GID (for ibv_*_pingpong, add -g 0)",
 			call);
-	if (attr->grh.sgid_index >= softdev.port.gid_count)
+	if (attr->grh.sgid_index >= av_port(av)->gid_count)
 		return refuse(EINVAL, "%s: grh.sgid_index %u is not below gid_tbl_len (%u)", call,
-			      attr->grh.sgid_index, softdev.port.gid_count);
+			      attr->grh.sgid_index, av_port(av)->gid_count);
 	problem = link_resolve_av(av, attr->grh.dgid.raw, attr->grh.sgid_index);
 	if (problem)
-		return refuse(*softdev.port.netdev ? EINVAL : ENETUNREACH, "%s: grh.dgid %s: %s",
+		return refuse(softdev.has_netdev ? EINVAL : ENETUNREACH, "%s: grh.dgid %s: %s",
 			      call, gid_format(attr->grh.dgid.raw).text, problem);
 	av->traffic_class = attr->grh.traffic_class;
 	av->hop_limit = attr->grh.hop_limit;
@@ -40,7 +40,7 @@ struct ibv_ah *soft_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
 {
 	ENGINE_LOCKED;
 	struct soft_ah *ah;
-	struct soft_av av;
+	struct soft_av av = { .device = device_of(pd->context) };
 
 	if (av_from_attributes(&av, attr, "ibv_create_ah"))
 		return NULL;
@@ -54,7 +54,8 @@ struct ibv_ah *soft_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
 }
 
 /* Returns 0 or an errno value. */
-static int reply_attr_from_grh(const struct ibv_grh *grh, struct ibv_ah_attr *attr)
+static int reply_attr_from_grh(const struct softdev_port *port, const struct ibv_grh *grh,
+			       struct ibv_ah_attr *attr)
 {
 	struct roce_path path;
 	int index;
@@ -67,9 +68,8 @@ static int reply_attr_from_grh(const struct ibv_grh *grh, struct ibv_ah_attr *at
 			EINVAL,
 			"ibv_init_ah_from_wc: port_num is not 1, or the datagram was multicast");
 	/* The destination may not be in our GID table, as with 127.0.0.2. */
-	index = soft_port_find_gid(&softdev.port, path.destination);
-	attr->grh.sgid_index =
-		index < 0 ? soft_port_pick_source(&softdev.port, path.source) : (u32)index;
+	index = soft_port_find_gid(port, path.destination);
+	attr->grh.sgid_index = index < 0 ? soft_port_pick_source(port, path.source) : (u32)index;
 	attr->grh.hop_limit = path.hop_limit;
 	attr->grh.traffic_class = path.traffic_class;
 	memcpy(attr->grh.dgid.raw, path.source, GID_SIZE);
@@ -77,8 +77,8 @@ static int reply_attr_from_grh(const struct ibv_grh *grh, struct ibv_ah_attr *at
 }
 
 /* As in libibverbs, a completion without a GRH gives attributes that ibv_create_ah() refuses. */
-int soft_init_ah_from_wc(uint8_t port, const struct ibv_wc *wc, const struct ibv_grh *grh,
-			 struct ibv_ah_attr *attr)
+int soft_init_ah_from_wc(struct ibv_context *context, uint8_t port, const struct ibv_wc *wc,
+			 const struct ibv_grh *grh, struct ibv_ah_attr *attr)
 {
 	*attr = (struct ibv_ah_attr){
 		.dlid = wc->slid,
@@ -87,7 +87,7 @@ int soft_init_ah_from_wc(uint8_t port, const struct ibv_wc *wc, const struct ibv
 		.is_global = !!(wc->wc_flags & IBV_WC_GRH),
 		.port_num = port,
 	};
-	return attr->is_global && reply_attr_from_grh(grh, attr) ? -1 : 0;
+	return attr->is_global && reply_attr_from_grh(port_of(context), grh, attr) ? -1 : 0;
 }
 
 struct ibv_ah *soft_create_ah_from_wc(struct ibv_pd *pd, struct ibv_wc *wc, struct ibv_grh *grh,
@@ -95,7 +95,8 @@ struct ibv_ah *soft_create_ah_from_wc(struct ibv_pd *pd, struct ibv_wc *wc, stru
 {
 	struct ibv_ah_attr attr;
 
-	return soft_init_ah_from_wc(port, wc, grh, &attr) ? NULL : soft_create_ah(pd, &attr);
+	return soft_init_ah_from_wc(pd->context, port, wc, grh, &attr) ? NULL :
+									 soft_create_ah(pd, &attr);
 }
 
 int soft_destroy_ah(struct ibv_ah *ah)

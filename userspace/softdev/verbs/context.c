@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Open contexts, the objects that each owns, and its asynchronous events. */
-#include "userspace/lib/softdev/settings.h"
 #include "userspace/softdev/verbs/objects.h"
 #include "userspace/softdev/verbs/verbs.h"
 
@@ -11,23 +10,6 @@ struct async_event {
 	enum ibv_event_type type;
 	u32 *counter;
 };
-
-/*
- * The padding is there because providers and librdmacm read the private part after a real device.
- */
-static struct {
-	struct ibv_device device;
-	u8 private_part[256];
-} the_device = { .device = {
-			 .node_type = IBV_NODE_CA,
-			 .transport_type = IBV_TRANSPORT_IB,
-			 .name = SOFT_DEVICE,
-			 .dev_name = SOFT_UVERBS,
-			 .dev_path = "/sys/class/infiniband_verbs/" SOFT_UVERBS,
-			 .ibdev_path = "/sys/class/infiniband/" SOFT_DEVICE,
-		 } };
-
-struct ibv_device *const soft_device = &the_device.device;
 
 static const struct verbs_context blank_context = {
 	.query_port = soft_query_port,
@@ -46,7 +28,6 @@ static const struct verbs_context blank_context = {
 	.close_xrcd = soft_close_xrcd,
 	.sz = sizeof(struct verbs_context),
 	.context = {
-		.device = &the_device.device,
 		.ops = {
 			._compat_query_device = soft_query_device,
 			._compat_query_port = soft_query_old_port,
@@ -92,7 +73,7 @@ static void free_tables(void)
 	key_map_clear(&soft_keys);
 }
 
-static struct ibv_context *new_context(void)
+static struct ibv_context *new_context(struct ibv_device *device)
 {
 	ENGINE_LOCKED;
 	/* Hooks run newest first, so this one runs after those that remove objects. */
@@ -107,6 +88,8 @@ static struct ibv_context *new_context(void)
 		return refuse_null(-error, "ibv_open_device: %s", strerror(-error));
 	}
 	context->verbs = blank_context;
+	context->device = soft_device_index(device);
+	context->verbs.context.device = device;
 	context->verbs.context.async_fd = context->events.fd;
 	for (u32 kind = 0; kind < OBJECT_KINDS; kind++)
 		list_init(&context->objects[kind]);
@@ -116,12 +99,12 @@ static struct ibv_context *new_context(void)
 	return &context->verbs.context;
 }
 
-struct ibv_context *soft_open_device(void)
+struct ibv_context *soft_open_device(struct ibv_device *device)
 {
 	struct ibv_context *context;
 
 	engine_hold();
-	context = new_context();
+	context = new_context(device);
 	if (!context)
 		engine_release();
 	return context;
@@ -220,11 +203,20 @@ RARE void async_raise(struct ibv_context *context, enum ibv_event_type type, voi
 	event_queue_push(&context_of(context)->events, &event->event);
 }
 
+void async_raise_on(u32 device, enum ibv_event_type type)
+{
+	list_for_each(link, &contexts) {
+		struct soft_context *context = container_of(link, struct soft_context, link);
+
+		if (context->device == device)
+			async_raise(&context->verbs.context, type, NULL, NULL);
+	}
+}
+
 void async_raise_everywhere(enum ibv_event_type type)
 {
-	list_for_each(link, &contexts)
-		async_raise(&container_of(link, struct soft_context, link)->verbs.context, type,
-			    NULL, NULL);
+	for (u32 device = 0; device < softdev.device_count; device++)
+		async_raise_on(device, type);
 }
 
 static bool take_async_event(struct soft_context *context, struct ibv_async_event *out)

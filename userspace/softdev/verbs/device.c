@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Connects the engine and the broker's client to the verbs layer, once in each process. */
+#include "userspace/lib/softdev/settings.h"
 #include "userspace/softdev/link/common/broker_client.h"
 #include "userspace/softdev/verbs/verbs.h"
 #include "userspace/softdev/verbs/xrc_shared_qp.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
-static bool is_usable;
+struct soft_device soft_devices[SOFT_MAX_DEVICES];
+static u32 usable_count;
 
 static void answer(const struct soft_hello *hello, int passed)
 {
@@ -19,16 +22,31 @@ static void answer(const struct soft_hello *hello, int passed)
 	close(passed);
 }
 
+static void describe_device(struct ibv_device *device, u32 index)
+{
+	device->node_type = IBV_NODE_CA;
+	device->transport_type = IBV_TRANSPORT_IB;
+	snprintf(device->name, sizeof(device->name), SOFT_PREFIX "%u", index);
+	snprintf(device->dev_name, sizeof(device->dev_name), "uverbs_" SOFT_PREFIX "%u", index);
+	snprintf(device->dev_path, sizeof(device->dev_path),
+		 "/sys/class/infiniband_verbs/uverbs_" SOFT_PREFIX "%u", index);
+	snprintf(device->ibdev_path, sizeof(device->ibdev_path),
+		 "/sys/class/infiniband/" SOFT_PREFIX "%u", index);
+}
+
 static void configure_once(void)
 {
 	broker_hooks.fail_device = transport_fail_device;
-	is_usable = engine_configure((struct engine_jobs){ delivery_run, answer });
+	if (engine_configure((struct engine_jobs){ delivery_run, answer }))
+		usable_count = softdev.device_count;
+	for (u32 i = 0; i < usable_count; i++)
+		describe_device(&soft_devices[i].device, i);
 }
 
-bool soft_configure(void)
+u32 soft_configure(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	pthread_once(&once, configure_once);
-	return is_usable;
+	return usable_count;
 }

@@ -46,11 +46,11 @@ static struct mcast_group *join(const u8 gid[GID_SIZE])
 	group = calloc(1, sizeof(*group));
 	if (!group)
 		return NULL;
-	error = link_join(gid);
+	error = link_join(0, gid);
 	if (error) {
 		free(group);
 		return refuse_null(-error, "ibv_attach_mcast: cannot join %s on %s: %s",
-				   gid_format(gid).text, softdev.port.netdev, strerror(-error));
+				   gid_format(gid).text, softdev.ports[0].netdev, strerror(-error));
 	}
 	memcpy(group->gid, gid, GID_SIZE);
 	list_append(&groups, &group->link);
@@ -62,7 +62,7 @@ static void leave_if_empty(struct mcast_group *group)
 {
 	if (group->members.count)
 		return;
-	link_leave(group->gid);
+	link_leave(0, group->gid);
 	list_remove(&group->link);
 	key_map_clear(&group->members);
 	free(group);

@@ -58,6 +58,7 @@ struct object {
 
 struct soft_context {
 	struct verbs_context verbs;
+	u32 device;
 	struct event_queue events;
 	struct list objects[OBJECT_KINDS];
 	struct list link;
@@ -228,7 +229,7 @@ struct soft_qp {
 	struct task task;
 	struct list window_link; /* its place in the queue for a shared window */
 	u32 window_share;	 /* the packets that it occupies in that window */
-	struct soft_av av;
+	struct soft_av av;	 /* av.device is valid in every state */
 	u32 max_sends, sends_posted, sends_freed;
 	struct soft_cq *send_cq, *receive_cq;
 	struct soft_srq *srq;
@@ -264,6 +265,16 @@ extern struct key_map soft_qps, soft_xrc_proxies, soft_xrc_srqs, soft_keys;
 static inline struct soft_context *context_of(struct ibv_context *context)
 {
 	return container_of(context, struct soft_context, verbs.context);
+}
+
+static inline u32 device_of(struct ibv_context *context)
+{
+	return context_of(context)->device;
+}
+
+static inline const struct softdev_port *port_of(struct ibv_context *context)
+{
+	return &softdev.ports[device_of(context)];
 }
 
 static inline struct qp_handle *handle_of(struct ibv_qp *qp)
@@ -345,6 +356,7 @@ u32 object_number(struct key_map *table, const struct worker *worker, void *valu
 /* `counter` counts the subject's events that the program has read. It is NULL for a port event. */
 void async_raise(struct ibv_context *context, enum ibv_event_type type, void *subject,
 		 u32 *counter);
+void async_raise_on(u32 device, enum ibv_event_type type);
 void async_raise_everywhere(enum ibv_event_type type);
 /* Call this without the lock. It waits until the program has acknowledged `given` events. */
 void await_acknowledgements(pthread_mutex_t *mutex, pthread_cond_t *changed,
@@ -376,7 +388,7 @@ void receive_queue_clear(struct receive_queue *queue);
 /* srq.c */
 struct recv_wqe *srq_take(struct soft_srq *srq);
 
-/* address.c. Returns 0 or an errno value. */
+/* address.c. The caller has set av->device. Returns 0 or an errno value. */
 int av_from_attributes(struct soft_av *av, const struct ibv_ah_attr *attr, const char *call);
 
 /* multicast.c */

@@ -125,7 +125,7 @@ void placement_note_peer(const struct soft_qp *qp)
 {
 	u32 peer = qp->core.attributes.dest_qpn;
 
-	if (SLOT_OF_QPN(peer) != softdev.slot || !soft_port_is_local(&softdev.port, qp->av.gid))
+	if (SLOT_OF_QPN(peer) != softdev.slot || !soft_port_is_local(av_port(&qp->av), qp->av.gid))
 		return;
 	for_each_worker(worker, qp->worker->group)
 		worker->local_peers |= 1u << WORKER_OF_QPN(peer) & qp_workers();

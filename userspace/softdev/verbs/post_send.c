@@ -34,7 +34,7 @@ RARE static int describe_bind(struct send_wqe *wqe, const struct ibv_send_wr *wr
 	const struct ibv_mw_bind_info *info = &wr->bind_mw.bind_info;
 	const struct ibv_mw *mw = wr->bind_mw.mw;
 
-	if (!mw || mw->context->device != soft_device || (info->length && !info->mr))
+	if (!mw || !soft_owns(mw->context->device) || (info->length && !info->mr))
 		return refuse(EINVAL, "%s: bind_mw.mw or bind_info.mr is missing", call);
 	if (info->mw_access_flags & ~WINDOW_ACCESS)
 		return refuse(EINVAL, "%s: mw_access_flags has unknown bits", call);
@@ -82,7 +82,7 @@ RARE int send_set_destination(struct soft_qp *qp, struct send_wqe *wqe, struct i
 {
 	struct soft_av av;
 
-	if (!ah || ah->context->device != soft_device || TO(pd, ah->pd)->protection != qp->core.pd)
+	if (!ah || !soft_owns(ah->context->device) || TO(pd, ah->pd)->protection != qp->core.pd)
 		return refuse(EINVAL, "%s: wr.ud.ah is missing, or of another PD", call);
 	av = TO(ah, ah)->av;
 	if (qpn > PACKET_24_BITS || (qpn == PACKET_MULTICAST_QPN) != roce_is_multicast(av.gid))

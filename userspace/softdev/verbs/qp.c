@@ -315,6 +315,7 @@ static struct qp_handle *register_qp(struct ibv_context *context, struct soft_qp
 	}
 	softdev_add_hooks(&hooks);
 	stale_watch_inherited();
+	qp->av.device = device_of(context);
 	qp->core.number = object_number(&soft_qps, qp->worker, qp);
 	if (qp->core.number)
 		handle = add_handle(context, qp, attr);

@@ -122,7 +122,7 @@ static int check(struct soft_qp *qp, const struct ibv_qp_attr *attr,
 	if (mask & IBV_QP_AV)
 		link_select(av, mask & IBV_QP_DEST_QPN ? wanted->dest_qpn :
 							 qp->core.attributes.dest_qpn);
-	if (wanted->mtu > softdev.port.mtu && !av->local)
+	if (wanted->mtu > av_port(av)->mtu && !av->local)
 		return refuse_modify(qp, wanted->state, IBV_QP_PATH_MTU,
 				     "above the port's active_mtu:", EINVAL);
 	return 0;
@@ -133,7 +133,7 @@ static void reset_queues(struct soft_qp *qp)
 	task_cancel(&qp->task);
 	qp->sends_posted = qp->sends_freed = 0;
 	qp->overran = false;
-	qp->av = (struct soft_av){ 0 };
+	qp->av = (struct soft_av){ .device = qp->av.device };
 	qp_empty_queues(qp);
 }
 
@@ -155,7 +155,7 @@ int qp_set_attributes(struct soft_qp *qp, const struct ibv_qp_attr *attr, int ma
 	if (mask & IBV_QP_AV)
 		qp->address = attr->ah_attr;
 	if (qp->core.service == SERVICE_UD) {
-		wanted.mtu = softdev.port.mtu;
+		wanted.mtu = av_port(&av)->mtu;
 		mask |= QP_ATTR_PATH_MTU;
 	}
 	qp_modify(&qp->core, &wanted, mask);

@@ -15,10 +15,10 @@
 #define ACK_DELAY 16
 
 /* Returns a locally administered EUI-64, which is constant for a host name and an address. */
-__be64 soft_guid(void)
+__be64 soft_guid(u32 device)
 {
 	char host[HOST_NAME_MAX + 1] = "";
-	u64 of_host, of_address = host_crc32(0, softdev.port.gids[1].raw, GID_SIZE);
+	u64 of_host, of_address = host_crc32(0, softdev.ports[device].gids[1].raw, GID_SIZE);
 
 	gethostname(host, sizeof(host) - 1);
 	of_host = host_crc32(0, (const u8 *)host, strlen(host));
@@ -27,11 +27,10 @@ __be64 soft_guid(void)
 
 int soft_query_device(struct ibv_context *context, struct ibv_device_attr *attr)
 {
-	(void)context;
 	*attr = (struct ibv_device_attr){
 		.fw_ver = TUSSAH_VERSION,
-		.node_guid = soft_guid(),
-		.sys_image_guid = soft_guid(),
+		.node_guid = soft_guid(device_of(context)),
+		.sys_image_guid = soft_guid(device_of(context)),
 		.max_mr_size = SIZE_MAX,
 		.page_size_cap = ~(u64)0xfff,
 		.vendor_id = 0xffffff,
@@ -109,12 +108,12 @@ int soft_query_port(struct ibv_context *context, uint8_t port, struct ibv_port_a
 {
 	ENGINE_LOCKED;
 	struct soft_counters counters = workers_sum_counters();
-	bool up = port_events_is_up();
+	bool up = port_events_is_up(device_of(context));
 	struct ibv_port_attr ours = {
 		.state = up ? IBV_PORT_ACTIVE : IBV_PORT_DOWN,
 		.max_mtu = IBV_MTU_4096,
-		.active_mtu = mtu_to_verbs(softdev.port.mtu),
-		.gid_tbl_len = (int)softdev.port.gid_count,
+		.active_mtu = mtu_to_verbs(port_of(context)->mtu),
+		.gid_tbl_len = (int)port_of(context)->gid_count,
 		.port_cap_flags = IBV_PORT_CM_SUP | IBV_PORT_IP_BASED_GIDS,
 		.max_msg_sz = WQE_MAX_LENGTH,
 		.bad_pkey_cntr = counters.of[COUNT_WRONG_PKEY],
@@ -128,7 +127,6 @@ int soft_query_port(struct ibv_context *context, uint8_t port, struct ibv_port_a
 		.flags = IBV_QPF_GRH_REQUIRED,
 	};
 
-	(void)context;
 	if (check_port(port, "ibv_query_port"))
 		return EINVAL;
 	return hand_over(attr, size, &ours, sizeof(ours));
@@ -141,8 +139,8 @@ int soft_query_old_port(struct ibv_context *context, uint8_t port,
 			       offsetof(struct ibv_port_attr, port_cap_flags2));
 }
 
-int soft_query_gid_ex(uint32_t port, uint32_t index, struct ibv_gid_entry *entry, uint32_t flags,
-		      size_t size)
+int soft_query_gid_ex(struct ibv_context *context, uint32_t port, uint32_t index,
+		      struct ibv_gid_entry *entry, uint32_t flags, size_t size)
 {
 	struct ibv_gid_entry ours = {
 		.gid_index = index,
@@ -155,46 +153,46 @@ int soft_query_gid_ex(uint32_t port, uint32_t index, struct ibv_gid_entry *entry
 	if (flags || size < sizeof(ours))
 		return refuse(EINVAL,
 			      "ibv_query_gid_ex: flags is not 0, or the entry is too small");
-	if (index >= softdev.port.gid_count)
+	if (index >= port_of(context)->gid_count)
 		return refuse(EINVAL, "ibv_query_gid: index %u is not below gid_tbl_len (%u)",
-			      index, softdev.port.gid_count);
-	memcpy(ours.gid.raw, softdev.port.gids[index].raw, GID_SIZE);
-	ours.ndev_ifindex = softdev.port.gids[index].ifindex;
+			      index, port_of(context)->gid_count);
+	memcpy(ours.gid.raw, port_of(context)->gids[index].raw, GID_SIZE);
+	ours.ndev_ifindex = port_of(context)->gids[index].ifindex;
 	return hand_over(entry, size, &ours, sizeof(ours));
 }
 
-int soft_query_gid(uint8_t port, int index, union ibv_gid *gid)
+int soft_query_gid(struct ibv_context *context, uint8_t port, int index, union ibv_gid *gid)
 {
 	struct ibv_gid_entry entry;
 
-	if (soft_query_gid_ex(port, index, &entry, 0, sizeof(entry)))
+	if (soft_query_gid_ex(context, port, index, &entry, 0, sizeof(entry)))
 		return -1;
 	*gid = entry.gid;
 	return 0;
 }
 
-int soft_query_gid_type(uint8_t port, unsigned int index, int *type)
+int soft_query_gid_type(struct ibv_context *context, uint8_t port, unsigned int index, int *type)
 {
 	union ibv_gid gid;
 
-	if (soft_query_gid(port, (int)index, &gid))
+	if (soft_query_gid(context, port, (int)index, &gid))
 		return -1;
 	*type = SYSFS_ROCE_V2;
 	return 0;
 }
 
-ssize_t soft_query_gid_table(struct ibv_gid_entry *entries, size_t room, uint32_t flags,
-			     size_t size)
+ssize_t soft_query_gid_table(struct ibv_context *context, struct ibv_gid_entry *entries,
+			     size_t room, uint32_t flags, size_t size)
 {
-	if (room < softdev.port.gid_count)
+	if (room < port_of(context)->gid_count)
 		return -refuse(EINVAL,
 			       "ibv_query_gid_table: max_entries %zu is less than the %u GIDs",
-			       room, softdev.port.gid_count);
-	for (u32 i = 0; i < softdev.port.gid_count; i++)
-		if (soft_query_gid_ex(SOFT_PORT, i, (void *)((u8 *)entries + i * size), flags,
-				      size))
+			       room, port_of(context)->gid_count);
+	for (u32 i = 0; i < port_of(context)->gid_count; i++)
+		if (soft_query_gid_ex(context, SOFT_PORT, i, (void *)((u8 *)entries + i * size),
+				      flags, size))
 			return -EINVAL;
-	return softdev.port.gid_count;
+	return port_of(context)->gid_count;
 }
 
 /* libibverbs reads P_Keys from sysfs, so a missing port or index gives ENOENT. */

@@ -16,7 +16,7 @@ void status_write_report(int fd)
 
 	if (!report)
 		return;
-	memcpy(report->netdev, softdev.port.netdev, sizeof(report->netdev));
+	memcpy(report->netdev, softdev.ports[0].netdev, sizeof(report->netdev));
 	if (status_list_listeners)
 		status_list_listeners(report->listening);
 	report->counters = workers_sum_counters();

@@ -104,7 +104,7 @@ void transport_fail_device(void)
 
 	async_raise_everywhere(IBV_EVENT_DEVICE_FATAL);
 	for (size_t at = 0; (qp = key_map_next(&soft_qps, &at));)
-		if (!qp->av.local && *softdev.port.netdev)
+		if (!qp->av.local && softdev.has_netdev)
 			qp_stop(qp, IBV_EVENT_QP_FATAL);
 }
 

@@ -3,22 +3,38 @@
 #ifndef TUSSAH_SOFTDEV_VERBS_VERBS_H
 #define TUSSAH_SOFTDEV_VERBS_VERBS_H
 
+#include "userspace/lib/softdev/port.h"
+
 #include <infiniband/verbs.h>
 #include <stdbool.h>
 
-extern struct ibv_device *const soft_device;
+struct soft_device {
+	struct ibv_device device;
+	uint8_t private_part[256]; /* providers and librdmacm read past a real device */
+};
 
-/* Reads the settings on the first call. Returns whether the device can be offered to the program.
- */
-bool soft_configure(void);
+extern struct soft_device soft_devices[SOFT_MAX_DEVICES];
+
+static inline bool soft_owns(const struct ibv_device *device)
+{
+	return (uintptr_t)device - (uintptr_t)soft_devices < sizeof(soft_devices);
+}
+
+static inline uint32_t soft_device_index(const struct ibv_device *device)
+{
+	return (const struct soft_device *)device - soft_devices;
+}
+
+/* Reads the settings on the first call. Returns how many devices can be offered. */
+uint32_t soft_configure(void);
 
 /* context.c */
-struct ibv_context *soft_open_device(void);
+struct ibv_context *soft_open_device(struct ibv_device *device);
 int soft_close_device(struct ibv_context *context);
 int soft_get_async_event(struct ibv_context *context, struct ibv_async_event *event);
 
 /* query.c */
-__be64 soft_guid(void);
+__be64 soft_guid(uint32_t device);
 int soft_query_device(struct ibv_context *context, struct ibv_device_attr *attr);
 int soft_query_device_ex(struct ibv_context *context, const struct ibv_query_device_ex_input *input,
 			 struct ibv_device_attr_ex *attr, size_t size);
@@ -26,19 +42,19 @@ int soft_query_port(struct ibv_context *context, uint8_t port, struct ibv_port_a
 		    size_t size);
 int soft_query_old_port(struct ibv_context *context, uint8_t port,
 			struct _compat_ibv_port_attr *attr);
-int soft_query_gid(uint8_t port, int index, union ibv_gid *gid);
-int soft_query_gid_ex(uint32_t port, uint32_t index, struct ibv_gid_entry *entry, uint32_t flags,
-		      size_t size);
-ssize_t soft_query_gid_table(struct ibv_gid_entry *entries, size_t room, uint32_t flags,
-			     size_t size);
-int soft_query_gid_type(uint8_t port, unsigned int index, int *type);
+int soft_query_gid(struct ibv_context *context, uint8_t port, int index, union ibv_gid *gid);
+int soft_query_gid_ex(struct ibv_context *context, uint32_t port, uint32_t index,
+		      struct ibv_gid_entry *entry, uint32_t flags, size_t size);
+ssize_t soft_query_gid_table(struct ibv_context *context, struct ibv_gid_entry *entries,
+			     size_t room, uint32_t flags, size_t size);
+int soft_query_gid_type(struct ibv_context *context, uint8_t port, unsigned int index, int *type);
 int soft_query_pkey(uint8_t port, int index, __be16 *pkey);
 int soft_get_pkey_index(uint8_t port, __be16 pkey);
 int soft_query_rt_values(struct ibv_context *context, struct ibv_values_ex *values);
 
 /* port_events.c. The caller holds the engine's lock. */
 void port_events_start(void);
-bool port_events_is_up(void);
+bool port_events_is_up(uint32_t device);
 
 /* domain.c */
 struct ibv_pd *soft_alloc_pd(struct ibv_context *context);
@@ -104,8 +120,8 @@ int soft_post_recv(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr
 
 /* address.c and multicast.c */
 struct ibv_ah *soft_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr);
-int soft_init_ah_from_wc(uint8_t port, const struct ibv_wc *wc, const struct ibv_grh *grh,
-			 struct ibv_ah_attr *attr);
+int soft_init_ah_from_wc(struct ibv_context *context, uint8_t port, const struct ibv_wc *wc,
+			 const struct ibv_grh *grh, struct ibv_ah_attr *attr);
 struct ibv_ah *soft_create_ah_from_wc(struct ibv_pd *pd, struct ibv_wc *wc, struct ibv_grh *grh,
 				      uint8_t port);
 int soft_destroy_ah(struct ibv_ah *ah);

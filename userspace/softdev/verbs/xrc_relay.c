@@ -134,7 +134,7 @@ static int relay_request(struct soft_qp *qp, const struct waiting_packet *waitin
 	message.inode = qp->xrc_domain->inode;
 	message.attributes = qp->core.attributes;
 	message.av = qp->av;
-	memcpy(message.source, softdev.port.gids[qp->av.source_index].raw, GID_SIZE);
+	memcpy(message.source, av_source(&qp->av), GID_SIZE);
 	message.packet = waiting->packet;
 	error = link_send_xrc_relay(&workers[0], slot, &message, sizeof(message), waiting->payload,
 				    waiting->packet.payload_length);
@@ -237,11 +237,12 @@ static struct soft_qp *new_proxy(const struct relay_message *message)
 {
 	const struct soft_srq *srq = key_map_get(&soft_xrc_srqs, message->packet.srq_number);
 	struct xrc_domain *domain = srq ? srq->xrcd->domain : NULL;
-	int source_index = soft_port_find_gid(&softdev.port, message->source);
+	u32 device = softdev_device_for(message->source);
+	int source_index = soft_port_find_gid(&softdev.ports[device], message->source);
 	struct soft_qp *qp;
 
 	if (!domain || domain->device != message->device || domain->inode != message->inode ||
-	    (!message->av.local && (source_index < 0 || !*softdev.port.netdev)))
+	    (!message->av.local && (source_index < 0 || !softdev.has_netdev)))
 		return NULL;
 	qp = calloc(1, sizeof(*qp));
 	if (!qp || task_init(&qp->task, &workers[0], qp_run)) {
@@ -254,6 +255,7 @@ static struct soft_qp *new_proxy(const struct relay_message *message)
 	qp->relay = new_relay(message->connection);
 	qp->xrc_domain = domain;
 	qp->av = message->av;
+	qp->av.device = device;
 	qp->av.source_index = source_index < 0 ? 0 : source_index;
 	list_init(&qp->handles);
 	if (qp->core.responder.resources && qp->relay &&

@@ -46,8 +46,8 @@ static void put_source(struct qp_call *call)
 {
 	u32 index = call->attr.ah_attr.grh.sgid_index;
 
-	if (index < softdev.port.gid_count)
-		memcpy(call->source, softdev.port.gids[index].raw, GID_SIZE);
+	if (index < softdev.ports[0].gid_count)
+		memcpy(call->source, softdev.ports[0].gids[index].raw, GID_SIZE);
 }
 
 /* Translates the source GID to our index. One that we lack becomes an index that is refused. */
@@ -55,9 +55,9 @@ static void take_source(struct qp_call *call)
 {
 	u8 *index = &call->attr.ah_attr.grh.sgid_index;
 
-	if (*index >= softdev.port.gid_count ||
-	    memcmp(softdev.port.gids[*index].raw, call->source, GID_SIZE) != 0)
-		*index = (u8)soft_port_find_gid(&softdev.port, call->source);
+	if (*index >= softdev.ports[0].gid_count ||
+	    memcmp(softdev.ports[0].gids[*index].raw, call->source, GID_SIZE) != 0)
+		*index = (u8)soft_port_find_gid(&softdev.ports[0], call->source);
 }
 
 static void drop_user(struct qp_user *user)

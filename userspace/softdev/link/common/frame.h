@@ -10,16 +10,27 @@
 #ifndef TUSSAH_SOFTDEV_LINK_COMMON_FRAME_H
 #define TUSSAH_SOFTDEV_LINK_COMMON_FRAME_H
 
+#include "userspace/softdev/base/softdev.h"
 #include "userspace/softdev/base/watch.h"
 
 /* An address vector. */
 struct soft_av {
 	u8 gid[GID_SIZE];
-	u8 source_index;
+	u8 device, source_index;
 	u8 traffic_class;
 	u8 hop_limit;
 	bool local;
 };
+
+static inline const struct softdev_port *av_port(const struct soft_av *av)
+{
+	return &softdev.ports[av->device];
+}
+
+static inline const u8 *av_source(const struct soft_av *av)
+{
+	return av_port(av)->gids[av->source_index].raw;
+}
 
 /* link/forms.h has the layouts of the short form and of a burst. Only local frames have these. */
 enum frame_form {
@@ -36,7 +47,7 @@ enum frame_form {
 struct link_envelope {
 	struct roce_path path;
 	u32 endpoint; /* the process and the worker of the destination QP */
-	u8 source_index;
+	u8 device, source_index;
 	u8 form;
 	bool local, has_icrc;
 	bool has_path;	 /* the receiver of a local frame needs `path` */

@@ -45,7 +45,7 @@ struct gso_sender {
 	struct delayed_ack *delayed; /* shared with the broker; holds the ACK until it is sent */
 
 	struct tx_socket tx_socket;
-	u32 tx_socket_key, batch_count, used;
+	u32 tx_socket_key, ifindex, batch_count, used;
 	struct gso_batch batches[MAX_BATCHES];
 	struct mmsghdr headers[MAX_BATCHES];
 	u8 bytes[TX_BUFFER_SIZE + ROCE_MAX_FRAME];
@@ -85,7 +85,8 @@ void gso_close(struct worker *worker)
 
 static u32 tx_socket_key(const struct link_envelope *envelope)
 {
-	return (envelope->source_index + 1u) << 16 | envelope->endpoint;
+	return (envelope->device * SOFT_PORT_MAX_GIDS + envelope->source_index + 1u) << 16 |
+	       envelope->endpoint;
 }
 
 static struct tx_socket *new_tx_socket(struct gso_sender *tx, const struct link_envelope *envelope)
@@ -94,8 +95,9 @@ static struct tx_socket *new_tx_socket(struct gso_sender *tx, const struct link_
 
 	if (!tx_socket)
 		return NULL;
-	tx_socket->fd = datagram_tx_socket(envelope->path.source, softdev.port.gids[0].ifindex,
-					   envelope->path.hop_limit, &tx_socket->port);
+	tx_socket->fd =
+		datagram_tx_socket(envelope->path.source, softdev.ports[envelope->device].ifindex,
+				   envelope->path.hop_limit, &tx_socket->port);
 	tx_socket->hop_limit = envelope->path.hop_limit;
 	if (tx_socket->fd >= 0 &&
 	    !key_map_try_put(&tx->tx_sockets, tx_socket_key(envelope), tx_socket))
@@ -118,7 +120,8 @@ static struct tx_socket tx_socket_for(struct gso_sender *tx, const struct link_e
 		tx_socket = key_map_get(&tx->tx_sockets, tx_socket_key(envelope)) ?:
 				    new_tx_socket(tx, envelope);
 	return tx_socket ? *tx_socket :
-			   (struct tx_socket){ udp_socket(tx->worker, envelope->source_index),
+			   (struct tx_socket){ udp_socket(tx->worker, envelope->device,
+							  envelope->source_index),
 					       ROCE_PORT, 0 };
 }
 
@@ -138,7 +141,7 @@ static void address_batch(struct gso_sender *tx, struct gso_batch *batch, struct
 
 	if (path.hop_limit == tx->tx_socket.hop_limit && !roce_is_multicast(path.destination))
 		path.hop_limit = 0;
-	datagram_address(&batch->datagram, header, &path, softdev.port.gids[0].ifindex);
+	datagram_address(&batch->datagram, header, &path, tx->ifindex);
 }
 
 static void send_frame_by_frame(struct gso_sender *tx, struct gso_batch *batch)
@@ -194,6 +197,7 @@ int gso_reserve(struct worker *worker, const struct link_envelope *envelope, u32
 		send_batches(tx);
 		tx->tx_socket = tx_socket_for(tx, envelope);
 		tx->tx_socket_key = key;
+		tx->ifindex = softdev.ports[envelope->device].ifindex;
 	} else if (tx->batch_count == MAX_BATCHES || tx->used > TX_BUFFER_SIZE) {
 		send_batches(tx);
 	}

@@ -24,14 +24,16 @@
 
 struct udp_socket {
 	struct fd_watch watch;
-	u8 gid[GID_SIZE];     /* the address that it is bound to */
+	u8 gid[GID_SIZE]; /* the address that it is bound to */
+	u32 device;
 	struct list link;     /* on `groups`, for a multicast socket */
 	struct list readable; /* on that list while it may hold a datagram */
 };
 
 struct udp_receiver {
-	/* Indexed like the GID table. An address that is listed twice has only its first socket. */
-	struct udp_socket sockets[SOFT_PORT_MAX_GIDS];
+	/* Indexed like the GID tables. An address that is listed twice has only its first socket.
+	 */
+	struct udp_socket sockets[SOFT_MAX_DEVICES][SOFT_PORT_MAX_GIDS];
 	/* The last socket that had a datagram stays here, so that polling it needs no epoll_wait().
 	 */
 	struct list readable;
@@ -130,8 +132,9 @@ static void mark_readable(struct fd_watch *watch)
 		list_append(&watch->worker->udp->readable, &socket->readable);
 }
 
-static void init_socket(struct udp_socket *socket, int fd, const u8 gid[GID_SIZE])
+static void init_socket(struct udp_socket *socket, int fd, u32 device, const u8 gid[GID_SIZE])
 {
+	socket->device = device;
 	socket->watch = (struct fd_watch){ fd, mark_readable, NULL };
 	memcpy(socket->gid, gid, GID_SIZE);
 	list_init(&socket->readable);
@@ -143,11 +146,11 @@ static void close_socket(struct udp_socket *socket)
 	list_remove(&socket->readable);
 }
 
-int udp_socket(const struct worker *worker, u32 gid_index)
+int udp_socket(const struct worker *worker, u32 device, u32 gid_index)
 {
-	int own = worker->udp->sockets[gid_index].watch.fd;
+	int own = worker->udp->sockets[device][gid_index].watch.fd;
 
-	return own >= 0 ? own : workers[0].udp->sockets[gid_index].watch.fd;
+	return own >= 0 ? own : workers[0].udp->sockets[device][gid_index].watch.fd;
 }
 
 u32 udp_capacity(void)
@@ -167,11 +170,11 @@ static int start_using(struct worker *worker, struct fd_watch *watch)
 
 /* If the broker has no socket to spare for a worker, worker 0 gets its packets and forwards them.
  */
-static int get_socket(struct worker *worker, u32 index, u32 tries)
+static int get_socket(struct worker *worker, u32 device, u32 index, u32 tries)
 {
-	const struct softdev_gid *gid = &softdev.port.gids[index];
+	const struct softdev_gid *gid = &softdev.ports[device].gids[index];
 	struct broker_message request = { .request = BROKER_GET_SOCKET, .id = worker->index };
-	struct fd_watch *watch = &worker->udp->sockets[index].watch;
+	struct fd_watch *watch = &worker->udp->sockets[device][index].watch;
 	int error, fd = -1;
 
 	memcpy(request.address.gid, gid->raw, GID_SIZE);
@@ -187,14 +190,14 @@ static int get_socket(struct worker *worker, u32 index, u32 tries)
 	if (error == -EADDRINUSE)
 		log_error(
 			"UDP port %d on %s (%s) is already taken, by another user's program or by kernel rxe",
-			ROCE_PORT, gid_format(gid->raw).text, softdev.port.netdev);
+			ROCE_PORT, gid_format(gid->raw).text, softdev.ports[device].netdev);
 	else if (error)
 		log_error("cannot bind UDP port %d on %s: %s", ROCE_PORT, gid_format(gid->raw).text,
 			  strerror(-error));
 	if (error)
 		return error;
 	/* A new broker may have been started during the call, and have given us a socket too. */
-	close_socket(&worker->udp->sockets[index]);
+	close_socket(&worker->udp->sockets[device][index]);
 	watch->fd = fd;
 	return start_using(worker, watch);
 }
@@ -204,16 +207,21 @@ static int get_all_sockets(struct worker *worker, u32 tries)
 {
 	int error = 0;
 
-	for (u32 i = 0; i < softdev.port.gid_count && !error && worker != control_worker; i++)
-		if (soft_port_find_gid(&softdev.port, softdev.port.gids[i].raw) == (int)i)
-			error = get_socket(worker, i, tries);
+	for (u32 device = 0; device < softdev.device_count && worker != control_worker; device++) {
+		const struct softdev_port *port = &softdev.ports[device];
+
+		for (u32 i = 0; i < port->gid_count && !error; i++)
+			if (soft_port_find_gid(port, port->gids[i].raw) == (int)i)
+				error = get_socket(worker, device, i, tries);
+	}
 	return error;
 }
 
 static void close_sockets(struct worker *worker)
 {
-	for (u32 i = 0; i < softdev.port.gid_count; i++)
-		close_socket(&worker->udp->sockets[i]);
+	for (u32 device = 0; device < softdev.device_count; device++)
+		for (u32 i = 0; i < SOFT_PORT_MAX_GIDS; i++)
+			close_socket(&worker->udp->sockets[device][i]);
 }
 
 static void restart_sender(struct worker *worker)
@@ -256,8 +264,10 @@ static int open_udp(struct worker *worker)
 		rx->datagrams[i].data = (struct iovec){ rx->frames[i], sizeof(rx->frames[i]) };
 		datagram_expect(&rx->datagrams[i], &rx->headers[i].msg_hdr);
 	}
-	for (u32 i = 0; i < softdev.port.gid_count; i++)
-		init_socket(&rx->sockets[i], -1, softdev.port.gids[i].raw);
+	for (u32 device = 0; device < softdev.device_count; device++)
+		for (u32 i = 0; i < SOFT_PORT_MAX_GIDS; i++)
+			init_socket(&rx->sockets[device][i], -1, device,
+				    softdev.ports[device].gids[i].raw);
 	worker->udp = rx;
 	error = get_all_sockets(worker, FIRST_TRIES);
 	broker_hooks.restore_sockets = move_to_new_broker;
@@ -307,15 +317,15 @@ static int subscribe(int fd, const u8 group[GID_SIZE], u32 ifindex)
 	return 0;
 }
 
-int udp_join(const u8 gid[GID_SIZE])
+int udp_join(u32 device, const u8 gid[GID_SIZE])
 {
 	struct udp_socket *group = malloc(sizeof(*group));
-	u32 ifindex = softdev.port.gids[0].ifindex;
+	u32 ifindex = softdev.ports[device].ifindex;
 	int error;
 
 	if (!group)
 		return -ENOMEM;
-	init_socket(group, datagram_socket(gid, ifindex), gid);
+	init_socket(group, datagram_socket(gid, ifindex), device, gid);
 	list_append(&groups, &group->link);
 	error = group->watch.fd < 0 ? group->watch.fd : subscribe(group->watch.fd, gid, ifindex);
 	if (!error)
@@ -325,12 +335,12 @@ int udp_join(const u8 gid[GID_SIZE])
 	return error;
 }
 
-void udp_leave(const u8 gid[GID_SIZE])
+void udp_leave(u32 device, const u8 gid[GID_SIZE])
 {
 	list_for_each(link, &groups) {
 		struct udp_socket *group = container_of(link, struct udp_socket, link);
 
-		if (!memcmp(group->gid, gid, GID_SIZE))
+		if (group->device == device && !memcmp(group->gid, gid, GID_SIZE))
 			drop_group(group);
 	}
 }

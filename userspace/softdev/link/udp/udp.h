@@ -14,12 +14,12 @@ extern const struct link_ops udp_link;
 bool udp_is_in_batch(const struct worker *worker);
 
 /* Returns a socket on port 4791 of that GID, for sending. */
-int udp_socket(const struct worker *worker, u32 gid_index);
+int udp_socket(const struct worker *worker, u32 device, u32 gid_index);
 /* Returns how many bytes a peer's socket can hold, assuming that it is as large as ours. */
 u32 udp_capacity(void);
 
 /* Worker 0 joins an IP multicast group. This needs the engine's lock, and returns 0 or -errno. */
-int udp_join(const u8 group[GID_SIZE]);
-void udp_leave(const u8 group[GID_SIZE]);
+int udp_join(u32 device, const u8 group[GID_SIZE]);
+void udp_leave(u32 device, const u8 group[GID_SIZE]);
 
 #endif
