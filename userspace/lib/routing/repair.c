@@ -301,6 +301,7 @@ bool repair_routes(struct routes *routes, const struct routes *previous)
 	routes->engine = previous->engine;
 	routes->planned_hosts = previous->planned_hosts;
 	routes->planned_load = previous->planned_load;
+	routes->fair_load = previous->fair_load;
 	routes->is_tree = previous->is_tree;
 	if (!order_is_valid(routes))
 		order_repair(routes);

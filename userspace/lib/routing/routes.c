@@ -98,6 +98,7 @@ static void rank_and_balance(struct routes *routes)
 static bool run_engine(struct routes *routes, u8 engine)
 {
 	struct graph whole = routes->graph, view;
+	bool verified;
 
 	routes->engine = engine;
 	routes->planned_hosts = whole.host_count;
@@ -112,7 +113,9 @@ static bool run_engine(struct routes *routes, u8 engine)
 	}
 	balance_switches(routes);
 	routes->planned_load = loads_highest(routes);
-	return finish_and_verify(routes);
+	verified = finish_and_verify(routes);
+	routes->fair_load = routes->quality.max_load;
+	return verified;
 }
 
 /* The result shares the memory of `graph`. */

@@ -50,6 +50,7 @@ struct routes {
 	struct route_quality quality;
 	u32 planned_hosts;   /* the number of hosts when the ranks were chosen */
 	double planned_load; /* the highest load of the last new routes that were computed */
+	u32 fair_load;	     /* a `max_load` that was found balanced; repairs inherit it */
 	bool is_tree;	     /* the ranks forbid hardly any turn that hosts need */
 	u8 engine;
 	u8 refused_engines; /* a bit for each engine whose routes failed the check */

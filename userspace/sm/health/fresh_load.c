@@ -63,7 +63,9 @@ bool fresh_load_step(struct fresh_load *fresh, const struct routes *routes,
 {
 	if (fresh->known)
 		return false;
-	if (!routes->repaired || routes->quality.max_load <= routes->quality.load_bound) {
+	/* A host that leaves makes no link busier, even where fresh routes would now do better. */
+	if (routes->quality.max_load <= routes->fair_load ||
+	    routes->quality.max_load <= routes->quality.load_bound) {
 		fresh->load = 0;
 		fresh->known = true;
 		return true;

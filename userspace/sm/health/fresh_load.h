@@ -9,7 +9,7 @@
 #include "userspace/lib/routing/routes.h"
 
 struct fresh_load {
-	u32 load;	       /* 0 if unknown, or if the routes are fresh */
+	u32 load;	       /* 0 if unknown, or if the routes need no comparison */
 	bool known;	       /* `load` is for the present routes */
 	u64 start_ms;	       /* no work starts before this, in case more changes follow */
 	struct fresh_job *job; /* the work in progress, or NULL */

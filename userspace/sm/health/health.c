@@ -82,6 +82,9 @@ static void examine_health(struct sm *sm)
 					!has_finding_of(result, DIAG_LOST_LINK));
 	if (sm->report.complete && health->counters.read && health->fresh.known)
 		health->unsaved |= acknowledged_prune(&health->acknowledged, result, sm->fabric);
+	if (health->fresh.known && !has_finding_of(result, DIAG_IMBALANCE) &&
+	    sm->routes->quality.max_load > sm->routes->fair_load)
+		sm->routes->fair_load = sm->routes->quality.max_load;
 	health->problem_count = 0;
 	array_for_each(finding, result->findings, result->finding_count) {
 		if (health_judge(sm, finding) != HEALTH_PROBLEM)
@@ -221,8 +224,7 @@ u32 health_acknowledge(struct sm *sm, FILE *stream)
 		fprintf(stream, "Acknowledged: %s\n", finding->summary);
 		log_line("Acknowledged: %s", finding->summary);
 	}
-	/* What is lost is forgotten, and only further errors count. The rest is accepted as it is.
-	 */
+	/* What is lost is forgotten, only further errors count, and the rest is accepted. */
 	baseline_update(&health->baseline, sm->fabric, &sm->drains, true);
 	counter_window_restart(&health->counters);
 	findings_collect(sm);

@@ -49,8 +49,7 @@ void health_add_sample(struct sm *sm, struct counters_sample *sample);
 
 enum health_verdict health_judge(const struct sm *sm, const struct diag_finding *finding);
 
-/* Reads the counters, and accepts the present fabric. Prints and counts the problems that it had.
- */
+/* Reads the counters, and accepts the present fabric. Prints and counts its problems. */
 u32 health_acknowledge(struct sm *sm, FILE *stream);
 
 #endif

@@ -9,6 +9,8 @@
 
 /* A link flaps if it comes up this often, each time within a minute of the last. */
 #define FLAP_COUNT 3
+/* A reboot alone brings a host's link up three times: for the firmware, PXE and the driver. */
+#define HOST_FLAP_COUNT 4
 #define FLAP_MS 60000
 #define MAX_LINKS_LOGGED 50
 
@@ -41,18 +43,19 @@ static bool track(struct comparison *c, struct fabric_port *port, bool came_up)
 	const struct flap *known = key_map_get(&c->sm->flaps, flap_key(port));
 	struct flap flap =
 		known && c->now_ms < known->last_ms + FLAP_MS ? *known : (struct flap){ 0 };
+	u32 limit = port->peer && fabric_is_switch(port->peer->node) ? FLAP_COUNT : HOST_FLAP_COUNT;
 
 	if (came_up)
 		flap = (struct flap){ c->now_ms, flap.count + 1 };
 	if (flap.count && !key_map_get(&c->flaps, flap_key(port)))
 		key_map_put(&c->flaps, flap_key(port), memory_dup(&flap, sizeof(flap)));
-	if (came_up && flap.count == FLAP_COUNT)
+	if (came_up && flap.count == limit)
 		log_line(
 			"The link between %s and %s is flapping; routes avoid it, where they can, until it has been steady for a minute.",
 			fabric_port_name(port).text, fabric_port_name(port->peer).text);
-	if (flap.count >= FLAP_COUNT)
+	if (flap.count >= limit)
 		sm_sweep_by(c->sm, flap.last_ms + FLAP_MS);
-	return flap.count >= FLAP_COUNT;
+	return flap.count >= limit;
 }
 
 static void log_link(struct comparison *c, const struct fabric_port *port, const char *news)
