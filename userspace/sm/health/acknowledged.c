@@ -13,8 +13,11 @@ struct accepted_finding {
 	bool rising;
 };
 
+/* Unread links are accepted one by one, so that any further one is a new problem. */
 static u64 accepted_identity(const struct accepted_finding *entry)
 {
+	if (entry->kind == DIAG_UNREAD)
+		return fabric_place_key(entry->guid, entry->port);
 	return diag_identity(&(struct diag_finding){
 		.kind = entry->kind,
 		.rising = entry->rising,
@@ -29,23 +32,56 @@ static void put_accepted(struct acknowledged *accepted, const struct accepted_fi
 			    memory_dup(entry, sizeof(*entry)));
 }
 
+static u32 count_entries(const struct diag_finding *finding)
+{
+	return finding->kind == DIAG_UNREAD ? finding->related_count : 1;
+}
+
+static struct accepted_finding entry_for(const struct diag_finding *finding, u32 number)
+{
+	const struct diag_place *place =
+		finding->kind == DIAG_UNREAD ? &finding->related[number] : &finding->from;
+
+	return (struct accepted_finding){ place->node_guid, finding->kind, place->port,
+					  finding->rising };
+}
+
+static bool is_accepted(const struct acknowledged *accepted, struct accepted_finding entry)
+{
+	return key_map_get(&accepted->by_identity, accepted_identity(&entry));
+}
+
+/* Adds the entries of a finding: all, or those that are in `among` if that is not NULL. */
+static void put_entries(struct acknowledged *accepted, const struct diag_finding *finding,
+			const struct acknowledged *among)
+{
+	for (u32 i = 0; i < count_entries(finding); i++) {
+		struct accepted_finding entry = entry_for(finding, i);
+
+		if (!among || is_accepted(among, entry))
+			put_accepted(accepted, &entry);
+	}
+}
+
 void acknowledged_add(struct acknowledged *accepted, const struct diag_finding *finding)
 {
-	put_accepted(accepted, &(struct accepted_finding){ finding->from.node_guid, finding->kind,
-							   finding->from.port, finding->rising });
+	put_entries(accepted, finding, NULL);
 }
 
 bool acknowledged_has(const struct acknowledged *accepted, const struct diag_finding *finding)
 {
-	return key_map_get(&accepted->by_identity, diag_identity(finding));
+	for (u32 i = 0; i < count_entries(finding); i++)
+		if (!is_accepted(accepted, entry_for(finding, i)))
+			return false;
+	return true;
 }
 
 static bool awaits_its_link(const struct accepted_finding *entry, const struct fabric *fabric)
 {
 	const struct fabric_node *node = key_map_get(&fabric->nodes_by_guid, entry->guid);
 
-	return entry->kind <= DIAG_SLOW_LINK && entry->port && node &&
-	       entry->port <= node->port_count && !node->ports[entry->port].peer;
+	return (entry->kind <= DIAG_SLOW_LINK || entry->kind == DIAG_UNREAD) && entry->port &&
+	       node && entry->port <= node->port_count && !node->ports[entry->port].peer;
 }
 
 bool acknowledged_prune(struct acknowledged *accepted, const struct diag_result *result,
@@ -56,8 +92,7 @@ bool acknowledged_prune(struct acknowledged *accepted, const struct diag_result 
 	struct acknowledged kept = { 0 };
 
 	array_for_each(finding, result->findings, result->finding_count)
-		if (acknowledged_has(accepted, finding))
-			acknowledged_add(&kept, finding);
+		put_entries(&kept, finding, accepted);
 	for (size_t cursor = 0; (entry = key_map_next(&accepted->by_identity, &cursor));)
 		if (awaits_its_link(entry, fabric))
 			put_accepted(&kept, entry);

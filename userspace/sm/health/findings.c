@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "userspace/lib/util/memory.h"
+#include "userspace/sm/log.h"
 
 #define TOPOLOGY_KINDS                                                              \
 	(1u << DIAG_LOST_SWITCH | 1u << DIAG_LOST_LINK | 1u << DIAG_DEGRADED_LINK | \
@@ -90,7 +91,8 @@ static bool link_is_unread(const struct sm *sm, const struct fabric_port *port)
 	const struct health *health = sm->health;
 	const struct fabric_port *then = fabric_same_port(health->polled, port);
 
-	return then && then->peer && fabric_port_state(then) == SMP_PORT_ACTIVE &&
+	return (fabric_is_switch(port->node) || !sm->config->perfmgr_ignore_cas) && then &&
+	       then->peer && fabric_port_state(then) == SMP_PORT_ACTIVE &&
 	       !counters_of(health->counters.read, port) &&
 	       !counters_of(health->counters.read, port->peer) &&
 	       !drains_cover_link(&sm->drains, port);
@@ -99,23 +101,28 @@ static bool link_is_unread(const struct sm *sm, const struct fabric_port *port)
 /* Only the SM knows which links it avoids, and which counters it asked for in vain. */
 static void add_own_findings(struct sm *sm)
 {
-	const struct fabric_port *first = NULL;
-	u32 unread = 0;
+	struct diag_place *unread = NULL;
+	struct diag_finding *finding;
+	u32 count = 0;
 
 	fabric_for_all_ports(port, sm->fabric) {
 		if (!fabric_port_leads_link(port))
 			continue;
 		if (port->avoided == FABRIC_AVOID_FAULTY)
 			add_avoided_link(sm->health, port);
-		if (link_is_unread(sm, port) && !unread++)
-			first = port;
+		if (link_is_unread(sm, port))
+			*MEMORY_APPEND(unread, count) = diag_place_of(port);
 	}
-	if (first)
-		diag_add(
-			&sm->health->result, DIAG_UNREAD, DIAG_UNKNOWN,
-			"The counters of %u %s could not be read, so errors there would not be seen.",
-			unread, unread == 1 ? "link" : "links")
-			->from = diag_place_of(first);
+	if (!count)
+		return;
+	finding = diag_add(
+		&sm->health->result, DIAG_UNREAD, DIAG_UNKNOWN,
+		"The counters of %u %s could not be read, so errors there would not be seen.",
+		count, plural(count, "link", "links"));
+	finding->from = *unread;
+	finding->from.node = memory_strdup(unread->node);
+	finding->related = unread;
+	finding->related_count = count;
 }
 
 /*
