@@ -92,6 +92,15 @@ status_fails_with() {
 	wait_until tussah-sm status
 }
 
+@test "status calls a drained switch safe only while the whole subnet is up" {
+	manage
+	tussah-sm drain S4
+	tussah-sm status | grep '"S4".*safe to power off'
+	tell_ibsim 'Error "H9" 100'
+	run tussah-sm reload
+	wait_until status_fails_with '"S4".*drain it again'
+}
+
 @test "a standby takes no drain, and the master says that it knows of none" {
 	manage -p 5
 	local master=$started

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "tests/unit/sm/lab.h"
+#include "userspace/lib/fabric/fat_tree.h"
+#include "userspace/lib/fabric/names.h"
 #include "userspace/lib/util/memory.h"
 #include "userspace/sm/control/commands.h"
 #include "userspace/sm/health/health.h"
@@ -138,6 +140,92 @@ TEST(a_host_that_reboots_is_no_problem)
 			assert_true(sm_is_healthy(lab->sm));
 		}
 	}
+	lab_free(lab);
+}
+
+TEST(a_hosts_link_may_come_up_three_times_in_a_reboot_but_not_four)
+{
+	struct lab *lab = small_tree(NULL);
+
+	for (u32 ups = 1; ups <= 4; ups++) {
+		lab_unplug(lab, "S1", 2);
+		watch(lab, 10000);
+		lab_plug(lab, "S1", 2, "H5", 1);
+		watch(lab, 2000);
+		assert_int_equal(has_problem(lab, DIAG_LINK_FLAPS), ups == 4);
+	}
+	lab_free(lab);
+}
+
+/* Three hosts share two links here, so without one of them fresh routes can be far better. */
+TEST(hosts_that_are_off_do_not_make_the_routes_unbalanced)
+{
+	struct lab *lab = watched(
+		lab_from_text("Ca 1 \"a1\"\nCa 1 \"a2\"\nCa 1 \"a3\"\n"
+			      "Ca 1 \"b1\"\nCa 1 \"b2\"\nCa 1 \"b3\"\n"
+			      "Switch 5 \"a\"\n[1] \"a1\"[1]\n[2] \"a2\"[1]\n[3] \"a3\"[1]\n"
+			      "[4] \"b\"[4]\n[5] \"b\"[5]\n"
+			      "Switch 5 \"b\"\n[1] \"b1\"[1]\n[2] \"b2\"[1]\n[3] \"b3\"[1]\n"),
+		NULL);
+
+	for (u32 port = 1; port <= 3; port++) {
+		lab_unplug(lab, "b", port);
+		watch(lab, 2 * MINUTE_MS);
+		assert_true(sm_is_healthy(lab->sm));
+		lab_plug(lab, "b", port, string_format("b%u", port).text, 1);
+		watch(lab, 2 * MINUTE_MS);
+		assert_true(sm_is_healthy(lab->sm));
+	}
+	lab_free(lab);
+}
+
+TEST(perfmgr_ignore_cas_leaves_only_the_adapters_counters_unread)
+{
+	static const char ignore[] = "perfmgr_ignore_cas TRUE";
+	struct lab *lab;
+
+	for (u32 ignored = 0; ignored < 2; ignored++) {
+		lab = small_tree(ignored ? ignore : NULL);
+		assert_int_equal(lab->sm->health->counters.read->nodes.count, ignored ? 6 : 22);
+		count_up(lab, "H5", 1, PMA_SYMBOL_ERRORS, 5000);
+		watch(lab, 2 * MINUTE_MS);
+		assert_int_equal(sm_is_healthy(lab->sm), ignored);
+		count_up(lab, "S2", 1, PMA_SYMBOL_ERRORS, 5000);
+		watch(lab, 2 * MINUTE_MS);
+		assert_int_equal(lab->sm->health->problem_count, 2 - ignored);
+		lab_free(lab);
+	}
+	lab_free(watched(lab_from_text("Ca 1 \"a\"\n[1] \"b\"[1]\nCa 1 \"b\"\n"), ignore));
+}
+
+/* Hands the SM a poll in which the first `count` of the leaves did not answer. */
+static void poll_without_leaves(struct lab *lab, u32 count)
+{
+	struct counters_poll *poll =
+		counters_start(&lab->sm->gmps, lab->sm->fabric, &(struct counters_options){ 0 });
+	struct counters_sample *sample;
+
+	sm_wait(lab->sm, &poll->pending, 0);
+	sample = counters_finish(poll);
+	for (u32 i = 0; i < 16 + count; i++)
+		counters_add_node(sample, lab->topology.nodes[i]->guid, 1)->ports[1].known = 0;
+	health_add_sample(lab->sm, sample);
+}
+
+TEST(acknowledged_unread_counters_do_not_hide_further_ones)
+{
+	struct lab *lab = small_tree(NULL);
+	struct health *health = lab->sm->health;
+
+	poll_without_leaves(lab, 2);
+	assert_true(has_problem(lab, DIAG_UNREAD));
+	acknowledged_add(&health->acknowledged, health->result.findings);
+	poll_without_leaves(lab, 2);
+	assert_true(sm_is_healthy(lab->sm));
+	poll_without_leaves(lab, 1);
+	assert_true(sm_is_healthy(lab->sm));
+	poll_without_leaves(lab, 2);
+	assert_true(has_problem(lab, DIAG_UNREAD));
 	lab_free(lab);
 }
 
@@ -302,17 +390,103 @@ TEST(a_drain_that_would_cut_hosts_off_names_them_and_does_nothing)
 	lab_free(lab);
 }
 
-/* Repair never moves a route that works, so routes that avoid a link for no reason stay that way.
- */
+static struct lab *named_spines(const char *first, const char *second)
+{
+	struct topology tree;
+
+	assert_int_equal(fat_tree_build(&tree, (struct fat_tree_shape){ .hosts = 16, .radix = 8 }),
+			 0);
+	SET_TEXT(tree.nodes[20]->description, first);
+	SET_TEXT(tree.nodes[21]->description, second);
+	return watched(lab_from_topology(&tree), NULL);
+}
+
+TEST(a_name_never_drains_or_undrains_a_similar_node)
+{
+	struct lab *lab = named_spines("spine1", "spine1b");
+	struct string guid = fabric_guid_text(lab->topology.nodes[9]->ports[1].guid);
+
+	command_says(lab, CONTROL_DRAIN, "spine1b", "safe to power off");
+	command_says(lab, CONTROL_UNDRAIN, "spine1", "FAILED: \"spine1\" is not drained");
+	command_says(lab, CONTROL_UNDRAIN, "spine", "use \"spine1b\"");
+	power_off(lab, "spine1");
+	watch(lab, 1000);
+	command_says(lab, CONTROL_DRAIN, "spine1", "No traffic crosses \"spine1\"");
+
+	run_request(lab, (struct control_request){ .command = CONTROL_DRAIN, .force = true },
+		    guid.text);
+	command_says(lab, CONTROL_UNDRAIN, guid.text, "port 1 of \"H9\"");
+	lab_free(lab);
+}
+
+/* Sends all that leaves S1 through one port. Repair never moves a route that works. */
+static void unbalance(struct lab *lab, u8 port)
+{
+	struct routes *routes = lab->sm->routes;
+
+	array_for_each(destination, routes->graph.destinations, routes->graph.destination_count)
+		if (destination->host && destination->at != 1)
+			routes_row(routes, destination->lid)[1] = port;
+}
+
+static u32 load_of_fresh_routes(const struct lab *lab)
+{
+	struct routes *routes;
+	struct graph graph;
+	u32 load;
+
+	graph_copy(&graph, &lab->sm->routes->graph);
+	routes = routes_compute(&graph, &(struct routing_options){ 0 }, NULL);
+	load = routes->quality.max_load;
+	routes_free(routes);
+	return load;
+}
+
+/* Only health_update() collects the thread's result, so its job stays until that is next called. */
+static void start_fresh_routing(struct lab *lab, const char *leaving_host)
+{
+	struct fresh_load *fresh = &lab->sm->health->fresh;
+
+	lab_unplug(lab, leaving_host, 1);
+	for (u64 routings = lab->sm->routings; routings == lab->sm->routings;)
+		watch(lab, 100);
+	assert_false(fresh->known);
+	assert_null(fresh->job);
+	lab_run(lab, 2000);
+	health_update(lab->sm);
+}
+
+TEST(a_large_fabrics_fresh_routes_come_from_a_thread_and_never_for_an_earlier_fabric)
+{
+	struct lab *lab = watched(lab_fat_tree(500, 36), NULL);
+	struct fresh_load *fresh = &lab->sm->health->fresh;
+	u32 earlier;
+
+	assert_true(routes_take_long(&lab->sm->routes->graph));
+	unbalance(lab, 19);
+	start_fresh_routing(lab, "H499");
+	earlier = load_of_fresh_routes(lab);
+	for (u32 host = 460; host < 499; host++)
+		lab_unplug(lab, string_format("H%u", host).text, 1);
+	lab_run(lab, 1000);
+	for (health_update(lab->sm); !fresh->known; usleep(1000))
+		watch(lab, 100);
+	assert_int_equal(fresh->load, load_of_fresh_routes(lab));
+	assert_int_not_equal(fresh->load, earlier);
+	assert_true(has_problem(lab, DIAG_IMBALANCE));
+
+	/* The problem stays while the next figure is awaited, and the SM can stop meanwhile. */
+	start_fresh_routing(lab, "H459");
+	assert_true(has_problem(lab, DIAG_IMBALANCE));
+	lab_free(lab);
+}
+
 TEST(unbalanced_routes_are_a_problem_that_only_a_reroute_ends)
 {
 	struct lab *lab = small_tree(NULL);
-	struct routes *routes = lab->sm->routes;
 	u64 blocks;
 
-	array_for_each(destination, routes->graph.destinations, routes->graph.destination_count)
-		if (destination->port && destination->at != 1)
-			routes_row(routes, destination->lid)[1] = 5;
+	unbalance(lab, 5);
 	lab_unplug(lab, "H15", 1);
 	watch(lab, 1000);
 	assert_true(has_problem(lab, DIAG_IMBALANCE));
@@ -346,6 +520,10 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(what_is_lost_is_a_problem_until_it_is_back_or_acknowledged),
 		cmocka_unit_test(a_host_that_reboots_is_no_problem),
+		cmocka_unit_test(a_hosts_link_may_come_up_three_times_in_a_reboot_but_not_four),
+		cmocka_unit_test(hosts_that_are_off_do_not_make_the_routes_unbalanced),
+		cmocka_unit_test(perfmgr_ignore_cas_leaves_only_the_adapters_counters_unread),
+		cmocka_unit_test(acknowledged_unread_counters_do_not_hide_further_ones),
 		cmocka_unit_test(
 			a_burst_of_errors_is_a_problem_for_a_while_and_old_counts_are_none),
 		cmocka_unit_test(
@@ -356,6 +534,9 @@ int main(void)
 		cmocka_unit_test(
 			any_switch_above_the_leaves_can_be_drained_and_powered_off_without_loss),
 		cmocka_unit_test(a_drain_that_would_cut_hosts_off_names_them_and_does_nothing),
+		cmocka_unit_test(a_name_never_drains_or_undrains_a_similar_node),
+		cmocka_unit_test(
+			a_large_fabrics_fresh_routes_come_from_a_thread_and_never_for_an_earlier_fabric),
 		cmocka_unit_test(unbalanced_routes_are_a_problem_that_only_a_reroute_ends),
 	};
 

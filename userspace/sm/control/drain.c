@@ -27,28 +27,77 @@ static struct drain_end drain_end_seen(const struct topology_node *node, u8 port
 	return end;
 }
 
-/* A switch or a cable that is already lost is found in the baseline. */
-static int find_drain(struct control_job *job, const char *name, struct drain *drain)
+/* The nodes among which a name is looked for. */
+struct known_nodes {
+	struct topology topology;
+	struct key_map by_guid;
+};
+
+static struct topology_node *add_known_node(struct known_nodes *known, u64 guid, u8 type,
+					    u8 port_count, const char *description)
 {
-	struct topology_node *seen;
-	struct fabric_node *node;
+	struct topology_node *node = key_map_get(&known->by_guid, guid);
+
+	if (!node) {
+		node = topology_add_node(&known->topology, type, port_count, description);
+		node->guid = guid;
+		key_map_put(&known->by_guid, guid, node);
+	}
+	return node;
+}
+
+static void add_drained_nodes(struct known_nodes *known, const struct drains *drains)
+{
+	array_for_each(drain, drains->list, drains->count)
+		array_for_each(end, drain->ends, 2)
+			if (end->guid)
+				add_known_node(known, end->guid, SMP_SWITCH, TOPOLOGY_MAX_PORTS,
+					       end->description);
+}
+
+/* Lost and drained nodes count too, so that the name of one never finds a similar node instead. */
+static void add_all_nodes(struct known_nodes *known, const struct sm *sm)
+{
+	const struct topology *baseline = &sm->health->baseline.topology;
+
+	fabric_for_each_node(node, sm->fabric) {
+		struct topology_node *copy =
+			add_known_node(known, node->guid, node->type, node->port_count,
+				       fabric_own_description(node).text);
+
+		fabric_for_each_port(port, node)
+			copy->ports[port->number].guid = port->end ? port->end->guid : 0;
+	}
+	for (u32 i = 0; i < baseline->count; i++)
+		add_known_node(known, baseline->nodes[i]->guid, SMP_SWITCH,
+			       baseline->nodes[i]->port_count, baseline->nodes[i]->description);
+	add_drained_nodes(known, &sm->drains);
+}
+
+static void free_known_nodes(struct known_nodes *known)
+{
+	topology_free(&known->topology);
+	key_map_clear(&known->by_guid);
+}
+
+/* The far end of a cable that is already lost is found in the baseline. */
+static int find_drain(struct control_job *job, const struct known_nodes *known, const char *name,
+		      struct drain *drain)
+{
+	const struct topology_node *seen;
+	const struct fabric_node *node;
+	struct topology_node *named;
 	struct string why;
 	u8 port;
-	int error = fabric_lookup(job->sm->fabric, name, &node, &port, &why);
 
-	*drain = (struct drain){ 0 };
-	if (!error) {
-		drain->ends[0] = drain_end_of(&node->ports[port]);
-		if (node->ports[port].peer)
-			drain->ends[1] = drain_end_of(node->ports[port].peer);
-		seen = key_map_get(&job->sm->health->baseline.by_guid, node->guid);
-	} else if (error == -ENOENT && !topology_lookup(&job->sm->health->baseline.topology, name,
-							&seen, &port, &why)) {
-		drain->ends[0] = drain_end_seen(seen, port);
-	} else {
+	if (topology_lookup(&known->topology, name, &named, &port, &why))
 		return control_fail(job, "Nothing was drained: %s", why.text);
-	}
-	if (!drain->ends[1].guid && seen && port <= seen->port_count && seen->ports[port].peer)
+	node = key_map_get(&job->sm->fabric->nodes_by_guid, named->guid);
+	seen = key_map_get(&job->sm->health->baseline.by_guid, named->guid);
+	*drain = (struct drain){ { drain_end_seen(named, port) } };
+	if (node && node->ports[port].peer)
+		drain->ends[1] = drain_end_of(node->ports[port].peer);
+	else if (seen && port <= seen->port_count && seen->ports[port].peer)
 		drain->ends[1] =
 			drain_end_seen(seen->ports[port].peer, seen->ports[port].peer_port);
 	return 0;
@@ -165,52 +214,41 @@ static int drain_named(struct control_job *job, const struct drains *named)
 
 int control_drain(struct control_job *job)
 {
+	struct known_nodes known = { 0 };
 	struct drains named = { 0 };
 	/* What is cut off must be judged on the fabric as it is now. */
 	int error = control_need_fabric(job) ?: control_sweep(job, 0);
 
+	if (!error)
+		add_all_nodes(&known, job->sm);
 	for (u32 i = 0; !error && i < job->request->operand_count; i++) {
 		struct drain drain;
 
-		error = find_drain(job, job->request->operands[i], &drain);
+		error = find_drain(job, &known, job->request->operands[i], &drain);
 		if (!error && !drain_is_among(&drain, &named))
 			drains_add(&named, &drain);
 	}
 	if (!error)
 		error = drain_named(job, &named);
+	free_known_nodes(&known);
 	drains_free(&named);
 	return error;
 }
 
-/* Makes a topology of the drained nodes, in which a name is found even if its node is off. */
-static void list_drained_nodes(const struct drains *drains, struct topology *topology)
-{
-	struct key_map added = { 0 };
-
-	array_for_each(drain, drains->list, drains->count) {
-		array_for_each(end, drain->ends, 2) {
-			if (!end->guid || key_map_get(&added, end->guid))
-				continue;
-			topology_add_node(topology, SMP_SWITCH, TOPOLOGY_MAX_PORTS,
-					  end->description)
-				->guid = end->guid;
-			key_map_put(&added, end->guid, topology);
-		}
-	}
-	key_map_clear(&added);
-}
-
 /* Adds the drain that `name` gives. For a node that is not drained whole, those are its cables. */
-static int select_drains(struct control_job *job, const struct topology *nodes, const char *name,
-			 struct drains *named)
+static int select_drains(struct control_job *job, const struct known_nodes *known,
+			 const struct known_nodes *drained, const char *name, struct drains *named)
 {
 	const struct drains *drains = &job->sm->drains;
 	struct topology_node *node;
 	struct string why;
 	u32 found = 0;
 	u8 port;
-	int error = topology_lookup(nodes, name, &node, &port, &why);
+	int error = topology_lookup(&known->topology, name, &node, &port, &why);
 
+	/* A switch that replaces a drained one may have the same name. */
+	if (error == -ENOTUNIQ)
+		error = topology_lookup(&drained->topology, name, &node, &port, &why);
 	if (error && error != -ENOENT)
 		return control_fail(job, "Nothing has changed: %s", why.text);
 	for (u32 i = 0; !error && i < drains->count; i++) {
@@ -232,12 +270,14 @@ static int select_drains(struct control_job *job, const struct topology *nodes, 
 int control_undrain(struct control_job *job)
 {
 	struct drains named = { 0 }, wanted = { 0 };
-	struct topology nodes = { 0 };
+	struct known_nodes known = { 0 }, drained = { 0 };
 	int error = control_need_fabric(job);
 
-	list_drained_nodes(&job->sm->drains, &nodes);
+	if (!error)
+		add_all_nodes(&known, job->sm);
+	add_drained_nodes(&drained, &job->sm->drains);
 	for (u32 i = 0; !error && i < job->request->operand_count; i++)
-		error = select_drains(job, &nodes, job->request->operands[i], &named);
+		error = select_drains(job, &known, &drained, job->request->operands[i], &named);
 	add_other_drains(&wanted, &job->sm->drains, &named);
 	if (!error)
 		error = apply_drains(job, &wanted);
@@ -252,7 +292,8 @@ int control_undrain(struct control_job *job)
 				"Routes can use %s again.\n",
 			name.text);
 	}
-	topology_free(&nodes);
+	free_known_nodes(&known);
+	free_known_nodes(&drained);
 	drains_free(&named);
 	drains_free(&wanted);
 	return error;

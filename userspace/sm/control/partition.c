@@ -113,8 +113,7 @@ static struct string partitions_path_of(const struct config *config)
 		       string_format("%s/%s", directory, path);
 }
 
-/* Unlike text_open(), this keeps every byte. `*bytes` stays NULL if there is no file to edit yet.
- */
+/* Unlike text_open(), this keeps every byte. `*bytes` stays NULL if there is no file yet. */
 static int read_partition_bytes(struct control_job *job, const char *path, char **bytes)
 {
 	struct text text;

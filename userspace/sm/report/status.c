@@ -229,7 +229,8 @@ static void print_other_findings(FILE *stream, const char *heading,
 	print_rest(stream, count);
 }
 
-static void print_drain(FILE *stream, const struct status_drain *drain)
+/* After an incomplete sweep, some switch may still have its old table. */
+static void print_drain(FILE *stream, const struct status_drain *drain, bool complete)
 {
 	static const char *const states[DRAIN_STATES] = {
 		[DRAIN_IDLE] = "safe to power off",
@@ -244,7 +245,10 @@ static void print_drain(FILE *stream, const struct status_drain *drain)
 			drain->from.guid);
 	if (*drain->to.guid)
 		fprintf(stream, " to %s", status_port_text(drain->to).text);
-	fprintf(stream, ": %s\n", states[drain->state]);
+	fprintf(stream, ": %s\n",
+		drain->state == DRAIN_IDLE && !complete ?
+			"drain it again to see whether it is safe" :
+			states[drain->state]);
 }
 
 /* The first `finding_count` of the links stand for `findings`, which are printed in their place. */
@@ -311,7 +315,7 @@ void status_print(FILE *stream, const struct sm_status *status)
 			     status->acknowledged_count);
 	print_other_findings(stream, "Notices", status->notices, status->notice_count);
 	array_for_each(drain, status->drained, status->drained_count)
-		print_drain(stream, drain);
+		print_drain(stream, drain, status->last_sweep.complete);
 	array_for_each(warning, status->warnings, status->warning_count)
 		fprintf(stream, "  Warning         %s %s (%u %s in all)\n",
 			status_port_text(warning->first).text, warning->warning, warning->ports,
