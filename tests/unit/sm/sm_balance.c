@@ -51,13 +51,18 @@ static void unplug(struct topology_node *node, u32 port)
 /* The routes must come from a repair, and be within 20% of new ones. Returns their highest load. */
 static u32 expect_good_repair(const struct topology *damaged, const struct offline *before)
 {
-	struct offline repaired = route_again(damaged, before), fresh = route_again(damaged, NULL);
+	struct offline repaired = route_again(damaged, before);
 	u32 load = repaired.routes->quality.max_load;
 
 	assert_true(repaired.routes->repaired);
-	assert_in_range(5 * load, 0, 6 * fresh.routes->quality.max_load);
+	/* New routes cannot beat the bound, so they are needed only for a load well above it. */
+	if (5 * load > 6 * repaired.routes->quality.load_bound) {
+		struct offline fresh = route_again(damaged, NULL);
+
+		assert_in_range(5 * load, 0, 6 * fresh.routes->quality.max_load);
+		offline_free(&fresh);
+	}
 	offline_free(&repaired);
-	offline_free(&fresh);
 	return load;
 }
 
