@@ -45,6 +45,7 @@ is run_model(128)->{rounds}, 2, '... and takes two rounds';
 is named(run_model(8, n1 => 'slow', n2 => 'slow')), 'n1 slow, n2 slow', 'two slow nodes that were partners';
 is named(run_model(8, n2 => 'slow', n5 => 'silent')), 'n2 slow, n5 silent', 'a node whose first two partners are bad is good';
 is named(run_model(8, n3 => 'sends')), 'n3 slow', 'a node that is slow in one direction';
+is min(@{ run_model(8, n3 => 'sends')->{nodes}{n3} }{qw(write read)}), 30, '... has the figure of that direction';
 is named(run_model(8, 'n3 n7' => 1)), 'path n3 n7', 'a slow path blames neither node';
 is named(run_model(3, n2 => 'silent')), 'n2 silent', 'three nodes are enough';
 is named(run_model(2, n2 => 'silent')), 'n1 silent, n2 silent', 'two are not';
@@ -131,5 +132,10 @@ is verdict(92, { %finding, severity => 'advice' }),  'passed | 4 of 4 good';
 is verdict(92, { %finding, severity => 'unknown' }), 'incomplete | 4 of 4 good; a part of the fabric not seen';
 is verdict(92, { %finding, severity => 'fault' }),   'failed | 4 of 4 good; 1 fault in the fabric';
 is verdict(92, { %finding, severity => 'fault', to => { guid => '0x0002c90300020004' } }), 'failed | 3 of 4 good; 2 on a bad cable | 2';
+
+my %verdict_of = (1 => 'slow', 2 => 'silent', 3 => 'slow', 4 => 'silent');
+my $mixed      = { paths => [], nodes => { map { $_ => { verdict => $verdict_of{$_}, message => $_ } } 1 .. 4 } };
+is join(' ', map {"$_->{kind} @{ $_->{nodes} }"} find_problems(\%SETTINGS, { nodes => \@nodes, rails => [$mixed], fabric => { findings => [] } })),
+    'silent 2 silent 4 slow 1 slow 3', 'problems of one kind stand together';
 
 done_testing;

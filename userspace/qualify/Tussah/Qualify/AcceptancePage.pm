@@ -41,7 +41,7 @@ sub heat_map {
     my $usual    = $rail->{usual};
     my $labelled = @$nodes <= $MOST_LABELS;
     my $median   = !$usual->{write} ? 'No pair was measured.'
-        : sprintf 'The median node writes at %.4g Gb/s%s, reads at %.4g Gb/s, and has a latency of %.2f µs.', $usual->{write_gbps},
+        : sprintf 'The median node writes at %.3g Gb/s%s, reads at %.3g Gb/s, and has a latency of %.2f µs.', $usual->{write_gbps},
         defined $usual->{line_percent} ? " ($usual->{line_percent}% of the line rate)" : '', $usual->{read_gbps}, $usual->{latency};
     return ($rail->{name} ? '<h3>' . escape($rail->{name}) . '</h3>' : ''), "<p>$median Rounds: $rail->{rounds}.</p>\n",
         (map { '<p>' . escape($_) . "</p>\n" } crowding_note($rail)),

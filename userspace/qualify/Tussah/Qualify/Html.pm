@@ -34,7 +34,8 @@ sub section {
 
 sub problem_table {
     my ($problems) = @_;
-    return @$problems ? text_table([qw(Nodes Problem Details)], map { [ $_->{nodeset}, word_for($_->{kind}), $_->{message} ] } @$problems) : '';
+    my @rows = map { [ $_->{nodeset}, word_for($_->{kind}), $_->{message} ] } @$problems or return '';
+    return '<div class="problems">' . text_table([qw(Nodes Problem Details)], @rows) . "</div>\n";
 }
 
 sub node_table {

@@ -38,7 +38,7 @@ sub rail_problems {
     my ($settings, $rail, @ready) = @_;
     my $on      = $rail->{name} ? "on $rail->{name}, " : '';
     my $share   = $rail->{hardware} ? $rail->{usual}{line_percent} : undef;
-    my @members = grep { $rail->{nodes}{ $_->{name} } } @ready;
+    my @members = sort { $rail->{nodes}{ $a->{name} }{verdict} cmp $rail->{nodes}{ $b->{name} }{verdict} } grep { $rail->{nodes}{ $_->{name} } } @ready;
     return (
         (map { [ $_, unhealthy => "it has no active port $rail->{name}, as most nodes have" ] } grep { !$rail->{partial} && !$rail->{nodes}{ $_->{name} } } @ready),
         (map { my $own = $rail->{nodes}{ $_->{name} }; $own->{message} ? [ $_, $own->{verdict}, "$on$own->{message}" ] : () } @members),

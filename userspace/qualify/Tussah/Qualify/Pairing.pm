@@ -44,7 +44,7 @@ sub shortfall {
     my ($usual, $settings) = @$state{qw(usual settings)};
     return $pair->{trouble} if $pair->{trouble};
     for my $key (qw(write read)) {
-        return sprintf '%ss at %.0f MiB/s, and the median node at %.0f', $key, $pair->{$key}, $usual->{$key}
+        return sprintf 'has %.0f%% of the median bandwidth in RDMA %ss', 100 * $pair->{$key} / $usual->{$key}, $key
             if $usual->{$key} && $pair->{$key} < $usual->{$key} * $settings->{'slow-percent'} / 100;
     }
     return sprintf 'has a latency of %.2f µs, and the median node %.2f', $pair->{latency}, $usual->{latency}
@@ -159,7 +159,9 @@ sub verdict_of {
     return { %node, verdict => 'unproven', message => 'it could not be measured with enough good nodes' }
         if !$final || %{ $state->{good} } && !is_at_fault($state, $name);
     return { %node, verdict => 'silent', message => $final->{trouble} } if $final->{trouble};
-    return { %node, verdict => 'slow',   message => 'it ' . (shortfall($state, \%node) // $final->{shortfall}) };
+    # A node that is slow in one direction has fast writes in one pair, and fast reads in another.
+    my ($best) = sort { share_of_usual($state, $b) <=> share_of_usual($state, $a) } @pairs;
+    return { best_of($best), verdict => 'slow', message => "its best pair $best->{shortfall}" };
 }
 
 # MEASURE gets the round's number and a list of [ NAME, NAME ]. For each it returns either
