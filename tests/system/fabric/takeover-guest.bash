@@ -49,6 +49,7 @@ guarded_takeover() {
 	wait_until grep -q 1234 /sys/class/infiniband/tib0/ports/1/gids/1
 	exits_with 2 "${ours[@]}" --dry-run
 	grep 'In use: alias GUIDs, on 1 host port' printed
+	exits_with 2 "${ours[@]}" --dry-run -g "$(guid_of tib0)" # on the master's own port
 	exits_with 2 timeout "$WAIT" "${ours[@]}"
 	grep 'Not starting' printed
 	prints 'priority 1 state 3 SMINFO_MASTER' sminfo -C tib1
