@@ -294,6 +294,16 @@ void cm_receive(struct cm_connection *connection, const struct cm_message *messa
 	handle_duplicate(connection, message, outcome);
 }
 
+void cm_resend_by(struct cm_connection *connection, u64 time)
+{
+	connection->deadline = min_u64(connection->deadline, time);
+}
+
+void cm_renew_retries(struct cm_connection *connection)
+{
+	connection->tries_left = MAX_RETRIES;
+}
+
 void cm_timeout(struct cm_connection *connection, u64 now, struct cm_outcome *outcome)
 {
 	clear(outcome);

@@ -76,6 +76,9 @@ void cm_abandon(struct cm_connection *connection, u64 now, struct cm_outcome *ou
 void cm_receive(struct cm_connection *connection, const struct cm_message *message, u64 now,
 		struct cm_outcome *outcome);
 void cm_timeout(struct cm_connection *connection, u64 now, struct cm_outcome *outcome);
+/* These two are for a host that knows why no reply has come. */
+void cm_resend_by(struct cm_connection *connection, u64 time);
+void cm_renew_retries(struct cm_connection *connection);
 
 /* Builds the REJ, DREQ, DREP or SIDR_REP that cm_abandon() would send. Returns false if none. */
 bool cm_teardown_message(const struct cm_connection *connection, struct cm_message *message);

@@ -33,6 +33,16 @@ void host_report(struct qp *qp, enum qp_reason reason, u32 detail);
  */
 int host_transmit(struct qp *qp, const struct outgoing *out);
 
+/* A later one of these is a stronger reason not to fail. */
+enum peer_liveness {
+	PEER_HAS_HAD_TIME, /* it is running, or dead, or the host cannot tell */
+	PEER_HAS_RESUMED,  /* it was stopped, so the retries start again */
+	PEER_IS_STOPPED,   /* the timeout is put off by *wait */
+};
+
+/* The last retry has timed out. This is for a host whose peers are processes, which can stop. */
+enum peer_liveness host_check_peer(struct qp *qp, u64 *wait);
+
 /* Between these two calls, the host must not remove a key or the memory behind it. */
 void host_lock_keys(struct qp *qp, bool exclusive);
 void host_unlock_keys(struct qp *qp, bool exclusive);

@@ -409,8 +409,18 @@ static void run_timers(struct qp *qp, u64 now)
 		return;
 	}
 	if (now >= requester->retry_at) {
+		u64 wait = 0;
+		enum peer_liveness peer =
+			requester->retries_left ? PEER_HAS_HAD_TIME : host_check_peer(qp, &wait);
+
+		if (peer == PEER_IS_STOPPED) {
+			requester->retry_at = now + wait;
+			return;
+		}
 		host_report(qp, REASON_TIMEOUT, requester->unacked_psn);
-		if (!spend_retry(qp))
+		if (peer == PEER_HAS_RESUMED)
+			requester->retries_left = qp->attributes.retry_count;
+		else if (!spend_retry(qp))
 			return;
 		requester->retry_at = now + pacing_ack_timeout(qp);
 	}

@@ -162,6 +162,11 @@ void tib_link_receive(struct tib_adapter *adapter, struct tib_port *port,
 	}
 }
 
+enum peer_liveness host_check_peer(struct qp *core, u64 *wait)
+{
+	return PEER_HAS_HAD_TIME;
+}
+
 void host_report(struct qp *core, enum qp_reason reason, u32 detail)
 {
 	struct tib_qp *qp = tib_qp_of(core);

@@ -36,10 +36,16 @@ struct seen expect_event(struct rdma_event_channel *channel, enum rdma_cm_event_
 
 struct rdma_cm_id *cm_listen(struct rdma_event_channel *channel, uint16_t port)
 {
+	return cm_listen_in(channel, port, RDMA_PS_TCP);
+}
+
+struct rdma_cm_id *cm_listen_in(struct rdma_event_channel *channel, uint16_t port,
+				enum rdma_port_space space)
+{
 	struct sockaddr_in any = { .sin_family = AF_INET, .sin_port = htons(port) };
 	struct rdma_cm_id *id;
 
-	OK(rdma_create_id(channel, &id, NULL, RDMA_PS_TCP));
+	OK(rdma_create_id(channel, &id, NULL, space));
 	OK(rdma_bind_addr(id, (struct sockaddr *)&any));
 	OK(rdma_listen(id, 0));
 	return id;
@@ -52,17 +58,23 @@ uint16_t cm_port(struct rdma_cm_id *id)
 
 void cm_add_qp(struct rdma_cm_id *id)
 {
-	struct ibv_qp_init_attr init = { .cap = { 4, 4, 1, 1, 64 }, .qp_type = IBV_QPT_RC };
+	struct ibv_qp_init_attr init = { .cap = { 4, 4, 1, 1, 64 }, .qp_type = id->qp_type };
 
 	OK(rdma_create_qp(id, NULL, &init));
 }
 
 struct rdma_cm_id *cm_prepare(struct rdma_event_channel *channel, uint16_t port)
 {
+	return cm_prepare_in(channel, port, RDMA_PS_TCP);
+}
+
+struct rdma_cm_id *cm_prepare_in(struct rdma_event_channel *channel, uint16_t port,
+				 enum rdma_port_space space)
+{
 	struct sockaddr_in address = device_address(port);
 	struct rdma_cm_id *id;
 
-	OK(rdma_create_id(channel, &id, NULL, RDMA_PS_TCP));
+	OK(rdma_create_id(channel, &id, NULL, space));
 	OK(rdma_resolve_addr(id, NULL, (struct sockaddr *)&address, TIMEOUT_MS));
 	expect_event(channel, RDMA_CM_EVENT_ADDR_RESOLVED);
 	OK(rdma_resolve_route(id, TIMEOUT_MS));

@@ -23,6 +23,11 @@ struct rdma_cm_id *cm_listen(struct rdma_event_channel *channel, uint16_t port);
 uint16_t cm_port(struct rdma_cm_id *id);
 /* Returns an ID with a resolved route and a QP, ready for rdma_connect(). */
 struct rdma_cm_id *cm_prepare(struct rdma_event_channel *channel, uint16_t port);
+/* The same two for any port space. */
+struct rdma_cm_id *cm_listen_in(struct rdma_event_channel *channel, uint16_t port,
+				enum rdma_port_space space);
+struct rdma_cm_id *cm_prepare_in(struct rdma_event_channel *channel, uint16_t port,
+				 enum rdma_port_space space);
 void cm_add_qp(struct rdma_cm_id *id);
 void cm_destroy(struct rdma_cm_id *id);
 

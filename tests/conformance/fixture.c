@@ -6,7 +6,7 @@
 #include <time.h>
 
 struct end a, b;
-int gid_index = 1, rnr_retry = 7;
+int gid_index = 1, retry_count = 7, rnr_retry = 7;
 
 static struct ibv_context *open_device(void)
 {
@@ -116,7 +116,7 @@ void qp_start_sending(struct ibv_qp *qp)
 		.qp_state = IBV_QPS_RTS,
 		.sq_psn = 0xfffff0,
 		.timeout = 14,
-		.retry_cnt = 7,
+		.retry_cnt = retry_count,
 		.rnr_retry = rnr_retry,
 		.max_rd_atomic = 8,
 	};

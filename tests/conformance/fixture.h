@@ -41,7 +41,7 @@ struct card {
 
 extern struct end a, b;
 /* The tests' own settings for the next connection; end_open() does not reset them. */
-extern int gid_index, rnr_retry;
+extern int gid_index, retry_count, rnr_retry;
 
 /* cmocka's assertions do not tell the analyser that they end the test. */
 #define REQUIRE(pointer)                          \

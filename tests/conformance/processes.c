@@ -77,20 +77,15 @@ TEST(the_last_byte_of_a_write_lands_last)
 	child_finish(target);
 }
 
-TEST(a_killed_or_stopped_peer_is_a_retry_error)
+TEST(a_killed_peer_is_a_retry_error)
 {
-	for (int stopped = 0; stopped < 2; stopped++) {
-		struct child target = child_start(sleeping_target);
-		struct card peer = meet(&a, target.socket);
+	struct child target = child_start(sleeping_target);
+	struct card peer = meet(&a, target.socket);
 
-		round_trip(peer, 1);
-		OK(kill(target.pid, stopped ? SIGSTOP : SIGKILL));
-		OK(waitid(P_PID, target.pid, &(siginfo_t){ 0 }, WEXITED | WSTOPPED | WNOWAIT));
-		OK(post(a.qp, request_for(&a, peer, IBV_WR_RDMA_WRITE, 0, BUFFER_SIZE)));
-		expect(a.cq, IBV_WC_RETRY_EXC_ERR);
-		child_kill(target);
-		end_close(&a);
-	}
+	round_trip(peer, 1);
+	child_kill(target);
+	OK(post(a.qp, request_for(&a, peer, IBV_WR_RDMA_WRITE, 0, BUFFER_SIZE)));
+	expect(a.cq, IBV_WC_RETRY_EXC_ERR);
 }
 
 #define PINGS 2000
@@ -301,7 +296,7 @@ int main(void)
 		cmocka_unit_test_teardown(
 			a_receiver_that_is_killed_or_calls_exec_has_acknowledged_its_last_message,
 			close_both),
-		cmocka_unit_test_teardown(a_killed_or_stopped_peer_is_a_retry_error, close_both),
+		cmocka_unit_test_teardown(a_killed_peer_is_a_retry_error, close_both),
 		cmocka_unit_test_teardown(a_parent_keeps_its_connection_and_a_child_starts_afresh,
 					  close_both),
 		cmocka_unit_test_teardown(

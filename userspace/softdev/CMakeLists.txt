@@ -10,8 +10,9 @@ list(TRANSFORM transport_sources PREPEND ${PROJECT_SOURCE_DIR}/core/)
 # The layers, lowest first. tests/lint/layers.t checks that each calls only those before it.
 add_library(tussah_device OBJECT
   base/log.c base/mappings.c base/schedule.c base/softdev.c base/watch.c base/worker.c
-  link/common/broker_client.c link/common/capture.c link/common/slot.c
-  link/shm/shm.c link/udp/gso.c link/udp/udp.c
+  link/common/broker_client.c link/common/capture.c link/common/liveness.c
+  link/common/slot.c
+  link/shm/shm.c link/udp/gso.c link/udp/request_socket.c link/udp/udp.c
   link/faults.c link/forms.c link/link.c link/receive.c
   engine/backoff.c engine/engine.c engine/event_queue.c engine/lock.c engine/progress.c
   engine/setup.c engine/thread.c
@@ -22,7 +23,7 @@ add_library(tussah_device OBJECT
   verbs/qp_modify.c verbs/query.c verbs/ranges.c verbs/receive_queue.c verbs/shared_window.c
   verbs/srq.c verbs/stale.c verbs/status.c verbs/transport.c verbs/userfault.c verbs/wr_builder.c
   verbs/xrc_relay.c verbs/xrc_shared_qp.c
-  cm/binding.c cm/connect.c cm/id.c cm/kernel.c cm/queries.c cm/ucma.c
+  cm/binding.c cm/connect.c cm/id.c cm/kernel.c cm/queries.c cm/ucma.c cm/unanswered.c
   # These are compiled again here, so that link-time optimisation covers them.
   ../lib/util/key_map.c ${transport_sources})
 tussah_unite(tussah_device)

@@ -202,6 +202,12 @@ void host_event(struct qp *qp, enum qp_event event)
 	END(qp)->events |= 1u << event;
 }
 
+enum peer_liveness host_check_peer(struct qp *qp, u64 *wait)
+{
+	*wait = 1000000;
+	return END(qp)->peer_liveness;
+}
+
 void host_report(struct qp *qp, enum qp_reason reason, u32 detail)
 {
 	(void)detail;

@@ -59,6 +59,7 @@ struct endpoint {
 	/* With tuning.burst, the burst with this number arrives without its payload. */
 	u32 bursts, doomed_burst;
 
+	enum peer_liveness peer_liveness;
 	u32 events; /* a bit for each enum qp_event */
 	u32 reasons[REASON_COUNT];
 };

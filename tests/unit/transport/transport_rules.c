@@ -319,6 +319,25 @@ TEST(silence_uses_up_the_retries_at_the_chosen_timeout)
 	assert_int_equal(now, 1 + 8 * (4096ull << 14));
 }
 
+TEST(a_stopped_peer_puts_off_the_last_timeout_and_a_resumed_one_renews_the_retries)
+{
+	u64 resumed_at;
+
+	connect_pair(SERVICE_RC);
+	a->peer_liveness = PEER_IS_STOPPED;
+	endpoint_post(a, WR_SEND, 0, 8);
+	for (carry(a, NULL); now < 100 * (4096ull << 14); carry(a, NULL))
+		now = qp_deadline(&a->qp);
+	assert_int_equal(a->qp.attributes.state, QP_RTS);
+	a->peer_liveness = PEER_HAS_RESUMED;
+	now = resumed_at = a->qp.requester.retry_at;
+	carry(a, NULL);
+	a->peer_liveness = PEER_HAS_HAD_TIME;
+	lose_all_until_it_gives_up();
+	expect(a, WC_RETRY_EXC_ERR);
+	assert_int_equal(now - resumed_at, 8 * (4096ull << 14));
+}
+
 TEST(probes_come_quickly_only_once_the_round_trip_is_known)
 {
 	connect_pair(SERVICE_RC);
@@ -530,6 +549,8 @@ int main(void)
 		cmocka_unit_test(an_atomic_write_is_answered_as_a_read_and_is_not_done_twice),
 		cmocka_unit_test(rnr_waits_as_told_and_gives_up_after_its_count),
 		cmocka_unit_test(silence_uses_up_the_retries_at_the_chosen_timeout),
+		cmocka_unit_test(
+			a_stopped_peer_puts_off_the_last_timeout_and_a_resumed_one_renews_the_retries),
 		cmocka_unit_test(probes_come_quickly_only_once_the_round_trip_is_known),
 		cmocka_unit_test(
 			a_qp_with_a_long_timeout_sends_a_silent_peer_about_one_probe_for_each_retry),

@@ -50,12 +50,13 @@ struct soft_run_counters {
 	} __attribute__((aligned(128))) blocks[SOFT_RUN_BLOCKS];
 };
 
-/* The first message to a slot. It passes a memfd, or a socket for SOFT_HELLO_QP_USER. */
+/* The first message to a slot. It passes a memfd for a peer or a report, and otherwise a socket. */
 struct soft_hello {
 	enum {
 		SOFT_HELLO_PEER,
 		SOFT_HELLO_REPORT,
-		SOFT_HELLO_QP_USER
+		SOFT_HELLO_QP_USER,
+		SOFT_HELLO_PING
 	} purpose;
 	u16 slot;
 	u8 from_worker, to_worker;

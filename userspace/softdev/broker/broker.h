@@ -5,7 +5,8 @@
  *
  * - It holds UDP port 4791, and gives each process a socket on it (udp_groups.c).
  * - It allocates the CM's port numbers (claims.c).
- * - It is QP1: it dispatches each CM message to the right process (dispatch.c).
+ * - It is QP1: it dispatches each CM message to the right process (dispatch.c), and briefly holds
+ *   a request that finds no listener (held.c).
  * - When a process dies, it sends that process's delayed ACK and CM teardown messages (clients.c),
  *   and removes its emulated sysfs directory (scratch.c).
  *
@@ -68,11 +69,30 @@ void udp_groups_leave(const struct broker_client *client);
 int claim_make(struct broker_client *client, u32 id, struct port_claim *claim);
 void claim_release(struct broker_client *client, u32 id);
 void claims_release_all(struct broker_client *client);
+/* Returns the client that listens there, and stores the ID of its claim. */
 struct broker_client *claim_holder(u64 service_id, const u8 gid[GID_SIZE], u32 *id);
 
 /* dispatch.c. The first takes a CM message for this host. The second takes one for any host. */
 void dispatch_to_client(const struct cm_frame *frame);
 void dispatch_to_peer(const struct cm_frame *frame);
+/* Delivers a request that was held. Returns false if it still has no listener. */
+bool dispatch_held(const struct cm_frame *frame);
+/* Answers a message that no process takes. */
+void dispatch_reject(const struct cm_frame *frame);
+/* Answers BROKER_LOCATE. */
+void dispatch_locate(const struct broker_client *asker, const struct cm_frame *frame);
+/* Learns from a teardown message, which may be NULL, that the client has or had that connection. */
+void dispatch_note_connection(struct broker_client *client, const struct cm_frame *teardown,
+			      bool exists);
+
+/* held.c. The first returns false if there is no room for the request. */
+bool held_add(const struct cm_frame *frame, const struct cm_message *message);
+/* Delivers the requests that a new listener on this service ID takes. */
+void held_deliver(u64 service_id);
+/* Forgets a request whose sender has given up. */
+void held_withdraw(const u8 source[GID_SIZE], u32 sender_id);
+/* Rejects the requests that came from the network to an address, before its socket closes. */
+void held_reject_at(const u8 gid[GID_SIZE]);
 
 /* scratch.c. Returns 0 or -errno. */
 int scratch_adopt(struct broker_client *client, const char *name, int *parent);

@@ -109,6 +109,8 @@ int claim_make(struct broker_client *client, u32 id, struct port_claim *params)
 		unlink_claim(claim);
 		return -ENOMEM;
 	}
+	if (params->listening)
+		held_deliver(service_of(params));
 	return 0;
 }
 
@@ -117,7 +119,7 @@ struct broker_client *claim_holder(u64 service_id, const u8 gid[GID_SIZE], u32 *
 {
 	for (const struct claim *claim = key_map_get(&ports, service_id); claim;
 	     claim = claim->next) {
-		if (covers(&claim->params, gid)) {
+		if (claim->params.listening && covers(&claim->params, gid)) {
 			*id = claim->id;
 			return claim->client;
 		}

@@ -98,9 +98,11 @@ static void remove_client(struct broker_client *client)
 		send_delayed_ack(client->delayed_acks[i]);
 		close(client->delayed_acks[i]);
 	}
-	for (size_t at = 0; (teardown = key_map_next(&client->teardowns, &at)); free(teardown))
+	for (size_t at = 0; (teardown = key_map_next(&client->teardowns, &at)); free(teardown)) {
+		dispatch_note_connection(client, teardown, false);
 		for (u32 copy = 0; copy < (teardown->local ? 1 : TEARDOWN_COPIES); copy++)
 			dispatch_to_peer(teardown);
+	}
 	key_map_clear(&client->teardowns);
 	udp_groups_leave(client);
 	scratch_remove(client->scratch);
@@ -140,6 +142,7 @@ static void set_teardown(struct broker_client *client, u32 id, const struct cm_f
 {
 	struct cm_frame *teardown = frame ? malloc(sizeof(*teardown)) : NULL;
 
+	dispatch_note_connection(client, key_map_get(&client->teardowns, id), false);
 	free(key_map_get(&client->teardowns, id));
 	key_map_remove(&client->teardowns, id);
 	if (!teardown)
@@ -147,6 +150,8 @@ static void set_teardown(struct broker_client *client, u32 id, const struct cm_f
 	*teardown = *frame;
 	if (key_map_try_put(&client->teardowns, id, teardown))
 		free(teardown);
+	else
+		dispatch_note_connection(client, teardown, true);
 }
 
 static void handle_call(struct broker_client *client, struct broker_message *message, int *passed)
@@ -183,6 +188,8 @@ static bool serve_one(struct broker_client *client)
 		claim_release(client, message.id);
 	else if (message.request == BROKER_FRAME)
 		dispatch_to_client(&message.frame);
+	else if (message.request == BROKER_LOCATE)
+		dispatch_locate(client, &message.frame);
 	else if (message.request == BROKER_DELAYED_ACK)
 		take_delayed_ack(client, message.id, &passed);
 	else

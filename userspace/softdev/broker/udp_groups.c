@@ -162,6 +162,7 @@ static int start_group(struct udp_group *group)
 
 static void drop_group(struct udp_group *group)
 {
+	held_reject_at(group->gid);
 	broker_close(&group->own);
 	while (group->socket_count > 1)
 		close(group->sockets[--group->socket_count].fd);

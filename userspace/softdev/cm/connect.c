@@ -26,6 +26,8 @@ static void send_message(const struct soft_av *av, const struct cm_message *mess
 	struct link_envelope envelope = link_envelope(av, CM_QPN);
 	u8 frame[CM_FRAME_SIZE];
 
+	if (!av->local && (message->type == CM_REQ || message->type == CM_SIDR_REQ))
+		envelope.on_refusal = unanswered_refusal;
 	cm_encode_frame(message, &envelope.path, frame);
 	link_send(control_worker, &envelope, frame, sizeof(frame));
 }
@@ -147,8 +149,24 @@ void connect_timeout(struct task *task)
 	struct cm_id *id = container_of(task, struct cm_id, timer);
 	struct cm_outcome outcome;
 
+	if (unanswered_must_wait(id))
+		return;
 	cm_timeout(&id->connection, control_worker->now, &outcome);
 	report(id, outcome.event, NULL);
+	apply_outcome(id, &outcome);
+}
+
+struct cm_id *connect_find(u32 connection)
+{
+	return key_map_get(&by_connection, connection);
+}
+
+void connect_receive(struct cm_id *id, const struct cm_message *message)
+{
+	struct cm_outcome outcome;
+
+	cm_receive(&id->connection, message, control_worker->now, &outcome);
+	report(id, outcome.event, message);
 	apply_outcome(id, &outcome);
 }
 
@@ -233,6 +251,7 @@ int connect_request(struct cm_id *id, struct ucma_command *command)
 	memcpy(params.sender_gid, av_source(&id->av), GID_SIZE);
 	memcpy(params.receiver_gid, id->av.gid, GID_SIZE);
 	id->retry_count = params.retry_count;
+	id->held_until = control_worker->now + CM_HOLD_NS;
 	return cm_connect(&id->connection, &params, control_worker->now, &outcome) ?:
 		       apply_outcome(id, &outcome);
 }
@@ -409,15 +428,6 @@ static void receive_request(const struct cm_frame *frame, const struct cm_messag
 	u32 reason = reject_reason(listener, frame, request);
 	struct cm_ip_header header;
 
-	/*
-	 * Some programs tell their peer a port first, and listen on it afterwards. On an adapter
-	 * the latency hides that race, but here the peer may well run first. So the first request
-	 * to a bound port is ignored rather than rejected, and its sender retries.
-	 */
-	if (listener && listener->stage == ID_BOUND && !listener->ignored_early_request) {
-		listener->ignored_early_request = true;
-		return;
-	}
 	if (reason || cm_ip_decode(&header, request->private_data))
 		reject_unmatched(frame, request, reason ? reason : CM_REJECT_CONSUMER);
 	/* A request beyond the backlog is ignored, and its sender retries. */
@@ -441,7 +451,6 @@ static void receive(const struct cm_frame *frame)
 		.has_icrc = true,
 	};
 	struct cm_message message;
-	struct cm_outcome outcome;
 	struct cm_id *id;
 	u64 key;
 
@@ -458,9 +467,7 @@ static void receive(const struct cm_frame *frame)
 	id = message.receiver_id ? key_map_get(&by_connection, message.receiver_id) :
 				   key_map_get(&by_request, key);
 	if (id && is_from_peer(id, frame)) {
-		cm_receive(&id->connection, &message, control_worker->now, &outcome);
-		report(id, outcome.event, &message);
-		apply_outcome(id, &outcome);
+		connect_receive(id, &message);
 	} else if (!id && (message.type == CM_REQ || message.type == CM_SIDR_REQ)) {
 		receive_request(frame, &message, key);
 	} else {
@@ -556,6 +563,7 @@ void connect_start(void)
 
 	softdev_add_hooks(&hooks);
 	broker_hooks.deliver = receive;
+	broker_hooks.located = unanswered_listener_found;
 	broker_hooks.restore_connections = restore;
 	status_list_listeners = list_listeners;
 }

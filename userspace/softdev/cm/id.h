@@ -76,7 +76,7 @@ struct cm_id {
 		ID_IN_USE
 	} stage;
 	bool on_device, has_teardown, peer_teardown_lost, destroyed;
-	bool resolving_in_kernel, ignored_early_request;
+	bool resolving_in_kernel;
 
 	struct port_claim claim; /* `port` is 0 while it holds none */
 	union ip_address source, destination;
@@ -87,7 +87,9 @@ struct cm_id {
 
 	struct task timer;
 	struct cm_connection connection;
-	u64 request_key; /* matches a resent REQ to this ID; 0 on the active side */
+	u64 request_key;    /* matches a resent REQ to this ID; 0 on the active side */
+	u64 held_until;	    /* until then, our request waits for a listener */
+	u32 listeners_slot; /* the process on this host that has our request; 0 if unknown */
 	/* The parameters that the two ends have negotiated. */
 	u32 psn, peer_psn, mtu, qkey;
 	u8 responder_resources, initiator_depth, retry_count, rnr_retry_count;
@@ -178,8 +180,18 @@ int connect_reject(struct cm_id *id, struct ucma_command *command);
 int connect_disconnect(struct cm_id *id, struct ucma_command *command);
 int connect_notify(struct cm_id *id, struct ucma_command *command);
 void connect_timeout(struct task *task);
+/* Finds an ID by its local communication ID. */
+struct cm_id *connect_find(u32 connection);
+/* Handles a message from the ID's peer. This may free a destroyed ID. */
+void connect_receive(struct cm_id *id, const struct cm_message *message);
 /* Ends the ID's connection, and frees the ID when that is over. */
 void connect_abandon(struct cm_id *id);
+
+/* unanswered.c. The first takes a request of ours that has come back in an ICMP error. */
+void unanswered_refusal(const u8 *frame);
+void unanswered_listener_found(u32 connection, u32 slot);
+/* Whether a timeout must be put off because the peer is stopped. If so, it sets the timer. */
+bool unanswered_must_wait(struct cm_id *id);
 
 /* kernel.c */
 void kernel_create(struct cm_id *id);

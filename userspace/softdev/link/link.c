@@ -17,7 +17,9 @@
 #include "userspace/softdev/base/small_copy.h"
 #include "userspace/softdev/link/common/broker_client.h"
 #include "userspace/softdev/link/common/capture.h"
+#include "userspace/softdev/link/common/liveness.h"
 #include "userspace/softdev/link/common/slot.h"
+#include "userspace/softdev/link/udp/request_socket.h"
 #include "userspace/softdev/link/faults.h"
 #include "userspace/softdev/link/shm/shm.h"
 #include "userspace/softdev/link/udp/gso.h"
@@ -50,6 +52,10 @@ int link_open(struct worker *worker)
 
 void link_close(struct worker *worker)
 {
+	if (worker == control_worker) {
+		request_sockets_close();
+		liveness_close();
+	}
 	udp_link.close(worker);
 	shm_link.close(worker);
 	faults_close(worker);
@@ -110,6 +116,22 @@ void link_release_ack(struct worker *worker)
 int link_local_error(const struct worker *worker, u32 dest_qpn)
 {
 	return shm_local_error(worker, SLOT_OF_QPN(dest_qpn));
+}
+
+bool link_stays_on_host(const struct soft_av *av)
+{
+	return av->local ||
+	       soft_port_find_gid(&softdev.ports[softdev_device_for(av->gid)], av->gid) >= 0;
+}
+
+enum peer_liveness link_liveness(const struct soft_av *av, u32 slot, u64 *wait)
+{
+	return link_stays_on_host(av) ? liveness_of(slot, wait) : PEER_HAS_HAD_TIME;
+}
+
+bool link_is_stalled(const struct worker *worker, u32 dest_qpn)
+{
+	return shm_is_stalled(worker, ENDPOINT_OF_QPN(dest_qpn));
 }
 
 const char *link_resolve_av(struct soft_av *av, const u8 gid[GID_SIZE], u32 source_index)
@@ -242,7 +264,8 @@ void link_put(struct worker *worker, const struct link_envelope *envelope, const
 
 		memcpy(message.frame.bytes, frame, length);
 		broker_post(&message);
-	} else {
+	} else if (!envelope->on_refusal || envelope->is_damaged ||
+		   !request_socket_send(envelope, frame)) {
 		put_copy(worker, envelope, frame, length);
 	}
 }
@@ -327,7 +350,8 @@ int link_transmit(struct worker *worker, const struct soft_av *av, struct qp *qp
 		return 0;
 	}
 	error = link_of(&envelope)->reserve(worker, &envelope, length, &frame);
-	if (error == -EAGAIN)
+	/* A UD QP has other peers too, so it drops its packets for one that is stopped. */
+	if (error == -EAGAIN && !(out->address && link_is_stalled(worker, out->packet.dest_qpn)))
 		return error;
 	if (error || envelope.has_icrc)
 		return transmit_with_icrc(worker, &envelope, qp, out);

@@ -6,6 +6,7 @@
 #ifndef TUSSAH_SOFTDEV_LINK_LINK_H
 #define TUSSAH_SOFTDEV_LINK_LINK_H
 
+#include "core/transport/host.h"
 #include "userspace/softdev/link/common/frame.h"
 #include "userspace/softdev/link/forms.h"
 
@@ -38,6 +39,12 @@ u32 link_burst(const struct worker *worker, const struct qp *qp);
  * descriptors or memory, and otherwise 0.
  */
 int link_local_error(const struct worker *worker, u32 dest_qpn);
+/* Whether the peer is on this host, whichever link leads to it. */
+bool link_stays_on_host(const struct soft_av *av);
+/* Judges a peer that has not answered; see common/liveness.h. One on another host has had time. */
+enum peer_liveness link_liveness(const struct soft_av *av, u32 slot, u64 *wait);
+/* Whether the ring to that QP has been full for so long that its process must be stopped. */
+bool link_is_stalled(const struct worker *worker, u32 dest_qpn);
 
 /* Returns what host_transmit() does. With `may_delay_ack`, an ACK on UDP waits for the next frame.
  */

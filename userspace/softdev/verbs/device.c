@@ -2,6 +2,7 @@
 /* Connects the engine and the broker's client to the verbs layer, once in each process. */
 #include "userspace/lib/softdev/settings.h"
 #include "userspace/softdev/link/common/broker_client.h"
+#include "userspace/softdev/link/common/liveness.h"
 #include "userspace/softdev/verbs/verbs.h"
 #include "userspace/softdev/verbs/xrc_shared_qp.h"
 
@@ -19,6 +20,10 @@ static void answer(const struct soft_hello *hello, int passed)
 	}
 	if (hello->purpose == SOFT_HELLO_REPORT)
 		status_write_report(passed);
+	if (hello->purpose == SOFT_HELLO_PING) {
+		engine_progress_while_waiting();
+		liveness_answer(passed);
+	}
 	close(passed);
 }
 

@@ -13,6 +13,8 @@
 #include <stdlib.h>
 
 #define PROGRESS_BUDGET 64
+/* How often a QP tries a full ring whose reader is stopped. */
+#define STALLED_RETRY_NS 50000000
 /* RoCE has no SL. Adapters report the IP version in wc.sl, and UCX drops datagrams without it. */
 #define SL_FOR_IPV6 1
 #define SL_FOR_IPV4 2
@@ -82,6 +84,9 @@ RARE void qp_run(struct task *task)
 	qp_count_completed(qp);
 	if (outcome == QP_BUSY)
 		task_wake(task);
+	else if (outcome == QP_BLOCKED &&
+		 link_is_stalled(task->worker, qp->core.attributes.dest_qpn))
+		task_wake_by(task, task->worker->now + STALLED_RETRY_NS);
 	else if (outcome == QP_BLOCKED)
 		task_block(task);
 	task_wake_by(task, qp_deadline(&qp->core));
@@ -225,6 +230,19 @@ RARE void host_report(struct qp *core, enum qp_reason reason, u32 detail)
 		diagnose_drop(qp, reason, detail);
 	qp->fault = reason;
 	qp->fault_detail = detail;
+}
+
+/* An XRC request is executed by the process that has its SRQ. */
+RARE enum peer_liveness host_check_peer(struct qp *core, u64 *wait)
+{
+	const struct soft_av *av = &SOFT(core)->av;
+	u32 slot = SLOT_OF_QPN(core->attributes.dest_qpn);
+	u32 srq_slot = SLOT_OF_QPN(qp_send_slot(core, core->sq.retired)->srq_number);
+	enum peer_liveness first = link_liveness(av, slot, wait), second = PEER_HAS_HAD_TIME;
+
+	if (core->service == SERVICE_XRC && srq_slot != slot)
+		second = link_liveness(av, srq_slot, wait);
+	return first > second ? first : second;
 }
 
 int host_transmit(struct qp *core, const struct outgoing *out)

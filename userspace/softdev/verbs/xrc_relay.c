@@ -10,13 +10,15 @@
  * RELAY_END      The receive QP was reset or destroyed, so the proxy is freed.
  *
  * One packet is relayed at a time. Later packets wait in order, even those for a local SRQ. If no
- * result comes within RESULT_TIMEOUT_NS, the QP moves to the error state. A proxy is in
+ * result comes within RESULT_TIMEOUT_NS, the QP moves to the error state, unless the other process
+ * is stopped. A proxy is in
  * soft_xrc_proxies under the receive QP's number, and has no handle. All of this runs under the
  * lock of worker 0, whose group has every XRC receive QP and SRQ.
  */
 #include "userspace/softdev/verbs/xrc_relay.h"
 
 #include "core/transport/inbound.h"
+#include "userspace/softdev/link/common/liveness.h"
 
 #include <stdlib.h>
 
@@ -54,6 +56,7 @@ struct xrc_relay {
 	struct list waiting;
 	u32 waiting_count;
 	u64 result_deadline; /* 0 unless a packet is being relayed */
+	u32 awaited_slot;
 	bool has_proxy[SLOT_LIMIT];
 	/* This is for a proxy. */
 	bool owes_result;
@@ -141,6 +144,7 @@ static int relay_request(struct soft_qp *qp, const struct waiting_packet *waitin
 	if (error)
 		return error;
 	qp->relay->has_proxy[slot] = true;
+	qp->relay->awaited_slot = slot;
 	qp->relay->result_deadline = qp->task.worker->now + RESULT_TIMEOUT_NS;
 	return 0;
 }
@@ -150,11 +154,21 @@ static bool owes_responses(const struct soft_qp *qp)
 	return qp->core.responder.pending_responses || qp->core.responder.reply_due;
 }
 
+static void result_is_overdue(struct soft_qp *qp, struct xrc_relay *relay)
+{
+	u64 wait = RESULT_TIMEOUT_NS;
+
+	if (liveness_of(relay->awaited_slot, &wait) == PEER_HAS_HAD_TIME)
+		qp_stop(qp, IBV_EVENT_QP_FATAL);
+	else
+		relay->result_deadline = qp->task.worker->now + wait;
+}
+
 /* A packet that cannot be relayed goes to our own QP, which refuses it for its unknown SRQ. */
 static void run_receiver(struct soft_qp *qp, struct xrc_relay *relay)
 {
 	if (relay->result_deadline && qp->task.worker->now >= relay->result_deadline)
-		qp_stop(qp, IBV_EVENT_QP_FATAL);
+		result_is_overdue(qp, relay);
 	while (relay->waiting_count && !relay->result_deadline && qp_is_receiving(&qp->core) &&
 	       !owes_responses(qp)) {
 		struct waiting_packet *first =

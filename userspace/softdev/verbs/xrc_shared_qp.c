@@ -2,11 +2,11 @@
 /* Each handle has two sockets: one for calls and their replies, and one for events. */
 #include "userspace/softdev/verbs/xrc_shared_qp.h"
 
+#include "userspace/softdev/link/common/slot.h"
+
 #include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#define REPLY_TIMEOUT_MS 10000
 
 /* A reply is the same message, filled in. */
 struct qp_call {
@@ -176,10 +176,7 @@ void qp_user_serve(int calls)
 		drop_user(user);
 }
 
-/*
- * Returns 0 if a reply came, or -errno. After a timeout the socket is shut down, so that a late
- * reply cannot be taken for the next call's.
- */
+/* Returns 0 if a reply came, or -errno. It waits for as long as the owner is stopped. */
 static int call_owner(struct remote_qp *remote, struct qp_call *call, int passed)
 {
 	int error, cancel_state;
@@ -187,12 +184,11 @@ static int call_owner(struct remote_qp *remote, struct qp_call *call, int passed
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	pthread_mutex_lock(&remote->calling);
 	error = rendezvous_send(remote->calls, call, sizeof(*call), passed);
+	while (!error && poll(&(struct pollfd){ remote->calls, POLLIN, 0 }, 1, -1) < 0 &&
+	       errno == EINTR)
+		;
 	if (!error)
-		error = rendezvous_wait(remote->calls, POLLIN, REPLY_TIMEOUT_MS) ?
-				rendezvous_receive(remote->calls, call, sizeof(*call), NULL) :
-				-ETIMEDOUT;
-	if (error == -ETIMEDOUT)
-		shutdown(remote->calls, SHUT_RDWR);
+		error = rendezvous_receive(remote->calls, call, sizeof(*call), NULL);
 	pthread_mutex_unlock(&remote->calling);
 	pthread_setcancelstate(cancel_state, NULL);
 	return error;
@@ -214,28 +210,14 @@ static void read_remote_event(struct fd_watch *watch)
 	qp_raise(remote->qp, error ? IBV_EVENT_QP_FATAL : type);
 }
 
-static int reach_owner(struct remote_qp *remote, u32 slot)
-{
-	struct soft_hello hello = { SOFT_HELLO_QP_USER, softdev.slot, 0, 0, 0 };
-	int theirs = rendezvous_pair(&remote->calls), fd, error;
-
-	if (theirs < 0)
-		return theirs;
-	fd = slot < SLOT_FIRST ? -ECONNREFUSED : rendezvous_connect(softdev.user, slot);
-	error = fd < 0 ? fd : rendezvous_send(fd, &hello, sizeof(hello), theirs);
-	if (fd >= 0)
-		close(fd);
-	close(theirs);
-	return error;
-}
-
 static int open_at_owner(struct remote_qp *remote, struct qp_call *call)
 {
 	int theirs = rendezvous_pair(&remote->events.fd), error;
 
 	if (theirs < 0)
 		return theirs;
-	error = reach_owner(remote, SLOT_OF_QPN(call->number)) ?: call_owner(remote, call, theirs);
+	remote->calls = slot_call(SLOT_OF_QPN(call->number), SOFT_HELLO_QP_USER);
+	error = remote->calls < 0 ? remote->calls : call_owner(remote, call, theirs);
 	close(theirs);
 	if (error == -ECONNREFUSED || error == -EPIPE || error == -EACCES)
 		return -EINVAL;
@@ -290,9 +272,8 @@ static int call_and_check(struct remote_qp *remote, struct qp_call *call, const 
 	int error = call_owner(remote, call, -1);
 
 	if (error)
-		return refuse(error == -ETIMEDOUT ? ETIMEDOUT : EINVAL,
-			      "%s: the process that created QP %#x is gone, or does not answer",
-			      verb, remote->qp->core.number);
+		return refuse(EINVAL, "%s: the process that created QP %#x is gone", verb,
+			      remote->qp->core.number);
 	if (call->error)
 		return refuse(
 			call->error,

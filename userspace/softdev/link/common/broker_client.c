@@ -182,7 +182,9 @@ static void read_deliveries(struct fd_watch *watch)
 			recover();
 		if (error)
 			return;
-		if (broker_hooks.deliver)
+		if (message.request == BROKER_LOCATE)
+			broker_hooks.located(message.id, message.slot);
+		else if (broker_hooks.deliver)
 			broker_hooks.deliver(&message.frame);
 	}
 }

@@ -9,6 +9,8 @@
 
 /* The broker inherits its listening socket as this descriptor. */
 #define BROKER_LISTENER_FD 3
+/* How long a request waits for its listener. This leaves time for the REJ within 100 ms. */
+#define CM_HOLD_NS 90000000
 #define SCRATCH_TEMPLATE "tussah-sysfs.XXXXXX"
 
 enum broker_request {
@@ -26,6 +28,11 @@ enum broker_request {
 	BROKER_SET_TEARDOWN,
 	BROKER_CLEAR_TEARDOWN,
 	BROKER_DELAYED_ACK, /* passes a memfd that holds worker `id`'s struct delayed_ack */
+	/*
+	 * Asks which process would get the request in `frame`. The answer comes among the CM
+	 * messages, with the request's communication ID in `id`, and `slot`, or 0 for none.
+	 */
+	BROKER_LOCATE,
 };
 
 /* The ACK that a client is delaying. If the client dies or calls exec, the broker sends it. */

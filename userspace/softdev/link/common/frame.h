@@ -54,6 +54,8 @@ struct link_envelope {
 	bool is_ack;	 /* a message often follows at once */
 	bool is_stream;	 /* more frames follow, so throughput matters more than latency */
 	bool is_damaged; /* --fault has corrupted it, so its ICRC must not be computed again */
+	/* Set for a connection request to another host; see udp/request_socket.h. */
+	void (*on_refusal)(const u8 *frame);
 };
 
 /* A frame that has arrived. It is valid until the link's next receive(). */

@@ -4,6 +4,7 @@
 #include "userspace/softdev/base/log.h"
 #include "userspace/softdev/base/schedule.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@
 /* Every UD send asks which link its receiver has, so we cache the result for this long. */
 #define UDP_FLAG_CACHE_NS 10000000
 #define FULL_PAUSE_NS 100000000
+#define PAUSES_BEFORE_REFUSING 10
 
 #define NO_DESCRIPTOR "each peer process needs a file descriptor, and none is left; see `ulimit -n`"
 
@@ -30,7 +32,8 @@ static struct list connections = LIST_EMPTY(connections);
 static struct task listen_again;
 static hello_handler *handle_hello;
 static int udp_name_fd = -1, accept_error;
-static u32 callers_so_far = 1;
+static int spare_fd = -1;
+static u32 callers_so_far = 1, pauses;
 
 bool slot_is_local_error(int error)
 {
@@ -109,6 +112,19 @@ static void resume_listening(struct task *task)
 	watch_add(control_worker, &listener);
 }
 
+/*
+ * A caller takes us for stopped for as long as we do not accept. So if we go on lacking
+ * descriptors, we use a spare one to close the waiting connections.
+ */
+static void refuse_callers(void)
+{
+	if (spare_fd >= 0)
+		close(spare_fd);
+	for (int fd; (fd = accept4(listener.fd, NULL, NULL, SOCK_CLOEXEC)) >= 0;)
+		close(fd);
+	spare_fd = fcntl(listener.fd, F_DUPFD_CLOEXEC, 0);
+}
+
 static void accept_callers(struct fd_watch *watch)
 {
 	for (u32 i = 0; i < SLOT_LIMIT; i++) {
@@ -117,11 +133,14 @@ static void accept_callers(struct fd_watch *watch)
 
 		if (fd < 0 && slot_is_local_error(-fd)) {
 			accept_error = -fd;
+			if (++pauses >= PAUSES_BEFORE_REFUSING)
+				refuse_callers();
 			watch_remove(watch);
 			task_wake_by(&listen_again, control_worker->now + FULL_PAUSE_NS);
 		}
 		if (fd < 0 && fd != -EACCES)
 			return;
+		pauses = 0;
 		callers_so_far += fd >= 0;
 		connection = fd < 0 ? NULL : add_connection(fd, read_hello);
 		if (connection)
@@ -136,6 +155,23 @@ bool slot_had_callers(u32 *seen)
 
 	*seen = callers_so_far;
 	return had_some || poll(&waiting, 1, 0) > 0;
+}
+
+int slot_call(u32 slot, int purpose)
+{
+	struct soft_hello hello = { .purpose = purpose, .slot = softdev.slot };
+	int ours, theirs = rendezvous_pair(&ours), fd, error;
+
+	if (theirs < 0)
+		return theirs;
+	fd = slot < SLOT_FIRST ? -ECONNREFUSED : rendezvous_connect(softdev.user, slot);
+	error = fd < 0 ? fd : rendezvous_send(fd, &hello, sizeof(hello), theirs);
+	if (fd >= 0)
+		close(fd);
+	close(theirs);
+	if (error)
+		close(ours);
+	return error ?: ours;
 }
 
 /* We send no hello, so the socket becomes readable only when it closes. */
@@ -218,6 +254,7 @@ int slot_open(hello_handler *handler)
 			return fd;
 		}
 		listener.fd = fd;
+		spare_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 		return watch_add(control_worker, &listener);
 	}
 	log_error("%d of this user's processes have the device open, which is the limit",
@@ -231,7 +268,9 @@ void slot_close(void)
 		task_cancel(&listen_again);
 	if (udp_name_fd >= 0)
 		close(udp_name_fd);
-	udp_name_fd = -1;
+	if (spare_fd >= 0)
+		close(spare_fd);
+	udp_name_fd = spare_fd = -1;
 	accept_error = 0;
 	watch_close(&listener);
 	list_for_each(link, &connections)

@@ -20,6 +20,11 @@ bool slot_watch(u32 slot, void (*died)(u32 slot));
 
 /* Any worker's lock is enough for the rest. */
 
+/*
+ * Sends a hello that passes one end of a new socket pair, and returns the other end, or -errno.
+ * This needs no lock.
+ */
+int slot_call(u32 slot, int purpose);
 /* Whether a process has connected to us since the last call with `seen`, which starts as 0. */
 bool slot_had_callers(u32 *seen);
 /* Returns the errno value if we last failed to accept a connection, and otherwise 0. */

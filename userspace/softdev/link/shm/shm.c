@@ -30,7 +30,7 @@
 #define BYTES_PER_WEIGHT 2048
 /* A reader that follows a stream too closely takes each cache line away from the writer. */
 #define STREAM_PAUSE_POLLS 24
-/* A ring that stays full for this long drops packets, so that a stopped peer cannot block us. */
+/* If a ring stays full for this long, its reader is taken to be stopped. */
 #define FULL_RING_TIMEOUT_NS 1000000000
 
 struct peer {
@@ -287,8 +287,7 @@ int shm_reserve(struct worker *worker, const struct link_envelope *envelope, u32
 	if (!body) {
 		if (!peer->full_since)
 			peer->full_since = worker->now;
-		return worker->now - peer->full_since < FULL_RING_TIMEOUT_NS ? -EAGAIN :
-									       -EHOSTUNREACH;
+		return -EAGAIN;
 	}
 	if (skip)
 		memcpy(body, &envelope->path, sizeof(envelope->path));
@@ -320,6 +319,14 @@ void shm_commit(struct worker *worker, const struct link_envelope *envelope, u32
 		list_append(&worker->shm->unflushed, &peer->unflushed);
 		worker->has_output = true;
 	}
+}
+
+bool shm_is_stalled(const struct worker *worker, u32 endpoint)
+{
+	const struct peer *peer =
+		endpoint < ENDPOINT_LIMIT ? worker->shm->by_endpoint[endpoint] : NULL;
+
+	return peer && peer->full_since && worker->now - peer->full_since >= FULL_RING_TIMEOUT_NS;
 }
 
 bool shm_accepts_all_forms(const struct worker *worker, u32 endpoint)

@@ -19,6 +19,7 @@ bool shm_receive(struct worker *worker, bool polling, struct link_arrival *arriv
 /* link.h describes the function of the same name for each of these. */
 void shm_accept(struct worker *worker, int socket, int memory, const struct soft_hello *hello);
 int shm_local_error(const struct worker *worker, u32 slot);
+bool shm_is_stalled(const struct worker *worker, u32 endpoint);
 void shm_stand_by(struct worker *worker);
 bool shm_arm(struct worker *worker);
 bool shm_needs_arming(const struct worker *worker);
