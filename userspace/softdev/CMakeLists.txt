@@ -9,7 +9,8 @@ list(TRANSFORM transport_sources PREPEND ${PROJECT_SOURCE_DIR}/core/)
 
 # The layers, lowest first. tests/lint/layers.t checks that each calls only those before it.
 add_library(tussah_device OBJECT
-  base/log.c base/mappings.c base/schedule.c base/softdev.c base/watch.c base/worker.c
+  base/checkers.c base/log.c base/mapping_probe.c base/mappings.c
+  base/schedule.c base/softdev.c base/watch.c base/worker.c
   link/common/broker_client.c link/common/capture.c link/common/liveness.c
   link/common/slot.c
   link/shm/shm.c link/udp/gso.c link/udp/request_socket.c link/udp/udp.c

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/softdev/engine/engine.h"
 
+#include "userspace/softdev/base/checkers.h"
 #include "userspace/softdev/base/log.h"
 #include "userspace/softdev/base/schedule.h"
 #include "userspace/softdev/engine/lock.h"
@@ -21,6 +22,7 @@
 THREAD_LOCAL struct worker *locked_worker;
 
 static struct engine_jobs jobs;
+/* This is also set under TSan, so that the data path has one test for both. */
 static _Atomic bool threads_get_cancelled;
 static THREAD_LOCAL int cancel_state = -1;
 static pid_t own_pid;
@@ -36,8 +38,10 @@ static u32 holders;
 static void begin_locked_work(struct worker *worker)
 {
 	locked_worker = worker;
-	if (atomic_load_explicit(&threads_get_cancelled, memory_order_relaxed))
+	if (atomic_load_explicit(&threads_get_cancelled, memory_order_relaxed)) {
 		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+		checkers_begin_device_work();
+	}
 }
 
 static void allow_cancellation(void)
@@ -45,8 +49,10 @@ static void allow_cancellation(void)
 	int state = cancel_state;
 
 	cancel_state = -1;
-	if (state >= 0)
-		pthread_setcancelstate(state, NULL);
+	if (state < 0)
+		return;
+	checkers_end_device_work();
+	pthread_setcancelstate(state, NULL);
 }
 
 struct worker *worker_lock(struct worker *_Atomic const *owner)
@@ -261,6 +267,8 @@ __attribute__((destructor)) void engine_before_exit(void)
 bool engine_configure(struct engine_jobs given)
 {
 	jobs = given;
+	if (under_tsan)
+		threads_get_cancelled = true;
 	own_pid = getpid();
 	broker_hooks.progress_while_waiting = engine_progress_while_waiting;
 	configured = setup_read_environment();

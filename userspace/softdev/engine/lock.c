@@ -21,6 +21,7 @@
  */
 #include "userspace/softdev/engine/lock.h"
 
+#include "userspace/softdev/base/checkers.h"
 #include "userspace/softdev/base/softdev.h"
 
 #include <linux/futex.h>
@@ -60,6 +61,9 @@ static _Atomic bool may_bias;
 void lock_enable_bias(void)
 {
 	may_bias = !syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
+	/* TSan must see that threads which share a CQ are ordered by its lock. */
+	if (under_tsan)
+		may_bias = false;
 }
 
 void fence_all_threads(void)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/softdev/engine/thread.h"
 
+#include "userspace/softdev/base/checkers.h"
+
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -13,7 +15,9 @@ static void *run_body(void *context)
 	struct device_thread *self = context;
 
 	self->id = (pid_t)syscall(SYS_gettid);
+	checkers_begin_device_work();
 	self->body();
+	checkers_end_device_work();
 	return NULL;
 }
 

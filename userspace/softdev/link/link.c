@@ -14,6 +14,7 @@
 #include "userspace/softdev/link/link.h"
 
 #include "core/transport/psn.h"
+#include "userspace/softdev/base/checkers.h"
 #include "userspace/softdev/base/small_copy.h"
 #include "userspace/softdev/link/common/broker_client.h"
 #include "userspace/softdev/link/common/capture.h"
@@ -184,11 +185,11 @@ struct qp_tuning link_tuning(const struct soft_av *av, const struct qp *qp)
 
 /*
  * A capture must show real packets, and XRC may relay a packet to another process, so neither gets
- * bursts.
+ * bursts. Under valgrind, every payload must pass through build().
  */
 u32 link_burst(const struct worker *worker, const struct qp *qp)
 {
-	if (!qp->tuning.lossless || capture_id ||
+	if (!qp->tuning.lossless || capture_id || under_valgrind ||
 	    (qp->service != SERVICE_RC && qp->service != SERVICE_UC))
 		return 0;
 	return shm_accepts_all_forms(worker, ENDPOINT_OF_QPN(qp->attributes.dest_qpn)) ? MAX_BURST :
@@ -300,6 +301,8 @@ static u32 build(struct qp *qp, const struct outgoing *out, enum frame_form form
 		memcpy(frame + header, out->bytes, length);
 	else if (length && !memory_gather(qp, &out->payload, frame + header))
 		return 0;
+	if (under_valgrind)
+		checkers_define(frame + header, length);
 	while (padding--)
 		frame[header + length++] = 0;
 	return header + length;

@@ -60,6 +60,8 @@ static void preload(export_function *export)
 	}
 	/* ASan stops a program if any library comes before its own. */
 	prepend(export, "ASAN_OPTIONS", "verify_asan_link_order=0");
+	/* Because of our threads, TSan would stop a child of fork() that starts one. */
+	prepend(export, "TSAN_OPTIONS", "die_after_fork=0");
 }
 
 /*

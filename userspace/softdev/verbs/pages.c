@@ -44,16 +44,17 @@ bool pages_key_is_stale(u32 value)
 /* Faults are normal in an on-demand region, so this copy must not depend on our signal handler. */
 static int copy_through_kernel(void *ours, void *programs, u32 length, bool writing)
 {
-	struct iovec local = { ours, length }, remote = { programs, length };
-	ssize_t copied = (writing ? process_vm_writev : process_vm_readv)(getpid(), &local, 1,
-									  &remote, 1, 0);
+	struct iovec to = { writing ? programs : ours, length };
+	struct iovec from = { writing ? ours : programs, length };
+	/* After process_vm_writev(), valgrind would not know that the bytes have been set. */
+	ssize_t copied = process_vm_readv(getpid(), &to, 1, &from, 1, 0);
 
 	if (copied >= 0 || errno == EFAULT)
 		return copied == (ssize_t)length ? 0 : -EFAULT;
-	/* A seccomp filter forbids those calls. */
+	/* A seccomp filter forbids that call. */
 	if (!mappings_cover(programs, length, writing, NULL))
 		return -EFAULT;
-	memcpy(writing ? programs : ours, writing ? ours : programs, length);
+	memcpy(to.iov_base, from.iov_base, length);
 	return 0;
 }
 

@@ -73,8 +73,9 @@ static void mark_region(struct range *range, void *context)
 	struct soft_mr *mr = container_of(range, struct soft_mr, range);
 	const struct unmapping *gone = context;
 
-	if (mr->watched_since > gone->moment || (gone->discarded && mr->mappings.all_shared) ||
-	    (gone->start >= mr->stale_start && gone->end <= mr->stale_end))
+	if (mr->watched_since > gone->moment ||
+	    (gone->start >= mr->stale_start && gone->end <= mr->stale_end) ||
+	    (gone->discarded && mappings_are_shared(gone->start, gone->end)))
 		return;
 	pause_access();
 	if (!mr->stale_end || gone->start < mr->stale_start)

@@ -9,6 +9,7 @@
  */
 #include "userspace/softdev/verbs/userfault.h"
 
+#include "userspace/softdev/base/checkers.h"
 #include "userspace/softdev/engine/thread.h"
 #include "userspace/softdev/verbs/stale.h"
 
@@ -114,12 +115,6 @@ static bool open_uffd(u64 features)
 	return userfault.fd >= 0;
 }
 
-/* Valgrind runs one thread at a time, and would wait in munmap() for ever. */
-static bool is_under_valgrind(void)
-{
-	return strstr(getenv("LD_PRELOAD") ?: "", "/vgpreload_");
-}
-
 /* Returns 0 or an errno value. */
 static int start_userfault(void)
 {
@@ -128,7 +123,8 @@ static int start_userfault(void)
 	int error;
 
 	softdev_add_hooks(&hooks);
-	if (is_under_valgrind())
+	/* Valgrind runs one thread at a time, and would wait in munmap() for ever. */
+	if (under_valgrind)
 		return ENOSYS;
 	if (!open_uffd(UNMAP_EVENTS | UFFD_FEATURE_WP_ASYNC) && !open_uffd(UNMAP_EVENTS))
 		return errno;
