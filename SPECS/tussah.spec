@@ -420,8 +420,10 @@ fi
 %{_libdir}/tussah/openmpi.conf
 %{_libexecdir}/tussah/tussah-broker
 %{_libexecdir}/tussah/tussah-env
+%{_libexecdir}/tussah/tussah-fault
 %{_libexecdir}/tussah/tussah-run
 %{_mandir}/man1/tussah-env.1*
+%{_mandir}/man1/tussah-fault.1*
 %{_mandir}/man1/tussah-run.1*
 
 %files diag

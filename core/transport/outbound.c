@@ -96,7 +96,8 @@ struct send_wqe *outbound_pull(struct qp *qp)
 	struct send_wqe *wqe = qp->attributes.state == QP_RTS ? pull(qp) : NULL;
 
 	if (wqe)
-		wqe->status = validate(qp, wqe);
+		wqe->status = qp->forced_status ?: validate(qp, wqe);
+	qp->forced_status = 0;
 	return wqe;
 }
 

@@ -110,8 +110,8 @@ struct send_queue {
 	u8 *slots;
 	u32 slot_size;
 	u32 slot_mask; /* the number of slots, a power of two, minus 1 */
-	u32 max_sges;
-	u32 max_inline;
+	u16 max_sges;
+	u16 max_inline;
 	u32 retired;
 	u32 pulled;
 	bool draining;
@@ -181,11 +181,12 @@ struct qp {
 	bool sends, receives; /* an XRC QP does only one */
 	bool has_srq;
 	bool sq_sig_all;
+	u8 forced_status;	 /* host_pull_send() may set it, and that WQE then fails with it */
+	bool last_wqe_event_due; /* this one is the core's */
 	const void *pd;
 	struct qp_tuning tuning;
 
 	u64 bytes_completed; /* of completed WQEs and read responses; the host may clear it */
-	bool last_wqe_event_due;
 	struct qp_attributes attributes;
 	struct send_queue sq;
 	struct inbound inbound;

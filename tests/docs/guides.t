@@ -11,7 +11,7 @@ use Test::More;
 use Manual qw(blocks_of output_of prose_of);
 
 # The blocks of one place run in this order, on one system. install.md ends with the uninstall.
-my @GUIDES = (qw(README.md CONTRIBUTING.md), map {"docs/$_.md"} qw(brief user-guide troubleshooting software-device subnet-manager routing
+my @GUIDES = (qw(README.md CONTRIBUTING.md), map {"docs/$_.md"} qw(brief user-guide troubleshooting software-device faults subnet-manager routing
     ofed ofed-compat ipoib roce repositories clusters packaging components release-notes test-plan compliance architecture install qualify));
 my @PLACES = qw(user guest root);
 my $PLACE  = join '|', @PLACES;

@@ -109,6 +109,8 @@ run_client() {
 	soft "$CLIENT" --explain --stats "--require-traffic=${TRAFFIC:-1}" "$@" \
 		>"$SHARED/client.log" 2>&1 || { tail -n 40 "$SHARED"/*.log; return 1; }
 	cat "$SHARED/client.log"
+	# No program that the tests run changes a send buffer too soon.
+	! grep -q 'was changed before its completion' "$SHARED/client.log"
 }
 
 pair_once() {

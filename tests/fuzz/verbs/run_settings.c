@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The text that the software device reads: a list of faults, and a line of /proc/net/unix. */
 #include "userspace/lib/softdev/rendezvous.h"
-#include "userspace/lib/softdev/settings.h"
+#include "userspace/lib/softdev/fault_list.h"
 
 #include <stdlib.h>
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	char *text = strndup((const char *)data, size);
-	struct faults faults;
+	struct faults faults = NO_FAULTS;
 	const char *problem, *where;
 	uid_t user;
 	u32 slot;
@@ -19,6 +19,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		for (u32 kind = 0; kind < FAULT_KINDS; kind++)
 			if (faults.chance[kind] > FAULT_CERTAIN)
 				abort();
+	if (faults.event_count > FAULT_MAX_EVENTS)
+		abort();
 	if (rendezvous_parse(text, &user, &slot) && slot >= SLOT_LIMIT)
 		abort();
 	free(text);

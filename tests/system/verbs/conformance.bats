@@ -64,6 +64,17 @@ conform() {
 	conform asan cm
 }
 
+@test "faults come on demand, and --explain gives each cause once, under ASan" {
+	conform asan faults explain
+}
+
+# bats test_tags=all
+@test "the same on UDP, and under TSan" {
+	conform tsan faults explain
+	use_udp
+	conform asan faults explain
+}
+
 @test "processes may sleep, stop, unmap, fork and die" {
 	conform release processes xrc large small stale
 }

@@ -91,6 +91,39 @@ lose_one_in_twenty() {
 	done
 }
 
+@test "--fault fails the request or the connect that it names, in a program that we did not write" {
+	one_host
+	start_server rping -s -P
+	run soft a --explain --fault connect=reject rping -c -C 1 -a "$SERVER_ADDRESS"
+	[[ $status != 0 && $output == *'RDMA_CM_EVENT_REJECTED, error 28'* ]]
+	# Each round of rping's client is two sends.
+	run soft a --explain --fault fail=retry_exc_err@5 rping -c -v -C 9 -a "$SERVER_ADDRESS"
+	[[ $output == *'IBV_WC_RETRY_EXC_ERR: this fault was injected'* && $output == *'status 12'* ]]
+	[ "$(grep -c '^ping data' <<<"$output")" -eq 2 ]
+}
+
+@test "tussah fault reaches a program through its launcher, and only for its own user" {
+	local pid
+	one_host
+	start_server --stats rping -s -P
+	pid=$(pid_of a tussah-run)
+	TEST_USER=daemon run as_user a tussah fault "$pid" port=down
+	[[ $status == 1 && $output == *'not permitted'* ]]
+	run as_user a tussah fault "$pid" on=tussah3 port=down
+	[[ $status == 1 && $output == *'does not have'* ]]
+	run as_user a tussah fault "$pid" port=sideways
+	[[ $status == 2 && $output == *'port=down, port=up'* ]]
+	run on a tussah fault 1 none
+	[[ $status == 1 && $output == *'has the software device open'* ]]
+	on a tussah fault "$pid" none
+	run_client rping -c -C 1 -a "$SERVER_ADDRESS"
+	as_user a tussah fault "$pid" port=down
+	LIMIT=1 run soft a rping -c -C 1 -a "$SERVER_ADDRESS"
+	[ "$status" -eq 124 ]
+	as_user a tussah fault "$pid" none
+	run_client rping -c -C 1 -a "$SERVER_ADDRESS"
+}
+
 # bats test_tags=all
 @test "1 GiB is verified through --fault, between hosts" {
 	two_hosts 9000

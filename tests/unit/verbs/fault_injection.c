@@ -3,54 +3,31 @@
 #include "core/wire/ip_id.h"
 #include "tests/unit/random.h"
 #include "tests/unit/unit.h"
-#include "userspace/softdev/base/log.h"
 #include "userspace/softdev/link/faults.h"
-#include "userspace/softdev/base/schedule.h"
 
 /* Long enough for the errors in byte 93, which pass for another IPv4 identification. */
 #define LENGTH 100
 /* The BTH's byte of congestion bits, which the ICRC leaves out. */
 #define VARIANT_BYTE 4
 
-static struct soft_counters counters;
-static struct worker sender = { .counters = &counters };
+#define sender (&workers[0])
 struct softdev softdev;
 static u8 sent[LENGTH];
 
 void link_put(struct worker *worker, const struct link_envelope *envelope, const u8 *frame,
 	      u32 length)
 {
-	assert_ptr_equal(worker, &sender);
+	assert_ptr_equal(worker, sender);
 	assert_true(envelope->is_damaged);
 	assert_int_equal(length, LENGTH);
 	memcpy(sent, frame, LENGTH);
 }
 
-void log_error(const char *format, ...)
+bool link_is_full(struct worker *worker, const struct link_envelope *envelope, u32 length)
 {
-	fail_msg("%s", format);
-}
-
-int task_init(struct task *task, struct worker *worker, void (*run)(struct task *task))
-{
-	*task = (struct task){ .run = run, .worker = worker };
-	return 0;
-}
-
-void task_destroy(struct task *task)
-{
-	(void)task;
-}
-
-void task_cancel(struct task *task)
-{
-	(void)task;
-}
-
-void task_wake_by(struct task *task, u64 time)
-{
-	(void)task, (void)time;
+	(void)worker, (void)envelope, (void)length;
 	fail_msg("a frame was delayed");
+	return false;
 }
 
 static bool is_accepted(const struct roce_path *path)
@@ -84,13 +61,14 @@ TEST(corrupt_makes_every_error_in_every_byte_and_a_receiver_drops_each)
 
 	random_fill(1, good, LENGTH);
 	roce_append_icrc(&envelope.path, 0, good, LENGTH);
-	assert_true(faults_configure("corrupt=100%,seed=7"));
-	assert_int_equal(faults_open(&sender), 0);
+	assert_int_equal(faults_open(sender) || faults_open(control_worker), 0);
+	faults_set(&(struct faults){
+		.chance[FAULT_CORRUPT] = FAULT_CERTAIN, .seed = 7, .has_seed = true });
 	for (u32 tries = 0, missing = LENGTH * 255; missing; tries++) {
 		u32 offset;
 
 		assert_true(tries < 1000000);
-		faults_apply(&sender, &envelope, memcpy(frame, good, LENGTH), LENGTH);
+		faults_apply(sender, &envelope, memcpy(frame, good, LENGTH), LENGTH);
 		offset = only_changed_byte(good);
 		if (seen[offset][sent[offset]])
 			continue;
@@ -98,7 +76,8 @@ TEST(corrupt_makes_every_error_in_every_byte_and_a_receiver_drops_each)
 		missing--;
 		assert_int_equal(is_accepted(&envelope.path), offset == VARIANT_BYTE);
 	}
-	faults_close(&sender);
+	faults_close(sender);
+	faults_close(control_worker);
 }
 
 int main(void)

@@ -3,13 +3,13 @@
 #include "tests/unit/random.h"
 #include "tests/unit/unit.h"
 #include "userspace/lib/softdev/rendezvous.h"
-#include "userspace/lib/softdev/settings.h"
+#include "userspace/lib/softdev/fault_list.h"
 #include "userspace/softdev/link/shm/ring.h"
 #include "userspace/softdev/verbs/ranges.h"
 
 TEST(a_list_of_faults_is_read_as_people_write_it)
 {
-	struct faults faults;
+	struct faults faults = NO_FAULTS;
 	const char *where, *problem;
 
 	assert_int_equal(faults_parse(" Drop=1%, corrupt=.05%,,reorder=100%\tseed=7\r\n", &faults,
@@ -22,15 +22,54 @@ TEST(a_list_of_faults_is_read_as_people_write_it)
 	assert_int_equal(faults.seed, 7);
 }
 
+TEST(each_event_has_its_moment_and_its_devices)
+{
+	static const struct fault_event wanted[] = {
+		{ FAULT_FAIL_REQUEST, FAULT_AT_COUNT, 12, ~0u, 100 },
+		{ FAULT_FAIL_REQUEST, FAULT_BY_CHANCE, 10, ~0u, FAULT_CERTAIN / 1000 },
+		{ FAULT_TIME_OUT_CONNECT, FAULT_AT_TIME, 0, ~0u, 0 },
+		{ FAULT_PORT_UP, FAULT_AT_TIME, 0, 2, 1500000000 },
+	};
+	struct faults faults = NO_FAULTS;
+	const char *where, *problem;
+
+	assert_int_equal(
+		faults_parse("fail=retry_exc@100 fail=IBV_WC_REM_ACCESS_ERR@.1% delay=200us "
+			     "connect=timeout on=tussah1 Port=Up@1.5s",
+			     &faults, &where, &problem),
+		0);
+	assert_int_equal(faults.delay, 200000);
+	assert_int_equal(faults.event_count, ARRAY_SIZE(wanted));
+	for (u32 i = 0; i < ARRAY_SIZE(wanted); i++) {
+		const struct fault_event *event = &faults.events[i];
+
+		assert_true(event->action == wanted[i].action &&
+			    event->trigger == wanted[i].trigger &&
+			    event->status == wanted[i].status &&
+			    event->devices == wanted[i].devices && event->when == wanted[i].when);
+	}
+	assert_int_equal(faults_parse("none,on=tussah1,drop=1%", &faults, &where, &problem),
+			 -EINVAL);
+	assert_int_equal(faults.event_count, ARRAY_SIZE(wanted));
+	assert_int_equal(faults_parse("none", &faults, &where, &problem), 0);
+	assert_int_equal(faults.event_count + faults.delay, 0);
+}
+
 TEST(a_doubtful_fault_is_refused_and_pointed_at)
 {
 	static const char *const lists[] = {
-		"seed=1,drop=1",	   "seed=1,drop=0,5%", "seed=1,drop=100.1%",
-		"seed=1,drop=%",	   "seed=1,drop=-1%",  "seed=1,lose=1%",
-		"seed=1,drop=0.00001%",	   "seed=1,seed=-1",   "seed=1,drop=1%x",
-		"seed=1,drop=4294967297%",
+		"seed=1,drop=1",	"seed=1,drop=0,5%",
+		"seed=1,drop=100.1%",	"seed=1,drop=%",
+		"seed=1,drop=-1%",	"seed=1,lose=1%",
+		"seed=1,drop=0.00001%", "seed=1,seed=-1",
+		"seed=1,drop=1%x",	"seed=1,drop=4294967297%",
+		"seed=1,fail=success",	"seed=1,fail=retry_exc@",
+		"seed=1,port=down@1%",	"seed=1,port=sideways",
+		"seed=1,delay=5",	"seed=1,delay=11s",
+		"seed=1,on=mlx5_0",	"seed=1,device=fatal@-1",
+		"seed=1,port",		"seed=1,seed=18446744073709551616",
 	};
-	struct faults faults;
+	struct faults faults = NO_FAULTS;
 	const char *where, *problem;
 
 	for (u32 i = 0; i < ARRAY_SIZE(lists); i++) {
@@ -146,6 +185,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_list_of_faults_is_read_as_people_write_it),
+		cmocka_unit_test(each_event_has_its_moment_and_its_devices),
 		cmocka_unit_test(a_doubtful_fault_is_refused_and_pointed_at),
 		cmocka_unit_test(only_our_listening_sockets_are_found),
 		cmocka_unit_test(old_payload_never_passes_for_a_record),

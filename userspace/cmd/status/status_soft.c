@@ -4,9 +4,9 @@
  * namespace. Root sees those of all users, and anyone else sees only their own.
  */
 #include "userspace/cmd/status/status.h"
+#include "userspace/lib/softdev/processes.h"
 #include "userspace/lib/softdev/rendezvous.h"
 
-#include <poll.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -100,13 +100,11 @@ static void read_reply(struct status_process *process, int memory)
 /* Sends the process a memfd to write its reply into. A process that is stopped does not answer. */
 static void query_process(struct status_process *process, int fd)
 {
-	struct soft_hello hello = { .purpose = SOFT_HELLO_REPORT };
 	int memory = memfd_create("tussah-report", MFD_CLOEXEC);
 
 	if (memory < 0)
 		return;
-	if (!rendezvous_send(fd, &hello, sizeof(hello), memory) &&
-	    rendezvous_wait(fd, POLLIN, REPLY_TIMEOUT_MS))
+	if (soft_process_ask(fd, SOFT_HELLO_REPORT, memory, REPLY_TIMEOUT_MS))
 		read_reply(process, memory);
 	close(memory);
 }
@@ -124,40 +122,19 @@ static char *read_program_name(pid_t pid)
 	return memory_strdup(name);
 }
 
-static void add_process(struct status_report *report, uid_t user, u32 slot)
+static void add_process(int connection, void *context)
 {
-	int fd = rendezvous_connect(user, slot);
-	struct status_process *process;
+	struct status_report *report = context;
+	struct status_process *process = MEMORY_APPEND(report->processes, report->process_count);
 
-	if (fd < 0)
-		return;
-	process = MEMORY_APPEND(report->processes, report->process_count);
-	process->uid = user;
-	process->pid = rendezvous_peer(fd, &process->uid) ?: -1;
+	process->pid = rendezvous_peer(connection, &process->uid) ?: -1;
 	process->program = read_program_name(process->pid);
-	query_process(process, fd);
-	close(fd);
+	query_process(process, connection);
 }
 
 void status_read_processes(struct status_report *report)
 {
-	FILE *sockets = fopen("/proc/net/unix", "re");
-	struct {
-		uid_t user;
-		u32 slot;
-	} found[16 * SLOT_LIMIT];
-	char line[512];
-	u32 count = 0;
-
-	/* Connecting to a process adds a line to the file, so the whole file is read first. */
-	while (sockets && count < ARRAY_SIZE(found) && fgets(line, sizeof(line), sockets))
-		count += rendezvous_parse(line, &found[count].user, &found[count].slot) &&
-			 found[count].slot != SLOT_BROKER &&
-			 (!geteuid() || found[count].user == geteuid());
-	if (sockets)
-		fclose(sockets);
-	for (u32 i = 0; i < count; i++)
-		add_process(report, found[i].user, found[i].slot);
+	soft_processes_visit(add_process, report);
 }
 
 static void print_qps(const struct status_process *process)

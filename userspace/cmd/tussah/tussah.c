@@ -25,6 +25,7 @@ static const struct known_command {
 	{ "dkms-build", "tussah-dkms", "build tussah's kernel modules for a kernel" },
 	{ "env", "tussah-verbs", "print the settings of `tussah run` for a shell" },
 	{ "fabric", "tussah", "build a software InfiniBand fabric in the kernel" },
+	{ "fault", "tussah-verbs", "inject a fault into a program on the software device" },
 	{ "perf", "tussah-perf", "measure latency, bandwidth and message rate" },
 	{ "port-type", "tussah", "show or set the port types of a ConnectX-3" },
 	{ "qualify", "tussah-qa", "run the release checklist, and write the test report" },

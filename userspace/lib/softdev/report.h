@@ -56,7 +56,8 @@ struct soft_hello {
 		SOFT_HELLO_PEER,
 		SOFT_HELLO_REPORT,
 		SOFT_HELLO_QP_USER,
-		SOFT_HELLO_PING
+		SOFT_HELLO_PING,
+		SOFT_HELLO_FAULT
 	} purpose;
 	u16 slot;
 	u8 from_worker, to_worker;

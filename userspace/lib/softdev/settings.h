@@ -18,25 +18,4 @@
 #define ENV_NO_USERFAULTFD "TUSSAH_NO_USERFAULTFD"
 #define ENV_TALLY "TUSSAH_TALLY"
 
-enum fault_kind {
-	FAULT_DROP,
-	FAULT_DUPLICATE,
-	FAULT_REORDER,
-	FAULT_CORRUPT,
-	FAULT_KINDS
-};
-
-#define FAULT_CERTAIN 1000000u
-
-struct faults {
-	u32 chance[FAULT_KINDS]; /* out of FAULT_CERTAIN */
-	u64 seed;
-};
-
-/*
- * Parses a list such as "drop=1%,seed=7". Returns 0 or -EINVAL. On an error, *where points at the
- * bad item and *problem says what is wrong with it.
- */
-int faults_parse(const char *text, struct faults *faults, const char **where, const char **problem);
-
 #endif

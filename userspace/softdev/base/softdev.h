@@ -35,6 +35,7 @@ struct softdev {
 	bool force_udp, no_userfaultfd;
 	bool has_one_peer; /* `tussah run --peer`: UDP packets are accepted only from `peer` */
 	u8 peer[GID_SIZE];
+	_Atomic u32 ports_forced_down; /* a bit for each device; any worker may change it */
 	struct softdev_hooks *hooks;
 	u32 random_left; /* the unused words in the pool of softdev_random() */
 	/* Each device has one port. The devices share all else: the slot, workers and QP numbers.

@@ -7,7 +7,7 @@
 #include "userspace/softdev/cm/id.h"
 #include "userspace/softdev/link/common/broker_client.h"
 #include "userspace/softdev/link/common/slot.h"
-#include "userspace/softdev/verbs/objects.h"
+#include "userspace/softdev/verbs/injection.h"
 #include "userspace/softdev/verbs/verbs.h"
 
 #include <endian.h>
@@ -230,12 +230,32 @@ static struct cm_message params_from(struct cm_id *id, const struct rdma_ucm_con
 	};
 }
 
+/* Ends a connect whose request was never sent, as the peer or its silence would have. */
+static int fail_connect(struct cm_id *id, enum fault_action how, struct cm_outcome *outcome)
+{
+	struct cm_message refusal = { .type = CM_REJ, .reason = CM_REJECT_CONSUMER };
+
+	if (id_is_datagram(id))
+		refusal = (struct cm_message){ .type = CM_SIDR_REP, .reason = CM_SIDR_REJECTED };
+	explain("rdma_connect: this fault was injected");
+	id->connection.tries_left = 0;
+	id->connection.deadline = control_worker->now;
+	if (how == FAULT_REJECT_CONNECT)
+		cm_receive(&id->connection, &refusal, control_worker->now, outcome);
+	else
+		cm_timeout(&id->connection, control_worker->now, outcome);
+	report(id, outcome->event, how == FAULT_REJECT_CONNECT ? &refusal : NULL);
+	outcome->sends = false;
+	return apply_outcome(id, outcome);
+}
+
 int connect_request(struct cm_id *id, struct ucma_command *command)
 {
 	const struct rdma_ucm_conn_param *param = &command->connect.conn_param;
 	struct cm_ip_header header = { .source_port = id->claim.port };
 	struct cm_message params = params_from(id, param);
 	struct cm_outcome outcome;
+	enum fault_action how;
 	int error;
 
 	if (id->stage != ID_ROUTED || roce_is_multicast(id->av.gid))
@@ -252,8 +272,10 @@ int connect_request(struct cm_id *id, struct ucma_command *command)
 	memcpy(params.receiver_gid, id->av.gid, GID_SIZE);
 	id->retry_count = params.retry_count;
 	id->held_until = control_worker->now + CM_HOLD_NS;
-	return cm_connect(&id->connection, &params, control_worker->now, &outcome) ?:
-		       apply_outcome(id, &outcome);
+	error = cm_connect(&id->connection, &params, control_worker->now, &outcome);
+	if (!error && faults_on && injection_count_connect(id->av.device, &how))
+		return fail_connect(id, how, &outcome);
+	return error ?: apply_outcome(id, &outcome);
 }
 
 static int accept_in_kernel(struct cm_id *id, struct ucma_command *command)
@@ -458,6 +480,8 @@ static void receive(const struct cm_frame *frame)
 		count(control_worker, COUNT_WRONG_SOURCE, 1);
 		return;
 	}
+	if (faults_have_cut_off(softdev_device_for(frame->path.destination)))
+		return;
 	if (!link_check_frame(control_worker, &arrival) ||
 	    cm_decode_frame(&message, frame->bytes, CM_FRAME_SIZE))
 		return;

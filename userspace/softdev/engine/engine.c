@@ -55,19 +55,29 @@ static void allow_cancellation(void)
 	pthread_setcancelstate(state, NULL);
 }
 
-struct worker *worker_lock(struct worker *_Atomic const *owner)
+struct worker *worker_lock(struct worker *worker)
 {
 	for (;;) {
-		struct worker *worker = atomic_load_explicit(owner, memory_order_relaxed);
 		u32 leader = atomic_load_explicit(&worker->leader, memory_order_relaxed);
 
 		lock_take(leader);
-		if (atomic_load_explicit(owner, memory_order_relaxed) == worker &&
-		    atomic_load_explicit(&worker->leader, memory_order_relaxed) == leader) {
-			begin_locked_work(worker);
-			return worker;
-		}
+		if (atomic_load_explicit(&worker->leader, memory_order_relaxed) == leader)
+			break;
 		lock_release(leader);
+	}
+	begin_locked_work(worker);
+	return worker;
+}
+
+struct worker *worker_lock_owner(struct worker *_Atomic const *owner)
+{
+	for (;;) {
+		struct worker *worker =
+			worker_lock(atomic_load_explicit(owner, memory_order_relaxed));
+
+		if (atomic_load_explicit(owner, memory_order_relaxed) == worker)
+			return worker;
+		worker_unlock(worker);
 	}
 }
 

@@ -26,11 +26,11 @@
  */
 extern THREAD_LOCAL struct worker *locked_worker;
 
-/*
- * Locks the group of the worker that *owner points to, and returns that worker. *owner may change
- * under the engine's lock.
+/* Locks the worker's group, and returns the worker. */
+struct worker *worker_lock(struct worker *worker);
+/* Does that for the worker of a CQ, an SRQ or a channel, which may change under the engine's lock.
  */
-struct worker *worker_lock(struct worker *_Atomic const *owner);
+struct worker *worker_lock_owner(struct worker *_Atomic const *owner);
 void engine_lock(void);
 /* Both also flush what the links have queued, and wake the progress thread if it has new work. */
 void worker_unlock(struct worker *worker);
@@ -47,10 +47,11 @@ static inline void engine_leave_scope(const int *guard)
 	engine_unlock();
 }
 
-/* These hold a lock until the end of the enclosing block. The first is for a QP, a CQ or an SRQ. */
-#define WORKER_LOCKED(object)                                                                    \
-	struct worker *const worker_guard __attribute__((cleanup(worker_leave_scope), unused)) = \
-		worker_lock(&(object)->worker)
+/* These hold a lock until the end of the enclosing block. */
+#define WORKER_GUARD \
+	struct worker *const worker_guard __attribute__((cleanup(worker_leave_scope), unused))
+#define QP_LOCKED(qp) WORKER_GUARD = worker_lock((qp)->task.worker)
+#define OWNER_LOCKED(object) WORKER_GUARD = worker_lock_owner(&(object)->worker)
 #define ENGINE_LOCKED                                                                 \
 	const int engine_guard __attribute__((cleanup(engine_leave_scope), unused)) = \
 		(engine_lock(), 0)

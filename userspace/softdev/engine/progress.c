@@ -199,10 +199,9 @@ void progress_saw_post(const struct worker *worker)
 
 RARE HOT static bool help(struct worker *worker)
 {
-	struct worker *_Atomic owner = worker;
 	bool worked;
 
-	worker_lock(&owner);
+	worker_lock(worker);
 	worked = softdev.started && run_programs_round(worker);
 	worker_unlock(worker);
 	caller.relied_on |= worker_bit(worker);
@@ -235,9 +234,8 @@ void progress_stop_standby(const struct worker *armed)
 {
 	for_each_worker(worker, caller.relied_on | LOAD(armed->group)) {
 		struct worker_progress *state = state_of(worker);
-		struct worker *_Atomic owner = worker;
 
-		worker_lock(&owner);
+		worker_lock(worker);
 		STORE(state->polls_seen, LOAD(state->empty_polls));
 		state->program_sleeps_until = worker->now + 100 * STANDBY_NS;
 		if (progress_is_standing_by(worker))
@@ -340,15 +338,13 @@ static bool needs_round(struct worker_progress *state, bool is_readable, u64 now
 
 static void serve(struct worker *worker, bool is_readable)
 {
-	struct worker *_Atomic owner = worker;
-
 	if (worker == control_worker) {
 		ENGINE_LOCKED;
 
 		plan_wait(worker, run_threads_round(worker, is_readable));
 		return;
 	}
-	worker_lock(&owner);
+	worker_lock(worker);
 	plan_wait(worker, run_threads_round(worker, is_readable));
 	worker_unlock(worker);
 }

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/softdev/engine/setup.h"
 
+#include "userspace/lib/softdev/settings.h"
 #include "userspace/softdev/base/log.h"
 #include "userspace/softdev/link/common/broker_client.h"
 #include "userspace/softdev/link/common/capture.h"
-#include "userspace/softdev/link/faults.h"
+#include "userspace/softdev/link/link.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -93,7 +94,7 @@ bool setup_read_environment(void)
 		return false;
 	}
 	map_run_counters(setting(ENV_TALLY));
-	return faults_configure(setting(ENV_FAULT)) && check_capture(setting(ENV_CAPTURE));
+	return check_capture(setting(ENV_CAPTURE));
 }
 
 static int open_epoll(struct worker *worker)

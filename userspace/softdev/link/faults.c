@@ -1,107 +1,194 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/softdev/link/faults.h"
 
-#include "userspace/softdev/base/log.h"
 #include "userspace/softdev/base/schedule.h"
 
-#define MAX_DELAY_NS 500000
+#include <stdlib.h>
+
+#define MAX_REORDER_NS 500000
+#define MAX_DELAYED_FRAMES 16384
+
+struct held_frame {
+	struct list link;
+	u64 due_at;
+	struct link_envelope envelope;
+	u32 length;
+	u8 bytes[];
+};
 
 struct fault_state {
 	u64 random;
-	/* A reordered frame waits here until the next has been sent, or MAX_DELAY_NS has passed. */
 	struct task timer;
-	struct link_envelope envelope;
-	u32 length;
-	u8 frame[ROCE_MAX_FRAME];
+	/* This waits until the next frame has been sent, or MAX_REORDER_NS has passed. */
+	struct held_frame *reordered;
+	struct list delayed; /* in the order in which they are due */
+	u32 delayed_count;
 };
 
 bool faults_on;
 
-static struct faults faults;
+static struct faults in_force;
 
-static void release(struct task *timer)
+/* If there is no memory, the frame is lost, and this returns NULL. */
+static struct held_frame *hold(struct worker *worker, const struct link_envelope *envelope,
+			       const u8 *frame, u32 length, u64 wait)
 {
-	struct fault_state *state = container_of(timer, struct fault_state, timer);
+	struct held_frame *held = malloc(sizeof(*held) + length);
 
-	if (state->length)
-		link_put(timer->worker, &state->envelope, state->frame, state->length);
-	state->length = 0;
-	task_cancel(timer);
+	count(worker, COUNT_UNDELIVERABLE, !held);
+	if (!held)
+		return NULL;
+	*held = (struct held_frame){ .due_at = clock_ns() + wait,
+				     .envelope = *envelope,
+				     .length = length };
+	memcpy(held->bytes, frame, length);
+	task_wake_by(&worker->faults->timer, held->due_at);
+	return held;
 }
 
-bool faults_configure(const char *text)
+static void put_or_delay(struct worker *worker, const struct link_envelope *envelope,
+			 const u8 *frame, u32 length)
 {
-	const char *where, *problem = NULL;
+	struct held_frame *held =
+		in_force.delay ? hold(worker, envelope, frame, length, in_force.delay) : NULL;
 
-	if (text && faults_parse(text, &faults, &where, &problem))
-		log_error(ENV_FAULT ": at `%s`: %s", where, problem);
-	faults_on = text && !problem;
-	return !problem;
+	if (held)
+		list_append(&worker->faults->delayed, &held->link);
+	worker->faults->delayed_count += !!held;
+	if (!in_force.delay)
+		link_put(worker, envelope, frame, length);
+}
+
+static void release_reordered(struct worker *worker)
+{
+	struct held_frame *held = worker->faults->reordered;
+
+	worker->faults->reordered = NULL;
+	if (held)
+		put_or_delay(worker, &held->envelope, held->bytes, held->length);
+	free(held);
+}
+
+/* A frame that finds its ring full stays first in the queue, unless all must go `now`. */
+static void release_due(struct worker *worker, u64 now)
+{
+	struct fault_state *state = worker->faults;
+
+	if (state->reordered && state->reordered->due_at <= now)
+		release_reordered(worker);
+	else if (state->reordered)
+		task_wake_by(&state->timer, state->reordered->due_at);
+	list_for_each(link, &state->delayed) {
+		struct held_frame *held = container_of(link, struct held_frame, link);
+
+		if (held->due_at > now) {
+			task_wake_by(&state->timer, held->due_at);
+			return;
+		}
+		if (now != SCHEDULE_NEVER && link_is_full(worker, &held->envelope, held->length)) {
+			task_block(&state->timer);
+			return;
+		}
+		link_put(worker, &held->envelope, held->bytes, held->length);
+		list_remove(link);
+		state->delayed_count--;
+		free(held);
+	}
+}
+
+static void run_timer(struct task *timer)
+{
+	release_due(timer->worker, timer->worker->now);
 }
 
 /* Each worker has its own random sequence, which depends only on the seed, the slot and its index.
  */
+static void start_sequence(struct worker *worker)
+{
+	worker->faults->random = in_force.seed ^ (u64)softdev.slot << 56 ^ (u64)worker->index << 48;
+}
+
 int faults_open(struct worker *worker)
 {
-	struct fault_state *state = faults_on ? calloc(1, sizeof(*state)) : NULL;
+	struct fault_state *state = alloc_cache_lines(sizeof(*state));
 
-	if (!state || task_init(&state->timer, worker, release)) {
+	if (!state || task_init(&state->timer, worker, run_timer)) {
 		free(state);
-		return faults_on ? -ENOMEM : 0;
+		return -ENOMEM;
 	}
-	state->random = faults.seed ^ (u64)softdev.slot << 56 ^ (u64)worker->index << 48;
+	list_init(&state->delayed);
 	worker->faults = state;
+	start_sequence(worker);
 	return 0;
 }
 
 void faults_close(struct worker *worker)
 {
-	if (worker->faults)
-		task_destroy(&worker->faults->timer);
-	free(worker->faults);
+	struct fault_state *state = worker->faults;
+
+	if (!state)
+		return;
+	task_destroy(&state->timer);
+	list_for_each(link, &state->delayed)
+		free(link);
+	free(state->reordered);
+	free(state);
 	worker->faults = NULL;
 }
 
-static u32 random_below(struct fault_state *state, u32 limit)
+void faults_set(const struct faults *faults)
 {
-	state->random = state->random * 6364136223846793005ull + 1442695040888963407ull;
-	return (u32)((state->random >> 32) * limit >> 32);
+	bool is_sooner = !faults || faults->delay < in_force.delay;
+
+	faults_on = faults;
+	in_force = faults ? *faults : NO_FAULTS;
+	for_each_worker(worker, all_workers()) {
+		if (!worker->faults)
+			continue;
+		if (is_sooner)
+			release_due(worker, SCHEDULE_NEVER);
+		if (in_force.has_seed)
+			start_sequence(worker);
+	}
+}
+
+bool faults_are_backed_up(const struct worker *worker)
+{
+	return worker->faults->delayed_count >= MAX_DELAYED_FRAMES;
 }
 
 static bool fault_occurs(struct worker *worker, enum fault_kind kind)
 {
-	bool occurs = random_below(worker->faults, FAULT_CERTAIN) < faults.chance[kind];
+	bool occurs =
+		fault_random_below(&worker->faults->random, FAULT_CERTAIN) < in_force.chance[kind];
 
 	count(worker, COUNT_INJECTED, occurs);
 	return occurs;
 }
 
 /* Changes one random byte to a random different value. */
-static void corrupt(struct fault_state *state, u8 *frame, u32 length)
+static void corrupt(u64 *random, u8 *frame, u32 length)
 {
-	u32 offset = random_below(state, length);
+	u32 offset = fault_random_below(random, length);
 
-	frame[offset] ^= 1 + random_below(state, 255);
+	frame[offset] ^= 1 + fault_random_below(random, 255);
 }
 
 void faults_apply(struct worker *worker, struct link_envelope *envelope, u8 *frame, u32 length)
 {
 	struct fault_state *state = worker->faults;
 
-	if (fault_occurs(worker, FAULT_DROP))
+	if (faults_have_cut_off(envelope->device) || fault_occurs(worker, FAULT_DROP))
 		return;
 	envelope->is_damaged = fault_occurs(worker, FAULT_CORRUPT);
 	if (envelope->is_damaged)
-		corrupt(state, frame, length);
+		corrupt(&state->random, frame, length);
 	if (fault_occurs(worker, FAULT_DUPLICATE))
-		link_put(worker, envelope, frame, length);
-	if (!state->length && fault_occurs(worker, FAULT_REORDER)) {
-		state->envelope = *envelope;
-		state->length = length;
-		memcpy(state->frame, frame, length);
-		task_wake_by(&state->timer, worker->now + MAX_DELAY_NS);
+		put_or_delay(worker, envelope, frame, length);
+	if (!state->reordered && fault_occurs(worker, FAULT_REORDER)) {
+		state->reordered = hold(worker, envelope, frame, length, MAX_REORDER_NS);
 		return;
 	}
-	link_put(worker, envelope, frame, length);
-	release(&state->timer);
+	put_or_delay(worker, envelope, frame, length);
+	release_reordered(worker);
 }

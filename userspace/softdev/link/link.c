@@ -218,6 +218,13 @@ static const struct link_ops *link_of(const struct link_envelope *envelope)
 	return envelope->local ? &shm_link : &udp_link;
 }
 
+bool link_is_full(struct worker *worker, const struct link_envelope *envelope, u32 length)
+{
+	u8 *room;
+
+	return link_of(envelope)->reserve(worker, envelope, length, &room) == -EAGAIN;
+}
+
 static void put_copy(struct worker *worker, const struct link_envelope *envelope, const u8 *frame,
 		     u32 length)
 {
@@ -319,6 +326,8 @@ RARE static int transmit_with_icrc(struct worker *worker, struct link_envelope *
 		count(worker, COUNT_UNDELIVERABLE, 1);
 		return 0;
 	}
+	if (faults_are_backed_up(worker))
+		return -EAGAIN;
 	length = build(qp, out, FORM_PACKET, frame);
 	if (!length)
 		return -EFAULT;

@@ -64,6 +64,8 @@ struct link_envelope link_envelope(const struct soft_av *av, u32 dest_qpn);
 /* Sends a finished frame that has its ICRC, after counting it, capturing it and injecting faults.
  */
 void link_send(struct worker *worker, struct link_envelope *envelope, u8 *frame, u32 length);
+/* Whether link_put() would have to drop that frame because a ring is full for the moment. */
+bool link_is_full(struct worker *worker, const struct link_envelope *envelope, u32 length);
 /* The last step of link_send(), which puts the frame on its link. */
 void link_put(struct worker *worker, const struct link_envelope *envelope, const u8 *frame,
 	      u32 length);

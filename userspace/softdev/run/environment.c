@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The environment variables that preload the library, configure it, and make programs use it. */
+#include "userspace/lib/softdev/fault_list.h"
 #include "userspace/lib/softdev/settings.h"
 #include "userspace/lib/util/paths.h"
 #include "userspace/softdev/run/launch.h"
@@ -144,7 +145,7 @@ static void export_option(export_function *export, const char *name, const char 
 void launch_environment(const struct launch *launch, export_function *export)
 {
 	const char *netdev = checked_netdev(launch), *where, *problem;
-	struct faults faults;
+	struct faults faults = NO_FAULTS;
 	u8 peer[GID_SIZE];
 
 	if (launch->peer && !netdev)

@@ -11,7 +11,7 @@ static const char launch_options_help[] =
 	"  --peer ADDRESS    take packets on that port only from this IP address\n"
 	"  --link auto|udp   with udp, use the wire within this host too\n"
 	"  --explain         say why a call was refused, or a completion has an error\n"
-	"  --fault LIST      inject faults: drop=1%,duplicate=1%,reorder=1%,corrupt=0.1%,seed=7\n"
+	"  --fault LIST      inject those of `tussah fault`: drop=1%,fail=retry_exc_err@100,seed=7\n"
 	"  --capture FILE    write the packets to a pcap file\n"
 	"  --no-userfaultfd  leave userfaultfd to a program that uses it on registered memory\n";
 

@@ -34,7 +34,7 @@ int soft_destroy_comp_channel(struct ibv_comp_channel *channel)
 
 static struct ibv_cq *take_event(struct soft_channel *channel)
 {
-	WORKER_LOCKED(channel);
+	OWNER_LOCKED(channel);
 	struct queued_event *event = event_queue_pop(&channel->events);
 	struct soft_cq *cq;
 
@@ -63,7 +63,7 @@ int soft_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **cq, void
 int soft_req_notify_cq(struct ibv_cq *public, int solicited_only)
 {
 	struct soft_cq *cq = TO(cq, public);
-	struct worker *worker = worker_lock(&cq->worker);
+	struct worker *worker = worker_lock_owner(&cq->worker);
 
 	if (cq->armed != CQ_ARMED)
 		cq->armed = solicited_only ? CQ_ARMED_SOLICITED : CQ_ARMED;

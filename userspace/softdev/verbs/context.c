@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Open contexts, the objects that each owns, and its asynchronous events. */
-#include "userspace/softdev/verbs/objects.h"
+#include "userspace/softdev/verbs/injection.h"
 #include "userspace/softdev/verbs/verbs.h"
 
 #include <stdlib.h>
@@ -79,7 +79,7 @@ static struct ibv_context *new_context(struct ibv_device *device)
 	/* Hooks run newest first, so this one runs after those that remove objects. */
 	static struct softdev_hooks hooks = { .at_last_close = free_tables };
 	struct soft_context *context = malloc(sizeof(*context));
-	int error = context ? engine_start() : -ENOMEM;
+	int error = context ? engine_start() ?: injection_start() : -ENOMEM;
 
 	if (!error)
 		error = event_queue_open(&context->events);

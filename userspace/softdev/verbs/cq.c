@@ -2,7 +2,7 @@
 /* Completion queues. */
 #include "userspace/softdev/engine/backoff.h"
 #include "userspace/softdev/engine/progress.h"
-#include "userspace/softdev/verbs/objects.h"
+#include "userspace/softdev/verbs/send_watch.h"
 #include "userspace/softdev/verbs/verbs.h"
 
 #include <stdlib.h>
@@ -64,6 +64,8 @@ static const struct cq_entry *pop(struct soft_cq *cq)
 {
 	const struct cq_entry *entry = entry_at(cq, cq->head++);
 
+	if (explaining)
+		send_watch_polled(entry);
 	if (entry->sender)
 		entry->sender->sends_freed = entry->sends_done;
 	return entry;
@@ -71,7 +73,7 @@ static const struct cq_entry *pop(struct soft_cq *cq)
 
 int cq_poll(struct soft_cq *cq, int room, struct ibv_wc *wc, u64 *time)
 {
-	struct worker *worker = worker_lock(&cq->worker);
+	struct worker *worker = worker_lock_owner(&cq->worker);
 	bool worked = false;
 	u64 now;
 	int taken;

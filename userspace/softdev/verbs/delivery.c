@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Hands the packets that have arrived at a worker to their QPs. */
 #include "userspace/softdev/engine/progress.h"
+#include "userspace/softdev/link/faults.h"
 #include "userspace/softdev/verbs/fast_path.h"
+#include "userspace/softdev/verbs/send_watch.h"
 #include "userspace/softdev/verbs/xrc_relay.h"
 
 #include <stdlib.h>
@@ -24,8 +26,10 @@ static void give_to_core(struct soft_qp *qp, const struct incoming *in)
 {
 	struct worker *worker = qp->task.worker;
 
-	if (!allocate_resources(qp, &in->packet))
+	if (faults_have_cut_off(qp->av.device) || !allocate_resources(qp, &in->packet))
 		return;
+	if (explaining)
+		send_watch_saw_packet(qp, &in->packet);
 	/* An RNR wait may be shorter than the lag of worker->now, so read the clock. */
 	if ((in->packet.syndrome & SYNDROME_KIND) == SYNDROME_RNR)
 		worker_tick(worker);

@@ -3,6 +3,7 @@
 #include "userspace/lib/softdev/settings.h"
 #include "userspace/softdev/link/common/broker_client.h"
 #include "userspace/softdev/link/common/liveness.h"
+#include "userspace/softdev/verbs/injection.h"
 #include "userspace/softdev/verbs/verbs.h"
 #include "userspace/softdev/verbs/xrc_shared_qp.h"
 
@@ -24,6 +25,8 @@ static void answer(const struct soft_hello *hello, int passed)
 		engine_progress_while_waiting();
 		liveness_answer(passed);
 	}
+	if (hello->purpose == SOFT_HELLO_FAULT)
+		injection_answer(passed);
 	close(passed);
 }
 
@@ -42,7 +45,7 @@ static void describe_device(struct ibv_device *device, u32 index)
 static void configure_once(void)
 {
 	broker_hooks.fail_device = transport_fail_device;
-	if (engine_configure((struct engine_jobs){ delivery_run, answer }))
+	if (engine_configure((struct engine_jobs){ delivery_run, answer }) && injection_configure())
 		usable_count = softdev.device_count;
 	for (u32 i = 0; i < usable_count; i++)
 		describe_device(&soft_devices[i].device, i);

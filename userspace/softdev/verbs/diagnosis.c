@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/softdev/verbs/diagnosis.h"
 
+#include "userspace/lib/softdev/fault_list.h"
+
 #include <inttypes.h>
 
 /* The message for each reason. The reason's detail is printed between the two parts. */
@@ -29,15 +31,6 @@ static const struct {
 	[REASON_UNKNOWN_SRQ] = { "remote_srqn", " is no SRQ of this XRC domain" },
 };
 
-static const char *const status_names[] = {
-	[WC_LOC_LEN_ERR] = "LOC_LEN_ERR",	[WC_LOC_QP_OP_ERR] = "LOC_QP_OP_ERR",
-	[WC_LOC_PROT_ERR] = "LOC_PROT_ERR",	[WC_WR_FLUSH_ERR] = "WR_FLUSH_ERR",
-	[WC_MW_BIND_ERR] = "MW_BIND_ERR",	[WC_BAD_RESP_ERR] = "BAD_RESP_ERR",
-	[WC_LOC_ACCESS_ERR] = "LOC_ACCESS_ERR", [WC_REM_INV_REQ_ERR] = "REM_INV_REQ_ERR",
-	[WC_REM_ACCESS_ERR] = "REM_ACCESS_ERR", [WC_REM_OP_ERR] = "REM_OP_ERR",
-	[WC_RETRY_EXC_ERR] = "RETRY_EXC_ERR",	[WC_RNR_RETRY_EXC_ERR] = "RNR_RETRY_EXC_ERR",
-};
-
 static struct string describe_reason(enum qp_reason reason, u32 detail)
 {
 	if (reason == REASON_WRONG_STATE)
@@ -54,18 +47,23 @@ static struct string describe_reason(enum qp_reason reason, u32 detail)
 	return string_format("%s %#x%s", causes[reason].before, detail, causes[reason].after);
 }
 
-RARE void diagnose_drop(const struct soft_qp *qp, enum qp_reason reason, u32 detail)
+RARE void diagnose_drop(struct soft_qp *qp)
 {
-	explain("QP %#x: %s", qp->core.number, describe_reason(reason, detail).text);
+	explain("QP %#x: %s", qp->core.number, describe_reason(qp->fault, qp->fault_detail).text);
+	qp->owes_explanation = false;
+	qp->has_explained |= qp->core.attributes.state == QP_ERROR;
 }
 
 static struct string describe_failure(const struct soft_qp *qp, const struct cqe *cqe)
 {
 	const struct qp_attributes *attributes = &qp->core.attributes;
 
+	if (cqe->send && cqe->status == qp->injected_status)
+		return string_format("this fault was injected");
 	switch (cqe->status) {
 	case WC_WR_FLUSH_ERR:
-		return string_format("qp_state is %s", soft_state_name(attributes->state));
+		return string_format("qp_state is %s, so this and all later requests are flushed",
+				     soft_state_name(attributes->state));
 	case WC_REM_ACCESS_ERR:
 		return string_format("the peer refused rkey %#x at remote_addr %#" PRIx64
 				     ", or its qp_access_flags forbid this",
@@ -89,15 +87,30 @@ static struct string describe_failure(const struct soft_qp *qp, const struct cqe
 	}
 }
 
-RARE void diagnose_completion(const struct soft_qp *qp, const struct cqe *cqe)
+/* Whether the status is one that describe_failure() explains by the last drop reason. */
+static bool comes_from_drop(const struct soft_qp *qp, const struct cqe *cqe)
 {
+	return cqe->status != qp->injected_status && cqe->status != WC_WR_FLUSH_ERR &&
+	       cqe->status != WC_BAD_RESP_ERR && cqe->status < WC_REM_INV_REQ_ERR;
+}
+
+RARE void diagnose_completion(struct soft_qp *qp, const struct cqe *cqe)
+{
+	if (qp->owes_explanation && !comes_from_drop(qp, cqe))
+		diagnose_drop(qp);
+	qp->owes_explanation = false;
+	if (cqe->status == WC_WR_FLUSH_ERR && qp->has_explained)
+		return;
+	qp->has_explained |=
+		qp->core.attributes.state == QP_ERROR || qp->core.attributes.state == QP_SQE;
 	explain("QP %#x: %s wr_id %#" PRIx64 ": IBV_WC_%s: %s", qp->core.number,
-		cqe->send ? "send" : "receive", cqe->wr_id, status_names[cqe->status],
+		cqe->send ? "send" : "receive", cqe->wr_id, fault_status_name(cqe->status),
 		describe_failure(qp, cqe).text);
 }
 
-void diagnose_local_error(const struct soft_qp *qp, const struct cqe *cqe, int error)
+void diagnose_local_error(struct soft_qp *qp, const struct cqe *cqe, int error)
 {
+	qp->has_explained = true;
 	explain("QP %#x: send wr_id %#" PRIx64
 		": IBV_WC_LOC_QP_OP_ERR: this process cannot open a link to the peer's: %s",
 		qp->core.number, cqe->wr_id, strerror(error));

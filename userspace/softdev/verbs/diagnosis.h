@@ -5,9 +5,9 @@
 
 #include "userspace/softdev/verbs/objects.h"
 
-void diagnose_drop(const struct soft_qp *qp, enum qp_reason reason, u32 detail);
+void diagnose_drop(struct soft_qp *qp);
 /* Explains a send that failed because this process lacked descriptors or memory for a link. */
-void diagnose_local_error(const struct soft_qp *qp, const struct cqe *completion, int error);
-void diagnose_completion(const struct soft_qp *qp, const struct cqe *completion);
+void diagnose_local_error(struct soft_qp *qp, const struct cqe *completion, int error);
+void diagnose_completion(struct soft_qp *qp, const struct cqe *completion);
 
 #endif

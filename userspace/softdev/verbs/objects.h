@@ -219,13 +219,12 @@ struct qp_handle {
  * neither the first nor the last QP_MARGIN bytes of the allocation, and so shares no cache line
  * with its neighbours.
  */
-#define QP_MARGIN 48
+#define QP_MARGIN 40 /* with the 8 bytes of malloc()'s header, that is 48 */
 
 struct soft_qp {
 	struct ibv_ah_attr address;
 	struct list handles;
 	struct qp core;
-	struct worker *_Atomic worker; /* the same as task.worker, in the form that locks it */
 	struct task task;
 	struct list window_link; /* its place in the queue for a shared window */
 	u32 window_share;	 /* the packets that it occupies in that window */
@@ -237,10 +236,15 @@ struct soft_qp {
 	struct xrc_relay *relay;
 	struct receive_queue receives;
 	struct queue_buffer sends;  /* empty if the slots follow this struct */
+	struct send_watch *watch;   /* with --explain */
 	struct wr_builder *builder; /* for ibv_wr_*() */
 	u32 groups;
 	u32 fault_detail;
-	u8 fault; /* the last drop reason, kept to explain an error CQE */
+	u8 fault;	       /* the last drop reason, kept to explain an error CQE */
+	u8 injected_status;    /* of the request that a fault has made fail, or 0 */
+	bool owes_explanation; /* `fault` has not been printed yet */
+	bool has_explained;    /* the cause of its present error state has been printed */
+	bool has_warned;       /* of a send buffer that was changed too soon */
 	bool overran;
 	/*
 	 * has_received: a message has arrived since the last send. replies: the program sent

@@ -86,7 +86,7 @@ int placement_add_qp(struct soft_qp *qp)
 	if (worker->users >= QPS_IN_WORKER)
 		return -ENOMEM;
 	worker->users++;
-	qp->worker = worker;
+	qp->task.worker = worker;
 	place_cq(qp->send_cq, worker);
 	place_cq(qp->receive_cq, worker);
 	if (qp->srq && !qp->srq->object.users)
@@ -118,7 +118,7 @@ void placement_remove(struct worker *worker)
 
 void placement_join_first(const struct soft_qp *qp)
 {
-	merge(worker_bit(qp->worker) | worker_bit(&workers[0]));
+	merge(worker_bit(qp->task.worker) | worker_bit(&workers[0]));
 }
 
 void placement_note_peer(const struct soft_qp *qp)
@@ -127,6 +127,6 @@ void placement_note_peer(const struct soft_qp *qp)
 
 	if (SLOT_OF_QPN(peer) != softdev.slot || !soft_port_is_local(av_port(&qp->av), qp->av.gid))
 		return;
-	for_each_worker(worker, qp->worker->group)
+	for_each_worker(worker, qp->task.worker->group)
 		worker->local_peers |= 1u << WORKER_OF_QPN(peer) & qp_workers();
 }

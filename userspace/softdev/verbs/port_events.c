@@ -8,12 +8,25 @@
 static void link_changed(struct fd_watch *watch);
 
 static struct fd_watch changes = { -1, link_changed, NULL };
-static bool was_up;
+static u32 ports_down; /* a bit for each device, as the last events have told */
 
 /* This uses the netlink socket. A new one could fail to open, and the port would then seem down. */
 bool port_events_is_up(u32 device)
 {
-	return soft_port_is_up(&softdev.ports[device], changes.fd);
+	return !(softdev.ports_forced_down >> device & 1) &&
+	       soft_port_is_up(&softdev.ports[device], changes.fd);
+}
+
+void port_events_update(void)
+{
+	for (u32 device = 0; device < softdev.device_count; device++) {
+		bool is_up = port_events_is_up(device);
+
+		if (is_up == !(ports_down >> device & 1))
+			continue;
+		ports_down ^= 1u << device;
+		async_raise_on(device, is_up ? IBV_EVENT_PORT_ACTIVE : IBV_EVENT_PORT_ERR);
+	}
 }
 
 static void link_changed(struct fd_watch *watch)
@@ -22,15 +35,13 @@ static void link_changed(struct fd_watch *watch)
 
 	while (recv(watch->fd, ignored, sizeof(ignored), MSG_DONTWAIT) >= 0 || errno == ENOBUFS)
 		;
-	if (port_events_is_up(0) == was_up)
-		return;
-	was_up = !was_up;
-	async_raise_everywhere(was_up ? IBV_EVENT_PORT_ACTIVE : IBV_EVENT_PORT_ERR);
+	port_events_update();
 }
 
 static void stop_watching(void)
 {
 	watch_close(&changes);
+	ports_down = 0;
 }
 
 void port_events_start(void)
@@ -39,12 +50,13 @@ void port_events_start(void)
 					      .at_last_close = stop_watching };
 	struct sockaddr_nl links = { .nl_family = AF_NETLINK, .nl_groups = RTMGRP_LINK };
 
+	softdev_add_hooks(&hooks);
 	if (changes.fd >= 0 || !softdev.has_netdev)
 		return;
-	softdev_add_hooks(&hooks);
 	changes.fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
 	if (changes.fd >= 0 && (bind(changes.fd, (struct sockaddr *)&links, sizeof(links)) ||
 				watch_add(control_worker, &changes)))
 		stop_watching();
-	was_up = port_events_is_up(0);
+	for (u32 device = 0; device < softdev.device_count; device++)
+		ports_down |= (u32)!port_events_is_up(device) << device;
 }

@@ -4,6 +4,7 @@
 #include "userspace/softdev/base/small_copy.h"
 #include "userspace/softdev/engine/progress.h"
 #include "userspace/softdev/verbs/fast_path.h"
+#include "userspace/softdev/verbs/send_watch.h"
 #include "userspace/softdev/verbs/verbs.h"
 
 #include <endian.h>
@@ -152,6 +153,8 @@ static int prepare(struct soft_qp *qp, const struct ibv_send_wr *wr, const char 
 
 void send_start(struct soft_qp *qp)
 {
+	if (explaining)
+		send_watch_posted(qp);
 	progress_saw_post(qp->task.worker);
 	if (qp->inherited || fast_path_post(qp))
 		return;
@@ -164,7 +167,7 @@ void send_start(struct soft_qp *qp)
 HOT int soft_post_send(struct ibv_qp *public, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr)
 {
 	struct soft_qp *qp = qp_of(public);
-	WORKER_LOCKED(qp);
+	QP_LOCKED(qp);
 	int error = 0;
 
 	for (; wr; wr = wr->next, qp->sends_posted++) {
@@ -183,7 +186,7 @@ HOT int soft_post_send(struct ibv_qp *public, struct ibv_send_wr *wr, struct ibv
 int soft_bind_mw(struct ibv_qp *public, struct ibv_mw *mw, struct ibv_mw_bind *bind)
 {
 	struct soft_qp *qp = qp_of(public);
-	WORKER_LOCKED(qp);
+	QP_LOCKED(qp);
 	struct ibv_send_wr wr = {
 		.wr_id = bind->wr_id,
 		.opcode = IBV_WR_BIND_MW,

@@ -2,6 +2,7 @@
 /* Creates, opens and destroys queue pairs. */
 #include "core/transport/inbound.h"
 #include "userspace/softdev/verbs/placement.h"
+#include "userspace/softdev/verbs/send_watch.h"
 #include "userspace/softdev/verbs/shared_window.h"
 #include "userspace/softdev/verbs/stale.h"
 #include "userspace/softdev/verbs/verbs.h"
@@ -195,6 +196,7 @@ static void count_users(struct qp_handle *handle, int change)
 
 void qp_empty_queues(struct soft_qp *qp)
 {
+	send_watch_end(qp);
 	xrc_relay_end(qp);
 	receive_queue_clear(&qp->receives);
 	if (qp->send_cq)
@@ -229,7 +231,7 @@ static struct soft_qp *unlink_handle(struct qp_handle *handle)
 	if (qp->remote)
 		remote_qp_free(qp->remote);
 	else
-		placement_remove(qp->worker);
+		placement_remove(qp->task.worker);
 	return qp;
 }
 
@@ -309,20 +311,20 @@ static struct qp_handle *register_qp(struct ibv_context *context, struct soft_qp
 
 	if (error)
 		return refuse_null(-error, "ibv_create_qp: %s", strerror(-error));
-	if (task_init(&qp->task, qp->worker, qp_run)) {
-		placement_remove(qp->worker);
+	if (task_init(&qp->task, qp->task.worker, qp_run)) {
+		placement_remove(qp->task.worker);
 		return refuse_null(ENOMEM, "ibv_create_qp: %s", strerror(ENOMEM));
 	}
 	softdev_add_hooks(&hooks);
 	stale_watch_inherited();
 	qp->av.device = device_of(context);
-	qp->core.number = object_number(&soft_qps, qp->worker, qp);
+	qp->core.number = object_number(&soft_qps, qp->task.worker, qp);
 	if (qp->core.number)
 		handle = add_handle(context, qp, attr);
 	if (!handle) {
 		key_map_remove(&soft_qps, qp->core.number);
 		task_destroy(&qp->task);
-		placement_remove(qp->worker);
+		placement_remove(qp->task.worker);
 	}
 	return handle;
 }
@@ -389,7 +391,8 @@ static struct qp_handle *register_remote_qp(struct ibv_context *context, struct 
 					    const struct ibv_qp_init_attr_ex *attr)
 {
 	ENGINE_LOCKED;
-	int error = remote_qp_attach(qp->remote, qp) ?: task_init(&qp->task, qp->worker, qp_run);
+	int error =
+		remote_qp_attach(qp->remote, qp) ?: task_init(&qp->task, qp->task.worker, qp_run);
 	struct qp_handle *handle = error ? NULL : add_handle(context, qp, attr);
 
 	if (handle)
@@ -410,7 +413,7 @@ static struct qp_handle *open_remote_qp(struct ibv_context *context, u32 number,
 	if (!qp)
 		return NULL;
 	qp->core.number = number;
-	qp->worker = &workers[0];
+	qp->task.worker = &workers[0];
 	qp->inherited = true;
 	qp->remote = remote_qp_open(number, qp->xrc_domain);
 	handle = qp->remote ? register_remote_qp(context, qp, attr) : NULL;

@@ -158,6 +158,10 @@ int qp_set_attributes(struct soft_qp *qp, const struct ibv_qp_attr *attr, int ma
 		wanted.mtu = av_port(&av)->mtu;
 		mask |= QP_ATTR_PATH_MTU;
 	}
+	if (wanted.state != QP_ERROR && wanted.state != QP_SQE) {
+		qp->has_explained = false;
+		qp->injected_status = 0;
+	}
 	qp_modify(&qp->core, &wanted, mask);
 	if (wanted.state == QP_RESET) {
 		reset_queues(qp);

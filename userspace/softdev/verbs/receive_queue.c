@@ -121,7 +121,7 @@ void receive_queue_clear(struct receive_queue *queue)
 HOT int soft_post_recv(struct ibv_qp *public, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr)
 {
 	struct soft_qp *qp = qp_of(public);
-	WORKER_LOCKED(qp);
+	QP_LOCKED(qp);
 
 	if (qp->srq || qp->core.service == SERVICE_XRC || qp->core.attributes.state == QP_RESET) {
 		*bad_wr = wr;

@@ -215,7 +215,7 @@ int soft_destroy_srq(struct ibv_srq *srq)
 
 int soft_post_srq_recv(struct ibv_srq *srq, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr)
 {
-	WORKER_LOCKED(TO(srq, srq));
+	OWNER_LOCKED(TO(srq, srq));
 
 	return receive_queue_post(&TO(srq, srq)->queue, "ibv_post_srq_recv", wr, bad_wr);
 }

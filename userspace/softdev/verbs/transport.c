@@ -5,6 +5,7 @@
  */
 #include "userspace/softdev/engine/progress.h"
 #include "userspace/softdev/verbs/diagnosis.h"
+#include "userspace/softdev/verbs/injection.h"
 #include "userspace/softdev/verbs/shared_window.h"
 #include "userspace/softdev/verbs/xrc_relay.h"
 #include "userspace/softdev/verbs/xrc_shared_qp.h"
@@ -79,6 +80,9 @@ RARE void qp_run(struct task *task)
 	struct soft_qp *qp = container_of(task, struct soft_qp, task);
 	enum qp_outcome outcome;
 
+	/* This comes before a NAK can make the peer report its own failure. */
+	if (qp->owes_explanation)
+		diagnose_drop(qp);
 	qp->core.tuning.burst = link_burst(task->worker, &qp->core);
 	outcome = shared_window_progress(qp, PROGRESS_BUDGET);
 	qp_count_completed(qp);
@@ -90,6 +94,8 @@ RARE void qp_run(struct task *task)
 	else if (outcome == QP_BLOCKED)
 		task_block(task);
 	task_wake_by(task, qp_deadline(&qp->core));
+	if (qp->owes_explanation)
+		diagnose_drop(qp);
 	if (qp->relay)
 		xrc_relay_run(qp);
 	if (qp->overran)
@@ -116,8 +122,14 @@ void transport_fail_device(void)
 /* post_send.c has already written the WQE into the slot, which the program cannot reach. */
 bool host_pull_send(struct qp *core, struct send_wqe *slot)
 {
+	struct soft_qp *qp = SOFT(core);
+
 	(void)slot;
-	return core->sq.pulled != SOFT(core)->sends_posted;
+	if (core->sq.pulled == qp->sends_posted)
+		return false;
+	if (faults_on && core->attributes.state == QP_RTS && !qp->injected_status)
+		core->forced_status = qp->injected_status = injection_count_request(qp);
+	return true;
 }
 
 static struct soft_srq *xrc_srq(const struct soft_qp *qp, u32 number)
@@ -225,9 +237,16 @@ RARE void host_report(struct qp *core, enum qp_reason reason, u32 detail)
 	count(qp->task.worker, reason, 1);
 	if (reason < REASON_WRONG_STATE)
 		return;
-	/* A run of identical drops is explained only once. */
-	if (explaining && (reason != qp->fault || detail != qp->fault_detail))
-		diagnose_drop(qp, reason, detail);
+	/*
+	 * A run of identical drops is explained only once. That waits for the QP's task, since an
+	 * error CQE may explain it first.
+	 */
+	if (explaining && (reason != qp->fault || detail != qp->fault_detail)) {
+		if (qp->owes_explanation)
+			diagnose_drop(qp);
+		qp->owes_explanation = true;
+		task_wake(&qp->task);
+	}
 	qp->fault = reason;
 	qp->fault_detail = detail;
 }

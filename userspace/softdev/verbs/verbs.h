@@ -54,6 +54,8 @@ int soft_query_rt_values(struct ibv_context *context, struct ibv_values_ex *valu
 
 /* port_events.c. The caller holds the engine's lock. */
 void port_events_start(void);
+/* Raises an event for each port whose state has changed. */
+void port_events_update(void);
 bool port_events_is_up(uint32_t device);
 
 /* domain.c */

@@ -54,7 +54,7 @@ static int wr_complete(struct ibv_qp_ex *ex)
 	struct soft_qp *qp = qp_of_ex(ex);
 	int error;
 
-	worker_lock(&qp->worker);
+	worker_lock(qp->task.worker);
 	if (finish_request(qp, qp->builder)) {
 		qp->sends_posted += qp->builder->built;
 		send_start(qp);
@@ -68,7 +68,7 @@ static int wr_complete(struct ibv_qp_ex *ex)
 static void add(struct ibv_qp_ex *ex, struct ibv_send_wr *wr)
 {
 	struct soft_qp *qp = qp_of_ex(ex);
-	WORKER_LOCKED(qp);
+	QP_LOCKED(qp);
 	struct wr_builder *builder = qp->builder;
 	struct send_wqe *wqe = qp_send_slot(&qp->core, qp->sends_posted + builder->built);
 

@@ -75,13 +75,14 @@ static struct slot_connection *add_connection(int fd, void (*ready)(struct fd_wa
 	return NULL;
 }
 
-/* Root may ask for a report, and do nothing else. */
+/* Root may ask for a report and inject faults, and do nothing else. */
 static bool may_ask(int socket, const struct soft_hello *hello)
 {
 	uid_t caller;
 
 	rendezvous_peer(socket, &caller);
-	return caller == softdev.user || hello->purpose == SOFT_HELLO_REPORT;
+	return caller == softdev.user || hello->purpose == SOFT_HELLO_REPORT ||
+	       hello->purpose == SOFT_HELLO_FAULT;
 }
 
 static void read_hello(struct fd_watch *watch)

@@ -19,6 +19,7 @@
 
 #define RING_SIZE (256u << 10)
 #define RING_LINE 64u
+#define RING_SMALL_PART (16u << 10)
 
 enum ring_reader_state {
 	RING_ASLEEP,  /* the writer must ring the doorbell */
@@ -120,11 +121,27 @@ static inline void ring_prefetch_write(const struct ring_writer *writer)
 #endif
 }
 
+/*
+ * Whether a small record should go back to the start early. While the reader keeps up, small
+ * messages then touch only the first pages of the ring, which saves memory and cache.
+ */
+static inline bool ring_may_wrap_early(const struct ring_writer *writer, u32 span)
+{
+	u32 offset = writer->position % RING_SIZE;
+
+	return span <= RING_SMALL_PART / 16 &&
+	       offset % RING_SMALL_PART + span >= RING_SMALL_PART - RING_LINE &&
+	       writer->position - atomic_load_explicit(&writer->ring->consumed,
+						       memory_order_relaxed) <=
+		       RING_SMALL_PART / 4;
+}
+
 /* Returns room for a body of up to `length` bytes, or NULL if the ring is full. */
 static inline u8 *ring_reserve(struct ring_writer *writer, u32 length)
 {
 	u32 to_end = ring_to_end(writer->position), span = sizeof(struct ring_record) + length;
-	u32 needed = span + (span > to_end ? to_end : 0) + 2 * RING_LINE;
+	bool wraps = span > to_end || ring_may_wrap_early(writer, span);
+	u32 needed = span + (wraps ? to_end : 0) + 2 * RING_LINE;
 
 	if (writer->limit - writer->position < needed) {
 		writer->limit =
@@ -133,7 +150,7 @@ static inline u8 *ring_reserve(struct ring_writer *writer, u32 length)
 		if (writer->limit - writer->position < needed)
 			return NULL;
 	}
-	if (span > to_end)
+	if (wraps)
 		ring_commit(writer, (struct record_shape){ 0, RECORD_WRAP });
 	return ring_at(writer->ring, writer->position)->body;
 }
