@@ -61,7 +61,10 @@ struct ibv_qp_init_attr qp_defaults(const struct end *end, enum ibv_qp_type type
 struct card card_of(const struct end *end, const struct ibv_qp *qp)
 {
 	struct card card = { .address = (uintptr_t)end->bytes, .qpn = qp->qp_num };
+	struct ibv_port_attr port;
 
+	OK(ibv_query_port(end->context, 1, &port));
+	card.lid = port.lid;
 	card.rkey = end->mr->rkey;
 	OK(ibv_query_gid(end->context, 1, gid_index, &card.gid));
 	return card;
@@ -98,6 +101,8 @@ void qp_receive_from(struct ibv_qp *qp, struct card peer)
 		.min_rnr_timer = 8,
 	};
 
+	attr.ah_attr.dlid = peer.lid;
+	attr.ah_attr.is_global = !peer.lid;
 	OK(ibv_modify_qp(qp, &attr,
 			 IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT |
 				 (datagram ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS)));

@@ -37,6 +37,7 @@ struct card {
 	union ibv_gid gid;
 	uint64_t address;
 	uint32_t qpn, rkey;
+	uint32_t lid;
 };
 
 extern struct end a, b;

@@ -46,8 +46,23 @@ two_hosts() {
 	CLIENT=b SERVER_ADDRESS=${ADDRESS[a]} RUN=(--netdev eth0)
 }
 
+# After two_hosts: joins them by eth1 too, in 203.0.113.0/24, and gives their programs a device on each link.
+add_rail() {
+	local host mtu
+	mtu=$(on a cat /sys/class/net/eth0/mtu)
+	ip link add eth1 netns "${HOST_PID[a]}" type veth peer eth1 netns "${HOST_PID[b]}"
+	for host in a b; do
+		on "$host" sysctl -q net.ipv6.conf.eth1.accept_dad=0
+		on "$host" ip address add "203.0.113.${ADDRESS[$host]##*.}/24" dev eth1
+		on "$host" ip link set eth1 mtu "$mtu" up
+	done
+	wait_until has_link_local a eth1
+	wait_until has_link_local b eth1
+	RUN+=(--netdev eth1)
+}
+
 has_link_local() {
-	[[ -n $(on "$1" ip -6 address show dev eth0 scope link) ]]
+	[[ -n $(on "$1" ip -6 address show dev "${2:-eth0}" scope link) ]]
 }
 
 remove_hosts() {

@@ -4,7 +4,7 @@
 
 #include <ctype.h>
 
-#include "userspace/lib/softdev/settings.h"
+#include "userspace/lib/softdev/devices.h"
 #include "userspace/lib/util/memory.h"
 #include "userspace/perf/control.h"
 #include "userspace/perf/fail.h"
@@ -202,7 +202,7 @@ static struct hello make_hello(const struct options *options, const struct sessi
 	const char *device = options->device ?: "";
 
 	/* Another host picks its own port, since adapters' names differ. */
-	if (!hello.is_child && strncmp(device, SOFT_DEVICE, strlen(SOFT_DEVICE)) != 0)
+	if (!hello.is_child && soft_device_number(device) < 0)
 		device = "";
 	SET_TEXT(hello.device, options->far_device ?: device);
 	SET_TEXT(hello.address, address_format(&session->local).text);

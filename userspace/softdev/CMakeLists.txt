@@ -19,7 +19,7 @@ add_library(tussah_device OBJECT
   engine/setup.c engine/thread.c
   verbs/address.c verbs/buffers.c verbs/channel.c verbs/context.c verbs/cq.c verbs/cq_ex.c
   verbs/delivery.c verbs/device.c verbs/diagnosis.c verbs/domain.c verbs/fast_path.c verbs/guard.c
-  verbs/injection.c verbs/send_watch.c
+  verbs/infiniband.c verbs/injection.c verbs/send_watch.c
   verbs/keys.c verbs/memory.c verbs/multicast.c verbs/pages.c verbs/placement.c
   verbs/port_events.c verbs/post_send.c verbs/qp.c
   verbs/qp_modify.c verbs/query.c verbs/ranges.c verbs/receive_queue.c verbs/shared_window.c

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The text that the software device reads: a list of faults, and a line of /proc/net/unix. */
+#include "userspace/lib/softdev/devices.h"
 #include "userspace/lib/softdev/rendezvous.h"
 #include "userspace/lib/softdev/fault_list.h"
 
@@ -10,6 +11,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	char *text = strndup((const char *)data, size);
 	struct faults faults = NO_FAULTS;
 	const char *problem, *where;
+	struct softdev_port ports[SOFT_MAX_DEVICES];
+	struct string why;
 	uid_t user;
 	u32 slot;
 
@@ -20,6 +23,12 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 			if (faults.chance[kind] > FAULT_CERTAIN)
 				abort();
 	if (faults.event_count > FAULT_MAX_EVENTS)
+		abort();
+	if (soft_devices_discover(&(struct device_settings){ .netdevs = text }, ports, &why) >
+		    SOFT_MAX_DEVICES ||
+	    soft_devices_discover(&(struct device_settings){ .count = text }, ports, &why) >
+		    SOFT_MAX_DEVICES ||
+	    soft_device_number(text) >= SOFT_MAX_DEVICES)
 		abort();
 	if (rendezvous_parse(text, &user, &slot) && slot >= SLOT_LIMIT)
 		abort();

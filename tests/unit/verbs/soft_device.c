@@ -2,10 +2,13 @@
 /* The small parts under the verbs library. */
 #include "tests/unit/random.h"
 #include "tests/unit/unit.h"
+#include "userspace/lib/softdev/port.h"
 #include "userspace/lib/softdev/rendezvous.h"
 #include "userspace/lib/softdev/fault_list.h"
 #include "userspace/softdev/link/shm/ring.h"
 #include "userspace/softdev/verbs/ranges.h"
+
+#include <stdio.h>
 
 TEST(a_list_of_faults_is_read_as_people_write_it)
 {
@@ -181,12 +184,59 @@ TEST(the_tree_of_ranges_finds_what_a_search_of_all_would)
 	}
 }
 
+#define ADDRESSES 40
+
+/* Every third address is IPv4, every third link-local, and the rest global. */
+static struct softdev_gid address_number(u32 number)
+{
+	static const char *const forms[] = { "10.0.0.%u", "fe80::%u", "fd00::%u" };
+	struct softdev_gid gid = { .ifindex = 1 };
+	char text[32];
+
+	snprintf(text, sizeof(text), forms[number % 3], number + 1);
+	assert_int_equal(gid_parse(gid.raw, text), 0);
+	return gid;
+}
+
+TEST(an_address_keeps_its_gid_index_while_others_come_and_go)
+{
+	struct softdev_port port = { .gid_count = 2,
+				     .gids = { address_number(0), address_number(0) } };
+	bool is_present[ADDRESSES] = { true };
+	uint64_t seed = 5;
+
+	for (u32 round = 0; round < 3000; round++) {
+		struct softdev_port now = { .ifindex = 1 }, before = port;
+		u32 toggled = random_below(&seed, ADDRESSES);
+
+		is_present[toggled] = !is_present[toggled];
+		for (u32 i = 0; i < ADDRESSES; i++)
+			if (is_present[i] && now.gid_count < SOFT_PORT_MAX_GIDS)
+				now.gids[now.gid_count++] = address_number(i);
+		soft_port_merge(&port, &now);
+		assert_false(soft_port_merge(&port, &now));
+		for (u32 i = 0; i < ADDRESSES; i++) {
+			const struct softdev_gid gid = address_number(i);
+			int old = soft_port_find_gid(&before, gid.raw),
+			    index = soft_port_find_gid(&port, gid.raw);
+
+			if (soft_port_find_gid(&now, gid.raw) < 0)
+				assert_true(index < 0);
+			else if (old >= 0)
+				assert_int_equal(index, old);
+			else
+				assert_true(index >= 0 || now.gid_count == SOFT_PORT_MAX_GIDS);
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_list_of_faults_is_read_as_people_write_it),
 		cmocka_unit_test(each_event_has_its_moment_and_its_devices),
 		cmocka_unit_test(a_doubtful_fault_is_refused_and_pointed_at),
+		cmocka_unit_test(an_address_keeps_its_gid_index_while_others_come_and_go),
 		cmocka_unit_test(only_our_listening_sockets_are_found),
 		cmocka_unit_test(old_payload_never_passes_for_a_record),
 		cmocka_unit_test(a_ring_gives_back_each_record_once_across_its_end),

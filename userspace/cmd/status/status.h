@@ -27,7 +27,7 @@ struct status_sm {
 /* A QP of the software device. The last three members are unknown unless it is connected. */
 struct status_qp {
 	u32 qpn;
-	char type[16], state[16];
+	char device[16], type[16], state[16];
 	char peer_gid[INET6_ADDRSTRLEN];
 	int peer_qpn;
 	char link[8];
@@ -43,7 +43,7 @@ struct status_process {
 	struct status_qp *qps;
 	u16 *listening; /* rdma_cm ports */
 	size_t qp_count, listening_count;
-	char netdev[IF_NAMESIZE];
+	char netdev[SOFT_NETDEVS_SIZE];
 };
 
 struct status_endpoint {

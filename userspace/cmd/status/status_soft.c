@@ -29,6 +29,7 @@ void status_describe_counters(void)
 
 static const struct field qp_fields[] = {
 	FIELD_NUMBER(status_qp, qpn, UINT32_MAX),
+	FIELD_TEXT(status_qp, device),
 	FIELD_TEXT(status_qp, type),
 	FIELD_TEXT(status_qp, state),
 	FIELD_TEXT(status_qp, peer_gid),
@@ -74,6 +75,7 @@ static void copy_reply(struct status_process *process, struct soft_process_repor
 		struct status_qp *qp = MEMORY_APPEND(process->qps, process->qp_count);
 
 		qp->qpn = row->number;
+		SET_TEXT(qp->device, string_format(SOFT_PREFIX "%u", row->device).text);
 		SET_TEXT(qp->type, string_or(soft_service_name(row->service), ""));
 		SET_TEXT(qp->state, string_or(soft_state_name(row->state), ""));
 		qp->peer_qpn = row->connected ? (int)row->peer_number : -1;
@@ -144,6 +146,8 @@ static void print_qps(const struct status_process *process)
 		if (*qp->link)
 			printf(", to 0x%06x at %s by %s", (u32)qp->peer_qpn, qp->peer_gid,
 			       qp->link);
+		if (strcmp(qp->device, SOFT_DEVICE) != 0)
+			printf(", on %s", qp->device);
 		putchar('\n');
 	}
 	if (process->qp_count > QPS_IN_TEXT)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "userspace/lib/host/host.h"
+#include "userspace/lib/softdev/devices.h"
 
 #define CAPABILITY_IS_SM_DISABLED 0x400
 /* The first byte of an IPoIB hardware address holds flags (RFC 4755). */
@@ -229,7 +230,7 @@ void host_read_devices(struct host_info *host)
 	struct ipoib_index ipoib = index_ipoib(&interfaces);
 
 	for (size_t i = 0; i < found.gl_pathc; i++)
-		if (strcmp(basename(found.gl_pathv[i]), SOFT_DEVICE) != 0)
+		if (!soft_is_device_name(basename(found.gl_pathv[i])))
 			read_device(MEMORY_APPEND(host->devices, host->device_count),
 				    found.gl_pathv[i], &ipoib);
 	free(ipoib.entries);

@@ -17,6 +17,19 @@ bool gid_is_loopback(const u8 gid[GID_SIZE])
 				   !memcmp(gid, &in6addr_loopback, GID_SIZE);
 }
 
+void gid_of_local_device(u8 gid[GID_SIZE], u32 device)
+{
+	memcpy(gid, gid_loopback, GID_SIZE);
+	gid[GID_SIZE - 1] += device;
+}
+
+u32 gid_to_local_device(const u8 gid[GID_SIZE])
+{
+	u32 device = gid[GID_SIZE - 1] - 1u;
+
+	return !memcmp(gid, gid_loopback, GID_SIZE - 1) && device <= SOFT_NO_DEVICE ? device : 0;
+}
+
 bool gid_is_wildcard(const u8 gid[GID_SIZE])
 {
 	u32 skip = roce_is_ipv4(gid) ? IPV4_IN_GID : 0;
@@ -24,7 +37,7 @@ bool gid_is_wildcard(const u8 gid[GID_SIZE])
 	return !memcmp(gid + skip, &in6addr_any, GID_SIZE - skip);
 }
 
-static bool is_link_local(const u8 gid[GID_SIZE])
+bool gid_is_link_local(const u8 gid[GID_SIZE])
 {
 	return gid[0] == 0xfe && (gid[1] & 0xc0) == 0x80;
 }
@@ -49,7 +62,7 @@ socklen_t gid_to_address(const u8 gid[GID_SIZE], u16 port, u32 ifindex, union ip
 		return sizeof(address->v4);
 	}
 	address->v6.sin6_family = AF_INET6;
-	address->v6.sin6_scope_id = is_link_local(gid) || roce_is_multicast(gid) ? ifindex : 0;
+	address->v6.sin6_scope_id = gid_is_link_local(gid) || roce_is_multicast(gid) ? ifindex : 0;
 	memcpy(&address->v6.sin6_addr, gid, GID_SIZE);
 	return sizeof(address->v6);
 }
@@ -75,7 +88,7 @@ int gid_parse(u8 gid[GID_SIZE], const char *text)
 int soft_port_find_gid(const struct softdev_port *port, const u8 gid[GID_SIZE])
 {
 	for (u32 i = 0; i < port->gid_count; i++)
-		if (!memcmp(port->gids[i].raw, gid, GID_SIZE))
+		if (!port->gids[i].is_gone && !memcmp(port->gids[i].raw, gid, GID_SIZE))
 			return (int)i;
 	return -ENOENT;
 }
@@ -85,9 +98,9 @@ u32 soft_port_pick_source(const struct softdev_port *port, const u8 gid[GID_SIZE
 	u32 best = 0;
 
 	for (u32 i = 0; i < port->gid_count; i++) {
-		if (roce_is_ipv4(port->gids[i].raw) != roce_is_ipv4(gid))
+		if (port->gids[i].is_gone || roce_is_ipv4(port->gids[i].raw) != roce_is_ipv4(gid))
 			continue;
-		if (is_link_local(port->gids[i].raw) == is_link_local(gid))
+		if (gid_is_link_local(port->gids[i].raw) == gid_is_link_local(gid))
 			return i;
 		best = i;
 	}
@@ -99,25 +112,30 @@ bool soft_port_is_local(const struct softdev_port *port, const u8 gid[GID_SIZE])
 	return gid_is_loopback(gid) || soft_port_find_gid(port, gid) >= 0;
 }
 
-static void add_addresses(struct softdev_port *port, u32 ifindex)
+/* Returns 0 or -errno. */
+static int add_addresses(struct softdev_port *port, u32 ifindex)
 {
 	struct ifaddrs *all;
+	int error = 0;
 
 	if (getifaddrs(&all))
-		return;
+		return -errno;
 	for (const struct ifaddrs *one = all; one && port->gid_count < SOFT_PORT_MAX_GIDS;
 	     one = one->ifa_next) {
 		const union ip_address *address = (const union ip_address *)one->ifa_addr;
-		struct softdev_gid gid;
+		struct softdev_gid gid = { 0 };
 
 		if (!address || !ip_address_is_valid(address))
 			continue;
 		gid.ifindex = if_nametoindex(one->ifa_name);
+		if (!gid.ifindex && errno != ENODEV)
+			error = -errno;
 		gid_from_address(gid.raw, address);
 		if ((!ifindex || gid.ifindex == ifindex) && soft_port_find_gid(port, gid.raw) < 0)
 			port->gids[port->gid_count++] = gid;
 	}
 	freeifaddrs(all);
+	return error;
 }
 
 /*
@@ -130,7 +148,7 @@ static void order_gids(struct softdev_port *port)
 	struct softdev_gid first = port->gids[0];
 	u32 from = 0;
 
-	while (from < port->gid_count && !is_link_local(port->gids[from].raw))
+	while (from < port->gid_count && !gid_is_link_local(port->gids[from].raw))
 		from++;
 	if (from < port->gid_count && port->gid_count > 1)
 		first = port->gids[from];
@@ -165,34 +183,114 @@ bool soft_port_is_up(const struct softdev_port *port, int socket)
 				  reply.ifr_flags & IFF_UP && reply.ifr_flags & IFF_RUNNING);
 }
 
-int soft_port_discover(struct softdev_port *port, const char *netdev)
+void soft_port_make_local(struct softdev_port *port, u32 device)
+{
+	*port = (struct softdev_port){ .ifindex = if_nametoindex("lo"), .mtu = PACKET_MAX_PAYLOAD };
+	for (; port->gid_count < 2; port->gid_count++) {
+		gid_of_local_device(port->gids[port->gid_count].raw, device);
+		port->gids[port->gid_count].ifindex = port->ifindex;
+	}
+	if (!device)
+		add_addresses(port, 0);
+}
+
+/* Returns 0 or -errno. The MTU is 0 if the interface's is too small. */
+static int read_interface(struct softdev_port *port, const char *netdev)
 {
 	struct ifreq reply = { 0 };
-	int error;
+	int error = strlen(netdev) < IF_NAMESIZE ? interface_ioctl(-1, netdev, SIOCGIFMTU, &reply) :
+						   -ENODEV;
 
-	*port = (struct softdev_port){ .mtu = PACKET_MAX_PAYLOAD };
-	port->ifindex = if_nametoindex(netdev ?: "lo");
-	if (!netdev) {
-		for (; port->gid_count < 2; port->gid_count++) {
-			memcpy(port->gids[port->gid_count].raw, gid_loopback, GID_SIZE);
-			port->gids[port->gid_count].ifindex = port->ifindex;
-		}
-		add_addresses(port, 0);
-		return 0;
-	}
-	error = strlen(netdev) < IF_NAMESIZE ? interface_ioctl(-1, netdev, SIOCGIFMTU, &reply) :
-					       -ENODEV;
+	*port = (struct softdev_port){ 0 };
 	if (error)
 		return error;
 	snprintf(port->netdev, sizeof(port->netdev), "%s", netdev);
 	port->mtu = roce_path_mtu(reply.ifr_mtu);
+	port->ifindex = if_nametoindex(netdev);
+	return port->ifindex ? add_addresses(port, port->ifindex) : -errno;
+}
+
+int soft_port_discover(struct softdev_port *port, const char *netdev)
+{
+	int error = read_interface(port, netdev);
+
+	if (error)
+		return error;
 	if (!port->mtu)
 		return -EMSGSIZE;
-	add_addresses(port, port->ifindex);
 	if (!port->gid_count)
 		return -EADDRNOTAVAIL;
 	order_gids(port);
 	return 0;
+}
+
+/*
+ * Programs name GIDs by index, so a new address takes the entry that it had before, or else one
+ * that an address of its kind has left. Returns -ENOSPC if the table is full.
+ */
+static int entry_for(const struct softdev_port *port, const u8 gid[GID_SIZE])
+{
+	int of_its_kind = -1, any = -ENOSPC;
+
+	for (int i = (int)port->gid_count - 1; i >= 0; i--) {
+		const u8 *old = port->gids[i].raw;
+
+		if (!port->gids[i].is_gone)
+			continue;
+		if (!memcmp(old, gid, GID_SIZE))
+			return i;
+		if (roce_is_ipv4(old) == roce_is_ipv4(gid) &&
+		    gid_is_link_local(old) == gid_is_link_local(gid))
+			of_its_kind = i;
+		any = i;
+	}
+	if (of_its_kind >= 0)
+		return of_its_kind;
+	return port->gid_count < SOFT_PORT_MAX_GIDS ? (int)port->gid_count : any;
+}
+
+/* If indexes 0 and 1 had one address, as order_gids() may arrange, both get the new one. */
+static bool add_gid(struct softdev_port *port, const struct softdev_gid *gid)
+{
+	int index = entry_for(port, gid->raw);
+
+	if (index < 0)
+		return false;
+	if (index < 2 && !memcmp(port->gids[0].raw, port->gids[1].raw, GID_SIZE))
+		port->gids[!index] = *gid;
+	port->gids[index] = *gid;
+	port->gid_count += (u32)index == port->gid_count;
+	return true;
+}
+
+bool soft_port_merge(struct softdev_port *port, const struct softdev_port *now)
+{
+	bool changed = false;
+
+	for (u32 i = 0; i < port->gid_count; i++) {
+		struct softdev_gid *gid = &port->gids[i];
+
+		if (!gid->is_gone &&
+		    (gid->ifindex != now->ifindex || soft_port_find_gid(now, gid->raw) < 0))
+			changed = gid->is_gone = true;
+	}
+	for (u32 i = 0; i < now->gid_count; i++)
+		if (soft_port_find_gid(port, now->gids[i].raw) < 0)
+			changed |= add_gid(port, &now->gids[i]);
+	return changed;
+}
+
+/* An interface that is gone has no addresses. Any other failure leaves the port as it was. */
+bool soft_port_refresh(struct softdev_port *port)
+{
+	struct softdev_port now;
+	int error = read_interface(&now, port->netdev);
+
+	if (error && error != -ENODEV)
+		return false;
+	port->ifindex = now.ifindex ?: port->ifindex;
+	port->mtu = now.mtu ?: port->mtu;
+	return soft_port_merge(port, &now);
 }
 
 const char *soft_port_strerror(int error)

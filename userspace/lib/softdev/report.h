@@ -6,7 +6,7 @@
 #define TUSSAH_LIB_SOFTDEV_REPORT_H
 
 #include "core/transport/reasons.h"
-#include "userspace/lib/softdev/port.h"
+#include "userspace/lib/softdev/devices.h"
 
 #include <stdio.h>
 
@@ -68,14 +68,14 @@ struct soft_hello {
 
 struct soft_qp_report {
 	u32 number, peer_number;
-	u8 service, state;
+	u8 device, service, state;
 	bool connected, local;
 	u8 peer[GID_SIZE];
 };
 
 /* For SOFT_HELLO_REPORT, the process writes this into the memfd and then closes the connection. */
 struct soft_process_report {
-	char netdev[IF_NAMESIZE];
+	char netdev[SOFT_NETDEVS_SIZE];
 	struct soft_counters counters;
 	u16 listening[SOFT_REPORT_MAX_PORTS]; /* rdma_cm ports, up to the first 0 */
 	u32 qp_count;

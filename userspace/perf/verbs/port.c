@@ -6,6 +6,7 @@
 
 #include "userspace/lib/host/host.h"
 #include "userspace/lib/host/sysfs.h"
+#include "userspace/lib/softdev/devices.h"
 #include "userspace/perf/fail.h"
 #include "userspace/perf/options.h"
 
@@ -61,7 +62,7 @@ static int rank_port(struct hca_port *port, const struct session *session)
 	    address_find_interface(&local, interface) &&
 	    list_holds(interfaces_of(port).text, interface))
 		rank |= HCA_GID_WANTED;
-	return rank | (strcmp(name_of(port), SOFT_DEVICE) != 0 ? 0 : RANK_SOFTWARE);
+	return rank | (soft_is_device_name(name_of(port)) ? RANK_SOFTWARE : 0);
 }
 
 struct port_search {
@@ -148,7 +149,7 @@ static void describe(struct device_facts *facts, const struct hca_port *port, co
 	struct string rate = sysfs_text(dir.text, "rate");
 	int64_t mbps = sysfs_thousandths(dir.text, "rate");
 
-	if (!strcmp(name_of(port), SOFT_DEVICE)) {
+	if (soft_is_device_name(name_of(port))) {
 		SET_TEXT(facts->description, "software");
 		return;
 	}

@@ -32,6 +32,10 @@ u32 softdev_random(void)
 
 u32 softdev_device_for(const u8 gid[GID_SIZE])
 {
+	u32 local = gid_to_local_device(gid);
+
+	if (!softdev.has_netdev)
+		return local < softdev.device_count ? local : 0;
 	for (u32 device = 0; device < softdev.device_count; device++)
 		if (soft_port_find_gid(&softdev.ports[device], gid) >= 0)
 			return device;

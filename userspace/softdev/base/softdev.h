@@ -29,9 +29,10 @@ struct softdev_hooks {
 
 struct softdev {
 	bool started;
-	uid_t user;	 /* the effective user at the start */
-	u32 slot;	 /* see lib/softdev/rendezvous.h */
-	bool has_netdev; /* either every device has an interface, or none has */
+	uid_t user;	    /* the effective user at the start */
+	u32 slot;	    /* see lib/softdev/rendezvous.h */
+	bool has_netdev;    /* either every device has an interface, or none has */
+	bool is_infiniband; /* the ports have LIDs; see verbs/infiniband.h */
 	bool force_udp, no_userfaultfd;
 	bool has_one_peer; /* `tussah run --peer`: UDP packets are accepted only from `peer` */
 	u8 peer[GID_SIZE];
@@ -55,7 +56,7 @@ void softdev_add_hooks(struct softdev_hooks *hooks);
  */
 u32 softdev_random(void);
 
-/* Returns the first device whose port has this GID, or else device 0. */
+/* Returns the device that has this address, or else device 0. */
 u32 softdev_device_for(const u8 gid[GID_SIZE]);
 
 static inline bool softdev_accepts_udp_from(const u8 source[GID_SIZE])

@@ -63,6 +63,7 @@ int udp_group_get_socket(const struct broker_client *client, u32 worker, const u
 			 u32 ifindex);
 bool udp_group_has_client(const struct broker_client *client, const u8 gid[GID_SIZE]);
 void udp_group_send(const struct roce_path *path, const u8 *frame, u32 length);
+void udp_group_leave(const struct broker_client *client, const u8 gid[GID_SIZE], u32 ifindex);
 void udp_groups_leave(const struct broker_client *client);
 
 /* claims.c. Sets claim->port if it was 0. Returns 0 or -errno. */

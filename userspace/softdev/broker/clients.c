@@ -186,6 +186,8 @@ static bool serve_one(struct broker_client *client)
 		handle_call(client, &message, &passed);
 	else if (message.request == BROKER_RELEASE)
 		claim_release(client, message.id);
+	else if (message.request == BROKER_RETURN_SOCKETS)
+		udp_group_leave(client, message.address.gid, message.address.ifindex);
 	else if (message.request == BROKER_FRAME)
 		dispatch_to_client(&message.frame);
 	else if (message.request == BROKER_LOCATE)

@@ -36,12 +36,14 @@ struct udp_group {
 
 static struct list groups = LIST_EMPTY(groups);
 
-static struct udp_group *find(const u8 gid[GID_SIZE])
+/* Several interfaces can have the same link-local address. An `ifindex` of 0 matches any. */
+static struct udp_group *find(const u8 gid[GID_SIZE], u32 ifindex)
 {
 	list_for_each(link, &groups) {
 		struct udp_group *group = container_of(link, struct udp_group, link);
 
-		if (!memcmp(group->gid, gid, GID_SIZE))
+		if (!memcmp(group->gid, gid, GID_SIZE) &&
+		    (!ifindex || ifindex == group->ifindex || !gid_is_link_local(gid)))
 			return group;
 	}
 	return NULL;
@@ -198,7 +200,7 @@ static int assign_socket(struct udp_group *group, u32 endpoint)
 int udp_group_get_socket(const struct broker_client *client, u32 worker, const u8 gid[GID_SIZE],
 			 u32 ifindex)
 {
-	struct udp_group *group = find(gid);
+	struct udp_group *group = find(gid, ifindex);
 	int error = 0, fd;
 
 	if (!group) {
@@ -219,29 +221,39 @@ int udp_group_get_socket(const struct broker_client *client, u32 worker, const u
 
 bool udp_group_has_client(const struct broker_client *client, const u8 gid[GID_SIZE])
 {
-	const struct udp_group *group = find(gid);
+	const struct udp_group *group = find(gid, 0);
 
 	return group && find_socket(group, ENDPOINT(client->slot, 0));
 }
 
+static void leave_group(struct udp_group *group, const struct broker_client *client)
+{
+	for (u32 i = 1; i < group->socket_count; i++)
+		if (SLOT_OF_ENDPOINT(group->sockets[i].endpoint) == client->slot)
+			group->sockets[i].endpoint = 0;
+	if (count_sockets(group, false))
+		steer(group);
+	else
+		drop_group(group);
+}
+
+void udp_group_leave(const struct broker_client *client, const u8 gid[GID_SIZE], u32 ifindex)
+{
+	struct udp_group *group = find(gid, ifindex);
+
+	if (group)
+		leave_group(group, client);
+}
+
 void udp_groups_leave(const struct broker_client *client)
 {
-	list_for_each(link, &groups) {
-		struct udp_group *group = container_of(link, struct udp_group, link);
-
-		for (u32 i = 1; i < group->socket_count; i++)
-			if (SLOT_OF_ENDPOINT(group->sockets[i].endpoint) == client->slot)
-				group->sockets[i].endpoint = 0;
-		if (count_sockets(group, false))
-			steer(group);
-		else
-			drop_group(group);
-	}
+	list_for_each(link, &groups)
+		leave_group(container_of(link, struct udp_group, link), client);
 }
 
 void udp_group_send(const struct roce_path *path, const u8 *frame, u32 length)
 {
-	const struct udp_group *group = find(path->source);
+	const struct udp_group *group = find(path->source, 0);
 	struct datagram datagram = { .data = { (void *)frame, length } };
 	struct msghdr header;
 

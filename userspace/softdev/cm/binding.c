@@ -6,6 +6,7 @@
  */
 #include "userspace/softdev/cm/id.h"
 #include "userspace/softdev/link/common/broker_client.h"
+#include "userspace/softdev/verbs/verbs.h"
 
 #include <unistd.h>
 
@@ -115,6 +116,7 @@ int binding_bind(struct cm_id *id, struct ucma_command *command)
 	if (id->stage != ID_IDLE)
 		return -refuse(EINVAL, "rdma_bind_addr: the id is bound already");
 	gid_from_address(gid, address);
+	port_events_catch_up();
 	if (is_netdev_address(gid))
 		return bind_soft(id, address, true);
 	/* With --netdev, loopback selects no device, or libfabric would take it for ours. */
@@ -134,10 +136,11 @@ int binding_bind(struct cm_id *id, struct ucma_command *command)
  * Finds the source address that the host's routing table selects. Connecting a UDP socket does that
  * without sending anything.
  */
-static bool find_source(const u8 destination[GID_SIZE], u8 source[GID_SIZE])
+static bool find_source(const u8 destination[GID_SIZE], u32 scope, u8 source[GID_SIZE])
 {
 	union ip_address address;
-	socklen_t length = gid_to_address(destination, ROCE_PORT, softdev.ports->ifindex, &address);
+	socklen_t length =
+		gid_to_address(destination, ROCE_PORT, scope ?: softdev.ports->ifindex, &address);
 	bool found;
 	int fd;
 
@@ -170,8 +173,11 @@ static bool find_ends(const struct cm_id *id, u8 source[GID_SIZE], u8 destinatio
 		       roce_is_ipv4(destination) ? gid_loopback :
 						   in6addr_loopback.s6_addr,
 		       GID_SIZE);
-	return gid_is_wildcard(source) ? find_source(destination, source) :
-					 soft_port_is_local(port_for(source), source);
+	return gid_is_wildcard(source) ?
+		       find_source(destination,
+				   roce_is_ipv4(destination) ? 0 : id->destination.v6.sin6_scope_id,
+				   source) :
+		       soft_port_is_local(port_for(source), source);
 }
 
 static int resolve(struct cm_id *id)
@@ -230,6 +236,7 @@ int binding_resolve(struct cm_id *id, struct ucma_command *command)
 	if (id->source.any.sa_family != to->any.sa_family)
 		return -refuse(EINVAL, "rdma_resolve_addr: src_addr and dst_addr differ in family");
 	id->destination = *to;
+	port_events_catch_up();
 	if (id->sides & SIDE_KERNEL &&
 	    !(find_ends(id, source, destination) && is_netdev_address(source)) &&
 	    !kernel_expect_events() &&

@@ -358,9 +358,9 @@ static bool av_for_reply(struct soft_av *av, const struct cm_frame *frame, const
 	av->device = device;
 	av->traffic_class = frame->path.traffic_class;
 	av->hop_limit = ROCE_HOP_LIMIT;
-	if (!frame->local)
+	if (!frame->local || softdev.is_infiniband)
 		peer = frame->path.source;
-	else if (!soft_port_is_local(port, peer))
+	else if (!soft_port_is_local(softdev.has_netdev ? port : softdev.ports, peer))
 		peer = gid_loopback;
 	if (link_resolve_av(av, peer, index < 0 ? soft_port_pick_source(port, peer) : (u32)index))
 		return false;

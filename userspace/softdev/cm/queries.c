@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Answers librdmacm's queries about an ID on tussah0: its addresses, path and QP attributes. */
 #include "userspace/softdev/cm/id.h"
-#include "userspace/softdev/verbs/objects.h"
+#include "userspace/softdev/verbs/infiniband.h"
 #include "userspace/softdev/verbs/verbs.h"
 
 #include <endian.h>
@@ -19,14 +19,15 @@
 struct ib_uverbs_ah_attr query_address_vector(const struct soft_av *av)
 {
 	struct ib_uverbs_ah_attr vector = {
-		.grh = { .sgid_index = av->source_index,
+		.grh = { .sgid_index = softdev.is_infiniband ? 0 : av->source_index,
 			 .hop_limit = av->hop_limit,
 			 .traffic_class = av->traffic_class },
-		.is_global = 1,
+		.dlid = visible_lid(av->gid),
+		.is_global = !softdev.is_infiniband || roce_is_multicast(av->gid),
 		.port_num = SOFT_PORT,
 	};
 
-	memcpy(vector.grh.dgid, av->gid, GID_SIZE);
+	memcpy(vector.grh.dgid, visible_gid(av->gid).raw, GID_SIZE);
 	return vector;
 }
 
@@ -42,7 +43,7 @@ static u16 put_gid(void *to, const u8 gid[GID_SIZE])
 {
 	struct sockaddr_ib address = { .sib_family = AF_IB, .sib_pkey = PACKET_DEFAULT_PKEY };
 
-	memcpy(&address.sib_addr, gid, GID_SIZE);
+	memcpy(&address.sib_addr, visible_gid(gid).raw, GID_SIZE);
 	memcpy(to, &address, sizeof(address));
 	return sizeof(address);
 }
@@ -75,6 +76,10 @@ static int query_path(const struct cm_id *id, const struct ucma_command *command
 
 	response.data.flags = IB_PATH_GMP | IB_PATH_PRIMARY | IB_PATH_BIDIRECTIONAL;
 	response.data.path = (struct ibv_path_record){
+		.sgid = visible_gid(av_source(&id->av)),
+		.dgid = visible_gid(id->av.gid),
+		.slid = htobe16(visible_lid(av_source(&id->av))),
+		.dlid = htobe16(visible_lid(id->av.gid)),
 		.flowlabel_hoplimit = htobe32(id->av.hop_limit),
 		.tclass = id->av.traffic_class,
 		.reversible_numpath = PATH_REVERSIBLE | 1,
@@ -83,8 +88,6 @@ static int query_path(const struct cm_id *id, const struct ucma_command *command
 		.rate = PATH_EXACTLY | IBV_RATE_40_GBPS,
 		.packetlifetime = PATH_EXACTLY | (DEFAULT_ACK_TIMEOUT - 1),
 	};
-	memcpy(response.data.path.sgid.raw, av_source(&id->av), GID_SIZE);
-	memcpy(response.data.path.dgid.raw, id->av.gid, GID_SIZE);
 	return command_respond(command, command->query.response, &response, sizeof(response));
 }
 

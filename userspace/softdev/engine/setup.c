@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/softdev/engine/setup.h"
 
-#include "userspace/lib/softdev/settings.h"
+#include "userspace/lib/softdev/devices.h"
 #include "userspace/softdev/base/log.h"
 #include "userspace/softdev/link/common/broker_client.h"
 #include "userspace/softdev/link/common/capture.h"
@@ -77,15 +77,18 @@ bool setup_read_environment(void)
 {
 	const char *netdev = setting(ENV_NETDEV), *link = setting(ENV_LINK);
 	const char *peer = setting(ENV_PEER);
-	int error = soft_port_discover(&softdev.ports[0], netdev);
+	const struct device_settings devices = { netdev, setting(ENV_DEVICES),
+						 setting(ENV_INFINIBAND) };
+	struct string problem;
 
-	softdev.device_count = 1;
+	softdev.device_count = soft_devices_discover(&devices, softdev.ports, &problem);
+	softdev.is_infiniband = devices.infiniband;
 	softdev.has_netdev = netdev;
 	softdev.force_udp = netdev && link && !strcmp(link, "udp");
 	softdev.no_userfaultfd = setting(ENV_NO_USERFAULTFD);
 	explaining = setting(ENV_EXPLAIN);
-	if (error) {
-		log_error("cannot use interface %s: %s", netdev, soft_port_strerror(error));
+	if (!softdev.device_count) {
+		log_error("cannot use %s", problem.text);
 		return false;
 	}
 	softdev.has_one_peer = peer;

@@ -70,6 +70,11 @@ void link_accept(int socket, int memory, const struct soft_hello *hello)
 	shm_accept(&workers[hello->to_worker], socket, memory, hello);
 }
 
+void link_follow_addresses(u32 device, const struct softdev_port *before)
+{
+	udp_follow_addresses(device, before);
+}
+
 int link_join(u32 device, const u8 group[GID_SIZE])
 {
 	bool found[SLOT_LIMIT];
@@ -142,14 +147,18 @@ const char *link_resolve_av(struct soft_av *av, const u8 gid[GID_SIZE], u32 sour
 	bool same_family = roce_is_ipv4(gid) == roce_is_ipv4(source);
 
 	memcpy(av->gid, gid, GID_SIZE);
+	if (!soft_port_has_gid(port, source_index))
+		return "our own GID is empty, because its address has left the interface";
 	av->source_index = soft_port_find_gid(port, source);
+	av->peer_device = gid_to_local_device(gid);
 	if (gid_is_wildcard(gid))
 		return "it is empty; RoCE needs the peer's GID (for ibv_*_pingpong, add -g 0)";
 	if (roce_is_multicast(gid))
 		av->local = !*port->netdev;
 	else
-		av->local = soft_port_is_local(port, gid) && !(softdev.force_udp && same_family &&
-							       soft_port_find_gid(port, gid) >= 0);
+		av->local =
+			soft_port_is_local(*port->netdev ? port : softdev.ports, gid) &&
+			!(softdev.force_udp && same_family && soft_port_find_gid(port, gid) >= 0);
 	if (av->local)
 		return NULL;
 	if (!*port->netdev)
@@ -199,12 +208,13 @@ u32 link_burst(const struct worker *worker, const struct qp *qp)
 struct link_envelope link_envelope(const struct soft_av *av, u32 dest_qpn)
 {
 	struct link_envelope envelope = {
-		.path = { .source_port = ROCE_PORT,
+		.path = { .source_port = ROCE_PORT + av->port_offset,
 			  .traffic_class = av->traffic_class,
 			  .hop_limit = av->hop_limit ? av->hop_limit : ROCE_HOP_LIMIT },
 		.endpoint = ENDPOINT_OF_QPN(dest_qpn),
 		.device = av->device,
 		.source_index = av->source_index,
+		.peer_device = av->peer_device,
 		.local = av->local,
 	};
 
@@ -378,12 +388,13 @@ int link_transmit(struct worker *worker, const struct soft_av *av, struct qp *qp
 	return 0;
 }
 
-bool link_send_short(struct worker *worker, u32 dest_qpn, u32 psn_and_flags, const u8 *payload,
-		     u32 length, bool is_stream)
+bool link_send_short(struct worker *worker, const struct soft_av *av, u32 dest_qpn,
+		     u32 psn_and_flags, const u8 *payload, u32 length, bool is_stream)
 {
 	struct short_head head = { dest_qpn, psn_and_flags };
 	struct link_envelope envelope = {
 		.endpoint = ENDPOINT_OF_QPN(dest_qpn),
+		.peer_device = av->peer_device,
 		.form = FORM_SHORT,
 		.is_ack = psn_and_flags & SHORT_IS_ACK,
 		.is_stream = is_stream,

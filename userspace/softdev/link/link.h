@@ -20,6 +20,8 @@ int link_open(struct worker *worker);
 void link_close(struct worker *worker);
 /* Takes over a connection that has brought SOFT_HELLO_PEER, and the memfd that came with it. */
 void link_accept(int socket, int memory, const struct soft_hello *hello);
+/* Replaces the sockets of the addresses that differ between `before` and the device's port. */
+void link_follow_addresses(u32 device, const struct softdev_port *before);
 /* Frames for the group then arrive at worker 0. */
 int link_join(u32 device, const u8 group[GID_SIZE]);
 void link_leave(u32 device, const u8 group[GID_SIZE]);
@@ -54,8 +56,8 @@ int link_transmit(struct worker *worker, const struct soft_av *av, struct qp *qp
  * Sends a packet in the short form (forms.h), for a QP that may send bursts. Returns false if it
  * cannot do so at once.
  */
-bool link_send_short(struct worker *worker, u32 dest_qpn, u32 psn_and_flags, const u8 *payload,
-		     u32 length, bool is_stream);
+bool link_send_short(struct worker *worker, const struct soft_av *av, u32 dest_qpn,
+		     u32 psn_and_flags, const u8 *payload, u32 length, bool is_stream);
 /* Sends a message in two parts to worker 0 of that process. Returns 0, -EAGAIN or -EHOSTUNREACH. */
 int link_send_xrc_relay(struct worker *worker, u32 slot, const void *head, u32 head_length,
 			const void *rest, u32 rest_length);

@@ -126,6 +126,7 @@ RARE static void forward(struct worker *worker, const struct link_arrival *arriv
 {
 	struct link_envelope envelope = {
 		.endpoint = ENDPOINT_OF_QPN(dest_qpn),
+		.peer_device = arrival->device,
 		.form = FORM_FORWARDED,
 		.local = true,
 		.has_path = true,

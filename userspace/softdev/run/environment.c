@@ -105,25 +105,47 @@ static void start_capture(const struct launch *launch, export_function *export)
 	export(ENV_CAPTURE, path);
 }
 
-static const char *checked_netdev(const struct launch *launch)
+static const char *inherited(const char *name)
+{
+	return string_or(getenv(name), NULL);
+}
+
+/* An outer `tussah run` or `tussah env` gives the settings that do not conflict with our options.
+ */
+static struct device_settings device_settings(const struct launch *launch)
+{
+	struct device_settings settings = launch->devices;
+
+	if (settings.netdevs)
+		return settings;
+	if (!settings.count && !settings.infiniband)
+		settings.netdevs = inherited(ENV_NETDEV);
+	settings.count = settings.count ?: inherited(ENV_DEVICES);
+	settings.infiniband = settings.infiniband ?: inherited(ENV_INFINIBAND);
+	return settings;
+}
+
+static const char *checked_netdev(const struct launch *launch,
+				  const struct device_settings *settings)
 {
 	bool udp = launch->link && !strcmp(launch->link, "udp");
-	const char *netdev = launch->netdev ?: getenv(ENV_NETDEV);
-	struct softdev_port port;
-	int error;
+	struct softdev_port ports[SOFT_MAX_DEVICES];
+	struct string problem;
+	u32 count;
 
 	if (launch->link && !udp && strcmp(launch->link, "auto") != 0)
 		message_exit(EXIT_LAUNCHER, "--link %s: expected auto or udp", launch->link);
-	if (!launch->netdev && (!netdev || !*netdev))
-		netdev = NULL;
 	/* Even a port on loopback is open to other users, so `lo` is never chosen by default. */
-	if (udp && !netdev)
+	if (udp && !settings->netdevs)
 		message_exit(EXIT_LAUNCHER,
 			     "--link udp needs --netdev; for this host alone, that is lo");
-	error = netdev ? soft_port_discover(&port, netdev) : 0;
-	if (error)
-		message_exit(EXIT_LAUNCHER, "--netdev %s: %s", netdev, soft_port_strerror(error));
-	return netdev;
+	count = soft_devices_discover(settings, ports, &problem);
+	if (!count)
+		message_exit(EXIT_LAUNCHER, "%s", problem.text);
+	if (count > 1 && settings->netdevs && (launch->peer || inherited(ENV_PEER)))
+		message_exit(EXIT_LAUNCHER,
+			     "--peer admits one address, so it needs a single --netdev");
+	return settings->netdevs;
 }
 
 /* Open MPI gives remote ranks only the variables that it is told to. */
@@ -144,7 +166,8 @@ static void export_option(export_function *export, const char *name, const char 
 
 void launch_environment(const struct launch *launch, export_function *export)
 {
-	const char *netdev = checked_netdev(launch), *where, *problem;
+	const struct device_settings devices = device_settings(launch);
+	const char *netdev = checked_netdev(launch, &devices), *where, *problem;
 	struct faults faults = NO_FAULTS;
 	u8 peer[GID_SIZE];
 
@@ -157,7 +180,9 @@ void launch_environment(const struct launch *launch, export_function *export)
 	preload(export);
 	if (launch->capture)
 		start_capture(launch, export);
-	export_option(export, ENV_NETDEV, netdev);
+	export(ENV_NETDEV, netdev ?: "");
+	export(ENV_DEVICES, devices.count ?: "");
+	export(ENV_INFINIBAND, devices.infiniband ?: "");
 	export_option(export, ENV_PEER, launch->peer);
 	export_option(export, ENV_LINK, launch->link);
 	export_option(export, ENV_FAULT, launch->fault);

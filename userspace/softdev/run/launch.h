@@ -3,6 +3,7 @@
 #ifndef TUSSAH_SOFTDEV_RUN_LAUNCH_H
 #define TUSSAH_SOFTDEV_RUN_LAUNCH_H
 
+#include "userspace/lib/softdev/devices.h"
 #include "userspace/lib/softdev/report.h"
 #include "userspace/lib/util/messages.h"
 
@@ -12,7 +13,9 @@
 #define EXIT_LAUNCHER 125
 
 struct launch {
-	const char *netdev, *peer, *link, *fault, *capture;
+	struct device_settings devices;
+	struct string netdevs; /* holds devices.netdevs */
+	const char *peer, *link, *fault, *capture;
 	bool explain, stats, no_userfaultfd;
 	u64 required_bytes;
 };

@@ -7,7 +7,10 @@
 #include <stdlib.h>
 
 static const char launch_options_help[] =
-	"  --netdev IF       reach other hosts through this interface, on UDP port 4791\n"
+	"  --netdev IF       reach other hosts through this interface, on UDP port 4791;\n"
+	"                    repeat it for one device on each interface\n"
+	"  --devices N       without --netdev, give N devices, from tussah0 up (at most 8)\n"
+	"  --infiniband      without --netdev, give InfiniBand ports with LIDs instead of RoCE\n"
 	"  --peer ADDRESS    take packets on that port only from this IP address\n"
 	"  --link auto|udp   with udp, use the wire within this host too\n"
 	"  --explain         say why a call was refused, or a completion has an error\n"
@@ -17,6 +20,8 @@ static const char launch_options_help[] =
 
 static const struct option options[] = {
 	{ "netdev", required_argument, NULL, 'n' },
+	{ "devices", required_argument, NULL, 'D' },
+	{ "infiniband", no_argument, NULL, 'I' },
 	{ "peer", required_argument, NULL, 'p' },
 	{ "link", required_argument, NULL, 'l' },
 	{ "explain", no_argument, NULL, 'e' },
@@ -51,7 +56,15 @@ int launch_parse(struct launch *launch, const char *usage, int argc, char **argv
 	while ((option = getopt_long(argc, argv, "+:h", options, NULL)) != -1) {
 		switch (option) {
 		case 'n':
-			launch->netdev = optarg;
+			string_append(&launch->netdevs, "%s%s", launch->devices.netdevs ? "," : "",
+				      optarg);
+			launch->devices.netdevs = launch->netdevs.text;
+			break;
+		case 'D':
+			launch->devices.count = optarg;
+			break;
+		case 'I':
+			launch->devices.infiniband = "1";
 			break;
 		case 'p':
 			launch->peer = optarg;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Address handles. They hold only GIDs, so creating one never waits for neighbour resolution. */
-#include "userspace/softdev/verbs/objects.h"
+#include "userspace/softdev/verbs/infiniband.h"
 #include "userspace/softdev/verbs/verbs.h"
 
 #include <stdlib.h>
@@ -11,14 +11,19 @@ int av_from_attributes(struct soft_av *av, const struct ibv_ah_attr *attr, const
 
 	if (attr->port_num != SOFT_PORT)
 		return refuse(EINVAL, "%s: ah_attr.port_num is %u, not 1", call, attr->port_num);
+	if (softdev.is_infiniband)
+		return infiniband_av(av, attr, call);
 	if (!attr->is_global)
 		return refuse(
 			EINVAL,
-			"%s: ah_attr.is_global is 0, but RoCE has no LIDs and needs a GID (for ibv_*_pingpong, add -g 0)",
+			"%s: ah_attr.is_global is 0, but RoCE has no LIDs and needs a GID (for ibv_*_pingpong, add -g 0; or use `tussah run --infiniband`)",
 			call);
-	if (attr->grh.sgid_index >= av_port(av)->gid_count)
+	if (attr->grh.sgid_index >= soft_port_table_length(av_port(av)))
 		return refuse(EINVAL, "%s: grh.sgid_index %u is not below gid_tbl_len (%u)", call,
-			      attr->grh.sgid_index, av_port(av)->gid_count);
+			      attr->grh.sgid_index, soft_port_table_length(av_port(av)));
+	if (!soft_port_has_gid(av_port(av), attr->grh.sgid_index))
+		return refuse(ENODATA, "%s: grh.sgid_index %u names an empty entry", call,
+			      attr->grh.sgid_index);
 	problem = link_resolve_av(av, attr->grh.dgid.raw, attr->grh.sgid_index);
 	if (problem)
 		return refuse(softdev.has_netdev ? EINVAL : ENETUNREACH, "%s: grh.dgid %s: %s",
@@ -57,6 +62,7 @@ struct ibv_ah *soft_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
 static int reply_attr_from_grh(const struct softdev_port *port, const struct ibv_grh *grh,
 			       struct ibv_ah_attr *attr)
 {
+	ENGINE_LOCKED;
 	struct roce_path path;
 	int index;
 
@@ -68,7 +74,7 @@ static int reply_attr_from_grh(const struct softdev_port *port, const struct ibv
 			EINVAL,
 			"ibv_init_ah_from_wc: port_num is not 1, or the datagram was multicast");
 	/* The destination may not be in our GID table, as with 127.0.0.2. */
-	index = soft_port_find_gid(port, path.destination);
+	index = softdev.is_infiniband ? 0 : soft_port_find_gid(port, path.destination);
 	attr->grh.sgid_index = index < 0 ? soft_port_pick_source(port, path.source) : (u32)index;
 	attr->grh.hop_limit = path.hop_limit;
 	attr->grh.traffic_class = path.traffic_class;

@@ -93,9 +93,10 @@ static struct ibv_context *new_context(struct ibv_device *device)
 	context->verbs.context.async_fd = context->events.fd;
 	for (u32 kind = 0; kind < OBJECT_KINDS; kind++)
 		list_init(&context->objects[kind]);
-	list_append(&contexts, &context->link);
 	softdev_add_hooks(&hooks);
+	/* What changed before the open is no event for this context. */
 	port_events_start();
+	list_append(&contexts, &context->link);
 	return &context->verbs.context;
 }
 

@@ -3,6 +3,7 @@
 #include "userspace/softdev/engine/progress.h"
 #include "userspace/softdev/link/faults.h"
 #include "userspace/softdev/verbs/fast_path.h"
+#include "userspace/softdev/verbs/infiniband.h"
 #include "userspace/softdev/verbs/send_watch.h"
 #include "userspace/softdev/verbs/xrc_relay.h"
 
@@ -38,15 +39,39 @@ static void give_to_core(struct soft_qp *qp, const struct incoming *in)
 		qp_receive(&qp->core, in, worker->now);
 }
 
-RARE static void give_to_member(struct soft_qp *qp, void *in)
+struct datagram_arrival {
+	struct incoming in;
+	u16 slid;
+	u8 sl;
+};
+
+RARE static void give_to_member(struct soft_qp *qp, void *context)
 {
-	give_to_core(qp, in);
+	const struct datagram_arrival *datagram = context;
+
+	qp->slid = datagram->slid;
+	qp->sl = datagram->sl;
+	give_to_core(qp, &datagram->in);
 	task_wake(&qp->task);
+}
+
+/*
+ * A local frame names its device by a loopback address. That says nothing to a process with
+ * interfaces, and on RoCE, device 0 has every such address that no other device has.
+ */
+static bool is_for_device(const struct soft_qp *qp, const struct link_arrival *arrival)
+{
+	if (arrival->device == qp->av.device)
+		return true;
+	return arrival->local && (softdev.has_netdev || (!softdev.is_infiniband && !qp->av.device &&
+							 arrival->device >= softdev.device_count));
 }
 
 /* Before RTR a QP has no peer to compare with, and the core drops the packet anyway. */
 static bool is_from_peer(const struct soft_qp *qp, const struct link_arrival *arrival)
 {
+	if (!is_for_device(qp, arrival))
+		return false;
 	if (qp->core.attributes.state < QP_RTR || qp->core.service == SERVICE_UD)
 		return true;
 	/* An XRC send QP may get responses from any process of the remote XRC domain. */
@@ -57,10 +82,14 @@ static bool is_from_peer(const struct soft_qp *qp, const struct link_arrival *ar
 	return !qp->av.local && !memcmp(arrival->path->source, qp->av.gid, GID_SIZE);
 }
 
-RARE static void refuse_packet(struct worker *worker, const struct soft_qp *qp)
+RARE static void refuse_packet(struct worker *worker, const struct soft_qp *qp,
+			       const struct link_arrival *arrival)
 {
 	count(worker, qp ? COUNT_WRONG_SOURCE : COUNT_UNKNOWN_QP, 1);
-	if (qp)
+	if (qp && !is_for_device(qp, arrival))
+		explain("QP %#x is on tussah%u, but a packet for it had the dgid or dlid of another port",
+			qp->core.number, qp->av.device);
+	else if (qp)
 		explain("QP %#x: a packet came from another peer than its dgid and dest_qp_num name",
 			qp->core.number);
 }
@@ -69,16 +98,25 @@ RARE static void deliver_datagram(struct worker *worker, const struct link_arriv
 				  struct incoming in)
 {
 	struct soft_qp *qp = key_map_get(&soft_qps, in.packet.dest_qpn);
+	u32 length = arrival->length + (arrival->has_icrc ? 0 : ROCE_ICRC_SIZE);
+	struct datagram_arrival datagram = { .in = in };
 	u8 grh[PACKET_GRH_SIZE];
 
-	roce_grh(arrival->path, arrival->length + (arrival->has_icrc ? 0 : ROCE_ICRC_SIZE), grh);
-	in.grh = grh;
+	datagram.in.grh = grh;
+	if (softdev.is_infiniband) {
+		datagram.slid = visible_lid(arrival->path->source);
+		datagram.sl = infiniband_sl(arrival->path);
+		if (!infiniband_grh(arrival->path, length, grh))
+			datagram.in.grh = NULL;
+	} else {
+		roce_grh(arrival->path, length, grh);
+	}
 	if (in.packet.dest_qpn == PACKET_MULTICAST_QPN)
-		multicast_deliver(arrival->path->destination, give_to_member, &in);
+		multicast_deliver(arrival, give_to_member, &datagram);
 	else if (qp && is_from_peer(qp, arrival))
-		give_to_member(qp, &in);
+		give_to_member(qp, &datagram);
 	else
-		refuse_packet(worker, qp);
+		refuse_packet(worker, qp, arrival);
 }
 
 static void respond(struct soft_qp *qp)
@@ -109,7 +147,7 @@ HOT bool delivery_run(struct worker *worker, bool polling)
 		if (!qp || qp->core.number != packet->dest_qpn)
 			qp = key_map_get(&soft_qps, packet->dest_qpn);
 		if (!qp || !is_from_peer(qp, &arrival)) {
-			refuse_packet(worker, qp);
+			refuse_packet(worker, qp, &arrival);
 			continue;
 		}
 		if (fast_path_receive_ack(qp, packet))

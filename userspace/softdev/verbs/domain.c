@@ -207,7 +207,7 @@ static int join_file(struct xrc_domain *domain, int fd, int flags)
 	return domain->file < 0 ? errno : 0;
 }
 
-static struct xrc_domain *get_domain(int fd, int flags)
+static struct xrc_domain *get_domain(u64 rdma_device, int fd, int flags)
 {
 	struct xrc_domain *domain;
 	struct stat file = { 0 };
@@ -215,6 +215,7 @@ static struct xrc_domain *get_domain(int fd, int flags)
 
 	if (fd != -1 && fstat(fd, &file))
 		return refuse_null(EBADF, "ibv_open_xrcd: fd %d is not open", fd);
+	file.st_dev ^= rdma_device << 56;
 	list_for_each(link, &xrc_domains) {
 		domain = container_of(link, struct xrc_domain, link);
 		if (fd == -1 || domain->device != file.st_dev || domain->inode != file.st_ino)
@@ -259,7 +260,7 @@ struct ibv_xrcd *soft_open_xrcd(struct ibv_context *context, struct ibv_xrcd_ini
 		return refuse_null(EOPNOTSUPP, "ibv_open_xrcd: comp_mask has unknown bits");
 	if (attr->comp_mask != (IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS))
 		return refuse_null(EINVAL, "ibv_open_xrcd: comp_mask must name fd and oflags");
-	domain = get_domain(attr->fd, attr->oflags);
+	domain = get_domain(device_of(context), attr->fd, attr->oflags);
 	if (!domain)
 		return NULL;
 	xrcd = OBJECT_NEW(context, OBJECT_XRCD, struct soft_xrcd, release_xrcd);

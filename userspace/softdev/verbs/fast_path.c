@@ -39,7 +39,7 @@ static bool send_one(struct soft_qp *qp, struct send_wqe *wqe)
 		return false;
 	payload = fast_path_payload(core, wqe, length, copy);
 	if (!payload ||
-	    !link_send_short(qp->task.worker, core->attributes.dest_qpn,
+	    !link_send_short(qp->task.worker, &qp->av, core->attributes.dest_qpn,
 			     (requester->next_psn & PACKET_24_BITS) | flags, payload, length,
 			     requester->next_psn - requester->unacked_psn >= STREAM_DEPTH))
 		return false;
@@ -63,8 +63,8 @@ bool fast_path_acknowledge(struct soft_qp *qp)
 	u32 psn = (qp->core.responder.expected_psn - 1) & PACKET_24_BITS;
 
 	if (!qp->core.tuning.burst || qp->overran || !fast_path_can_acknowledge(&qp->core) ||
-	    !link_send_short(qp->task.worker, qp->core.attributes.dest_qpn, psn | SHORT_IS_ACK,
-			     NULL, 0, false))
+	    !link_send_short(qp->task.worker, &qp->av, qp->core.attributes.dest_qpn,
+			     psn | SHORT_IS_ACK, NULL, 0, false))
 		return false;
 	fast_path_acknowledged(&qp->core);
 	return true;

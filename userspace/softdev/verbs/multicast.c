@@ -7,6 +7,7 @@
 
 struct mcast_group {
 	struct list link;
+	u32 device;
 	u8 gid[GID_SIZE];
 	struct key_map members;
 };
@@ -14,28 +15,33 @@ struct mcast_group {
 static struct list groups = LIST_EMPTY(groups);
 static u32 group_count;
 
-static struct mcast_group *find(const u8 gid[GID_SIZE])
+static struct mcast_group *find(u32 device, const u8 gid[GID_SIZE])
 {
 	list_for_each(link, &groups) {
 		struct mcast_group *group = container_of(link, struct mcast_group, link);
 
-		if (!memcmp(group->gid, gid, GID_SIZE))
+		if (group->device == device && !memcmp(group->gid, gid, GID_SIZE))
 			return group;
 	}
 	return NULL;
 }
 
-void multicast_deliver(const u8 gid[GID_SIZE], void (*deliver)(struct soft_qp *qp, void *context),
-		       void *context)
+/* Local devices are all on one network. A frame from an interface is for that device alone. */
+void multicast_deliver(const struct link_arrival *arrival,
+		       void (*deliver)(struct soft_qp *qp, void *context), void *context)
 {
-	const struct mcast_group *group = find(gid);
-	struct soft_qp *qp;
+	for (u32 device = 0; device < softdev.device_count; device++) {
+		const struct mcast_group *group = find(device, arrival->path->destination);
+		struct soft_qp *qp;
 
-	for (size_t at = 0; group && (qp = key_map_next(&group->members, &at));)
-		deliver(qp, context);
+		if (!group || (!arrival->local && device != arrival->device))
+			continue;
+		for (size_t at = 0; (qp = key_map_next(&group->members, &at));)
+			deliver(qp, context);
+	}
 }
 
-static struct mcast_group *join(const u8 gid[GID_SIZE])
+static struct mcast_group *join(u32 device, const u8 gid[GID_SIZE])
 {
 	struct mcast_group *group;
 	int error;
@@ -46,12 +52,14 @@ static struct mcast_group *join(const u8 gid[GID_SIZE])
 	group = calloc(1, sizeof(*group));
 	if (!group)
 		return NULL;
-	error = link_join(0, gid);
+	error = link_join(device, gid);
 	if (error) {
 		free(group);
 		return refuse_null(-error, "ibv_attach_mcast: cannot join %s on %s: %s",
-				   gid_format(gid).text, softdev.ports[0].netdev, strerror(-error));
+				   gid_format(gid).text, softdev.ports[device].netdev,
+				   strerror(-error));
 	}
+	group->device = device;
 	memcpy(group->gid, gid, GID_SIZE);
 	list_append(&groups, &group->link);
 	group_count++;
@@ -62,7 +70,7 @@ static void leave_if_empty(struct mcast_group *group)
 {
 	if (group->members.count)
 		return;
-	link_leave(0, group->gid);
+	link_leave(group->device, group->gid);
 	list_remove(&group->link);
 	key_map_clear(&group->members);
 	free(group);
@@ -73,14 +81,14 @@ int soft_attach_mcast(struct ibv_qp *public, const union ibv_gid *gid)
 {
 	ENGINE_LOCKED;
 	struct soft_qp *qp = qp_of(public);
-	struct mcast_group *group = find(gid->raw);
+	struct mcast_group *group = find(qp->av.device, gid->raw);
 
 	if (qp->core.service != SERVICE_UD || qp->inherited)
 		return refuse(EINVAL, "ibv_attach_mcast: qp_type is not UD");
 	if (!roce_is_multicast(gid->raw))
 		return refuse(EINVAL, "ibv_attach_mcast: gid %s is not multicast",
 			      gid_format(gid->raw).text);
-	if (!group && !(group = join(gid->raw)))
+	if (!group && !(group = join(qp->av.device, gid->raw)))
 		return errno;
 	if (key_map_get(&group->members, qp->core.number))
 		return 0;
@@ -109,7 +117,7 @@ int soft_detach_mcast(struct ibv_qp *qp, const union ibv_gid *gid)
 {
 	ENGINE_LOCKED;
 
-	if (!detach(find(gid->raw), qp_of(qp)))
+	if (!detach(find(qp_of(qp)->av.device, gid->raw), qp_of(qp)))
 		return refuse(EINVAL, "ibv_detach_mcast: the QP is not attached to gid %s",
 			      gid_format(gid->raw).text);
 	return 0;

@@ -173,7 +173,7 @@ struct receive_queue {
  */
 struct xrc_domain {
 	struct list link;
-	dev_t device;
+	u64 device; /* the file's st_dev, with the number of the RDMA device in its top byte */
 	ino_t inode;
 	int file;    /* keeps the inode from being reused; -1 if anonymous */
 	int name_fd; /* a bound name that tells other processes of the domain; -1 if anonymous */
@@ -240,6 +240,9 @@ struct soft_qp {
 	struct wr_builder *builder; /* for ibv_wr_*() */
 	u32 groups;
 	u32 fault_detail;
+	/* On InfiniBand, those of the peer, or of the datagram that is being delivered. */
+	u16 slid;
+	u8 sl;
 	u8 fault;	       /* the last drop reason, kept to explain an error CQE */
 	u8 injected_status;    /* of the request that a fault has made fail, or 0 */
 	bool owes_explanation; /* `fault` has not been printed yet */
@@ -396,8 +399,8 @@ struct recv_wqe *srq_take(struct soft_srq *srq);
 int av_from_attributes(struct soft_av *av, const struct ibv_ah_attr *attr, const char *call);
 
 /* multicast.c */
-void multicast_deliver(const u8 gid[GID_SIZE], void (*deliver)(struct soft_qp *qp, void *context),
-		       void *context);
+void multicast_deliver(const struct link_arrival *arrival,
+		       void (*deliver)(struct soft_qp *qp, void *context), void *context);
 void multicast_detach_all(struct soft_qp *qp);
 
 /* qp.c. Drops the QP's receive WQEs and, as adapters do, its CQEs that have not been polled. */

@@ -413,6 +413,7 @@ static struct qp_handle *open_remote_qp(struct ibv_context *context, u32 number,
 	if (!qp)
 		return NULL;
 	qp->core.number = number;
+	qp->av.device = device_of(context);
 	qp->task.worker = &workers[0];
 	qp->inherited = true;
 	qp->remote = remote_qp_open(number, qp->xrc_domain);

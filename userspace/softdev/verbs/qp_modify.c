@@ -154,6 +154,10 @@ int qp_set_attributes(struct soft_qp *qp, const struct ibv_qp_attr *attr, int ma
 	qp->av = av;
 	if (mask & IBV_QP_AV)
 		qp->address = attr->ah_attr;
+	if (mask & IBV_QP_AV && softdev.is_infiniband) {
+		qp->slid = attr->ah_attr.dlid;
+		qp->sl = attr->ah_attr.sl;
+	}
 	if (qp->core.service == SERVICE_UD) {
 		wanted.mtu = av_port(&av)->mtu;
 		mask |= QP_ATTR_PATH_MTU;

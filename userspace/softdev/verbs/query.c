@@ -1,29 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The ibv_query_*() calls for the device, its port, its GIDs and its P_Key. */
-#include "userspace/softdev/verbs/objects.h"
+#include "userspace/softdev/verbs/infiniband.h"
 #include "userspace/softdev/verbs/verbs.h"
 
-#include <endian.h>
-#include <limits.h>
-#include <unistd.h>
+#include <time.h>
 
+#define SYSFS_IB 0
 #define SYSFS_ROCE_V2 1
+#define SUBNET_TIMEOUT 18
 #define PHYSICAL_DISABLED 3
 #define PHYSICAL_LINK_UP 5
 #define WIDTH_4X 2
 #define SPEED_QDR 4
 #define ACK_DELAY 16
-
-/* Returns a locally administered EUI-64, which is constant for a host name and an address. */
-__be64 soft_guid(u32 device)
-{
-	char host[HOST_NAME_MAX + 1] = "";
-	u64 of_host, of_address = host_crc32(0, softdev.ports[device].gids[1].raw, GID_SIZE);
-
-	gethostname(host, sizeof(host) - 1);
-	of_host = host_crc32(0, (const u8 *)host, strlen(host));
-	return htobe64((u64)0x02 << 56 | (of_host & 0xffffff) << 32 | of_address);
-}
 
 int soft_query_device(struct ibv_context *context, struct ibv_device_attr *attr)
 {
@@ -103,17 +92,31 @@ static int check_port(u32 port, const char *call)
 	return port == SOFT_PORT ? 0 : refuse(EINVAL, "%s: port_num is %u, not 1", call, port);
 }
 
-int soft_query_port(struct ibv_context *context, uint8_t port, struct ibv_port_attr *attr,
-		    size_t size)
+static u32 table_length(struct ibv_context *context)
 {
-	ENGINE_LOCKED;
+	return softdev.is_infiniband ? 1 : soft_port_table_length(port_of(context));
+}
+
+/* There is no subnet manager, but an active port always names one. */
+static void make_infiniband(struct ibv_port_attr *attr, u32 device)
+{
+	attr->link_layer = IBV_LINK_LAYER_INFINIBAND;
+	attr->lid = infiniband_lid(device);
+	attr->sm_lid = infiniband_lid(0);
+	attr->subnet_timeout = SUBNET_TIMEOUT;
+	attr->port_cap_flags = IBV_PORT_CM_SUP;
+	attr->flags = 0;
+}
+
+static struct ibv_port_attr port_attributes(struct ibv_context *context)
+{
 	struct soft_counters counters = workers_sum_counters();
 	bool up = port_events_is_up(device_of(context));
 	struct ibv_port_attr ours = {
 		.state = up ? IBV_PORT_ACTIVE : IBV_PORT_DOWN,
 		.max_mtu = IBV_MTU_4096,
 		.active_mtu = mtu_to_verbs(port_of(context)->mtu),
-		.gid_tbl_len = (int)port_of(context)->gid_count,
+		.gid_tbl_len = (int)table_length(context),
 		.port_cap_flags = IBV_PORT_CM_SUP | IBV_PORT_IP_BASED_GIDS,
 		.max_msg_sz = WQE_MAX_LENGTH,
 		.bad_pkey_cntr = counters.of[COUNT_WRONG_PKEY],
@@ -127,8 +130,21 @@ int soft_query_port(struct ibv_context *context, uint8_t port, struct ibv_port_a
 		.flags = IBV_QPF_GRH_REQUIRED,
 	};
 
+	if (softdev.is_infiniband)
+		make_infiniband(&ours, device_of(context));
+	return ours;
+}
+
+int soft_query_port(struct ibv_context *context, uint8_t port, struct ibv_port_attr *attr,
+		    size_t size)
+{
+	ENGINE_LOCKED;
+	struct ibv_port_attr ours;
+
 	if (check_port(port, "ibv_query_port"))
 		return EINVAL;
+	port_events_catch_up();
+	ours = port_attributes(context);
 	return hand_over(attr, size, &ours, sizeof(ours));
 }
 
@@ -139,35 +155,49 @@ int soft_query_old_port(struct ibv_context *context, uint8_t port,
 			       offsetof(struct ibv_port_attr, port_cap_flags2));
 }
 
+static struct ibv_gid_entry gid_entry(struct ibv_context *context, u32 index)
+{
+	const struct softdev_gid *gid = &port_of(context)->gids[index];
+
+	return (struct ibv_gid_entry){
+		.gid = visible_gid(gid->raw),
+		.gid_index = index,
+		.port_num = SOFT_PORT,
+		.gid_type = softdev.is_infiniband ? IBV_GID_TYPE_IB : IBV_GID_TYPE_ROCE_V2,
+		.ndev_ifindex = softdev.is_infiniband ? 0 : gid->ifindex,
+	};
+}
+
 int soft_query_gid_ex(struct ibv_context *context, uint32_t port, uint32_t index,
 		      struct ibv_gid_entry *entry, uint32_t flags, size_t size)
 {
-	struct ibv_gid_entry ours = {
-		.gid_index = index,
-		.port_num = port,
-		.gid_type = IBV_GID_TYPE_ROCE_V2,
-	};
+	ENGINE_LOCKED;
+	struct ibv_gid_entry ours;
 
 	if (check_port(port, "ibv_query_gid"))
 		return EINVAL;
 	if (flags || size < sizeof(ours))
 		return refuse(EINVAL,
 			      "ibv_query_gid_ex: flags is not 0, or the entry is too small");
-	if (index >= port_of(context)->gid_count)
+	if (index >= table_length(context))
 		return refuse(EINVAL, "ibv_query_gid: index %u is not below gid_tbl_len (%u)",
-			      index, port_of(context)->gid_count);
-	memcpy(ours.gid.raw, port_of(context)->gids[index].raw, GID_SIZE);
-	ours.ndev_ifindex = port_of(context)->gids[index].ifindex;
+			      index, table_length(context));
+	port_events_catch_up();
+	/* Programs go through the whole table, so an empty entry is not explained. */
+	if (!soft_port_has_gid(port_of(context), index))
+		return errno = ENODATA;
+	ours = gid_entry(context, index);
 	return hand_over(entry, size, &ours, sizeof(ours));
 }
 
 int soft_query_gid(struct ibv_context *context, uint8_t port, int index, union ibv_gid *gid)
 {
 	struct ibv_gid_entry entry;
+	int error = soft_query_gid_ex(context, port, index, &entry, 0, sizeof(entry));
 
-	if (soft_query_gid_ex(context, port, index, &entry, 0, sizeof(entry)))
+	if (error && error != ENODATA)
 		return -1;
-	*gid = entry.gid;
+	*gid = error ? (union ibv_gid){ 0 } : entry.gid;
 	return 0;
 }
 
@@ -177,22 +207,31 @@ int soft_query_gid_type(struct ibv_context *context, uint8_t port, unsigned int 
 
 	if (soft_query_gid(context, port, (int)index, &gid))
 		return -1;
-	*type = SYSFS_ROCE_V2;
+	*type = softdev.is_infiniband ? SYSFS_IB : SYSFS_ROCE_V2;
 	return 0;
 }
 
 ssize_t soft_query_gid_table(struct ibv_context *context, struct ibv_gid_entry *entries,
 			     size_t room, uint32_t flags, size_t size)
 {
-	if (room < port_of(context)->gid_count)
+	ENGINE_LOCKED;
+	struct ibv_gid_entry found[SOFT_PORT_MAX_GIDS];
+	u32 used = 0;
+
+	if (flags || size < sizeof(*found))
+		return -refuse(EINVAL,
+			       "ibv_query_gid_table: flags is not 0, or the entry is too small");
+	port_events_catch_up();
+	for (u32 i = 0; i < table_length(context); i++)
+		if (soft_port_has_gid(port_of(context), i))
+			found[used++] = gid_entry(context, i);
+	if (room < used)
 		return -refuse(EINVAL,
 			       "ibv_query_gid_table: max_entries %zu is less than the %u GIDs",
-			       room, port_of(context)->gid_count);
-	for (u32 i = 0; i < port_of(context)->gid_count; i++)
-		if (soft_query_gid_ex(context, SOFT_PORT, i, (void *)((u8 *)entries + i * size),
-				      flags, size))
-			return -EINVAL;
-	return port_of(context)->gid_count;
+			       room, used);
+	for (u32 i = 0; i < used; i++)
+		hand_over((u8 *)entries + i * size, size, &found[i], sizeof(*found));
+	return used;
 }
 
 /* libibverbs reads P_Keys from sysfs, so a missing port or index gives ENOENT. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Writes this process's report for `tussah status`. */
-#include "userspace/softdev/verbs/objects.h"
+#include "userspace/softdev/verbs/infiniband.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -16,7 +16,8 @@ void status_write_report(int fd)
 
 	if (!report)
 		return;
-	memcpy(report->netdev, softdev.ports[0].netdev, sizeof(report->netdev));
+	for (u32 i = 0; i < softdev.device_count && softdev.has_netdev; i++)
+		stpcpy(stpcpy(strchr(report->netdev, '\0'), i ? "," : ""), softdev.ports[i].netdev);
 	if (status_list_listeners)
 		status_list_listeners(report->listening);
 	report->counters = workers_sum_counters();
@@ -25,11 +26,12 @@ void status_write_report(int fd)
 
 		row->number = qp->core.number;
 		row->peer_number = qp->core.attributes.dest_qpn;
+		row->device = qp->av.device;
 		row->service = qp->core.service;
 		row->state = qp->core.attributes.state;
 		row->connected = !gid_is_wildcard(qp->av.gid);
 		row->local = qp->av.local;
-		memcpy(row->peer, qp->av.gid, GID_SIZE);
+		memcpy(row->peer, visible_gid(qp->av.gid).raw, GID_SIZE);
 	}
 	size = sizeof(*report) + report->qp_count * sizeof(*report->qps);
 	if (pwrite(fd, report, size, 0) < 0)

@@ -182,8 +182,10 @@ static void describe_completion(struct cq_entry *entry, struct soft_qp *qp, cons
 				  done->cause->packet.source_qpn :
 				  core->attributes.dest_qpn,
 		.wc_flags = done->flags & ~WC_SOLICITED,
+		.slid = qp->slid,
+		.sl = qp->sl,
 	};
-	if (done->cause && done->flags & WC_GRH)
+	if (done->cause && done->flags & WC_GRH && !softdev.is_infiniband)
 		entry->wc.sl = done->cause->grh[0] ? SL_FOR_IPV6 : SL_FOR_IPV4;
 	entry->sender = done->send ? qp : NULL;
 	entry->sends_done = core->sq.retired;

@@ -27,6 +27,7 @@ static inline uint32_t soft_device_index(const struct ibv_device *device)
 
 /* Reads the settings on the first call. Returns how many devices can be offered. */
 uint32_t soft_configure(void);
+__be64 soft_guid(uint32_t device);
 
 /* context.c */
 struct ibv_context *soft_open_device(struct ibv_device *device);
@@ -34,7 +35,6 @@ int soft_close_device(struct ibv_context *context);
 int soft_get_async_event(struct ibv_context *context, struct ibv_async_event *event);
 
 /* query.c */
-__be64 soft_guid(uint32_t device);
 int soft_query_device(struct ibv_context *context, struct ibv_device_attr *attr);
 int soft_query_device_ex(struct ibv_context *context, const struct ibv_query_device_ex_input *input,
 			 struct ibv_device_attr_ex *attr, size_t size);
@@ -56,6 +56,8 @@ int soft_query_rt_values(struct ibv_context *context, struct ibv_values_ex *valu
 void port_events_start(void);
 /* Raises an event for each port whose state has changed. */
 void port_events_update(void);
+/* Brings the ports up to date with their interfaces, and raises the events. */
+void port_events_catch_up(void);
 bool port_events_is_up(uint32_t device);
 
 /* domain.c */

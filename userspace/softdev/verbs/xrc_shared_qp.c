@@ -42,22 +42,22 @@ struct remote_qp {
 
 static struct list qp_users = LIST_EMPTY(qp_users), remote_qps = LIST_EMPTY(remote_qps);
 
-static void put_source(struct qp_call *call)
+static void put_source(struct qp_call *call, const struct soft_qp *qp)
 {
 	u32 index = call->attr.ah_attr.grh.sgid_index;
 
-	if (index < softdev.ports[0].gid_count)
-		memcpy(call->source, softdev.ports[0].gids[index].raw, GID_SIZE);
+	if (soft_port_has_gid(av_port(&qp->av), index))
+		memcpy(call->source, av_port(&qp->av)->gids[index].raw, GID_SIZE);
 }
 
 /* Translates the source GID to our index. One that we lack becomes an index that is refused. */
-static void take_source(struct qp_call *call)
+static void take_source(struct qp_call *call, const struct soft_qp *qp)
 {
 	u8 *index = &call->attr.ah_attr.grh.sgid_index;
 
-	if (*index >= softdev.ports[0].gid_count ||
-	    memcmp(softdev.ports[0].gids[*index].raw, call->source, GID_SIZE) != 0)
-		*index = (u8)soft_port_find_gid(&softdev.ports[0], call->source);
+	if (!soft_port_has_gid(av_port(&qp->av), *index) ||
+	    memcmp(av_port(&qp->av)->gids[*index].raw, call->source, GID_SIZE) != 0)
+		*index = (u8)soft_port_find_gid(av_port(&qp->av), call->source);
 }
 
 static void drop_user(struct qp_user *user)
@@ -118,11 +118,11 @@ static void serve_user(struct fd_watch *watch)
 	if (!user->handle) {
 		call.error = admit_user(user, &call, &passed);
 	} else if (call.kind == CALL_MODIFY) {
-		take_source(&call);
+		take_source(&call, user->handle->qp);
 		call.error = qp_set_attributes(user->handle->qp, &call.attr, call.mask);
 	} else {
 		qp_get_attributes(user->handle->qp, &call.attr);
-		put_source(&call);
+		put_source(&call, user->handle->qp);
 	}
 	if (passed >= 0)
 		close(passed);
@@ -286,8 +286,11 @@ int remote_qp_modify(struct remote_qp *remote, const struct ibv_qp_attr *attr, i
 {
 	struct qp_call call = { .kind = CALL_MODIFY, .mask = mask, .attr = *attr };
 
-	if (mask & IBV_QP_AV)
-		put_source(&call);
+	if (mask & IBV_QP_AV) {
+		ENGINE_LOCKED;
+
+		put_source(&call, remote->qp);
+	}
 	return call_and_check(remote, &call, "ibv_modify_qp");
 }
 
@@ -297,7 +300,9 @@ int remote_qp_query(struct remote_qp *remote, struct ibv_qp_attr *attr)
 
 	if (call_and_check(remote, &call, "ibv_query_qp"))
 		return errno;
-	take_source(&call);
+	engine_lock();
+	take_source(&call, remote->qp);
+	engine_unlock();
 	*attr = call.attr;
 	return 0;
 }

@@ -23,7 +23,8 @@ enum broker_request {
 
 	/* These get no reply. */
 	BROKER_RELEASE,
-	BROKER_FRAME, /* carries a CM message for a process on this host */
+	BROKER_RETURN_SOCKETS, /* the client no longer has this address */
+	BROKER_FRAME,	       /* carries a CM message for a process on this host */
 	/* Stores the CM message to send for connection `id` if the client dies. */
 	BROKER_SET_TEARDOWN,
 	BROKER_CLEAR_TEARDOWN,

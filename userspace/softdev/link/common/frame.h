@@ -17,6 +17,8 @@
 struct soft_av {
 	u8 gid[GID_SIZE];
 	u8 device, source_index;
+	u8 peer_device; /* gid_to_local_device() of `gid` */
+	u8 port_offset; /* is added to the UDP source port; see verbs/infiniband.h */
 	u8 traffic_class;
 	u8 hop_limit;
 	bool local;
@@ -47,7 +49,7 @@ enum frame_form {
 struct link_envelope {
 	struct roce_path path;
 	u32 endpoint; /* the process and the worker of the destination QP */
-	u8 device, source_index;
+	u8 device, source_index, peer_device;
 	u8 form;
 	bool local, has_icrc;
 	bool has_path;	 /* the receiver of a local frame needs `path` */
@@ -66,6 +68,7 @@ struct link_arrival {
 	u32 slot;	/* the sender's slot, for a local frame */
 	u32 capture_id; /* the sender's capture_id, for a local frame */
 	u16 ip_id;	/* a guess at the IPv4 ID, which link_check_frame() corrects */
+	u8 device; /* the device whose socket received it, or the peer_device of a local frame */
 	u8 form;
 	bool local, has_icrc;
 	bool unconfirmed; /* link_check_frame() wants to see it a second time; see ip_id.h */

@@ -42,8 +42,10 @@ enum record_flag {
 	RECORD_STREAM = 1 << 4, /* more records follow, so throughput matters more than latency */
 };
 
-/* The bits from here up hold an enum frame_form. */
-#define RECORD_FORM_SHIFT 8
+/* Four bits hold the device that the frame is for, and those above them an enum frame_form. */
+#define RECORD_DEVICE_SHIFT 8
+#define RECORD_DEVICE_MASK 15
+#define RECORD_FORM_SHIFT 12
 
 struct record_shape {
 	u16 length; /* of the body */

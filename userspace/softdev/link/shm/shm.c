@@ -97,6 +97,7 @@ static bool give_record(struct shm_link *shm, struct peer *peer, struct link_arr
 		.length = shape->length,
 		.slot = SLOT_OF_ENDPOINT(peer->endpoint),
 		.capture_id = peer->capture_id,
+		.device = shape->flags >> RECORD_DEVICE_SHIFT & RECORD_DEVICE_MASK,
 		.form = shape->flags >> RECORD_FORM_SHIFT,
 		.local = true,
 		.has_icrc = shape->flags & RECORD_HAS_ICRC,
@@ -302,6 +303,7 @@ void shm_commit(struct worker *worker, const struct link_envelope *envelope, u32
 	struct record_shape shape = {
 		.length = path_size(envelope) + length,
 		.flags = envelope->form << RECORD_FORM_SHIFT |
+			 envelope->peer_device << RECORD_DEVICE_SHIFT |
 			 (path_size(envelope) ? RECORD_HAS_PATH : 0) |
 			 (envelope->has_icrc ? RECORD_HAS_ICRC : 0) |
 			 (envelope->is_ack || envelope->is_stream ? RECORD_HALF_LINE : 0) |

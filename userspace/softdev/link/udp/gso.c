@@ -60,19 +60,26 @@ int gso_open(struct worker *worker)
 	return 0;
 }
 
-void gso_reset(struct worker *worker)
+static void close_tx_sockets(struct gso_sender *tx)
 {
-	struct gso_sender *tx = worker->gso;
 	const struct tx_socket *tx_socket;
 
 	for (size_t at = 0; (tx_socket = key_map_next(&tx->tx_sockets, &at));)
 		close(tx_socket->fd);
 	key_map_free_values(&tx->tx_sockets);
+	tx->tx_socket_key = 0;
+}
+
+void gso_reset(struct worker *worker)
+{
+	struct gso_sender *tx = worker->gso;
+
+	close_tx_sockets(tx);
 	tx->has_delayed_ack = false;
 	if (tx->delayed)
 		munmap(tx->delayed, sizeof(*tx->delayed));
 	tx->delayed = NULL;
-	tx->batch_count = tx->used = tx->tx_socket_key = 0;
+	tx->batch_count = tx->used = 0;
 }
 
 void gso_close(struct worker *worker)
@@ -307,6 +314,13 @@ bool gso_delay_ack(struct worker *worker, const struct link_envelope *envelope,
 	atomic_store_explicit(&shared->length, packet_encode(ack, shared->header),
 			      memory_order_release);
 	return true;
+}
+
+void gso_forget_sockets(struct worker *worker)
+{
+	gso_queue_delayed_ack(worker);
+	send_batches(worker->gso);
+	close_tx_sockets(worker->gso);
 }
 
 void gso_flush(struct worker *worker)

@@ -13,6 +13,8 @@
 int gso_open(struct worker *worker);
 /* Drops all that is queued, and closes the sending sockets. They are opened again when needed. */
 void gso_reset(struct worker *worker);
+/* Sends what is queued, and then closes those sockets. */
+void gso_forget_sockets(struct worker *worker);
 void gso_close(struct worker *worker);
 
 /* These are operations of struct link_ops. The ICRC depends on the frame's index in its batch. */

@@ -44,6 +44,7 @@ struct udp_receiver {
 	u32 left, frame_size;
 	const u8 *next_frame;
 	u16 ip_id;
+	u8 device;
 	struct roce_path path;
 	struct mmsghdr headers[RECEIVE_SLOTS];
 	struct datagram datagrams[RECEIVE_SLOTS];
@@ -68,6 +69,7 @@ static void read_a_socket(struct udp_receiver *rx, bool polling)
 
 		received = recvmmsg(socket->watch.fd, rx->headers, wanted, MSG_DONTWAIT, NULL);
 		memcpy(rx->path.destination, socket->gid, GID_SIZE);
+		rx->device = socket->device;
 		if (received > 0 || was_last)
 			list_append(&rx->readable, link);
 		if (was_last)
@@ -112,6 +114,7 @@ static bool receive_frame(struct worker *worker, bool polling, struct link_arriv
 		.frame = rx->next_frame,
 		.length = min_u32(rx->left, rx->frame_size),
 		.ip_id = rx->ip_id++,
+		.device = rx->device,
 		.has_icrc = true,
 	};
 	rx->next_frame += arrival->length;
@@ -198,7 +201,7 @@ static int get_socket(struct worker *worker, u32 device, u32 index, u32 tries)
 		return error;
 	/* A new broker may have been started during the call, and have given us a socket too. */
 	close_socket(&worker->udp->sockets[device][index]);
-	watch->fd = fd;
+	init_socket(&worker->udp->sockets[device][index], fd, device, gid->raw);
 	return start_using(worker, watch);
 }
 
@@ -250,6 +253,51 @@ static void move_to_new_broker(void)
 	/* Packets that were sent during the wait may have cached a socket that was closed. */
 	for_each_worker(worker, open_workers)
 		restart_sender(worker);
+}
+
+static bool has_changed(const struct softdev_port *before, const struct softdev_port *now,
+			u32 index)
+{
+	const struct softdev_gid *old = &before->gids[index], *new = &now->gids[index];
+
+	if (!soft_port_has_gid(before, index) || !soft_port_has_gid(now, index))
+		return soft_port_has_gid(before, index) != soft_port_has_gid(now, index);
+	return old->ifindex != new->ifindex || memcmp(old->raw, new->raw, GID_SIZE) != 0;
+}
+
+static void give_back_sockets(u32 device, u32 index, const struct softdev_gid *gid)
+{
+	struct broker_message message = { .request = BROKER_RETURN_SOCKETS };
+
+	for_each_worker(worker, qp_workers())
+		close_socket(&worker->udp->sockets[device][index]);
+	memcpy(message.address.gid, gid->raw, GID_SIZE);
+	message.address.ifindex = gid->ifindex;
+	broker_post(&message);
+}
+
+/* An address whose port is taken is logged, and stays without a socket. */
+void udp_follow_addresses(u32 device, const struct softdev_port *before)
+{
+	const struct softdev_port *now = &softdev.ports[device];
+
+	for_each_worker(worker, all_workers())
+		gso_forget_sockets(worker);
+	for (u32 i = 0; i < before->gid_count; i++)
+		if (soft_port_has_gid(before, i) && has_changed(before, now, i))
+			give_back_sockets(device, i, &before->gids[i]);
+	for (u32 i = 0; i < now->gid_count; i++) {
+		int error = 0;
+
+		if (!has_changed(before, now, i) ||
+		    soft_port_find_gid(now, now->gids[i].raw) != (int)i)
+			continue;
+		for_each_worker(worker, qp_workers())
+			error = error ?: get_socket(worker, device, i, FIRST_TRIES);
+	}
+	/* Packets that were sent during the wait may have cached a socket that was missing. */
+	for_each_worker(worker, all_workers())
+		gso_forget_sockets(worker);
 }
 
 static int open_udp(struct worker *worker)

@@ -18,6 +18,9 @@ int udp_socket(const struct worker *worker, u32 device, u32 gid_index);
 /* Returns how many bytes a peer's socket can hold, assuming that it is as large as ours. */
 u32 udp_capacity(void);
 
+/* See link_follow_addresses(). */
+void udp_follow_addresses(u32 device, const struct softdev_port *before);
+
 /* Worker 0 joins an IP multicast group. This needs the engine's lock, and returns 0 or -errno. */
 int udp_join(u32 device, const u8 group[GID_SIZE]);
 void udp_leave(u32 device, const u8 group[GID_SIZE]);
