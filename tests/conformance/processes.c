@@ -3,7 +3,9 @@
 #include "tests/conformance/cm_fixture.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -161,6 +163,40 @@ TEST(a_parent_keeps_its_connection_and_a_child_starts_afresh)
 	child_kill(target);
 }
 
+static void do_nothing(int socket)
+{
+	(void)socket;
+}
+
+static _Atomic bool forking;
+
+static void *keep_unmapping(void *unused)
+{
+	while (forking)
+		munmap(mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1);
+	return unused;
+}
+
+/* The child unmaps its copies of the rings, and must not wait for a lock of its parent's thread. */
+static void a_child_starts_while_another_thread_unmaps(void **state)
+{
+	pthread_t thread;
+
+	(void)state;
+	connect_both(IBV_QPT_RC);
+	round_trip(card_of(&b, b.qp), 1);
+	forking = true;
+	OK(pthread_create(&thread, NULL, keep_unmapping, NULL));
+	for (int i = 0; i < 200 && forking; i++) {
+		struct child child = child_start(do_nothing);
+
+		forking = is_readable(child.socket, TIMEOUT_MS);
+		child_kill(child);
+	}
+	assert_true(atomic_exchange(&forking, false));
+	OK(pthread_join(thread, NULL));
+}
+
 static void cm_client(int socket)
 {
 	struct rdma_event_channel *channel = REQUIRE(rdma_create_event_channel());
@@ -247,11 +283,6 @@ TEST(a_peer_that_dies_with_the_broker_is_disconnected)
 
 static int channel_fd;
 
-static void do_nothing(int socket)
-{
-	(void)socket;
-}
-
 static void reuse_channel_number(int socket)
 {
 	int file = memfd_create("log", 0);
@@ -292,6 +323,7 @@ int main(void)
 		cmocka_unit_test(a_file_that_takes_a_channels_number_is_left_alone),
 		cmocka_unit_test_teardown(one_sided_operations_complete_while_the_target_sleeps,
 					  close_both),
+		cmocka_unit_test_teardown(a_child_starts_while_another_thread_unmaps, close_both),
 		cmocka_unit_test_teardown(the_last_byte_of_a_write_lands_last, close_both),
 		cmocka_unit_test_teardown(
 			a_receiver_that_is_killed_or_calls_exec_has_acknowledged_its_last_message,
