@@ -9,7 +9,7 @@ list(TRANSFORM transport_sources PREPEND ${PROJECT_SOURCE_DIR}/core/)
 
 # The layers, lowest first. tests/lint/layers.t checks that each calls only those before it.
 add_library(tussah_device OBJECT
-  base/checkers.c base/log.c base/mapping_probe.c base/mappings.c
+  base/checkers.c base/log.c base/mapping_probe.c base/mappings.c base/port_counters.c
   base/schedule.c base/softdev.c base/watch.c base/worker.c
   link/common/broker_client.c link/common/capture.c link/common/liveness.c
   link/common/slot.c
@@ -46,7 +46,7 @@ target_link_libraries(tussah_device PUBLIC tussah_cm tussah_datagram Threads::Th
 # The library is not linked to libibverbs, because it wraps whichever one the program loads.
 add_library(tussah-verbs SHARED
   preload/files.c preload/mappings.c preload/next.c preload/process.c preload/sysfs.c
-  preload/verbs.c base/libc.c)
+  preload/sysfs_counters.c preload/sysfs_tree.c preload/verbs.c base/libc.c)
 target_link_libraries(tussah-verbs PRIVATE tussah_device tussah_crc)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/preload/exports.map)
 target_link_options(tussah-verbs PRIVATE

@@ -7,7 +7,6 @@
 
 #define SOFT_PREFIX "tussah"
 #define SOFT_DEVICE SOFT_PREFIX "0"
-#define SOFT_UVERBS "uverbs_tussah0"
 
 #define ENV_NETDEV "TUSSAH_NETDEV"
 #define ENV_PEER "TUSSAH_PEER"

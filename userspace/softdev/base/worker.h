@@ -24,6 +24,15 @@
 /* Processors fetch cache lines in pairs. */
 #define OWN_CACHE_LINES _Alignas(128)
 
+/* See port_counters.h. */
+enum port_counter {
+	PORT_PACKETS_SENT,
+	PORT_BYTES_SENT,
+	PORT_PACKETS_RECEIVED,
+	PORT_BYTES_RECEIVED,
+	PORT_COUNTERS
+};
+
 /* The tasks of a worker; see schedule.h. */
 struct schedule {
 	struct list ready, blocked;
@@ -52,6 +61,7 @@ struct worker {
 	struct gso_sender *gso;
 	struct fault_state *faults;
 	struct ip_id_history *ip_ids;
+	u64 port_counts[SOFT_MAX_DEVICES][PORT_COUNTERS]; /* those that are not yet saved */
 	struct soft_counters own_counters; /* `counters`, unless `tussah run --stats` has them */
 };
 

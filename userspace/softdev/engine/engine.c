@@ -3,6 +3,7 @@
 
 #include "userspace/softdev/base/checkers.h"
 #include "userspace/softdev/base/log.h"
+#include "userspace/softdev/base/port_counters.h"
 #include "userspace/softdev/base/schedule.h"
 #include "userspace/softdev/engine/lock.h"
 #include "userspace/softdev/engine/progress.h"
@@ -199,6 +200,8 @@ static void remove_device(void)
 			hooks->at_last_close();
 	if (softdev.started)
 		send_all();
+	for_each_worker(worker, qp_workers())
+		port_counters_save(worker);
 	broker_leave();
 	stop();
 }
@@ -259,7 +262,7 @@ static bool try_to_lock(u32 index)
  */
 __attribute__((destructor)) void engine_before_exit(void)
 {
-	if (!softdev.has_netdev || engine_in_vfork_child())
+	if (engine_in_vfork_child())
 		return;
 	for_each_worker(worker, qp_workers()) {
 		u32 leader = worker->leader;
@@ -269,6 +272,7 @@ __attribute__((destructor)) void engine_before_exit(void)
 		if (softdev.started && worker->leader == leader) {
 			link_release_ack(worker);
 			link_flush(worker);
+			port_counters_save(worker);
 		}
 		lock_release(leader);
 	}

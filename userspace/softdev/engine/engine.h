@@ -74,7 +74,7 @@ void engine_release(void);
 void engine_expect_cancellation(void);
 /* Whether this process is the child of a vfork(), and so shares its parent's memory. */
 bool engine_in_vfork_child(void);
-/* Sends the delayed ACKs and all queued packets. */
+/* Sends the delayed ACKs and all queued packets, and saves the port counters. */
 void engine_before_exit(void);
 
 /* The caller of the functions in this group holds the engine's lock. */

@@ -124,6 +124,7 @@ static int open_links(struct worker *worker)
 static void close_links(struct worker *worker)
 {
 	link_close(worker);
+	memset(worker->port_counts, 0, sizeof(worker->port_counts));
 	worker->own_counters = (struct soft_counters){ 0 };
 	worker->counters = &worker->own_counters;
 }

@@ -3,6 +3,7 @@
 #include "userspace/softdev/cm/ucma.h"
 #include "userspace/softdev/preload/next.h"
 #include "userspace/softdev/preload/sysfs.h"
+#include "userspace/softdev/preload/sysfs_counters.h"
 
 #include <alloca.h>
 #include <dirent.h>
@@ -35,7 +36,12 @@
 	ON_PATH(int, name, (int version, int at, const char *path, void *out, int flags), \
 		(version, at, path, out, flags))
 #define ACCESS(name) ON_PATH(int, name, (const char *path, int mode), (path, mode))
-#define FOPEN(name) ON_PATH(FILE *, name, (const char *path, const char *mode), (path, mode))
+#define FOPEN(name)                                                                            \
+	EXPORT(FILE *, name, (const char *path, const char *mode))                             \
+	{                                                                                      \
+		REDIRECT(path);                                                                \
+		return sysfs_counters_refresh(AT_FDCWD, path) ? LIBC(name)(path, mode) : NULL; \
+	}
 #define SCANDIR(name)                                                                 \
 	ON_PATH(int, name, (const char *path, void *list, void *filter, void *order), \
 		(path, list, filter, order))
@@ -76,14 +82,14 @@ ON_PATH(char *, __realpath_chk, (const char *path, char *out, size_t room), (pat
 }
 
 /* `prologue` fetches the mode argument, which is present only if the file may be created. */
-#define OPEN(name, parameters, prologue, arguments)                  \
-	EXPORT(int, name, parameters)                                \
-	{                                                            \
-		prologue;                                            \
-		if (sysfs_is_ours(path) && !strcmp(path, UCMA_PATH)) \
-			return ucma_open();                          \
-		REDIRECT(path);                                      \
-		return LIBC(name) arguments;                         \
+#define OPEN(name, at, parameters, prologue, arguments)                              \
+	EXPORT(int, name, parameters)                                                \
+	{                                                                            \
+		prologue;                                                            \
+		if (sysfs_is_ours(path) && !strcmp(path, UCMA_PATH))                 \
+			return ucma_open();                                          \
+		REDIRECT(path);                                                      \
+		return sysfs_counters_refresh(at, path) ? LIBC(name) arguments : -1; \
 	}
 
 #define GET_MODE                                                 \
@@ -95,14 +101,14 @@ ON_PATH(char *, __realpath_chk, (const char *path, char *out, size_t room), (pat
 	va_end(rest)
 
 /* clang-format off */
-OPEN(open, (const char *path, int flags, ...), GET_MODE, (path, flags, mode))
-OPEN(open64, (const char *path, int flags, ...), GET_MODE, (path, flags, mode))
-OPEN(openat, (int at, const char *path, int flags, ...), GET_MODE, (at, path, flags, mode))
-OPEN(openat64, (int at, const char *path, int flags, ...), GET_MODE, (at, path, flags, mode))
-OPEN(__open_2, (const char *path, int flags), , (path, flags))
-OPEN(__open64_2, (const char *path, int flags), , (path, flags))
-OPEN(__openat_2, (int at, const char *path, int flags), , (at, path, flags))
-OPEN(__openat64_2, (int at, const char *path, int flags), , (at, path, flags))
+OPEN(open, AT_FDCWD, (const char *path, int flags, ...), GET_MODE, (path, flags, mode))
+OPEN(open64, AT_FDCWD, (const char *path, int flags, ...), GET_MODE, (path, flags, mode))
+OPEN(openat, at, (int at, const char *path, int flags, ...), GET_MODE, (at, path, flags, mode))
+OPEN(openat64, at, (int at, const char *path, int flags, ...), GET_MODE, (at, path, flags, mode))
+OPEN(__open_2, AT_FDCWD, (const char *path, int flags), , (path, flags))
+OPEN(__open64_2, AT_FDCWD, (const char *path, int flags), , (path, flags))
+OPEN(__openat_2, at, (int at, const char *path, int flags), , (at, path, flags))
+OPEN(__openat64_2, at, (int at, const char *path, int flags), , (at, path, flags))
 /* clang-format on */
 
 static void close_directory(void *directory)
@@ -114,7 +120,7 @@ static void close_directory(void *directory)
 #define GLOB(name, type, suffix)                                                                   \
 	EXPORT(int, name, (const char *pattern, int flags, void *on_error, __typeof__(type) *out)) \
 	{                                                                                          \
-		if (!(flags & GLOB_ALTDIRFUNC) && strstr(pattern, "/sys/class/infiniband/")) {     \
+		if (!(flags & GLOB_ALTDIRFUNC) && strstr(pattern, "/sys/class/infiniband")) {      \
 			flags |= GLOB_ALTDIRFUNC;                                                  \
 			out->gl_opendir = (void *)our_opendir;                                     \
 			out->gl_readdir = (void *)readdir##suffix;                                 \

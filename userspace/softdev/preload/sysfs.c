@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/softdev/preload/sysfs.h"
 
-#include "userspace/lib/softdev/settings.h"
+#include "userspace/lib/softdev/devices.h"
 #include "userspace/softdev/base/log.h"
 #include "userspace/softdev/base/softdev.h"
 #include "userspace/softdev/cm/ucma.h"
 #include "userspace/softdev/link/common/broker_client.h"
+#include "userspace/softdev/preload/sysfs_tree.h"
 #include "userspace/softdev/verbs/verbs.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,35 +16,17 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define CLASS "/sys/class/infiniband"
-#define PORT SOFT_DEVICE "/ports/1/"
-#define UVERBS_PATH "/dev/infiniband/" SOFT_UVERBS
+#define CLASS SYSFS_CLASSES DEVICE_CLASS
 /* Our connection to the broker avoids the low descriptors, which shell scripts use. */
 #define MIN_BROKER_FD 200
+
+THREAD_LOCAL bool sysfs_hides_uverbs;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char directory[PATH_MAX];
 static int broker_fd = -1;
 static ino_t broker_fd_inode;
 static int fill_error; /* the first errno value from writing the files */
-static bool shown_up;  /* the port state that the files show */
-
-static const struct {
-	const char *name, *text;
-} constants[] = {
-	{ SOFT_DEVICE "/node_type", "1: CA" },
-	{ SOFT_DEVICE "/node_desc", SOFT_DEVICE },
-	{ SOFT_DEVICE "/fw_ver", TUSSAH_VERSION },
-	{ SOFT_DEVICE "/device/numa_node", "-1" },
-	{ PORT "link_layer", "Ethernet" },
-	{ PORT "rate", "40 Gb/sec (4X QDR)" },
-	{ PORT "cap_mask", "0x04010000" },
-	{ PORT "lid", "0x0" },
-	{ PORT "lid_mask_count", "0" },
-	{ PORT "sm_lid", "0x0" },
-	{ PORT "sm_sl", "0" },
-	{ PORT "pkeys/0", "0xffff" },
-};
 
 static const char *after(const char *path, const char *prefix)
 {
@@ -55,141 +37,47 @@ static const char *after(const char *path, const char *prefix)
 	return path + length + strspn(path + length, "/");
 }
 
+/* Whether the path starts with the name of one of our devices, after that prefix. */
+static bool names_device(const char *path, const char *prefix)
+{
+	size_t length = strlen(prefix);
+	int device = strncmp(path, prefix, length) != 0 ? -1 : soft_device_number(path + length);
+
+	return device >= 0 && after(path + length + strlen(SOFT_DEVICE), "") &&
+	       (u32)device < soft_configure();
+}
+
+/* The kernel's own file is used where there is one. */
+static bool is_missing_abi_version(const char *rest)
+{
+	int error = errno;
+	bool is_missing = !strcmp(rest, "abi_version") &&
+			  syscall(SYS_faccessat, AT_FDCWD, SYSFS_CLASSES VERBS_CLASS, F_OK);
+
+	errno = error;
+	return is_missing;
+}
+
 bool sysfs_is_ours(const char *path)
 {
-	const char *rest = path ? after(path, CLASS) : NULL;
+	const char *rest;
 
+	if (!path)
+		return false;
+	rest = after(path, CLASS);
 	if (rest)
-		return !*rest || after(rest, SOFT_DEVICE);
-	return path && (!strcmp(path, UVERBS_PATH) || !strcmp(path, UCMA_PATH));
+		return !*rest || names_device(rest, "");
+	rest = after(path, SYSFS_CLASSES VERBS_CLASS);
+	if (rest)
+		return !sysfs_hides_uverbs && (!*rest || names_device(rest, UVERBS_PREFIX) ||
+					       is_missing_abi_version(rest));
+	return !strcmp(path, UCMA_PATH) || names_device(path, "/dev/infiniband/" UVERBS_PREFIX);
 }
 
 static void check_step(bool succeeded)
 {
 	if (!succeeded && !fill_error)
 		fill_error = errno ?: EIO;
-}
-
-static void make_parents(int root, const char *name)
-{
-	for (const char *slash = name; (slash = strchr(slash + 1, '/'));)
-		mkdirat(root, string_format("%.*s", (int)(slash - name), name).text, 0755);
-}
-
-static void put(int root, const char *text, const char *name)
-{
-	int fd;
-
-	make_parents(root, name);
-	fd = openat(root, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
-	check_step(fd >= 0);
-	if (fd < 0)
-		return;
-	check_step(dprintf(fd, "%s\n", text) >= 0);
-	check_step(!close(fd));
-}
-
-static void put_link(int root, const char *from_directory, const char *to_directory,
-		     const char *name)
-{
-	struct string from = string_format("./%s/%s", from_directory, name);
-
-	make_parents(root, from.text);
-	check_step(!symlinkat(string_format("%s/%s", to_directory, name).text, root, from.text));
-}
-
-static const char *in_groups_of_four(char *text, const u8 *bytes, u32 count)
-{
-	char *at = text;
-
-	for (u32 i = 0; i < count; i += 2)
-		at += sprintf(at, "%s%02x%02x", i ? ":" : "", bytes[i], bytes[i + 1]);
-	return text;
-}
-
-/* opendir() would reach our own wrapper, and be redirected. */
-static void link_kernel_devices(int root)
-{
-	int fd = (int)syscall(SYS_openat, AT_FDCWD, CLASS, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *devices = fd < 0 ? NULL : fdopendir(fd);
-	const struct dirent *entry;
-
-	check_step(devices || errno == ENOENT || errno == EACCES);
-	if (!devices)
-		return;
-	while ((entry = readdir(devices)))
-		if (entry->d_name[0] != '.' && strcmp(entry->d_name, SOFT_DEVICE) != 0)
-			put_link(root, ".", CLASS, entry->d_name);
-	closedir(devices);
-}
-
-/* uDAPL needs a line that names the interface. The host's own lines follow it. */
-static void put_dat_conf(int root, const char *interface)
-{
-	static const char *const hosts[] = { "/etc/dat.conf", "/etc/rdma/dat.conf" };
-	int fd = openat(root, SOFT_DEVICE "/dat.conf", O_WRONLY | O_CREAT | O_CLOEXEC, 0444);
-	char line[1024];
-
-	check_step(fd >= 0);
-	if (fd < 0)
-		return;
-	check_step(dprintf(fd,
-			   SOFT_DEVICE
-			   " u2.0 nonthreadsafe default libdaplofa.so.2 dapl.2.0 \"%s 0\" \"\"\n",
-			   interface) >= 0);
-	for (u32 i = 0; i < ARRAY_SIZE(hosts); i++) {
-		FILE *file = fopen(hosts[i], "re");
-
-		while (file && fgets(line, sizeof(line), file))
-			check_step(dprintf(fd, "%s", line) >= 0);
-		if (file)
-			fclose(file);
-	}
-	check_step(!close(fd));
-}
-
-/* A reader gets the old file or the new one, and never half of either. */
-static void replace(int root, const char *text, const char *name)
-{
-	char partial[32];
-
-	snprintf(partial, sizeof(partial), ".%ld", syscall(SYS_gettid));
-	put(root, text, partial);
-	if (!fill_error)
-		check_step(!renameat(root, partial, root, name));
-	unlinkat(root, partial, 0);
-}
-
-static void put_state(int root, bool up)
-{
-	replace(root, up ? "4: ACTIVE" : "1: DOWN", PORT "state");
-	replace(root, up ? "5: LinkUp" : "3: Disabled", PORT "phys_state");
-	shown_up = up;
-}
-
-static void fill(int root)
-{
-	const struct softdev_port *port = &softdev.ports[0];
-	const char *interface = *port->netdev ? port->netdev : "lo";
-	__be64 guid = soft_guid(0);
-	char text[64];
-
-	for (u32 i = 0; i < ARRAY_SIZE(constants); i++)
-		put(root, constants[i].text, constants[i].name);
-	in_groups_of_four(text, (const u8 *)&guid, sizeof(guid));
-	put(root, text, SOFT_DEVICE "/node_guid");
-	put(root, text, SOFT_DEVICE "/sys_image_guid");
-	put_state(root, soft_port_is_up(port, -1));
-	for (u32 i = 0; i < port->gid_count; i++) {
-		put(root, in_groups_of_four(text, port->gids[i].raw, GID_SIZE),
-		    string_format(PORT "gids/%u", i).text);
-		put(root, "RoCE v2", string_format(PORT "gid_attrs/types/%u", i).text);
-		put(root, if_indextoname(port->gids[i].ifindex, text) ?: interface,
-		    string_format(PORT "gid_attrs/ndevs/%u", i).text);
-	}
-	put_link(root, SOFT_DEVICE "/device/net", "/sys/class/net", interface);
-	put_dat_conf(root, interface);
-	link_kernel_devices(root);
 }
 
 /* The broker removes the directory when this connection closes, as it does at exit or exec. */
@@ -245,7 +133,7 @@ static bool make_directory_in(const char *place)
 	root = open(directory, O_PATH | O_CLOEXEC);
 	check_step(root >= 0);
 	if (root >= 0) {
-		fill(root);
+		fill_error = -sysfs_tree_fill(root);
 		close(root);
 	}
 	return !fill_error;
@@ -283,18 +171,15 @@ static bool directory_is_ours(void)
 	return !lstat(directory, &found) && S_ISDIR(found.st_mode) && found.st_uid == geteuid();
 }
 
-/* Updates the port's state files. Returns false if they are out of date and cannot be written. */
+/* Returns false if the files may be out of date, and cannot be written. */
 static bool is_up_to_date(void)
 {
-	int root = softdev.has_netdev ? open(directory, O_PATH | O_CLOEXEC) : -1;
-	bool up = root < 0 ? shown_up : soft_port_is_up(&softdev.ports[0], -1);
+	int root = open(directory, O_PATH | O_CLOEXEC),
+	    error = root < 0 ? 0 : sysfs_tree_update(root);
 
-	fill_error = 0;
-	if (up != shown_up)
-		put_state(root, up);
 	if (root >= 0)
 		close(root);
-	return !fill_error;
+	return !error;
 }
 
 static void take_lock(void)
@@ -315,7 +200,7 @@ static void guard_forks(void)
 const char *sysfs_redirect(const char *path, char buffer[PATH_MAX])
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	const char *rest = after(path, CLASS);
+	const char *rest = after(path, "/sys/class");
 	int error = errno, cancel_state;
 
 	if (!soft_configure())

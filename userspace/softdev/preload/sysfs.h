@@ -1,14 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * Emulates /sys/class/infiniband. We write tussah0's files into a temporary directory, with links
- * to the kernel's devices beside them, and the wrappers in files.c redirect paths there.
+ * Emulates /sys/class/infiniband and infiniband_verbs. Our devices' files are in a temporary
+ * directory, with links to the kernel's beside them, and the wrappers in files.c redirect paths
+ * there.
  */
 #ifndef TUSSAH_SOFTDEV_PRELOAD_SYSFS_H
 #define TUSSAH_SOFTDEV_PRELOAD_SYSFS_H
 
-#include "core/platform.h"
+#include "userspace/softdev/base/softdev.h"
 
 #include <limits.h>
+
+/* Is set while libibverbs looks for the kernel's devices, so that it does not find ours. */
+extern THREAD_LOCAL bool sysfs_hides_uverbs;
 
 bool sysfs_is_ours(const char *path);
 /* Returns the path to use instead of `path`. It may be in `buffer`. */

@@ -6,6 +6,7 @@
  */
 #include "userspace/softdev/base/log.h"
 #include "userspace/softdev/preload/next.h"
+#include "userspace/softdev/preload/sysfs.h"
 #include "userspace/softdev/verbs/verbs.h"
 
 #include <stdlib.h>
@@ -44,9 +45,12 @@ EXPORT(struct ibv_device **, ibv_get_device_list, (int *count))
 {
 	__typeof__(our_ibv_get_device_list) *real_list = REAL(ibv_get_device_list);
 	int others = 0, ours = (int)soft_configure();
-	struct ibv_device **real = real_list ? real_list(&others) : NULL;
+	struct ibv_device **real;
 	struct device_list *list;
 
+	sysfs_hides_uverbs = true;
+	real = real_list ? real_list(&others) : NULL;
+	sysfs_hides_uverbs = false;
 	others = real ? others : 0;
 	list = calloc(1, sizeof(*list) + (ours + others + 1) * sizeof(struct ibv_device *));
 	if (count)

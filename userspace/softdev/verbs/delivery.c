@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Hands the packets that have arrived at a worker to their QPs. */
+#include "core/transport/psn.h"
+#include "userspace/softdev/base/port_counters.h"
 #include "userspace/softdev/engine/progress.h"
 #include "userspace/softdev/link/faults.h"
 #include "userspace/softdev/verbs/fast_path.h"
@@ -35,6 +37,9 @@ static void give_to_core(struct soft_qp *qp, const struct incoming *in)
 	if ((in->packet.syndrome & SYNDROME_KIND) == SYNDROME_RNR)
 		worker_tick(worker);
 	count(worker, COUNT_BYTES_RECEIVED, link_data_length(&in->packet));
+	port_count_received(worker, qp->av.device,
+			    in->burst_mtu ? psn_count(in->packet.payload_length, in->burst_mtu) : 1,
+			    link_data_length(&in->packet));
 	if (!qp->xrc_domain || !xrc_relay_takes(qp, in))
 		qp_receive(&qp->core, in, worker->now);
 }

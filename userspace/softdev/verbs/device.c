@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Connects the engine and the broker's client to the verbs layer, once in each process. */
 #include "userspace/lib/softdev/settings.h"
+#include "userspace/softdev/base/port_counters.h"
 #include "userspace/softdev/link/common/broker_client.h"
 #include "userspace/softdev/link/common/liveness.h"
 #include "userspace/softdev/verbs/injection.h"
@@ -24,6 +25,9 @@ static void answer(const struct soft_hello *hello, int passed)
 	}
 	if (hello->purpose == SOFT_HELLO_REPORT)
 		status_write_report(passed);
+	if (hello->purpose == SOFT_HELLO_SAVE_COUNTERS)
+		for_each_worker(worker, qp_workers())
+			port_counters_save(worker);
 	if (hello->purpose == SOFT_HELLO_PING) {
 		engine_progress_while_waiting();
 		liveness_answer(passed);

@@ -12,6 +12,7 @@
 #include "userspace/softdev/verbs/fast_path.h"
 
 #include "core/transport/fast_path.h"
+#include "userspace/softdev/base/port_counters.h"
 #include "userspace/softdev/engine/progress.h"
 
 /* With this many messages in flight the sender is streaming, so both ends may work in batches. */
@@ -43,6 +44,7 @@ static bool send_one(struct soft_qp *qp, struct send_wqe *wqe)
 			     (requester->next_psn & PACKET_24_BITS) | flags, payload, length,
 			     requester->next_psn - requester->unacked_psn >= STREAM_DEPTH))
 		return false;
+	port_count_sent(qp->task.worker, qp->av.device, 1, length);
 	if (fast_path_sent(core, wqe, length))
 		start_timers(qp);
 	return true;
@@ -66,6 +68,7 @@ bool fast_path_acknowledge(struct soft_qp *qp)
 	    !link_send_short(qp->task.worker, &qp->av, qp->core.attributes.dest_qpn,
 			     psn | SHORT_IS_ACK, NULL, 0, false))
 		return false;
+	port_count_sent(qp->task.worker, qp->av.device, 1, 0);
 	fast_path_acknowledged(&qp->core);
 	return true;
 }
@@ -75,6 +78,7 @@ bool fast_path_receive_ack(struct soft_qp *qp, const struct packet *packet)
 	if (!qp->core.tuning.burst || qp->window_share || qp->core.sq.pulled != qp->sends_posted ||
 	    !fast_path_can_take_ack(&qp->core, packet))
 		return false;
+	port_count_received(qp->task.worker, qp->av.device, 1, 0);
 	fast_path_take_ack(&qp->core, packet, qp->task.worker->now);
 	qp_count_completed(qp);
 	if (qp->overran)

@@ -16,6 +16,11 @@ static inline u16 infiniband_lid(u32 device)
 	return device + 1;
 }
 
+static inline u32 visible_table_length(const struct softdev_port *port)
+{
+	return softdev.is_infiniband ? 1 : soft_port_table_length(port);
+}
+
 /* Gives the GID that programs see for an address of the links. On RoCE that is the address. */
 union ibv_gid visible_gid(const u8 address[GID_SIZE]);
 /* Gives the LID for an address of the links, which is 0 on RoCE. */

@@ -85,7 +85,7 @@ void port_events_start(void)
 {
 	static struct softdev_hooks hooks = { .in_child = stop_watching,
 					      .at_last_close = stop_watching };
-	struct sockaddr_nl groups = {
+	struct sockaddr_nl wanted = {
 		.nl_family = AF_NETLINK,
 		.nl_groups = RTMGRP_LINK | RTMGRP_IPV4_IFADDR | RTMGRP_IPV6_IFADDR,
 	};
@@ -94,7 +94,7 @@ void port_events_start(void)
 	if (changes.fd >= 0 || !softdev.has_netdev)
 		return;
 	changes.fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
-	if (changes.fd >= 0 && (bind(changes.fd, (struct sockaddr *)&groups, sizeof(groups)) ||
+	if (changes.fd >= 0 && (bind(changes.fd, (struct sockaddr *)&wanted, sizeof(wanted)) ||
 				watch_add(control_worker, &changes)))
 		stop_watching();
 	follow_interfaces();

@@ -92,11 +92,6 @@ static int check_port(u32 port, const char *call)
 	return port == SOFT_PORT ? 0 : refuse(EINVAL, "%s: port_num is %u, not 1", call, port);
 }
 
-static u32 table_length(struct ibv_context *context)
-{
-	return softdev.is_infiniband ? 1 : soft_port_table_length(port_of(context));
-}
-
 /* There is no subnet manager, but an active port always names one. */
 static void make_infiniband(struct ibv_port_attr *attr, u32 device)
 {
@@ -116,7 +111,7 @@ static struct ibv_port_attr port_attributes(struct ibv_context *context)
 		.state = up ? IBV_PORT_ACTIVE : IBV_PORT_DOWN,
 		.max_mtu = IBV_MTU_4096,
 		.active_mtu = mtu_to_verbs(port_of(context)->mtu),
-		.gid_tbl_len = (int)table_length(context),
+		.gid_tbl_len = (int)visible_table_length(port_of(context)),
 		.port_cap_flags = IBV_PORT_CM_SUP | IBV_PORT_IP_BASED_GIDS,
 		.max_msg_sz = WQE_MAX_LENGTH,
 		.bad_pkey_cntr = counters.of[COUNT_WRONG_PKEY],
@@ -179,9 +174,9 @@ int soft_query_gid_ex(struct ibv_context *context, uint32_t port, uint32_t index
 	if (flags || size < sizeof(ours))
 		return refuse(EINVAL,
 			      "ibv_query_gid_ex: flags is not 0, or the entry is too small");
-	if (index >= table_length(context))
+	if (index >= visible_table_length(port_of(context)))
 		return refuse(EINVAL, "ibv_query_gid: index %u is not below gid_tbl_len (%u)",
-			      index, table_length(context));
+			      index, visible_table_length(port_of(context)));
 	port_events_catch_up();
 	/* Programs go through the whole table, so an empty entry is not explained. */
 	if (!soft_port_has_gid(port_of(context), index))
@@ -222,7 +217,7 @@ ssize_t soft_query_gid_table(struct ibv_context *context, struct ibv_gid_entry *
 		return -refuse(EINVAL,
 			       "ibv_query_gid_table: flags is not 0, or the entry is too small");
 	port_events_catch_up();
-	for (u32 i = 0; i < table_length(context); i++)
+	for (u32 i = 0; i < visible_table_length(port_of(context)); i++)
 		if (soft_port_has_gid(port_of(context), i))
 			found[used++] = gid_entry(context, i);
 	if (room < used)

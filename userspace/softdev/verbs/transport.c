@@ -3,6 +3,8 @@
  * The software device as the host of core/transport. It runs each QP's task, and defines the
  * host_*() functions, except those for keys and memory, which are in keys.c and pages.c.
  */
+#include "core/transport/psn.h"
+#include "userspace/softdev/base/port_counters.h"
 #include "userspace/softdev/engine/progress.h"
 #include "userspace/softdev/verbs/diagnosis.h"
 #include "userspace/softdev/verbs/injection.h"
@@ -269,9 +271,14 @@ RARE enum peer_liveness host_check_peer(struct qp *core, u64 *wait)
 int host_transmit(struct qp *core, const struct outgoing *out)
 {
 	struct soft_qp *qp = SOFT(core);
-
-	return link_transmit(
+	u32 length = link_data_length(&out->packet), mtu = core->attributes.mtu;
+	int error = link_transmit(
 		qp->task.worker, out->address ? (const struct soft_av *)out->address : &qp->av,
 		core, out,
 		qp->replies && qp->has_received && progress_is_standing_by(qp->task.worker));
+
+	if (!error)
+		port_count_sent(qp->task.worker, qp->av.device,
+				length > mtu ? psn_count(length, mtu) : 1, length);
+	return error;
 }
