@@ -137,3 +137,15 @@ sent_on() {
 	run -1 port_counter a tussah0 port_xmit_data
 	[[ $output == *'cannot keep the counters of tussah0'*'Read-only'* ]]
 }
+
+@test "everyday tools read sysfs, and the library takes only the listed functions of the C library" {
+	local device=/sys/class/infiniband/tussah0 listed taken
+	one_host
+	run -0 soft a bash -ec 'ls -ld $0 $0/device/net/lo >/dev/null; [[ -r $0 ]]; env test -r $0; stat -c %F $0
+		test -L $0/device/net/lo; readlink $0/device/net/lo; awk 1 $0/node_type' "$device"
+	[ "$output" = $'directory\n/sys/class/net/lo\n1: CA' ]
+	listed=$(sed -nE 's/^([^#:]+):.*/\1/p' "$BATS_TEST_DIRNAME/interposed" | xargs -n 1 | sort)
+	taken=$(nm -D --defined-only "$TUSSAH_PREFIX"/lib*/tussah/libtussah-verbs.so |
+		awk '$2 == "T" && $3 !~ /^_?ibv_/ { sub(/@.*/, "", $3); print $3 }' | sort -u)
+	diff <(echo "$listed") <(echo "$taken")
+}
