@@ -80,8 +80,9 @@ on() {
 }
 
 # as_user HOST COMMAND...: as TEST_USER, with no capabilities and no HOME, for up to LIMIT seconds.
+# TEST_GROUPS may be --groups=LIST.
 as_user() {
-	on "$1" setpriv --reuid="${TEST_USER:-nobody}" --regid=nogroup --clear-groups --no-new-privs \
+	on "$1" setpriv --reuid="${TEST_USER:-nobody}" --regid=nogroup "${TEST_GROUPS:---clear-groups}" --no-new-privs \
 		--bounding-set=-all env -i "PATH=$PATH" "${PROGRAM_ENV[@]}" \
 		timeout -k 2 "${LIMIT:-120}" "${@:2}"
 }

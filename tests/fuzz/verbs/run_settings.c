@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	const char *problem, *where;
 	struct softdev_port ports[SOFT_MAX_DEVICES];
 	struct string why;
-	uid_t user;
+	struct scope scope;
 	u32 slot;
 
 	if (!text)
@@ -30,7 +30,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		    SOFT_MAX_DEVICES ||
 	    soft_device_number(text) >= SOFT_MAX_DEVICES)
 		abort();
-	if (rendezvous_parse(text, &user, &slot) && slot >= SLOT_LIMIT)
+	if (rendezvous_parse(text, &scope, &slot) && slot >= SLOT_LIMIT)
 		abort();
 	free(text);
 	return 0;

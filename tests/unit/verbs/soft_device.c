@@ -84,15 +84,18 @@ TEST(a_doubtful_fault_is_refused_and_pointed_at)
 
 TEST(only_our_listening_sockets_are_found)
 {
-	uid_t user;
+	struct scope scope;
 	u32 slot;
 
 	assert_true(
-		rendezvous_parse("0: 02 00 00010000 0005 01 77 @tussah/1/1000/3\n", &user, &slot));
-	assert_true(user == 1000 && slot == 3);
+		rendezvous_parse("0: 02 00 00010000 0005 01 77 @tussah/1/1000/3\n", &scope, &slot));
+	assert_true(!scope.is_group && scope.id == 1000 && slot == 3);
+	assert_true(
+		rendezvous_parse("0: 02 00 00010000 0005 01 77 @tussah/1/g44/3\n", &scope, &slot));
+	assert_true(scope.is_group && scope.id == 44);
 	assert_false(
-		rendezvous_parse("0: 02 00 00000000 0005 03 77 @tussah/1/1000/3\n", &user, &slot));
-	assert_false(rendezvous_parse("0: 02 00 00010000 0005 01 77 @tussah/1/1000/300\n", &user,
+		rendezvous_parse("0: 02 00 00000000 0005 03 77 @tussah/1/1000/3\n", &scope, &slot));
+	assert_false(rendezvous_parse("0: 02 00 00010000 0005 01 77 @tussah/1/1000/300\n", &scope,
 				      &slot));
 }
 

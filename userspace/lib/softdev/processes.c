@@ -11,7 +11,7 @@ void soft_processes_visit(void (*visit)(int connection, void *context), void *co
 {
 	FILE *sockets = fopen("/proc/net/unix", "re");
 	struct {
-		uid_t user;
+		struct scope scope;
 		u32 slot;
 	} found[16 * SLOT_LIMIT];
 	char line[512];
@@ -19,17 +19,20 @@ void soft_processes_visit(void (*visit)(int connection, void *context), void *co
 
 	/* Connecting to a process adds a line to the file, so the whole file is read first. */
 	while (sockets && count < ARRAY_SIZE(found) && fgets(line, sizeof(line), sockets))
-		count += rendezvous_parse(line, &found[count].user, &found[count].slot) &&
+		count += rendezvous_parse(line, &found[count].scope, &found[count].slot) &&
 			 found[count].slot != SLOT_BROKER &&
-			 (!geteuid() || found[count].user == geteuid());
+			 (!geteuid() || rendezvous_is_member(found[count].scope));
 	if (sockets)
 		fclose(sockets);
 	for (u32 i = 0; i < count; i++) {
-		int connection = rendezvous_connect(found[i].user, found[i].slot);
+		int connection = rendezvous_connect(found[i].scope, found[i].slot);
+		uid_t owner;
 
 		if (connection < 0)
 			continue;
-		visit(connection, context);
+		rendezvous_peer(connection, &owner);
+		if (!geteuid() || owner == geteuid())
+			visit(connection, context);
 		close(connection);
 	}
 }

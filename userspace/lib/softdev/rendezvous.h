@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * How the processes of one user find each other. They use abstract Unix sockets, which are private
- * to a network namespace and leave no file behind. Any user may bind or connect to such a name, so
- * each end checks the other's credentials.
+ * How the processes of one scope find each other. A scope is one user's processes, or those that
+ * were started with `--share GROUP`. They use abstract Unix sockets, which are private to a network
+ * namespace and leave no file behind. Any user may bind or connect to such a name, so each end
+ * checks the other's credentials.
  *
  * A slot is the number of a process among those that have the device open. A process takes a slot
  * by binding that slot's name. The slot is the top byte of all its QP numbers, SRQ numbers and
@@ -35,29 +36,50 @@
 #define WORKER_OF_ENDPOINT(endpoint) ((endpoint) % MAX_WORKERS)
 #define WORKER_OF_QPN(qpn) WORKER_OF_ENDPOINT(ENDPOINT_OF_QPN(qpn))
 
-/*
- * These return a non-blocking descriptor, or -errno. -EACCES means that the peer is another user.
+struct scope {
+	bool is_group; /* then it admits root and the group's members */
+	u32 id;	       /* of the user or the group */
+};
+
+static inline struct scope scope_of_user(uid_t user)
+{
+	return (struct scope){ false, user };
+}
+
+/* Whether this process's own credentials admit it to the scope. */
+bool rendezvous_is_member(struct scope scope);
+
+/* These return a non-blocking descriptor, or -errno. -EACCES means a peer from outside the scope.
  */
-int rendezvous_listen(uid_t user, u32 slot);
-int rendezvous_connect(uid_t user, u32 slot);
-/* Accepts only the same user, and also root if `admit_root` is set. */
-int rendezvous_accept(int listener, bool admit_root);
+int rendezvous_listen(struct scope scope, u32 slot);
+int rendezvous_connect(struct scope scope, u32 slot);
+/* With `admit_root`, it accepts root in a user's scope too. */
+int rendezvous_accept(int listener, struct scope scope, bool admit_root);
+/* Finds the scope of a socket that rendezvous_listen() has made. Returns false for any other. */
+bool rendezvous_scope_of(int listener, struct scope *scope);
 /* Makes a connected pair, puts one end in *ours, and returns the end to pass to another process. */
 int rendezvous_pair(int *ours);
 
 /*
- * A process can publish a flag to the user's other processes by binding a name, which stays taken
+ * A process can publish a flag to the scope's other processes by binding a name, which stays taken
  * while the descriptor is open. The first function returns that descriptor, or -errno (-EADDRINUSE
  * if the name is taken). The second tests a name, using any descriptor from the first.
  */
-int rendezvous_take_name(uid_t user, const char *name);
-bool rendezvous_name_is_taken(int name_fd, uid_t user, const char *name);
+int rendezvous_take_name(struct scope scope, const char *name);
+bool rendezvous_name_is_taken(int name_fd, struct scope scope, const char *name);
 
 /* Returns the peer's PID, or 0 if it is outside our PID namespace, and stores its user. */
 pid_t rendezvous_peer(int fd, uid_t *user);
 
 /* Parses a line of /proc/net/unix. Returns whether it is one of our listening sockets. */
-bool rendezvous_parse(const char *line, uid_t *user, u32 *slot);
+bool rendezvous_parse(const char *line, struct scope *scope, u32 *slot);
+/* If such a line shows a name of ours, this returns what follows its scope, and otherwise NULL. */
+const char *rendezvous_parse_name(const char *line, struct scope *scope);
+
+/* Returns a memfd whose size nobody can change, so that another user cannot make us fault on it. */
+int rendezvous_sealed_memory(const char *name, size_t size);
+/* Whether a descriptor that a peer has passed is such a memfd, of this size. */
+bool rendezvous_is_sealed(int memory, size_t size);
 
 /* Sends one message, and the descriptor `passed` unless that is -1. Returns 0 or -errno. */
 int rendezvous_send(int fd, const void *message, size_t size, int passed);

@@ -10,6 +10,7 @@
 
 #define ENV_NETDEV "TUSSAH_NETDEV"
 #define ENV_PEER "TUSSAH_PEER"
+#define ENV_SHARE "TUSSAH_SHARE" /* the number of a group */
 #define ENV_LINK "TUSSAH_LINK"
 #define ENV_EXPLAIN "TUSSAH_EXPLAIN"
 #define ENV_FAULT "TUSSAH_FAULT"

@@ -30,6 +30,7 @@ struct softdev_hooks {
 struct softdev {
 	bool started;
 	uid_t user;	    /* the effective user at the start */
+	struct scope scope; /* with whom we share the slots and the broker */
 	u32 slot;	    /* see lib/softdev/rendezvous.h */
 	bool has_netdev;    /* either every device has an interface, or none has */
 	bool is_infiniband; /* the ports have LIDs; see verbs/infiniband.h */

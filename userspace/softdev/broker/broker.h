@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * tussah-broker does for one user's processes in one network namespace what the kernel does for the
- * users of an adapter. No RDMA data passes through it. It has four jobs:
+ * tussah-broker does for one scope's processes (lib/softdev/rendezvous.h) what the kernel does for
+ * the users of an adapter. No RDMA data passes through it. It has four jobs:
  *
  * - It holds UDP port 4791, and gives each process a socket on it (udp_groups.c).
  * - It allocates the CM's port numbers (claims.c).
@@ -47,6 +47,7 @@ struct broker_client {
 
 extern struct broker_client *clients_by_slot[SLOT_LIMIT];
 extern u32 client_count;
+extern struct scope broker_scope;
 
 int broker_watch(struct broker_watch *source, u32 events);
 void broker_close(struct broker_watch *source);

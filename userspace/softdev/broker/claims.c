@@ -4,6 +4,7 @@
 #include "userspace/softdev/broker/broker.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #define FIRST_EPHEMERAL 32768
 #define EPHEMERAL_COUNT 28232
@@ -13,6 +14,7 @@ struct claim {
 	struct broker_client *client;
 	u32 id;
 	struct port_claim params;
+	int name_fd; /* shows other scopes that somebody listens; negative if nobody does */
 };
 
 /* The claims by service ID, which is the port space followed by the port. */
@@ -70,6 +72,8 @@ static void unlink_claim(struct claim *claim)
 		key_map_try_put(&ports, service, first);
 	else
 		key_map_remove(&ports, service);
+	if (claim->name_fd >= 0)
+		close(claim->name_fd);
 	free(claim);
 }
 
@@ -103,7 +107,12 @@ int claim_make(struct broker_client *client, u32 id, struct port_claim *params)
 	claim = malloc(sizeof(*claim));
 	if (!claim)
 		return -ENOMEM;
-	*claim = (struct claim){ key_map_get(&ports, service_of(params)), client, id, *params };
+	*claim = (struct claim){ key_map_get(&ports, service_of(params)), client, id, *params, -1 };
+	if (params->listening)
+		claim->name_fd = rendezvous_take_name(
+			broker_scope, string_format(LISTENER_NAME "%u/%u", params->space,
+						    params->port, client->slot, id)
+					      .text);
 	if (key_map_try_put(&ports, service_of(params), claim) ||
 	    key_map_try_put(&client->claims, id, claim)) {
 		unlink_claim(claim);

@@ -18,6 +18,7 @@ struct waiting_frame {
 
 struct broker_client *clients_by_slot[SLOT_LIMIT];
 u32 client_count;
+struct scope broker_scope;
 
 static bool try_delivery(struct broker_client *client, const struct cm_frame *frame)
 {
@@ -67,7 +68,8 @@ static void send_delayed_ack(int memory)
 	struct delayed_ack ack;
 	u32 length;
 
-	if (pread(memory, &ack, sizeof(ack), 0) != sizeof(ack) || ack.length < PACKET_BTH_SIZE ||
+	if (!rendezvous_is_sealed(memory, sizeof(ack)) ||
+	    pread(memory, &ack, sizeof(ack), 0) != sizeof(ack) || ack.length < PACKET_BTH_SIZE ||
 	    ack.length > sizeof(ack.header))
 		return;
 	length = ack.length + ROCE_ICRC_SIZE;
@@ -116,10 +118,26 @@ static void remove_client(struct broker_client *client)
 
 static bool serve_one(struct broker_client *client);
 
+/* Another user could otherwise claim a slot, and get its CM messages and packets. */
+static bool holds_slot(const struct broker_client *client, u32 slot)
+{
+	int fd = rendezvous_connect(broker_scope, slot);
+	uid_t caller, holder;
+	pid_t caller_pid = rendezvous_peer(client->requests.fd, &caller), holder_pid;
+
+	if (fd < 0)
+		return false;
+	holder_pid = rendezvous_peer(fd, &holder);
+	close(fd);
+	return holder == caller || (holder_pid && holder_pid == caller_pid);
+}
+
 static int handle_hello(struct broker_client *client, u32 slot, int *passed)
 {
 	if (client->slot || slot < SLOT_FIRST || slot >= SLOT_LIMIT || *passed < 0)
 		return -EPROTO;
+	if (broker_scope.is_group && !holds_slot(client, slot))
+		return -EPERM;
 	/*
 	 * The client could take the slot, so its last holder is gone, though we have not noticed
 	 * yet.
@@ -161,7 +179,9 @@ static void handle_call(struct broker_client *client, struct broker_message *mes
 	if (message->request == BROKER_HELLO) {
 		message->status = handle_hello(client, message->slot, passed);
 	} else if (message->request == BROKER_SCRATCH) {
-		message->status = scratch_adopt(client, message->directory, passed);
+		message->status = broker_scope.is_group ?
+					  -EPERM :
+					  scratch_adopt(client, message->directory, passed);
 	} else if (!client->slot) {
 		message->status = -EPROTO;
 	} else if (message->request == BROKER_CLAIM) {
@@ -172,6 +192,13 @@ static void handle_call(struct broker_client *client, struct broker_message *mes
 		message->status = socket_fd < 0 ? socket_fd : 0;
 	}
 	rendezvous_send(client->requests.fd, message, sizeof(*message), socket_fd);
+}
+
+/* A client's frame must not pass for one from the network. */
+static void dispatch_from_client(struct cm_frame *frame)
+{
+	frame->local = true;
+	dispatch_to_client(frame);
 }
 
 /* Returns false if there was nothing to read. */
@@ -189,7 +216,7 @@ static bool serve_one(struct broker_client *client)
 	else if (message.request == BROKER_RETURN_SOCKETS)
 		udp_group_leave(client, message.address.gid, message.address.ifindex);
 	else if (message.request == BROKER_FRAME)
-		dispatch_to_client(&message.frame);
+		dispatch_from_client(&message.frame);
 	else if (message.request == BROKER_LOCATE)
 		dispatch_locate(client, &message.frame);
 	else if (message.request == BROKER_DELAYED_ACK)
@@ -212,7 +239,7 @@ static void serve(struct broker_watch *source, u32 events)
 
 void client_accept(struct broker_watch *listener, u32 events)
 {
-	int fd = rendezvous_accept(listener->fd, false);
+	int fd = rendezvous_accept(listener->fd, broker_scope, false);
 	struct broker_client *client;
 
 	(void)events;

@@ -98,7 +98,7 @@ static bool was_given_listener(void)
 	int listening = 0;
 
 	getsockopt(BROKER_LISTENER_FD, SOL_SOCKET, SO_ACCEPTCONN, &listening, &size);
-	return listening;
+	return listening && rendezvous_scope_of(BROKER_LISTENER_FD, &broker_scope);
 }
 
 int main(int argc, char **argv)

@@ -134,9 +134,9 @@ static void report(struct cm_id *id, enum cm_event what, const struct cm_message
 		return;
 	if (what == CM_EVENT_UNREACHABLE)
 		status = -ETIMEDOUT;
-	if (what == CM_EVENT_REJECTED && status == CM_REJECT_NO_SERVICE)
-		explain("rdma_connect: nobody listens on port %u of %s",
-			ntohs(id->destination.v4.sin_port), gid_format(id->av.gid).text);
+	if (explaining && ((what == CM_EVENT_REJECTED && status == CM_REJECT_NO_SERVICE) ||
+			   (what == CM_EVENT_SIDR_REPLY && status == CM_SIDR_NO_SERVICE)))
+		explain_no_listener(id);
 	if (message && what == CM_EVENT_REPLY)
 		take_peer_params(id, message);
 	event = id_raise(id, type, what == CM_EVENT_DISCONNECTED ? 0 : status);

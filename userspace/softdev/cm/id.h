@@ -193,6 +193,9 @@ void unanswered_listener_found(u32 connection, u32 slot);
 /* Whether a timeout must be put off because the peer is stopped. If so, it sets the timer. */
 bool unanswered_must_wait(struct cm_id *id);
 
+/* explain.c */
+void explain_no_listener(const struct cm_id *id);
+
 /* kernel.c */
 void kernel_create(struct cm_id *id);
 /* Destroys the kernel's side of the ID, if it has one. */

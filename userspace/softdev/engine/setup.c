@@ -73,6 +73,18 @@ static struct soft_counters *counter_block(const struct worker *worker)
 	return blocks[worker->index];
 }
 
+static bool read_share(const char *group)
+{
+	char *end;
+
+	if (!group)
+		return true;
+	softdev.scope = (struct scope){ true, strtoul(group, &end, 10) };
+	if (*end)
+		log_error(ENV_SHARE " is not the number of a group: %s", group);
+	return !*end;
+}
+
 bool setup_read_environment(void)
 {
 	const char *netdev = setting(ENV_NETDEV), *link = setting(ENV_LINK);
@@ -96,6 +108,8 @@ bool setup_read_environment(void)
 		log_error(ENV_PEER " is no IP address: %s", peer);
 		return false;
 	}
+	if (!read_share(setting(ENV_SHARE)))
+		return false;
 	map_run_counters(setting(ENV_TALLY));
 	return check_capture(setting(ENV_CAPTURE));
 }

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The environment variables that preload the library, configure it, and make programs use it. */
 #include "userspace/lib/softdev/fault_list.h"
+#include "userspace/lib/softdev/rendezvous.h"
 #include "userspace/lib/softdev/settings.h"
 #include "userspace/lib/util/paths.h"
 #include "userspace/softdev/run/launch.h"
 
 #include <fcntl.h>
+#include <grp.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -148,6 +150,22 @@ static const char *checked_netdev(const struct launch *launch,
 	return settings->netdevs;
 }
 
+/* Returns the group's number, as text. */
+static struct string checked_group(const char *name)
+{
+	const struct group *group = getgrnam(name);
+	char *end;
+	unsigned long number = strtoul(name, &end, 10);
+	struct scope scope = { true, group ? group->gr_gid : number };
+
+	if (!group && (*name < '0' || *name > '9' || *end || number >= UINT32_MAX))
+		message_exit(EXIT_LAUNCHER, "--share %s: there is no such group", name);
+	if (!rendezvous_is_member(scope))
+		message_exit(EXIT_LAUNCHER,
+			     "--share %s: you are not in that group; `id` lists yours", name);
+	return string_format("%u", scope.id);
+}
+
 /* Open MPI gives remote ranks only the variables that it is told to. */
 static void forward_to_ranks(export_function *export)
 {
@@ -177,6 +195,7 @@ void launch_environment(const struct launch *launch, export_function *export)
 		message_exit(EXIT_LAUNCHER, "--peer %s: expected an IP address", launch->peer);
 	if (launch->fault && faults_parse(launch->fault, &faults, &where, &problem))
 		message_exit(EXIT_LAUNCHER, "--fault: at `%s`: %s", where, problem);
+	export_option(export, ENV_SHARE, launch->share ? checked_group(launch->share).text : NULL);
 	preload(export);
 	if (launch->capture)
 		start_capture(launch, export);

@@ -15,7 +15,7 @@
 struct launch {
 	struct device_settings devices;
 	struct string netdevs; /* holds devices.netdevs */
-	const char *peer, *link, *fault, *capture;
+	const char *peer, *share, *link, *fault, *capture;
 	bool explain, stats, no_userfaultfd;
 	u64 required_bytes;
 };

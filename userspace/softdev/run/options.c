@@ -12,6 +12,7 @@ static const char launch_options_help[] =
 	"  --devices N       without --netdev, give N devices, from tussah0 up (at most 8)\n"
 	"  --infiniband      without --netdev, give InfiniBand ports with LIDs instead of RoCE\n"
 	"  --peer ADDRESS    take packets on that port only from this IP address\n"
+	"  --share GROUP     reach the programs of this group's other users, which have it too\n"
 	"  --link auto|udp   with udp, use the wire within this host too\n"
 	"  --explain         say why a call was refused, or a completion has an error\n"
 	"  --fault LIST      inject those of `tussah fault`: drop=1%,fail=retry_exc_err@100,seed=7\n"
@@ -23,6 +24,7 @@ static const struct option options[] = {
 	{ "devices", required_argument, NULL, 'D' },
 	{ "infiniband", no_argument, NULL, 'I' },
 	{ "peer", required_argument, NULL, 'p' },
+	{ "share", required_argument, NULL, 'g' },
 	{ "link", required_argument, NULL, 'l' },
 	{ "explain", no_argument, NULL, 'e' },
 	{ "fault", required_argument, NULL, 'f' },
@@ -68,6 +70,9 @@ int launch_parse(struct launch *launch, const char *usage, int argc, char **argv
 			break;
 		case 'p':
 			launch->peer = optarg;
+			break;
+		case 'g':
+			launch->share = optarg;
 			break;
 		case 'l':
 			launch->link = optarg;

@@ -164,8 +164,8 @@ static struct string domain_name(const struct xrc_domain *domain, u32 index)
 static int lock_domain(const struct xrc_domain *domain)
 {
 	for (u32 tries = 0; tries < DOMAIN_LOCK_TRIES; tries++, usleep(DOMAIN_LOCK_RETRY_US)) {
-		int lock =
-			rendezvous_take_name(softdev.user, domain_name(domain, DOMAIN_NAMES).text);
+		int lock = rendezvous_take_name(scope_of_user(softdev.user),
+						domain_name(domain, DOMAIN_NAMES).text);
 
 		if (lock != -EADDRINUSE)
 			return lock;
@@ -195,11 +195,13 @@ static int join_file(struct xrc_domain *domain, int fd, int flags)
 		return refuse(-lock, "ibv_open_xrcd: cannot ask the other processes: %s",
 			      strerror(-lock));
 	for (u32 i = 0; i < DOMAIN_NAMES && !exists; i++)
-		exists = rendezvous_name_is_taken(lock, softdev.user, domain_name(domain, i).text);
+		exists = rendezvous_name_is_taken(lock, scope_of_user(softdev.user),
+						  domain_name(domain, i).text);
 	error = check_oflags(flags, exists);
 	domain->name_fd = -EADDRINUSE;
 	for (u32 i = 0; i < DOMAIN_NAMES && !error && domain->name_fd == -EADDRINUSE; i++)
-		domain->name_fd = rendezvous_take_name(softdev.user, domain_name(domain, i).text);
+		domain->name_fd = rendezvous_take_name(scope_of_user(softdev.user),
+						       domain_name(domain, i).text);
 	close(lock);
 	if (error || domain->name_fd < 0)
 		return error ?: -domain->name_fd;

@@ -51,17 +51,17 @@ static int spawn(int listener)
 	return error;
 }
 
-static int connect_or_start(void)
+static int connect_or_start(struct scope scope)
 {
-	int fd = rendezvous_connect(geteuid(), SLOT_BROKER), listener, error;
+	int fd = rendezvous_connect(scope, SLOT_BROKER), listener, error;
 
 	if (fd != -ECONNREFUSED)
 		return fd;
 	/* If several processes get here at once, only one can bind the name. */
-	listener = rendezvous_listen(geteuid(), SLOT_BROKER);
+	listener = rendezvous_listen(scope, SLOT_BROKER);
 	if (listener < 0)
 		return listener;
-	fd = rendezvous_connect(geteuid(), SLOT_BROKER);
+	fd = rendezvous_connect(scope, SLOT_BROKER);
 	error = fd < 0 ? 0 : spawn(listener);
 	close(listener);
 	if (error)
@@ -98,10 +98,13 @@ static int exchange(int fd, struct broker_message *message, int passed, int *rec
 
 int broker_call_standalone(struct broker_message *message, int passed)
 {
+	/* A scratch directory is left to the user's own broker, which may remove it. */
+	struct scope scope =
+		message->request == BROKER_SCRATCH ? scope_of_user(geteuid()) : softdev.scope;
 	int error = -EPIPE;
 
 	for (u32 try = 0; try < CONNECT_TRIES; try++, usleep(BROKER_RETRY_US)) {
-		int fd = connect_or_start();
+		int fd = connect_or_start(scope);
 
 		error = fd < 0 ? fd : exchange(fd, message, passed, NULL);
 		if (!error && !message->status)
@@ -137,7 +140,7 @@ static int say_hello(void)
 	int theirs, error;
 
 	/* After setuid(), our slot number would mean another process to the new user's broker. */
-	if (geteuid() != softdev.user) {
+	if (!rendezvous_is_member(softdev.scope)) {
 		log_error(CHANGED_USER);
 		return -EACCES;
 	}

@@ -11,6 +11,8 @@
 #define BROKER_LISTENER_FD 3
 /* How long a request waits for its listener. This leaves time for the REJ within 100 ms. */
 #define CM_HOLD_NS 90000000
+/* The broker binds a name that starts so for each listener, with its port space and its port. */
+#define LISTENER_NAME "port/%u/%u/"
 #define SCRATCH_TEMPLATE "tussah-sysfs.XXXXXX"
 
 enum broker_request {

@@ -43,6 +43,7 @@ enum frame_form {
 	/* A packet from another host that another worker of this process has received and checked.
 	 */
 	FORM_FORWARDED,
+	FORM_REFUSED, /* its sender may not use the form that it named */
 };
 
 /* Says where one frame goes, and in what form. */

@@ -75,14 +75,18 @@ static struct slot_connection *add_connection(int fd, void (*ready)(struct fd_wa
 	return NULL;
 }
 
-/* Root may ask for a report and inject faults, and do nothing else. */
+/* A group's other users may only send packets and pings. Root may also ask for a report and inject
+ * faults. */
 static bool may_ask(int socket, const struct soft_hello *hello)
 {
 	uid_t caller;
 
 	rendezvous_peer(socket, &caller);
-	return caller == softdev.user || hello->purpose == SOFT_HELLO_REPORT ||
-	       hello->purpose == SOFT_HELLO_FAULT;
+	if (caller == softdev.user || caller == geteuid())
+		return true;
+	if (hello->purpose == SOFT_HELLO_PEER || hello->purpose == SOFT_HELLO_PING)
+		return softdev.scope.is_group;
+	return !caller && hello->purpose != SOFT_HELLO_QP_USER;
 }
 
 static void read_hello(struct fd_watch *watch)
@@ -129,7 +133,7 @@ static void refuse_callers(void)
 static void accept_callers(struct fd_watch *watch)
 {
 	for (u32 i = 0; i < SLOT_LIMIT; i++) {
-		int fd = rendezvous_accept(watch->fd, true);
+		int fd = rendezvous_accept(watch->fd, softdev.scope, true);
 		struct slot_connection *connection;
 
 		if (fd < 0 && slot_is_local_error(-fd)) {
@@ -162,11 +166,16 @@ int slot_call(u32 slot, int purpose)
 {
 	struct soft_hello hello = { .purpose = purpose, .slot = softdev.slot };
 	int ours, theirs = rendezvous_pair(&ours), fd, error;
+	uid_t owner = softdev.user; /* only our own user may answer for a shared QP */
 
 	if (theirs < 0)
 		return theirs;
-	fd = slot < SLOT_FIRST ? -ECONNREFUSED : rendezvous_connect(softdev.user, slot);
-	error = fd < 0 ? fd : rendezvous_send(fd, &hello, sizeof(hello), theirs);
+	fd = slot < SLOT_FIRST ? -ECONNREFUSED : rendezvous_connect(softdev.scope, slot);
+	if (fd >= 0 && purpose == SOFT_HELLO_QP_USER)
+		rendezvous_peer(fd, &owner);
+	error = fd < 0		      ? fd :
+		owner != softdev.user ? -EACCES :
+					rendezvous_send(fd, &hello, sizeof(hello), theirs);
 	if (fd >= 0)
 		close(fd);
 	close(theirs);
@@ -195,7 +204,7 @@ bool slot_watch(u32 slot, void (*died)(u32 slot))
 		if (connection->died == died && connection->watched_slot == slot)
 			return true;
 	}
-	fd = slot < SLOT_FIRST || slot >= SLOT_LIMIT ? -1 : rendezvous_connect(softdev.user, slot);
+	fd = slot < SLOT_FIRST || slot >= SLOT_LIMIT ? -1 : rendezvous_connect(softdev.scope, slot);
 	connection = fd < 0 ? NULL : add_connection(fd, report_death);
 	if (connection) {
 		connection->watched_slot = slot;
@@ -216,7 +225,7 @@ bool slot_has_udp_link(u32 slot)
 	if (slot == softdev.slot || slot < SLOT_FIRST || slot >= SLOT_LIMIT ||
 	    clock_ns() < known_until[slot])
 		return true;
-	if (rendezvous_name_is_taken(udp_name_fd, softdev.user, udp_flag_name(slot).text)) {
+	if (rendezvous_name_is_taken(udp_name_fd, softdev.scope, udp_flag_name(slot).text)) {
 		known_until[slot] = clock_ns() + UDP_FLAG_CACHE_NS;
 		return true;
 	}
@@ -228,11 +237,11 @@ bool slot_has_udp_link(u32 slot)
 /* Returns the listening socket, or -errno. */
 static int take_slot(u32 slot)
 {
-	int fd = rendezvous_listen(softdev.user, slot);
+	int fd = rendezvous_listen(softdev.scope, slot);
 
 	if (fd < 0 || !softdev.force_udp)
 		return fd;
-	udp_name_fd = rendezvous_take_name(softdev.user, udp_flag_name(slot).text);
+	udp_name_fd = rendezvous_take_name(softdev.scope, udp_flag_name(slot).text);
 	if (udp_name_fd >= 0)
 		return fd;
 	close(fd);
@@ -242,6 +251,12 @@ static int take_slot(u32 slot)
 int slot_open(hello_handler *handler)
 {
 	softdev.user = geteuid();
+	if (!softdev.scope.is_group)
+		softdev.scope = scope_of_user(softdev.user);
+	if (!rendezvous_is_member(softdev.scope)) {
+		log_error("--share: user %u is not in group %u", softdev.user, softdev.scope.id);
+		return -EACCES;
+	}
 	handle_hello = handler;
 	if (!listen_again.run && task_init(&listen_again, control_worker, resume_listening))
 		return -ENOMEM;
@@ -258,8 +273,8 @@ int slot_open(hello_handler *handler)
 		spare_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 		return watch_add(control_worker, &listener);
 	}
-	log_error("%d of this user's processes have the device open, which is the limit",
-		  SLOT_LIMIT - SLOT_FIRST);
+	log_error("%d of this %s's processes have the device open, which is the limit",
+		  SLOT_LIMIT - SLOT_FIRST, softdev.scope.is_group ? "group" : "user");
 	return -EUSERS;
 }
 

@@ -9,6 +9,10 @@
  * first deliver what is left in the ring, and then free the peer. A later frame for that endpoint
  * connects again.
  *
+ * With --share, a peer may be another user's. It can write anything into the rings, and claim any
+ * slot, much as a host can on a wire. So we read each field of a record once, take nothing but
+ * packets from it, and never send on a connection that it has made.
+ *
  * The worker's lock protects all of this within a process. Between processes there is no lock:
  * ring.h orders the records, and ring_doorbell() describes the handshake before a sleep.
  */
@@ -21,7 +25,6 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define SHARED_SIZE (2 * sizeof(struct ring))
@@ -42,6 +45,7 @@ struct peer {
 	struct ring_reader in;
 	u32 endpoint, capture_id;
 	u32 polls_to_skip;
+	bool is_other_user;
 	u64 full_since;
 };
 
@@ -102,6 +106,8 @@ static bool give_record(struct shm_link *shm, struct peer *peer, struct link_arr
 		.local = true,
 		.has_icrc = shape->flags & RECORD_HAS_ICRC,
 	};
+	if (peer->is_other_user && arrival->form > FORM_BURST)
+		arrival->form = FORM_REFUSED;
 	if (shape->flags & RECORD_HAS_PATH && shape->length >= sizeof(shm->path)) {
 		arrival->path = memcpy(&shm->path, body, sizeof(shm->path));
 		arrival->frame += sizeof(shm->path);
@@ -158,9 +164,7 @@ static void read_socket(struct fd_watch *watch)
 
 static struct ring *map_rings(int memory)
 {
-	struct stat file;
-
-	if (!fstat(memory, &file) && file.st_size == SHARED_SIZE)
+	if (rendezvous_is_sealed(memory, SHARED_SIZE))
 		return mmap(NULL, SHARED_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
 	log_error_once("a peer was started under another release of tussah; restart the older one");
 	errno = EPROTO;
@@ -177,6 +181,7 @@ static struct peer *add_peer(struct worker *worker, int socket, int memory, u32 
 	struct shm_link *shm = worker->shm;
 	struct ring *rings = map_rings(memory);
 	struct peer *peer = rings == MAP_FAILED ? NULL : alloc_cache_lines(sizeof(*peer));
+	uid_t user;
 
 	close(memory);
 	if (!peer) {
@@ -192,6 +197,8 @@ static struct peer *add_peer(struct worker *worker, int socket, int memory, u32 
 		.in.ring = &rings[connected],
 		.endpoint = endpoint,
 	};
+	rendezvous_peer(socket, &user);
+	peer->is_other_user = user != softdev.user;
 	list_init(&peer->unflushed);
 	list_append(&shm->peers, &peer->link);
 	if (watch_add(worker, &peer->socket)) {
@@ -202,7 +209,7 @@ static struct peer *add_peer(struct worker *worker, int socket, int memory, u32 
 	atomic_store(&peer->in.ring->accepts_all_forms, !capture_id);
 	if (shm->standing_by)
 		atomic_store(&peer->in.ring->reader_state, RING_POLLING);
-	if (!shm->by_endpoint[endpoint])
+	if (!shm->by_endpoint[endpoint] && (connected || !peer->is_other_user))
 		shm->by_endpoint[endpoint] = peer;
 	shm->local_errors[SLOT_OF_ENDPOINT(endpoint)] = 0;
 	return peer;
@@ -215,7 +222,7 @@ void shm_accept(struct worker *worker, int socket, int memory, const struct soft
 	/* The slot's last process may have died unnoticed, and replies must not go to its ring. */
 	watch_run_ready(worker);
 	peer = add_peer(worker, socket, memory, ENDPOINT(hello->slot, hello->from_worker), false);
-	if (peer)
+	if (peer && !peer->is_other_user)
 		peer->capture_id = hello->capture_id;
 	worker->shm->doorbell_taken = true;
 }
@@ -224,24 +231,26 @@ static int send_hello(const struct worker *worker, u32 endpoint, int socket)
 {
 	struct soft_hello hello = { SOFT_HELLO_PEER, softdev.slot, worker->index,
 				    WORKER_OF_ENDPOINT(endpoint), capture_id };
-	int memory = memfd_create("tussah", MFD_CLOEXEC);
+	int memory = rendezvous_sealed_memory("tussah", SHARED_SIZE);
+	int error = memory < 0 ? memory : rendezvous_send(socket, &hello, sizeof(hello), memory);
 
-	if (memory < 0 || (!ftruncate(memory, SHARED_SIZE) &&
-			   !rendezvous_send(socket, &hello, sizeof(hello), memory)))
+	if (!error)
 		return memory;
-	close(memory);
+	if (memory >= 0)
+		close(memory);
+	errno = -error;
 	return -1;
 }
 
 RARE static struct peer *connect_to(struct worker *worker, u32 endpoint)
 {
 	u32 slot = SLOT_OF_ENDPOINT(endpoint);
-	int socket = rendezvous_connect(softdev.user, slot);
+	int socket = rendezvous_connect(softdev.scope, slot);
 	int memory = socket < 0 ? -1 : send_hello(worker, endpoint, socket);
 	struct peer *peer = memory < 0 ? NULL : add_peer(worker, socket, memory, endpoint, true);
 	int error = socket < 0 ? -socket : errno;
 
-	if (socket >= 0 && geteuid() != softdev.user)
+	if (socket >= 0 && !rendezvous_is_member(softdev.scope))
 		log_error_once(CHANGED_USER);
 	if (socket >= 0 && memory < 0)
 		close(socket);
@@ -282,7 +291,7 @@ int shm_reserve(struct worker *worker, const struct link_envelope *envelope, u32
 	if (endpoint < ENDPOINT(SLOT_FIRST, 0) || endpoint >= ENDPOINT_LIMIT)
 		return -EHOSTUNREACH;
 	peer = worker->shm->by_endpoint[endpoint] ?: connect_to(worker, endpoint);
-	if (!peer)
+	if (!peer || (envelope->form > FORM_BURST && peer->is_other_user))
 		return -EHOSTUNREACH;
 	body = ring_reserve(&peer->out, skip + length);
 	if (!body) {

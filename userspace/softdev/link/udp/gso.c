@@ -42,7 +42,9 @@ struct gso_sender {
 
 	bool has_delayed_ack;
 	struct link_envelope delayed_envelope;
-	struct delayed_ack *delayed; /* shared with the broker; holds the ACK until it is sent */
+	u32 delayed_length;
+	u8 delayed_header[PACKET_MAX_HEADER];
+	struct delayed_ack *delayed; /* a copy for the broker, which we never read */
 
 	struct tx_socket tx_socket;
 	u32 tx_socket_key, ifindex, batch_count, used;
@@ -270,12 +272,12 @@ void gso_share_delayed_ack(struct worker *worker)
 {
 	struct broker_message message = { .request = BROKER_DELAYED_ACK, .id = worker->index };
 	const size_t size = sizeof(struct delayed_ack);
-	int memory = memfd_create("tussah-ack", MFD_CLOEXEC);
+	int memory = rendezvous_sealed_memory("tussah-ack", size);
 	void *shared = MAP_FAILED;
 
 	if (memory < 0)
 		return;
-	if (!ftruncate(memory, size) && !broker_post_fd(&message, memory))
+	if (!broker_post_fd(&message, memory))
 		shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
 	worker->gso->delayed = shared == MAP_FAILED ? NULL : shared;
 	close(memory);
@@ -289,9 +291,9 @@ void gso_queue_delayed_ack(struct worker *worker)
 
 	if (!tx->has_delayed_ack)
 		return;
-	length = atomic_load_explicit(&tx->delayed->length, memory_order_relaxed) + ROCE_ICRC_SIZE;
+	length = tx->delayed_length + ROCE_ICRC_SIZE;
 	gso_reserve(worker, &tx->delayed_envelope, length, &frame);
-	memcpy(frame, tx->delayed->header, sizeof(tx->delayed->header));
+	memcpy(frame, tx->delayed_header, sizeof(tx->delayed_header));
 	tx->has_delayed_ack = false;
 	gso_commit(worker, &tx->delayed_envelope, length);
 }
@@ -311,8 +313,9 @@ bool gso_delay_ack(struct worker *worker, const struct link_envelope *envelope,
 	atomic_store_explicit(&shared->length, 0, memory_order_relaxed);
 	atomic_signal_fence(memory_order_seq_cst);
 	shared->path = envelope->path;
-	atomic_store_explicit(&shared->length, packet_encode(ack, shared->header),
-			      memory_order_release);
+	tx->delayed_length = packet_encode(ack, tx->delayed_header);
+	memcpy(shared->header, tx->delayed_header, sizeof(shared->header));
+	atomic_store_explicit(&shared->length, tx->delayed_length, memory_order_release);
 	return true;
 }
 

@@ -192,7 +192,7 @@ static int get_socket(struct worker *worker, u32 device, u32 index, u32 tries)
 		error = -EMFILE;
 	if (error == -EADDRINUSE)
 		log_error(
-			"UDP port %d on %s (%s) is already taken, by another user's program or by kernel rxe",
+			"UDP port %d on %s (%s) is already taken, by kernel rxe or by another user's program; users can share it with --share",
 			ROCE_PORT, gid_format(gid->raw).text, softdev.ports[device].netdev);
 	else if (error)
 		log_error("cannot bind UDP port %d on %s: %s", ROCE_PORT, gid_format(gid->raw).text,
