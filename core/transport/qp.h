@@ -167,8 +167,8 @@ struct responder {
 	u8 failure_event;
 	bool reply_due;
 	bool nak_sent;
-	bool failed; /* the QP moves to the error state once the NAK has been sent */
-	bool established;
+	bool failed : 1; /* the QP moves to the error state once the NAK has been sent */
+	bool established : 1;
 };
 
 /*

@@ -229,34 +229,34 @@ struct soft_qp {
 	struct list window_link; /* its place in the queue for a shared window */
 	u32 window_share;	 /* the packets that it occupies in that window */
 	struct soft_av av;	 /* av.device is valid in every state */
+	/* It is the parent's from before fork(), or is remote; we must not run it. */
+	bool inherited;
 	u32 max_sends, sends_posted, sends_freed;
 	struct soft_cq *send_cq, *receive_cq;
 	struct soft_srq *srq;
 	struct xrc_domain *xrc_domain;
 	struct xrc_relay *relay;
 	struct receive_queue receives;
-	struct queue_buffer sends;  /* empty if the slots follow this struct */
-	struct send_watch *watch;   /* with --explain */
-	struct wr_builder *builder; /* for ibv_wr_*() */
-	u32 groups;
+	struct soft_pd *sends_supplier; /* the parent domain that allocated the slots, if any */
+	struct send_watch *watch;	/* with --explain */
+	struct wr_builder *builder;	/* for ibv_wr_*() */
 	u32 fault_detail;
+	u16 groups;
 	/* On InfiniBand, those of the peer, or of the datagram that is being delivered. */
 	u16 slid;
 	u8 sl;
-	u8 fault;	       /* the last drop reason, kept to explain an error CQE */
-	u8 injected_status;    /* of the request that a fault has made fail, or 0 */
-	bool owes_explanation; /* `fault` has not been printed yet */
-	bool has_explained;    /* the cause of its present error state has been printed */
-	bool has_warned;       /* of a send buffer that was changed too soon */
-	bool overran;
+	u8 fault;		   /* the last drop reason, kept to explain an error CQE */
+	u8 injected_status;	   /* of the request that a fault has made fail, or 0 */
+	bool owes_explanation : 1; /* `fault` has not been printed yet */
+	bool has_explained : 1;	   /* the cause of its present error state has been printed */
+	bool has_warned;	   /* of a send buffer that was changed too soon */
 	/*
 	 * has_received: a message has arrived since the last send. replies: the program sent
 	 * something after the message before that one. Together they predict a reply, so the ACK
 	 * can be delayed.
 	 */
 	bool has_received, replies;
-	/* It is the parent's from before fork(), or is remote; we must not run it. */
-	bool inherited;
+	bool overran;
 	/* Set if the real QP is in another process; see xrc_shared_qp.h. */
 	struct remote_qp *remote;
 };

@@ -130,7 +130,8 @@ static void free_qp(struct soft_qp *qp)
 {
 	if (!qp)
 		return;
-	buffer_free(&qp->sends);
+	if (qp->core.sq.slots != (u8 *)(qp + 1))
+		buffer_free(&(struct queue_buffer){ qp->core.sq.slots, qp->sends_supplier });
 	free(qp->core.responder.resources);
 	free(qp->builder);
 	free(qp);
@@ -143,11 +144,12 @@ static struct soft_qp *new_qp(const struct qp_kind *kind, const struct ibv_qp_in
 	u32 slots = cap.max_send_wr + !cap.max_send_wr;
 	u32 slot_size = qp_send_slot_size(cap.max_send_sge, cap.max_inline_data);
 	size_t queue_size = (size_t)slots * slot_size;
+	struct queue_buffer sends = { 0 };
 	bool has_allocator = pd && pd->parent.alloc;
 	struct soft_qp *qp = calloc(1, sizeof(*qp) + (has_allocator ? 0 : queue_size) + QP_MARGIN);
 	bool has_receives = kind->service != SERVICE_XRC;
 
-	if (!qp || (has_allocator && !buffer_allocate(&qp->sends, pd, queue_size))) {
+	if (!qp || (has_allocator && !buffer_allocate(&sends, pd, queue_size))) {
 		free(qp);
 		return NULL;
 	}
@@ -158,12 +160,13 @@ static struct soft_qp *new_qp(const struct qp_kind *kind, const struct ibv_qp_in
 		.has_srq = has_receives && attr->srq,
 		.sq_sig_all = attr->sq_sig_all,
 		.pd = pd ? pd->protection : NULL,
-		.sq = { .slots = qp->sends.bytes ?: (u8 *)(qp + 1),
+		.sq = { .slots = sends.bytes ?: (u8 *)(qp + 1),
 			.slot_size = slot_size,
 			.slot_mask = slots - 1,
 			.max_sges = cap.max_send_sge,
 			.max_inline = cap.max_inline_data },
 	};
+	qp->sends_supplier = sends.supplier;
 	qp->max_sends = cap.max_send_wr;
 	qp->receives = (struct receive_queue){
 		.pd = qp->core.pd,
