@@ -85,6 +85,7 @@ TEST(a_node_is_found_by_any_name_that_is_unambiguous)
 		{ "MT4123", NODE_FIND_HOST, -ENOTUNIQ, 0, 0, 0 },
 		{ "n1", 0, -ENOENT, 0, 0, 0 },
 		{ "n3", NODE_FIND_NO_PARTS, -ENOENT, 0, 0, 0 },
+		{ "n3", 0, -ENOENT, 0, 0, 0 },
 		{ "", 0, -ENOENT, 0, 0, 0 },
 		{ "leaf1:3", 0, -ERANGE, 0, 0, 0 },
 	};

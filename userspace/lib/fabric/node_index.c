@@ -159,6 +159,7 @@ static bool has_name_part(const char *text, const char *part)
 
 	for (const char *at = text; (at = strcasestr(at, part)); at++)
 		if (!(at > text && isdigit((u8)at[-1]) && isdigit((u8)at[0])) &&
+		    !(at > text && isalpha((u8)at[-1]) && isalpha((u8)at[0])) &&
 		    !(isdigit((u8)at[length - 1]) && isdigit((u8)at[length])))
 			return true;
 	return false;

@@ -8,7 +8,8 @@
  * 3. a description
  * 4. one of those two in another letter case
  * 5. a host name: the first word of one of those two, with or without its domain
- * 6. a part of one of those two that does not split a number, so that "n1" never finds "n10"
+ * 6. a part of one of those two that neither starts inside a word nor splits a number, so that "n1"
+ *    never finds "login1" or "n10"
  */
 #ifndef TUSSAH_LIB_FABRIC_NODE_INDEX_H
 #define TUSSAH_LIB_FABRIC_NODE_INDEX_H
