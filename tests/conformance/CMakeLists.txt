@@ -5,7 +5,8 @@ add_library(conformance_fixture OBJECT EXCLUDE_FROM_ALL fixture.c cm_fixture.c)
 target_link_libraries(conformance_fixture PUBLIC PkgConfig::CONFORMANCE Threads::Threads
                       ${CMAKE_DL_LIBS})
 add_custom_target(conformance)
-foreach(name cm devices explain failures faults footprint forbid incast interface
+foreach(name clean early mappings mixed_batch stopped
+             cm devices explain failures faults footprint forbid incast interface
              large lifetime operations processes queues refusals
              scale small stale threads xrc)
   add_executable(conformance_${name} EXCLUDE_FROM_ALL ${name}.c)
