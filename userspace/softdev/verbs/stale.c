@@ -127,15 +127,18 @@ static void inherit_regions(void)
 	is_inherited = true;
 }
 
+/* This handler must run before the engine's, which unmaps the parent's rings. */
+__attribute__((constructor)) static void expect_fork(void)
+{
+	pthread_atfork(NULL, NULL, inherit_regions);
+}
+
 void stale_watch(struct soft_mr *mr)
 {
-	static struct softdev_hooks hooks = { .in_child = inherit_regions };
-
 	mr->needs_slow_copy = mr->on_demand;
 	mr->stale_start = mr->stale_end = 0;
 	if (mr->on_demand)
 		return;
-	softdev_add_hooks(&hooks);
 	mr->watched_since = ++regions_so_far;
 	mr->range.start = (uintptr_t)mr->mr.addr;
 	mr->range.end = mr->range.start + mr->mr.length;
