@@ -78,7 +78,7 @@ void link_flush(struct worker *worker);
 void link_release_ack(struct worker *worker);
 
 /*
- * Gives the next packet that is for this worker's group and has passed the link's checks. For
+ * Gives the next packet that is for this worker and has passed the link's checks. For
  * FORM_XRC_RELAY it fills in only `arrival`. Call it until it returns false. `polling` means that
  * the caller will do so again very soon.
  */

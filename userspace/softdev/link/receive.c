@@ -141,10 +141,10 @@ RARE static void forward(struct worker *worker, const struct link_arrival *arriv
 	}
 }
 
-static bool is_for_group(const struct worker *worker, u32 dest_qpn)
+/* Another worker of the same group would neither have the time right, nor send its ACK at once. */
+static bool is_for_worker(const struct worker *worker, u32 dest_qpn)
 {
-	return worker->group >> (dest_qpn == PACKET_MULTICAST_QPN ? 0 : WORKER_OF_QPN(dest_qpn)) &
-	       1;
+	return worker->index == (dest_qpn == PACKET_MULTICAST_QPN ? 0 : WORKER_OF_QPN(dest_qpn));
 }
 
 bool link_receive(struct worker *worker, bool polling, struct link_arrival *arrival,
@@ -160,7 +160,7 @@ bool link_receive(struct worker *worker, bool polling, struct link_arrival *arri
 			count(worker, COUNT_PACKETS_RECEIVED, 1);
 		else if (!decode(worker, arrival, in))
 			continue;
-		if (is_for_group(worker, in->packet.dest_qpn))
+		if (is_for_worker(worker, in->packet.dest_qpn))
 			return true;
 		forward(worker, arrival, in->packet.dest_qpn);
 	}
