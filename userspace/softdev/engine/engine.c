@@ -234,6 +234,7 @@ static void after_fork(void)
 static void leave_parent(void)
 {
 	stop();
+	lock_forget_waiters();
 	own_pid = getpid();
 	softdev.random_left = 0;
 	for (const struct softdev_hooks *hooks = softdev.hooks; hooks; hooks = hooks->next)

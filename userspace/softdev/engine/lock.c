@@ -154,6 +154,12 @@ bool lock_is_contended(u32 index)
 	return locks[index].waiters;
 }
 
+void lock_forget_waiters(void)
+{
+	for (u32 i = 0; i < ARRAY_SIZE(locks); i++)
+		locks[i].waiters = 0;
+}
+
 bool lock_try(u32 index)
 {
 	if (is_inside(index) || pthread_mutex_trylock(&locks[index].mutex))

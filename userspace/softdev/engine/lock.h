@@ -25,5 +25,7 @@ bool lock_try(u32 index);
 void lock_release(u32 index);
 /* Whether another thread is waiting for the mutex. */
 bool lock_is_contended(u32 index);
+/* For the child of a fork(), which lacks the threads that were waiting. */
+void lock_forget_waiters(void);
 
 #endif
