@@ -418,6 +418,7 @@ fi
 %files verbs
 %{_libdir}/tussah/libtussah-*.so
 %{_libdir}/tussah/openmpi.conf
+%{_libdir}/tussah/valgrind.supp
 %{_libexecdir}/tussah/tussah-broker
 %{_libexecdir}/tussah/tussah-env
 %{_libexecdir}/tussah/tussah-fault

@@ -105,7 +105,14 @@ with_tsan() {
 	done
 }
 
-MEMCHECK=(valgrind --fair-sched=yes --error-exitcode=99 --leak-check=full)
+# The distro's libraries have possible leaks of their own, so we only look for our name in those.
+MEMCHECK=(valgrind --fair-sched=yes --error-exitcode=99 --leak-check=full --errors-for-leak-kinds=definite
+	--fullpath-after= --log-file=memcheck.%p)
+
+memcheck_is_clean() {
+	grep -q 'ERROR SUMMARY: 0 errors' "$SHARED"/memcheck.*
+	run -1 grep -B 8 -E 'userspace/softdev/|libtussah|ERROR SUMMARY: [1-9]' "$SHARED"/memcheck.*
+}
 
 # bats test_tags=all
 @test "memcheck finds nothing in correct programs, and still finds an unset byte" {
@@ -113,21 +120,29 @@ MEMCHECK=(valgrind --fair-sched=yes --error-exitcode=99 --leak-check=full)
 	one_host_on_udp
 	for link in auto udp; do
 		RUN=(--netdev eth0 --link "$link")
-		for program in clean operations cm; do
-			soft a "${MEMCHECK[@]}" -q "$PROGRAMS/$program"
+		for program in clean operations queues xrc cm; do
+			soft a "${MEMCHECK[@]}" "$PROGRAMS/$program" || { cat "$SHARED"/memcheck.* && false; }
+			memcheck_is_clean
+			rm "$SHARED"/memcheck.*
 		done
 	done
 	run -99 soft a "${MEMCHECK[@]}" "$PROGRAMS/clean" buggy
-	[[ $output == *'uninitialised value'*'1 errors from 1 contexts'* ]]
+	grep 'depends on uninitialised value' "$SHARED"/memcheck.*
+	grep 'ERROR SUMMARY: 1 errors' "$SHARED"/memcheck.*
 }
 
 # bats test_tags=all
 @test "memcheck finds nothing in rdma-core's examples, between hosts" {
 	two_hosts
-	pair "${MEMCHECK[@]}" -q ibv_rc_pingpong -g 1 -n 50 -e
-	start_server "${MEMCHECK[@]}" -q rping -s -C 5
-	run_client "${MEMCHECK[@]}" -q rping -c -C 5 -a "$SERVER_ADDRESS"
+	# Each host numbers its processes by itself.
+	MEMCHECK+=('--log-file=memcheck.%q{RUN_NAME}')
+	start_server env RUN_NAME=1 "${MEMCHECK[@]}" ibv_rc_pingpong -g 1 -n 50 -e
+	run_client env RUN_NAME=2 "${MEMCHECK[@]}" ibv_rc_pingpong -g 1 -n 50 -e "$SERVER_ADDRESS"
 	finish_server
+	start_server env RUN_NAME=3 "${MEMCHECK[@]}" rping -s -C 5
+	run_client env RUN_NAME=4 "${MEMCHECK[@]}" rping -c -C 5 -a "$SERVER_ADDRESS"
+	finish_server
+	memcheck_is_clean
 }
 
 @test "a GSO batch that mixes packets for several workers reaches each QP" {

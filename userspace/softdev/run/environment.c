@@ -33,16 +33,33 @@ static const struct {
 	{ "DAT_OVERRIDE", "/sys/class/infiniband/" SOFT_DEVICE "/dat.conf" },
 };
 
-/* Adds `item` at the front of a list that is separated by colons, unless it is in it. */
-static void prepend(export_function *export, const char *name, const char *item)
+/* Adds `item` at the front of a list, unless it is in it. */
+static void prepend_with(export_function *export, const char *name, const char *item,
+			 const char *separator)
 {
 	const char *old = getenv(name) ?: "";
 	char *list;
 
-	if (asprintf(&list, "%s%s%s", item, *old ? ":" : "", old) < 0)
+	if (asprintf(&list, "%s%s%s", item, *old ? separator : "", old) < 0)
 		message_exit(EXIT_LAUNCHER, "out of memory");
 	export(name, strstr(old, item) ? old : list);
 	free(list);
+}
+
+static void prepend(export_function *export, const char *name, const char *item)
+{
+	prepend_with(export, name, item, ":");
+}
+
+/* Valgrind splits its options at spaces, and has no quoting. */
+static void add_suppressions(export_function *export)
+{
+	char option[sizeof("--suppressions=") + PATH_MAX] = "--suppressions=";
+
+	if (!paths_find(INSTALL_COMMAND, INSTALL_LIBRARY, "valgrind.supp",
+			option + strlen(option)) &&
+	    !strpbrk(option, " \t\n"))
+		prepend_with(export, "VALGRIND_OPTS", option, " ");
 }
 
 static void preload(export_function *export)
@@ -65,6 +82,7 @@ static void preload(export_function *export)
 	prepend(export, "ASAN_OPTIONS", "verify_asan_link_order=0");
 	/* Because of our threads, TSan would stop a child of fork() that starts one. */
 	prepend(export, "TSAN_OPTIONS", "die_after_fork=0");
+	add_suppressions(export);
 }
 
 /*
