@@ -5,7 +5,7 @@ add_library(conformance_fixture OBJECT EXCLUDE_FROM_ALL fixture.c cm_fixture.c)
 target_link_libraries(conformance_fixture PUBLIC PkgConfig::CONFORMANCE Threads::Threads
                       ${CMAKE_DL_LIBS})
 add_custom_target(conformance)
-foreach(name clean early mappings mixed_batch stopped
+foreach(name checked early mappings mixed_batch stopped
              cm devices explain failures faults footprint forbid incast interface
              large lifetime operations processes queues refusals
              scale small stale threads xrc)

@@ -93,14 +93,14 @@ with_tsan() {
 	local compiler program link
 	one_host_on_udp
 	for compiler in gcc clang; do
-		for program in clean lifetime threads; do
+		for program in checked lifetime threads; do
 			with_tsan "$compiler" "$program"
 			for link in auto udp; do
 				RUN=(--netdev eth0 --link "$link")
 				soft a "$SHARED/$program"
 			done
 		done
-		run -66 soft a "$SHARED/clean" buggy
+		run -66 soft a "$SHARED/checked" buggy
 		[[ $output == *'data race'*count_without_a_lock*'reported 1 warnings'* ]]
 	done
 }
@@ -120,13 +120,13 @@ memcheck_is_clean() {
 	one_host_on_udp
 	for link in auto udp; do
 		RUN=(--netdev eth0 --link "$link")
-		for program in clean operations queues xrc cm; do
+		for program in checked operations queues xrc cm; do
 			soft a "${MEMCHECK[@]}" "$PROGRAMS/$program" || { cat "$SHARED"/memcheck.* && false; }
 			memcheck_is_clean
 			rm "$SHARED"/memcheck.*
 		done
 	done
-	run -99 soft a "${MEMCHECK[@]}" "$PROGRAMS/clean" buggy
+	run -99 soft a "${MEMCHECK[@]}" "$PROGRAMS/checked" buggy
 	grep 'depends on uninitialised value' "$SHARED"/memcheck.*
 	grep 'ERROR SUMMARY: 1 errors' "$SHARED"/memcheck.*
 }
