@@ -4,10 +4,10 @@ import fcntl
 import mmap
 import os
 import random
+import select
 import socket
 import struct
 import sys
-import time
 
 # The layouts are those of link/shm/ring.h, lib/softdev/report.h and broker_protocol.h.
 RING_HEAD = 128
@@ -64,7 +64,8 @@ def gives_slot():
             for size in range(16, 1024, 4):
                 hello = struct.pack("IiII", 0, 0, 0, 1).ljust(size, b"\0")
                 socket.send_fds(door, [hello], [theirs.fileno()])
-                time.sleep(0.001)
+                if select.select([door], [], [], 0.005)[0]:
+                    break
             return struct.unpack_from("Ii", door.recv(4096))[1] == 0
         except (ConnectionError, struct.error):
             return False
