@@ -96,6 +96,8 @@ lose_one_in_twenty() {
 	start_server rping -s -P
 	run soft a --explain --fault connect=reject rping -c -C 1 -a "$SERVER_ADDRESS"
 	[[ $status != 0 && $output == *'RDMA_CM_EVENT_REJECTED, error 28'* ]]
+	run soft a --fault port=down rping -c -C 1 -a "$SERVER_ADDRESS"
+	[[ $status != 0 && $output == *RDMA_CM_EVENT_ADDR_ERROR* ]]
 	# Each round of rping's client is two sends.
 	run soft a --explain --fault fail=retry_exc_err@5 rping -c -v -C 9 -a "$SERVER_ADDRESS"
 	[[ $output == *'IBV_WC_RETRY_EXC_ERR: this fault was injected'* && $output == *'status 12'* ]]

@@ -189,6 +189,8 @@ static int resolve(struct cm_id *id)
 	if (find_ends(id, source, destination)) {
 		choose_soft(id, source);
 		problem = link_resolve_av(&id->av, destination, id->av.source_index);
+		if (softdev.ports_forced_down >> id->av.device & 1)
+			problem = "an injected fault has taken the port down";
 	} else if (errno == EMFILE || errno == ENFILE) {
 		return -refuse(errno, "rdma_resolve_addr: no file descriptor is left");
 	}
