@@ -228,14 +228,21 @@ static pid_t find_broker(void)
 	return (pid_t)strtol(line, NULL, 10);
 }
 
-static void replace_broker(void)
+static void await_other_broker(pid_t old)
 {
-	pid_t old = find_broker(), found;
+	pid_t found;
 
-	assert_true(old > 1);
-	OK(kill(old, SIGKILL));
 	for (uint64_t deadline = now_ms() + TIMEOUT_MS; !(found = find_broker()) || found == old;)
 		assert_true(now_ms() < deadline);
+}
+
+static pid_t kill_broker(void)
+{
+	pid_t broker = find_broker();
+
+	assert_true(broker > 1);
+	OK(kill(broker, SIGKILL));
+	return broker;
 }
 
 TEST(traffic_and_listeners_outlive_the_broker_and_a_dead_peer_is_disconnected)
@@ -248,7 +255,7 @@ TEST(traffic_and_listeners_outlive_the_broker_and_a_dead_peer_is_disconnected)
 	for (int round = 0; round < 2; round++) {
 		client = child_start(cm_client);
 		server = accept_one(channel);
-		replace_broker();
+		await_other_broker(kill_broker());
 		round_trip(peer, round);
 		/* Once the client responds, it has given the new broker its teardown message. */
 		OK(system("tussah status >/dev/null"));
@@ -259,6 +266,35 @@ TEST(traffic_and_listeners_outlive_the_broker_and_a_dead_peer_is_disconnected)
 	cm_destroy(listener);
 	rdma_destroy_event_channel(channel);
 	child_kill(target);
+}
+
+/* Each pair of ends has two workers of its own. */
+static void old_and_new_workers_outlive_the_broker(void **state)
+{
+	struct rdma_event_channel *channel = REQUIRE(rdma_create_event_channel());
+	struct rdma_cm_id *listener = cm_listen(channel, PORT);
+	struct end pairs[4][2];
+
+	(void)state;
+	for (int made = 0; made < 4; made++) {
+		pid_t broker = kill_broker();
+
+		a = b = (struct end){ 0 };
+		connect_both(IBV_QPT_RC);
+		pairs[made][0] = a;
+		pairs[made][1] = b;
+		await_other_broker(broker);
+		for (int i = 0; i <= made; i++) {
+			a = pairs[i][0];
+			b = pairs[i][1];
+			round_trip(card_of(&b, b.qp), made);
+		}
+	}
+	for (int i = 0; i < 8; i++)
+		end_close(&pairs[i / 2][i % 2]);
+	a = b = (struct end){ 0 };
+	cm_destroy(listener);
+	rdma_destroy_event_channel(channel);
 }
 
 TEST(a_peer_that_dies_with_the_broker_is_disconnected)
@@ -324,6 +360,7 @@ int main(void)
 		cmocka_unit_test_teardown(one_sided_operations_complete_while_the_target_sleeps,
 					  close_both),
 		cmocka_unit_test_teardown(a_child_starts_while_another_thread_unmaps, close_both),
+		cmocka_unit_test(old_and_new_workers_outlive_the_broker),
 		cmocka_unit_test_teardown(the_last_byte_of_a_write_lands_last, close_both),
 		cmocka_unit_test_teardown(
 			a_receiver_that_is_killed_or_calls_exec_has_acknowledged_its_last_message,

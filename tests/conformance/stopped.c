@@ -239,6 +239,23 @@ TEST(a_peer_that_is_killed_while_it_is_stopped_is_a_retry_error)
 	expect(a.cq, IBV_WC_RETRY_EXC_ERR);
 }
 
+/* The second peer takes the first one's slot, and we have not yet seen that one die. */
+static void a_peer_that_is_killed_and_started_again_may_stop_again(void **state)
+{
+	(void)state;
+	end_open(&b);
+	for (int round = 0; round < 2; round++) {
+		struct child target = child_start(idle_target);
+		struct card peer = meet(&a, target.socket);
+
+		stop(target);
+		OK(post(a.qp, request_for(&a, peer, IBV_WR_RDMA_WRITE, 0, 8)));
+		expect_silence(TRANSPORT_PAUSE_MS);
+		end_close(&a);
+		child_kill(target);
+	}
+}
+
 static bool uses_up_descriptors;
 
 static void target_without_qp(int socket)
@@ -424,6 +441,7 @@ int main(void)
 		WITH_ENDS(a_peer_that_is_killed_while_it_is_stopped_is_a_retry_error),
 		WITH_ENDS(
 			a_running_peer_whose_qp_is_gone_is_a_retry_error_even_if_it_has_no_descriptors),
+		WITH_ENDS(a_peer_that_is_killed_and_started_again_may_stop_again),
 		WITH_ENDS(an_xrc_request_waits_for_the_stopped_owner_of_its_srq),
 		cmocka_unit_test(rdma_cm_waits_for_a_stopped_peer_but_not_once_it_is_dead),
 	};

@@ -40,10 +40,13 @@ static void forget_request(struct held_request *request)
 	free(request);
 }
 
+/* The REJ may come back to held_withdraw(), so the request is forgotten first. */
 static void reject_request(struct held_request *request)
 {
-	dispatch_reject(&request->frame);
+	struct cm_frame frame = request->frame;
+
 	forget_request(request);
+	dispatch_reject(&frame);
 }
 
 /* Setting the timer also makes it unreadable. */

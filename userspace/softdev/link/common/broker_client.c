@@ -185,7 +185,7 @@ static void read_deliveries(struct fd_watch *watch)
 			recover();
 		if (error)
 			return;
-		if (message.request == BROKER_LOCATE)
+		if (message.request == BROKER_LOCATE && broker_hooks.located)
 			broker_hooks.located(message.id, message.slot);
 		else if (broker_hooks.deliver)
 			broker_hooks.deliver(&message.frame);

@@ -47,9 +47,10 @@ static void read_answer(struct ping *ping, u64 now)
 	if (error == -EAGAIN)
 		return;
 	close(ping->fd);
-	ping->state = !error && now - ping->began_at > PROMPT_NS ? PING_ANSWERED_LATE : PING_ENDED;
-	if (error)
-		ping->began_at = now;
+	if (now - ping->began_at <= PROMPT_NS)
+		ping->state = PING_ENDED;
+	else /* If it has died, another process may have its slot by now. */
+		ping->state = error ? PING_NONE : PING_ANSWERED_LATE;
 }
 
 static bool is_outdated(const struct ping *ping, u64 now)
