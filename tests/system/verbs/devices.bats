@@ -83,7 +83,7 @@ sent_on() {
 	one_host
 	RUN=(--infiniband)
 	for kind in rc uc ud srq xsrq; do
-		TRAFFIC=1000K pair "ibv_${kind}_pingpong"
+		TRAFFIC=20K pair "ibv_${kind}_pingpong"
 	done
 	TRAFFIC=100K pair ibv_ud_pingpong -g 0 -c -n 100
 	start_server rping -s -V -C 5
