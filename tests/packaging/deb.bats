@@ -13,6 +13,7 @@ build_debs() {
 setup_file() {
 	make_release
 	build_debs first 'nocheck noautodbgsym'
+	[[ -n $TUSSAH_TEST_ALL ]] || return 0
 	build_debs quick 'nocheck noautodbgsym' -b --no-pre-clean --build-profiles=nocheck,pkg.tussah.quick
 }
 
@@ -61,6 +62,7 @@ setup() {
 		<(contents_of . | sed -n 's|.*/systemd/system/\(.*\.service\)$|\1|p' | sort)
 }
 
+# bats test_tags=all
 @test "deb: the quick profile gives the same files and dependencies, with no compiler warning" {
 	local deb
 	diff <(contents_of .) <(contents_of ../quick)
@@ -75,7 +77,7 @@ setup() {
 @test "deb: an upgrade from 1.0.0, a return and a removal disturb no service and no setting" {
 	"$BATS_TEST_DIRNAME/old-layout" deb ../old
 	cp "$BATS_TEST_DIRNAME/life-cycle" ..
-	throwaway -- ../life-cycle ../old ../quick
+	throwaway -- ../life-cycle ../old ../first
 }
 
 @test "deb: autopkgtest passes" {

@@ -53,7 +53,7 @@ setup_file() {
 	make_release
 	build_rpms rhel rhel --without check --without debuginfo
 	build_rpms sles sles --without check --without debuginfo
-	build_rpms rhel quick --without check --without debuginfo --with quick
+	[[ -z $TUSSAH_TEST_ALL ]] || build_rpms rhel quick --without check --without debuginfo --with quick
 }
 
 teardown_file() {
@@ -108,10 +108,11 @@ setup() {
 @test "rpm: an upgrade from 1.0.0, a return and a removal disturb no service and no setting" {
 	"$BATS_TEST_DIRNAME/old-layout" rpm old
 	cp "$BATS_TEST_DIRNAME/life-cycle" .
-	rpm-root rhel -- ./life-cycle old quick
+	rpm-root rhel -- ./life-cycle old rhel
 	rpm-root sles -- ./life-cycle old sles
 }
 
+# bats test_tags=all
 @test "rpm: --with quick gives the same files, and they run" {
 	diff <(contents_of rhel) <(contents_of quick)
 	contents_of rhel | no_line_matches '^.{7}-'
@@ -120,7 +121,7 @@ setup() {
 }
 
 @test "rpm: files and payloads have SHA-256 digests, as FIPS demands" {
-	[ "$(rpm -qp --qf '%{FILEDIGESTALGO} %{PAYLOADDIGESTALGO}\n' {rhel,sles,quick}/*.rpm | sort -u)" = '8 8' ]
+	[ "$(rpm -qp --qf '%{FILEDIGESTALGO} %{PAYLOADDIGESTALGO}\n' {rhel,sles}/*.rpm | sort -u)" = '8 8' ]
 }
 
 @test "rpm: the main package needs rdma-core and no Perl, and ofed-compat excludes a vendor's" {

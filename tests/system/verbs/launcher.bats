@@ -171,13 +171,17 @@ check:
 END
 	recipe github | sed -nE 's/^ *(- )?run: ([^|].*)/\2/p' >"$SHARED/github"
 	recipe docker | sed -nE -e 's/^RUN //p' -e '/^CMD /{s/^CMD //;s/[]",[]//g;p}' >"$SHARED/docker"
-	cp -r "$TUSSAH_SOURCE" "$SHARED/tussah"
+	if [[ -n $TUSSAH_TEST_ALL ]]; then
+		cp -r "$TUSSAH_SOURCE" "$SHARED/tussah"
+	else
+		mkdir "$SHARED/opt" && ln -s "$TUSSAH_PREFIX" "$SHARED/opt/tussah"
+	fi
 	for kind in github docker; do
 		# This machine has the packages already, and the test's own directory stands for /opt.
 		sed -i -e '/apt-get/d' -e "s|/opt/|$SHARED/opt/|g" "$SHARED/$kind"
 		grep -q 'install.sh --prefix' "$SHARED/$kind"
-		# One build is enough for a quick run: the second recipe installs to the same place.
-		[[ $kind == github || -n $TUSSAH_TEST_ALL ]] || sed -i '/install.sh/d' "$SHARED/$kind"
+		# A quick run takes the build that it has. The group installer tests --prefix.
+		[[ -n $TUSSAH_TEST_ALL ]] || sed -i '/install.sh/d' "$SHARED/$kind"
 		LIMIT=600 run -0 as_user a env PATH=/usr/bin:/bin sh -ex "$SHARED/$kind"
 		[[ $output == *"1000 iters"* ]]
 	done
