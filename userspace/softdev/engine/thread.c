@@ -3,12 +3,14 @@
 
 #include "userspace/softdev/base/checkers.h"
 
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 /* The wait for a thread to vanish is limited, since a debugger can keep it for any time. */
 #define EXIT_CHECKS 2000
 #define EXIT_CHECK_US 50
+#define OWN_STACK_SIZE (8 << 20)
 
 static void *run_body(void *context)
 {
@@ -31,6 +33,31 @@ void thread_block_signals(sigset_t *before)
 	pthread_sigmask(SIG_BLOCK, &all, before);
 }
 
+/*
+ * In the child of a fork(), the C library gives the stacks of the parent's threads to new threads.
+ * Those then have the same pthread_t, and gcc's TSan aborts. A stack of our own is never reused.
+ */
+static int create_thread(struct device_thread *self)
+{
+	pthread_attr_t attributes;
+	int error;
+
+	self->stack = NULL;
+	if (!under_tsan)
+		return pthread_create(&self->handle, NULL, run_body, self);
+	self->stack = mmap(NULL, OWN_STACK_SIZE, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+	if (self->stack == MAP_FAILED)
+		return ENOMEM;
+	pthread_attr_init(&attributes);
+	pthread_attr_setstack(&attributes, self->stack, OWN_STACK_SIZE);
+	error = pthread_create(&self->handle, &attributes, run_body, self);
+	pthread_attr_destroy(&attributes);
+	if (error)
+		munmap(self->stack, OWN_STACK_SIZE);
+	return error;
+}
+
 /* Signals are blocked, because the program may rely on one of its own threads receiving them. */
 int thread_start(struct device_thread *self, const char *name, void (*body)(void))
 {
@@ -43,7 +70,7 @@ int thread_start(struct device_thread *self, const char *name, void (*body)(void
 	sigaddset(&of_copies, SIGSEGV);
 	sigaddset(&of_copies, SIGBUS);
 	pthread_sigmask(SIG_UNBLOCK, &of_copies, NULL);
-	error = pthread_create(&self->handle, NULL, run_body, self);
+	error = create_thread(self);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (!error)
 		pthread_setname_np(self->handle, name);
@@ -56,4 +83,6 @@ void thread_join(const struct device_thread *self)
 	pthread_join(self->handle, NULL);
 	for (int i = 0; i < EXIT_CHECKS && !syscall(SYS_tgkill, getpid(), self->id, 0); i++)
 		usleep(EXIT_CHECK_US);
+	if (self->stack)
+		munmap(self->stack, OWN_STACK_SIZE);
 }

@@ -11,6 +11,7 @@ struct device_thread {
 	void (*body)(void);
 	pthread_t handle;
 	pid_t id;
+	void *stack; /* NULL if the C library provides it */
 };
 
 /* Returns 0 or -errno. */
