@@ -70,14 +70,16 @@ one_host_on_udp() {
 # bats test_tags=all
 @test "ibv_reg_mr costs the same on Linux 6.1, which has no PROCMAP_QUERY" {
 	# shellcheck disable=SC2016 # for the guest's shell
-	vm --kernel 6.1 -- sh -ec 'sysctl -q vm.nr_hugepages=2; "$1" run -- "$2"' - "$TUSSAH_PREFIX/bin/tussah" "$PROGRAMS/mappings"
+	run -0 vm --kernel 6.1 -- sh -ec 'sysctl -q vm.nr_hugepages=2
+		"$1" run -- "$2/mappings"; "$1" run --explain -- "$2/stale"' - "$TUSSAH_PREFIX/bin/tussah" "$PROGRAMS"
+	[[ $output == *'OK ] huge_pages_in_a_region'* ]]
 }
 
 @test "ibv_reg_mr reads the list of mappings if the kernel offers nothing better" {
 	one_host
 	TEST_WRAPPER=("$PROGRAMS/forbid" queries)
 	soft a "$PROGRAMS/mappings" '*costs*'
-	soft a "$PROGRAMS/stale"
+	soft a --explain "$PROGRAMS/stale"
 }
 
 # with_tsan COMPILER PROGRAM: builds a conformance program under TSan, and leaves the library as it is.
@@ -107,7 +109,7 @@ with_tsan() {
 
 # The distro's libraries have possible leaks of their own, so we only look for our name in those.
 MEMCHECK=(valgrind --fair-sched=yes --error-exitcode=99 --leak-check=full --errors-for-leak-kinds=definite
-	--fullpath-after= --log-file=memcheck.%p)
+	--fullpath-after=)
 
 memcheck_is_clean() {
 	grep -q 'ERROR SUMMARY: 0 errors' "$SHARED"/memcheck.*
@@ -118,6 +120,7 @@ memcheck_is_clean() {
 @test "memcheck finds nothing in correct programs, and still finds an unset byte" {
 	local program link
 	one_host_on_udp
+	MEMCHECK+=("--log-file=$SHARED/memcheck.%p")
 	for link in auto udp; do
 		RUN=(--netdev eth0 --link "$link")
 		for program in checked operations queues xrc cm; do
@@ -135,7 +138,7 @@ memcheck_is_clean() {
 @test "memcheck finds nothing in rdma-core's examples, between hosts" {
 	two_hosts
 	# Each host numbers its processes by itself.
-	MEMCHECK+=('--log-file=memcheck.%q{RUN_NAME}')
+	MEMCHECK+=("--log-file=$SHARED/memcheck.%q{RUN_NAME}")
 	start_server env RUN_NAME=1 "${MEMCHECK[@]}" ibv_rc_pingpong -g 1 -n 50 -e
 	run_client env RUN_NAME=2 "${MEMCHECK[@]}" ibv_rc_pingpong -g 1 -n 50 -e "$SERVER_ADDRESS"
 	finish_server
