@@ -64,6 +64,9 @@ ucx_transports() {
 		TRAFFIC=100K pair ucx_perftest -t am_lat -x "$transport" -d tussah0:1 -D bcopy -s 512 -n 200 -w 10
 	done
 	TRAFFIC=20M pair ucx_perftest -t tag_bw -s 1048576 -n 20 -w 2
+	TRAFFIC=800K pair ucx_perftest -t ucp_put_bw -s 4096 -n 200 -w 10
+	TRAFFIC=800K pair ucx_perftest -t ucp_get -s 4096 -n 200 -w 10
+	[[ $(cat "$SHARED"/*.log) != *'unused env'* ]]
 }
 
 # When the peer disconnects first, libfabric's RxM may report a flush although the device completed every send.

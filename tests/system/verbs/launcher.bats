@@ -131,6 +131,13 @@ print(pathlib.Path("/sys/class/infiniband/tussah0/node_guid").read_text().strip(
 	done
 }
 
+@test "UCX gets its weak fence, unless the user has chosen another" {
+	run -0 soft a printenv UCX_FENCE_MODE
+	[ "$output" = weak ]
+	run -0 as_user a env UCX_FENCE_MODE=ep_based tussah run printenv UCX_FENCE_MODE
+	[ "$output" = ep_based ]
+}
+
 @test "a program built with ASan runs" {
 	compile opener -fsanitize=address "$BATS_TEST_DIRNAME/opener.c"
 	run -0 soft a "$SHARED/opener" libibverbs.so.1

@@ -30,6 +30,10 @@ static const struct {
 	{ "OMPI_MCA_pml_ucx_tls", "any" },
 	/* Without this, UCX would bypass the device with its own shared memory or TCP. */
 	{ "UCX_TLS", "^sm,tcp" },
+	/* UCX's strong fence reads with a placeholder rkey, which the device refuses. */
+	{ "UCX_FENCE_MODE", "weak" },
+	/* A UCX that is older than that variable would warn of it in every program's output. */
+	{ "UCX_WARN_UNUSED_ENV_VARS", "n" },
 	{ "DAT_OVERRIDE", "/sys/class/infiniband/" SOFT_DEVICE "/dat.conf" },
 };
 
