@@ -21,21 +21,24 @@ fetch_suite() {
 		mv -T "$partial" "$cache"
 	fi
 	cp -r "$cache/usr/share/doc/rdma-core/tests" "$SHARED"
-	# This test duplicates the uverbs descriptor, which only a kernel device has.
-	rm "$SHARED/tests/test_shared_pd.py"
+}
+
+# Prints the log's skipped tests, without those that depend on whether this host has huge pages.
+skipped_tests() {
+	awk 'match($0, /^test[^ ]+ \(tests\.[^)]+/) { name = substr($0, 1, RLENGTH); sub(/.*\(tests\./, "", name) }
+		/\.\.\. skipped / && !/no huge pages/ { print name }' "$1" | sort
 }
 
 suite_passes() {
-	local passed
 	fetch_suite
 	LIMIT=600 soft a --require-traffic /usr/bin/python3 tests/run_tests.py -v >"$SHARED/log" 2>&1 ||
 		{ grep -A25 -E '^(ERROR|FAIL):|Player .* got' "$SHARED/log" || tail "$SHARED/log"; return 1; }
-	passed=$(grep -cE '(^|\.\.\. )ok$' "$SHARED/log")
-	echo "# pyverbs: $passed passed; $(tail -n 1 "$SHARED/log")" >&3
-	((passed >= 120))
+	echo "# pyverbs: $(tail -n 3 "$SHARED/log" | xargs)" >&3
+	grep -q '^Ran 273 tests ' "$SHARED/log"
+	diff -u <(grep '^test' "$BATS_TEST_DIRNAME/pyverbs-skips" | sort) <(skipped_tests "$SHARED/log")
 }
 
-@test "at least 120 of rdma-core's tests pass, and none fails" {
+@test "none of rdma-core's tests fails, and only the listed ones are skipped" {
 	one_host
 	suite_passes
 }

@@ -10,6 +10,7 @@
 #include "userspace/softdev/verbs/verbs.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #define REAL(name) NEXT(next_in_verbs, our_##name, #name)
 
@@ -83,6 +84,16 @@ EXPORT(int, ibv_get_device_index, (struct ibv_device * device))
 EXPORT(struct ibv_context *, ibv_open_device, (struct ibv_device * device))
 {
 	return soft_owns(device) ? soft_open_device(device) : REAL(ibv_open_device)(device);
+}
+
+/* The cmd_fd of a software device is a socket, and that of a kernel device never is. */
+EXPORT(struct ibv_context *, ibv_import_device, (int cmd_fd))
+{
+	struct stat file;
+
+	if (!fstat(cmd_fd, &file) && S_ISSOCK(file.st_mode))
+		return LACKING_NULL(ibv_import_device);
+	return REAL(ibv_import_device)(cmd_fd);
 }
 
 EXPORT(void, ibv_free_buf, (void *buffer))

@@ -40,7 +40,6 @@ static const struct verbs_context blank_context = {
 			.post_send = soft_post_send,
 			.post_recv = soft_post_recv,
 		},
-		.cmd_fd = -1,
 		.num_comp_vectors = COMPLETION_VECTORS,
 		.mutex = PTHREAD_MUTEX_INITIALIZER,
 		.abi_compat = __VERBS_ABI_IS_EXTENDED,
@@ -91,6 +90,8 @@ static struct ibv_context *new_context(struct ibv_device *device)
 	context->device = soft_device_index(device);
 	context->verbs.context.device = device;
 	context->verbs.context.async_fd = context->events.fd;
+	/* There are no commands, but a program may duplicate this for ibv_import_device(). */
+	context->verbs.context.cmd_fd = context->events.fd;
 	for (u32 kind = 0; kind < OBJECT_KINDS; kind++)
 		list_init(&context->objects[kind]);
 	softdev_add_hooks(&hooks);
