@@ -43,7 +43,7 @@ RARE static void yield_cpu(void)
 	poller.yields = 0;
 }
 
-void backoff_after_poll(bool found_any, u64 now)
+bool backoff_after_poll(bool found_any, u64 now)
 {
 	if (found_any) {
 		poller.idle_polls = 0;
@@ -53,5 +53,7 @@ void backoff_after_poll(bool found_any, u64 now)
 		   (poller.shares_cpu || now - poller.idle_since >= SPIN_NS)) {
 		yield_cpu();
 		poller.idle_polls = 0;
+		return true;
 	}
+	return false;
 }

@@ -8,7 +8,7 @@
 
 #include "core/platform.h"
 
-/* Call this after each poll, without the engine's lock. */
-void backoff_after_poll(bool found_any, u64 now);
+/* Call this after each poll, without the engine's lock. Returns whether it yielded. */
+bool backoff_after_poll(bool found_any, u64 now);
 
 #endif

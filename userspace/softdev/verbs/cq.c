@@ -71,7 +71,7 @@ static const struct cq_entry *pop(struct soft_cq *cq)
 	return entry;
 }
 
-int cq_poll(struct soft_cq *cq, int room, struct ibv_wc *wc, u64 *time)
+static int poll_once(struct soft_cq *cq, int room, struct ibv_wc *wc, u64 *time, bool *yielded)
 {
 	struct worker *worker = worker_lock_owner(&cq->worker);
 	bool worked = false;
@@ -91,7 +91,22 @@ int cq_poll(struct soft_cq *cq, int room, struct ibv_wc *wc, u64 *time)
 	if (!taken && cq->overrun)
 		taken = -EOVERFLOW;
 	worker_unlock(worker);
-	backoff_after_poll(worked || taken || progress_help(worker), now);
+	*yielded = backoff_after_poll(worked || taken || progress_help(worker), now);
+	return taken;
+}
+
+/*
+ * A yield may last for milliseconds, so another poll follows it. Otherwise a program could find its
+ * CQ empty, then learn of a disconnect, and destroy the QP with its last completions unread.
+ */
+int cq_poll(struct soft_cq *cq, int room, struct ibv_wc *wc, u64 *time)
+{
+	bool yielded;
+	int taken;
+
+	do
+		taken = poll_once(cq, room, wc, time, &yielded);
+	while (yielded);
 	return taken;
 }
 
