@@ -33,22 +33,31 @@ static void complete_receive(struct qp *qp, const struct incoming *in, enum wc_s
 	host_complete(qp, &cqe);
 }
 
+/* The current receive WQE must have room for the message up to `end` (IBA C9-91). */
+static bool check_room(struct qp *qp, u64 end)
+{
+	const struct recv_wqe *receive = qp->inbound.receive;
+	u64 room = min_u64(memory_total(receive->sges, receive->num_sge), WQE_MAX_LENGTH);
+
+	if (end > room)
+		host_report(qp, REASON_RECEIVE_TOO_SHORT, (u32)room);
+	return end <= room;
+}
+
 /*
  * Copies `grh`, or the payload if that is NULL, into the current receive WQE. On a failure it
- * completes the WQE in error. The WQE must have room for the message (IBA C9-91).
+ * completes the WQE in error.
  */
 static enum inbound_verdict fill_receive(struct qp *qp, const struct incoming *in, u32 offset,
 					 const u8 *grh)
 {
 	const struct recv_wqe *receive = qp->inbound.receive;
 	u32 length = grh ? PACKET_GRH_SIZE : in->packet.payload_length;
-	u64 room = min_u64(memory_total(receive->sges, receive->num_sge), WQE_MAX_LENGTH);
 	struct memory_span span = {
 		receive->sges, receive->num_sge, offset, length, ACCESS_LOCAL_WRITE, receive->pd,
 	};
 
-	if ((u64)offset + length > room) {
-		host_report(qp, REASON_RECEIVE_TOO_SHORT, (u32)room);
+	if (!check_room(qp, (u64)offset + length)) {
 		complete_receive(qp, in, WC_LOC_LEN_ERR, 0);
 		return VERDICT_TOO_LONG;
 	}
@@ -135,6 +144,11 @@ enum inbound_verdict inbound_deliver(struct qp *qp, const struct incoming *in)
 
 	message->operation = packet->operation;
 	verdict = is_send ? deliver_send(qp, in) : deliver_write(qp, in);
+	/* The rkey of a write with immediate data, or of a send with invalidate, was refused. */
+	if (verdict == VERDICT_FORBIDDEN && needs_receive && qp_is_reliable(qp)) {
+		complete_receive(qp, in, is_send ? WC_MW_BIND_ERR : WC_LOC_ACCESS_ERR, 0);
+		return VERDICT_BAD_RKEY;
+	}
 	if (verdict == VERDICT_LOST && packet->flags & PACKET_FIRST)
 		inbound_abandon(qp);
 	if (verdict != VERDICT_DONE)
@@ -209,6 +223,12 @@ void inbound_datagram(struct qp *qp, const struct incoming *in)
 		host_report(qp, REASON_NO_RECEIVE, 0);
 		return;
 	}
+	/*
+	 * A datagram that is too long is dropped, and the WQE is kept for the next one (IBA 9.9.3,
+	 * class D). A WQE of an SRQ completes in error instead, since other QPs could not use it.
+	 */
+	if (!qp->has_srq && !check_room(qp, PACKET_GRH_SIZE + packet->payload_length))
+		return;
 	verdict = fill_receive(qp, in, PACKET_GRH_SIZE, NULL);
 	if (verdict == VERDICT_DONE && in->grh)
 		verdict = fill_receive(qp, in, 0, in->grh);

@@ -14,9 +14,10 @@ enum inbound_verdict {
 	VERDICT_LOST,	   /* the payload was lost, and the sender may resend */
 	VERDICT_INVALID,
 	VERDICT_FORBIDDEN,
-	/* With these two, the receive WQE has been completed in error. */
+	/* With these three, the receive WQE has been completed in error. */
 	VERDICT_TOO_LONG,
 	VERDICT_BAD_RECEIVE,
+	VERDICT_BAD_RKEY,
 };
 
 /* Executes the next piece of a send or an RDMA write. The piece may have any length. */

@@ -21,6 +21,12 @@ static enum qp_reason check_owner(const struct memory_key *key, u32 value, const
 	return key->pd == pd ? REASON_NONE : REASON_KEY_DOMAIN;
 }
 
+/* A type 2 window can be used and invalidated only through the QP that bound it. */
+static bool is_of_another_qp(const struct qp *qp, const struct memory_key *key)
+{
+	return key->kind == KEY_MW_TYPE_2 && key->qpn != qp->number;
+}
+
 static enum qp_reason check_use(const struct qp *qp, const struct memory_key *key,
 				const struct sge *sge, const struct memory_span *span)
 {
@@ -28,7 +34,7 @@ static enum qp_reason check_use(const struct qp *qp, const struct memory_key *ke
 
 	if (fault)
 		return fault;
-	if (key->kind == KEY_MW_TYPE_2 && key->qpn != qp->number)
+	if (is_of_another_qp(qp, key))
 		return REASON_KEY_DOMAIN;
 	if ((key->access & span->access) != span->access ||
 	    (is_window(key) && !(span->access & ACCESS_REMOTE)))
@@ -251,7 +257,7 @@ bool memory_invalidate(struct qp *qp, const void *pd, u32 value)
 	 */
 	if (!key || (key->valid && key->key != value))
 		fault = REASON_KEY_UNKNOWN;
-	else if (key->pd != pd)
+	else if (key->pd != pd || (key->valid && is_of_another_qp(qp, key)))
 		fault = REASON_KEY_DOMAIN;
 	else if (key->kind == KEY_MR || key->kind == KEY_MW_TYPE_1 || key->bound_windows)
 		fault = REASON_KEY_STATE;

@@ -58,6 +58,9 @@ static enum wc_status validate(struct qp *qp, struct send_wqe *wqe)
 	if (wqe->opcode > WR_ATOMIC_WRITE || !(outbound_opcodes(qp->service) & 1u << wqe->opcode) ||
 	    (is_inline && wqe_is_rd_atomic(wqe)))
 		return qp_refuse(qp, WC_LOC_QP_OP_ERR, REASON_BAD_OPCODE, wqe->opcode);
+	/* An address handle must be in the QP's PD (IBA C10-10). */
+	if (wqe->flags & WQE_BAD_AH)
+		return qp_refuse(qp, WC_LOC_QP_OP_ERR, REASON_BAD_AH, wqe->datagram.qpn);
 	if (wqe_is_local(wqe)) {
 		wqe->length = 0;
 		return WC_SUCCESS;
@@ -74,8 +77,14 @@ static enum wc_status validate(struct qp *qp, struct send_wqe *wqe)
 		return qp_refuse(qp, WC_LOC_LEN_ERR, REASON_BAD_LENGTH, (u32)length);
 	wqe->length = (u32)length;
 
+	/*
+	 * An adapter checks the lkeys of a read or an atomic only when it stores the response. The
+	 * responder has then executed the request, or has reported an error of its own.
+	 */
+	if (is_inline || wqe_is_rd_atomic(wqe))
+		return WC_SUCCESS;
 	all = span_of(qp, wqe, 0, wqe->length);
-	return is_inline || memory_check(qp, &all) ? WC_SUCCESS : WC_LOC_PROT_ERR;
+	return memory_check(qp, &all) ? WC_SUCCESS : WC_LOC_PROT_ERR;
 }
 
 static struct send_wqe *pull(struct qp *qp)

@@ -36,6 +36,7 @@ static const struct {
 	[VERDICT_FORBIDDEN] = { NAK_ACCESS, QP_EVENT_ACCESS_ERR },
 	[VERDICT_TOO_LONG] = { NAK_INVALID_REQUEST, 0 },
 	[VERDICT_BAD_RECEIVE] = { NAK_OPERATION, 0 },
+	[VERDICT_BAD_RKEY] = { NAK_ACCESS, 0 },
 };
 
 void responder_free_resources(struct qp *qp)

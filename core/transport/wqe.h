@@ -35,6 +35,8 @@ enum wqe_flag {
 	WQE_SIGNALED = 1 << 1,
 	WQE_SOLICITED = 1 << 2,
 	WQE_INLINE = 1 << 3,
+	/* The host sets this if a datagram's address handle is not one of the QP's PD. */
+	WQE_BAD_AH = 1 << 7,
 };
 
 enum wc_status {

@@ -71,7 +71,7 @@ static void read_user_target(struct tib_qp *qp, const struct rxe_send_request *r
 		wqe->datagram.qkey = request->datagram.qkey;
 		if (!tib_address_find(qp->adapter, qp->core.pd, request->datagram.ah_number,
 				      wqe->datagram.address))
-			wqe->opcode = BAD_OPCODE;
+			wqe->flags |= WQE_BAD_AH;
 	} else if (wqe->opcode == WR_BIND_MW) {
 		wqe->binding = (struct key_binding){
 			.address = request->bind.address,

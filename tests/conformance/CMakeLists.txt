@@ -6,7 +6,7 @@ target_link_libraries(conformance_fixture PUBLIC PkgConfig::CONFORMANCE Threads:
                       ${CMAKE_DL_LIBS})
 add_custom_target(conformance)
 foreach(name checked early mappings mixed_batch stopped
-             cm devices explain failures faults footprint forbid incast interface
+             cm completions devices explain failures faults footprint forbid incast interface
              large lifetime operations processes queues refusals
              scale small stale threads xrc)
   add_executable(conformance_${name} EXCLUDE_FROM_ALL ${name}.c)

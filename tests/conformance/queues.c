@@ -235,7 +235,6 @@ TEST(uc_sends_and_writes)
 	OK(post(a.qp, request(IBV_WR_SEND, 5000, 5000)));
 	expect(b.cq, IBV_WC_SUCCESS);
 	assert_memory_equal(b.bytes, a.bytes, 10000);
-	assert_int_equal(post(a.qp, request(IBV_WR_RDMA_READ, 0, 8)), EINVAL);
 }
 
 static void send_datagram(struct end *from, struct ibv_ah *ah, uint32_t qpn, uint32_t qkey)

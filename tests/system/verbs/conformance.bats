@@ -46,12 +46,12 @@ conform() {
 }
 
 @test "operations, queues and refusals conform in shared memory, under ASan" {
-	conform asan operations queues refusals failures small lifetime
+	conform asan operations queues refusals completions failures small lifetime
 }
 
 @test "operations, queues and refusals conform on UDP, under ASan" {
 	use_udp
-	conform asan operations queues refusals failures small lifetime
+	conform asan operations queues refusals completions failures small lifetime
 }
 
 @test "rdma_cm conforms within a host, under ASan" {

@@ -167,13 +167,23 @@ TEST(a_local_error_waits_for_earlier_requests_and_sends_nothing)
 {
 	connect_pair(SERVICE_RC);
 	endpoint_post(a, WR_RDMA_WRITE, 0, 8);
-	endpoint_post(a, WR_RDMA_READ, 0, 8)->sges[0].lkey = READ_ONLY_KEY;
+	endpoint_post(a, WR_RDMA_WRITE, 0, 8)->sges[0].lkey = REGION_KEY + 1;
 	endpoint_post(a, WR_RDMA_WRITE, 0, 8);
 	settle();
 	expect(a, WC_SUCCESS);
 	expect(a, WC_LOC_PROT_ERR);
 	expect(a, WC_WR_FLUSH_ERR);
 	assert_int_equal(a->frames_sent, 1);
+}
+
+TEST(the_lkey_of_a_read_is_checked_when_its_response_arrives)
+{
+	connect_pair(SERVICE_RC);
+	endpoint_post(a, WR_RDMA_READ, 0, 3000)->sges[0].lkey = READ_ONLY_KEY;
+	settle();
+	expect(a, WC_LOC_PROT_ERR);
+	assert_int_equal(a->frames_sent, 1);
+	assert_int_equal(b->qp.attributes.state, QP_RTS);
 }
 
 TEST(nonsense_in_the_queue_is_refused)
@@ -543,6 +553,7 @@ int main(void)
 		cmocka_unit_test(a_bad_remote_access_touches_nothing_and_flushes_both_ends),
 		cmocka_unit_test(the_qp_must_allow_the_access_too),
 		cmocka_unit_test(a_local_error_waits_for_earlier_requests_and_sends_nothing),
+		cmocka_unit_test(the_lkey_of_a_read_is_checked_when_its_response_arrives),
 		cmocka_unit_test(nonsense_in_the_queue_is_refused),
 		cmocka_unit_test(a_bad_receive_fails_both_ends),
 		cmocka_unit_test(malformed_requests_are_naked),

@@ -29,6 +29,7 @@ const char *const soft_counter_names[COUNTERS] = {
 	[REASON_MISALIGNED] = "refused_misaligned",
 	[REASON_TOO_MANY_READS] = "refused_too_many_reads",
 	[REASON_UNKNOWN_SRQ] = "refused_unknown_srq",
+	[REASON_BAD_AH] = "refused_bad_ah",
 	[COUNT_PACKETS_SENT] = "packets_sent",
 	[COUNT_PACKETS_RECEIVED] = "packets_received",
 	[COUNT_BYTES_SENT] = "bytes_sent",

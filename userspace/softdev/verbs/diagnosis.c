@@ -21,7 +21,8 @@ static const struct {
 			       " is of the wrong kind or in the wrong state to bind or invalidate" },
 	[REASON_KEY_UNMAPPED] = { "memory in the region of key", " is not mapped" },
 	[REASON_QP_ACCESS] = { "qp_access_flags lacks", "" },
-	[REASON_BAD_OPCODE] = { "operation", " is out of place" },
+	[REASON_BAD_OPCODE] = { "operation",
+				" is out of place, or is not one that this qp_type has" },
 	[REASON_BAD_LENGTH] = { "length", " does not suit the operation or path_mtu" },
 	[REASON_RECEIVE_TOO_SHORT] = { "the message is longer than the receive's sg_list, of",
 				       " bytes" },
@@ -29,6 +30,7 @@ static const struct {
 				", is not a multiple of 8" },
 	[REASON_TOO_MANY_READS] = { "max_rd_atomic or max_dest_rd_atomic is only", "" },
 	[REASON_UNKNOWN_SRQ] = { "remote_srqn", " is no SRQ of this XRC domain" },
+	[REASON_BAD_AH] = { "wr.ud.ah, for remote_qpn", ", belongs to another PD" },
 };
 
 static struct string describe_reason(enum qp_reason reason, u32 detail)

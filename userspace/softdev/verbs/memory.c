@@ -47,9 +47,11 @@ static int check_region(const char *call, void *address, size_t length, u64 iova
 		return refuse(EINVAL,
 			      "%s: access has HUGETLB, which is for explicit ON_DEMAND regions",
 			      call);
-	if (!length || (uintptr_t)address + length < length || iova + length < length)
-		return refuse(EINVAL, "%s: length %zu is 0, or passes the end of the address space",
-			      call, length);
+	if ((uintptr_t)address + length < length || iova + length < length)
+		return refuse(EINVAL, "%s: length %zu passes the end of the address space", call,
+			      length);
+	if (!length)
+		return 0;
 	if (!on_demand && !mappings_cover(address, length, access & ACCESS_LOCAL_WRITE, mappings))
 		return refuse(EFAULT, "%s: addr %p, length %zu is not all mapped%s", call, address,
 			      length, access & ACCESS_LOCAL_WRITE ? " writable" : "");

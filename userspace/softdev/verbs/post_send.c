@@ -55,9 +55,9 @@ int send_begin(struct soft_qp *qp, struct send_wqe *wqe, const struct ibv_send_w
 {
 	u32 opcode = wr->opcode;
 
-	if (opcode > WR_SEND_WITH_INV || !(outbound_opcodes(qp->core.service) & 1u << opcode))
-		return refuse(EINVAL, "%s: opcode %u is not one that %s has", call, opcode,
-			      soft_service_name(qp->core.service));
+	/* As on an adapter, an opcode that only other services have fails in its completion. */
+	if (opcode > WR_SEND_WITH_INV)
+		return refuse(EINVAL, "%s: opcode %u is not supported", call, opcode);
 	if (wr->send_flags & ~KNOWN_FLAGS)
 		return refuse(EINVAL, "%s: send_flags %#x is not supported", call,
 			      wr->send_flags & ~KNOWN_FLAGS);
@@ -83,10 +83,13 @@ RARE int send_set_destination(struct soft_qp *qp, struct send_wqe *wqe, struct i
 {
 	struct soft_av av;
 
-	if (!ah || !soft_owns(ah->context->device) || TO(pd, ah->pd)->protection != qp->core.pd)
-		return refuse(EINVAL, "%s: wr.ud.ah is missing, or of another PD", call);
+	if (!ah || !soft_owns(ah->context->device))
+		return refuse(EINVAL, "%s: wr.ud.ah is missing, or of another device", call);
+	if (TO(pd, ah->pd)->protection != qp->core.pd)
+		wqe->flags |= WQE_BAD_AH;
 	av = TO(ah, ah)->av;
-	if (qpn > PACKET_24_BITS || (qpn == PACKET_MULTICAST_QPN) != roce_is_multicast(av.gid))
+	qpn &= PACKET_24_BITS;
+	if ((qpn == PACKET_MULTICAST_QPN) != roce_is_multicast(av.gid))
 		return refuse(
 			EINVAL,
 			"%s: wr.ud.remote_qpn is %#x; 0xffffff is for multicast, and only for it",
@@ -145,7 +148,9 @@ static int prepare(struct soft_qp *qp, const struct ibv_send_wr *wr, const char 
 	struct send_wqe *wqe = qp_send_slot(&qp->core, qp->sends_posted);
 	int error = send_check_room(qp, 0, call) ?: send_begin(qp, wqe, wr, call);
 
-	if (!error && qp->core.service == SERVICE_UD)
+	/* With an opcode that UD lacks, wr.ud may hold another member of its union. */
+	if (!error && qp->core.service == SERVICE_UD &&
+	    outbound_opcodes(SERVICE_UD) & 1u << wqe->opcode)
 		error = send_set_destination(qp, wqe, wr->wr.ud.ah, wr->wr.ud.remote_qpn,
 					     wr->wr.ud.remote_qkey, call);
 	return error ?: set_data(qp, wqe, wr, call);
@@ -164,6 +169,15 @@ void send_start(struct soft_qp *qp)
 	qp_run(&qp->task);
 }
 
+/* The window's rkey field gets the new key, as irdma's does. With mlx5 the program must set it. */
+RARE static int accept_type_2_bind(struct soft_qp *qp, struct ibv_mw *mw)
+{
+	if (mw->type != IBV_MW_TYPE_2)
+		return refuse(EINVAL, "ibv_post_send: a type 1 window needs ibv_bind_mw");
+	mw->rkey = qp_send_slot(&qp->core, qp->sends_posted)->binding.key;
+	return 0;
+}
+
 HOT int soft_post_send(struct ibv_qp *public, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr)
 {
 	struct soft_qp *qp = qp_of(public);
@@ -172,8 +186,8 @@ HOT int soft_post_send(struct ibv_qp *public, struct ibv_send_wr *wr, struct ibv
 
 	for (; wr; wr = wr->next, qp->sends_posted++) {
 		error = prepare(qp, wr, "ibv_post_send");
-		if (!error && wr->opcode == IBV_WR_BIND_MW && wr->bind_mw.mw->type != IBV_MW_TYPE_2)
-			error = refuse(EINVAL, "ibv_post_send: a type 1 window needs ibv_bind_mw");
+		if (!error && wr->opcode == IBV_WR_BIND_MW)
+			error = accept_type_2_bind(qp, wr->bind_mw.mw);
 		if (error) {
 			*bad_wr = wr;
 			break;

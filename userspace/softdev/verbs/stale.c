@@ -133,11 +133,16 @@ __attribute__((constructor)) static void expect_fork(void)
 	pthread_atfork(NULL, NULL, inherit_regions);
 }
 
+static bool can_be_stale(const struct soft_mr *mr)
+{
+	return !mr->on_demand && mr->mr.length;
+}
+
 void stale_watch(struct soft_mr *mr)
 {
 	mr->needs_slow_copy = mr->on_demand;
 	mr->stale_start = mr->stale_end = 0;
-	if (mr->on_demand)
+	if (!can_be_stale(mr))
 		return;
 	mr->watched_since = ++regions_so_far;
 	mr->range.start = (uintptr_t)mr->mr.addr;
@@ -150,7 +155,7 @@ void stale_watch(struct soft_mr *mr)
 
 void stale_unwatch(struct soft_mr *mr)
 {
-	if (mr->on_demand)
+	if (!can_be_stale(mr))
 		return;
 	stale_lock();
 	watched_regions = ranges_remove(watched_regions, &mr->range);
