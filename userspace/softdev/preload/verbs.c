@@ -24,36 +24,35 @@
 #define LACKING(name) refuse(EOPNOTSUPP, #name ": tussah0 does not have this")
 #define LACKING_NULL(name) (LACKING(name), NULL)
 
-struct device_list {
-	struct ibv_device **real;
-	struct ibv_device *devices[];
-};
-
+/*
+ * Our list is one allocation, since qperf passes it to free(). The real library's list is stored
+ * after the NULL that ends it.
+ */
 EXPORT(void, ibv_free_device_list, (struct ibv_device * *devices))
 {
-	struct device_list *list;
+	struct ibv_device **end = devices;
 
 	if (!devices)
 		return;
-	list = container_of(devices, struct device_list, devices);
-	if (list->real)
-		REAL(ibv_free_device_list)(list->real);
-	free(list);
+	while (*end)
+		end++;
+	if (end[1])
+		REAL(ibv_free_device_list)((struct ibv_device **)end[1]);
+	free(devices);
 }
 
-/* tussah0 is listed first, because programs take the first device by default. */
+/* Our devices are listed first, because programs take the first device by default. */
 EXPORT(struct ibv_device **, ibv_get_device_list, (int *count))
 {
 	__typeof__(our_ibv_get_device_list) *real_list = REAL(ibv_get_device_list);
 	int others = 0, ours = (int)soft_configure();
-	struct ibv_device **real;
-	struct device_list *list;
+	struct ibv_device **real, **list;
 
 	sysfs_hides_uverbs = true;
 	real = real_list ? real_list(&others) : NULL;
 	sysfs_hides_uverbs = false;
 	others = real ? others : 0;
-	list = calloc(1, sizeof(*list) + (ours + others + 1) * sizeof(struct ibv_device *));
+	list = calloc(ours + others + 2, sizeof(struct ibv_device *));
 	if (count)
 		*count = list ? ours + others : 0;
 	if (!list) {
@@ -62,12 +61,12 @@ EXPORT(struct ibv_device **, ibv_get_device_list, (int *count))
 		errno = ENOMEM;
 		return NULL;
 	}
-	list->real = real;
+	list[ours + others + 1] = (struct ibv_device *)real;
 	for (int i = 0; i < ours; i++)
-		list->devices[i] = &soft_devices[i].device;
+		list[i] = &soft_devices[i].device;
 	for (int i = 0; i < others; i++)
-		list->devices[ours + i] = real[i];
-	return list->devices;
+		list[ours + i] = real[i];
+	return list;
 }
 
 EXPORT(__be64, ibv_get_device_guid, (struct ibv_device * device))
