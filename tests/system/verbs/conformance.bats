@@ -129,3 +129,12 @@ conform() {
 	use_udp
 	conform release scale
 }
+
+# bats test_tags=all
+@test "several devices are clean under ASan and TSan, on RoCE and on InfiniBand" {
+	RUN=(--devices 2)
+	conform asan devices
+	RUN+=(--infiniband)
+	conform asan devices
+	conform tsan devices
+}
