@@ -135,13 +135,16 @@ TEST(an_opcode_that_the_service_lacks_is_posted_and_fails)
 	assert_int_equal(post(a.qp, request((enum ibv_wr_opcode)200, 0, 8)), EINVAL);
 }
 
-/* Sends from `a` to the GID of `b`, with an address handle of `pd`. */
+/* Sends from `a` to the port of `b`, with an address handle of `pd`. */
 static void send_datagram(struct ibv_pd *pd, uint32_t qpn, uint32_t length,
 			  enum ibv_wc_status status)
 {
-	struct ibv_ah_attr address = address_of(card_of(&b, b.qp).gid);
+	struct card to = card_of(&b, b.qp);
+	struct ibv_ah_attr address = address_of(to.gid);
 	struct request send = request(IBV_WR_SEND, 0, length);
 
+	address.dlid = to.lid;
+	address.is_global = !to.lid;
 	send.wr.wr.ud.ah = REQUIRE(ibv_create_ah(pd, &address));
 	send.wr.wr.ud.remote_qpn = qpn;
 	send.wr.wr.ud.remote_qkey = QKEY;
@@ -177,34 +180,52 @@ TEST(a_datagram_that_is_too_long_leaves_the_receive_for_the_next)
 	assert_memory_equal(b.bytes + GRH_SIZE, a.bytes, 8);
 }
 
-TEST(only_the_qp_that_bound_a_type_2_window_can_invalidate_it)
+/* Binds a new type 2 window through the QP of `b`, and returns the request that did so. */
+static struct ibv_send_wr bind_window(void)
 {
 	struct request bind = { .wr = { .opcode = IBV_WR_BIND_MW,
 					.send_flags = IBV_SEND_SIGNALED } };
-	struct request invalidate = bind;
+
+	bind.wr.bind_mw.mw = REQUIRE(ibv_alloc_mw(b.pd, IBV_MW_TYPE_2));
+	bind.wr.bind_mw.rkey = ibv_inc_rkey(bind.wr.bind_mw.mw->rkey);
+	bind.wr.bind_mw.bind_info =
+		(struct ibv_mw_bind_info){ b.mr, (uintptr_t)b.bytes, 64, IBV_ACCESS_REMOTE_WRITE };
+	completes(b.qp, bind, IBV_WC_SUCCESS);
+	return bind.wr;
+}
+
+TEST(a_type_2_window_shows_the_rkey_that_it_was_bound_with)
+{
+	struct ibv_send_wr bind;
+
+	connect_both(IBV_QPT_RC);
+	bind = bind_window();
+	assert_int_equal(bind.bind_mw.mw->rkey, bind.bind_mw.rkey);
+	OK(ibv_dealloc_mw(bind.bind_mw.mw));
+}
+
+TEST(only_the_qp_that_bound_a_type_2_window_can_invalidate_it)
+{
+	struct request invalidate = { .wr = { .opcode = IBV_WR_LOCAL_INV,
+					      .send_flags = IBV_SEND_SIGNALED } };
 	struct ibv_qp_init_attr init;
+	struct ibv_send_wr bind;
 	struct ibv_qp *other;
 	uint32_t key;
 
 	connect_both(IBV_QPT_RC);
-	bind.wr.bind_mw.mw = REQUIRE(ibv_alloc_mw(b.pd, IBV_MW_TYPE_2));
-	key = bind.wr.bind_mw.rkey = ibv_inc_rkey(bind.wr.bind_mw.mw->rkey);
-	bind.wr.bind_mw.bind_info =
-		(struct ibv_mw_bind_info){ b.mr, (uintptr_t)b.bytes, 64, IBV_ACCESS_REMOTE_WRITE };
-	completes(b.qp, bind, IBV_WC_SUCCESS);
-	assert_int_equal(bind.wr.bind_mw.mw->rkey, key);
-
+	bind = bind_window();
+	key = bind.bind_mw.rkey;
 	init = qp_defaults(&b, IBV_QPT_RC);
 	other = REQUIRE(ibv_create_qp(b.pd, &init));
 	qp_connect(other, card_of(&b, other));
-	invalidate.wr.opcode = IBV_WR_LOCAL_INV;
 	invalidate.wr.invalidate_rkey = key;
 	completes(other, invalidate, IBV_WC_MW_BIND_ERR);
 	completes(a.qp, with_rkey(request(IBV_WR_RDMA_WRITE, 0, 64), key), IBV_WC_SUCCESS);
 	completes(b.qp, invalidate, IBV_WC_SUCCESS);
 	completes(a.qp, with_rkey(request(IBV_WR_RDMA_WRITE, 0, 64), key), IBV_WC_REM_ACCESS_ERR);
 	OK(ibv_destroy_qp(other));
-	OK(ibv_dealloc_mw(bind.wr.bind_mw.mw));
+	OK(ibv_dealloc_mw(bind.bind_mw.mw));
 }
 
 static _Thread_local void (*at_next_yield)(void);
@@ -241,7 +262,8 @@ TEST(a_poll_returns_what_arrived_while_it_had_yielded_the_cpu)
 
 #define CASE(name) cmocka_unit_test_teardown(name, close_both)
 
-int main(void)
+/* An argument selects the tests whose names match that pattern. */
+int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		CASE(the_responders_error_comes_before_a_bad_lkey_of_a_read_or_atomic),
@@ -253,9 +275,12 @@ int main(void)
 		CASE(an_address_handle_of_another_pd_is_posted_and_fails),
 		CASE(only_24_bits_of_a_remote_qpn_count),
 		CASE(a_datagram_that_is_too_long_leaves_the_receive_for_the_next),
+		CASE(a_type_2_window_shows_the_rkey_that_it_was_bound_with),
 		CASE(only_the_qp_that_bound_a_type_2_window_can_invalidate_it),
 		CASE(a_poll_returns_what_arrived_while_it_had_yielded_the_cpu),
 	};
 
+	if (argc > 1)
+		cmocka_set_test_filter(argv[1]);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

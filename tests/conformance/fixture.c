@@ -66,7 +66,7 @@ struct card card_of(const struct end *end, const struct ibv_qp *qp)
 	OK(ibv_query_port(end->context, 1, &port));
 	card.lid = port.lid;
 	card.rkey = end->mr->rkey;
-	OK(ibv_query_gid(end->context, 1, gid_index, &card.gid));
+	OK(ibv_query_gid(end->context, 1, port.lid ? 0 : gid_index, &card.gid));
 	return card;
 }
 

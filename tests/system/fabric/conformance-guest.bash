@@ -31,6 +31,17 @@ on_the_fabric() {
 	(($(grep -c ' ok$' tib0.log) >= 80))
 }
 
+# The program's other tests depend on the provider too, which here is rxe's.
+error_completions() {
+	local name
+	managed_fabric --adapters 2
+	for name in an_atomic_with_a_bad_lkey a_placeholder_rkey a_refused_rkey an_address_handle only_24_bits \
+		a_datagram_that_is_too_long only_the_qp_that_bound; do
+		DEVICE=tib0 /run/completions "$name*" 2>&1 | tee completions.log
+		grep -qF '[  PASSED  ] 1 test' completions.log
+	done
+}
+
 # summary DEVICE: as TAP comments.
 summary() {
 	echo "# $1: $(grep -c ' ok$' "$1.log") passed; $(grep -E '^(OK|FAILED)' "$1.log")"

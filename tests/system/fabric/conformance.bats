@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# rdma-core's own test suite, on the kernel's rxe and then on the software fabric.
+# rdma-core's own test suite, on the kernel's rxe and then on the software fabric; and the core's rules
+# for error completions, from tests/conformance.
 # With --all also: TUSSAH_KERNEL=6.12
 # bats file_tags=all
 
@@ -27,4 +28,10 @@ teardown_file() {
 	once check on_rxe
 	check on_the_fabric
 	guest summary tib0 >&3
+}
+
+@test "the fabric reports mistakes as the software device does" {
+	install_program completions -D_GNU_SOURCE -I"$TUSSAH_SOURCE" \
+		"$TUSSAH_SOURCE"/tests/conformance/{completions,fixture}.c -libverbs -lcmocka
+	check error_completions
 }
