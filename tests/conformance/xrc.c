@@ -19,6 +19,7 @@ struct target {
 struct target_card {
 	struct card card;
 	uint32_t srq_number;
+	uint32_t padding; /* named, so that memcheck sees it set */
 };
 
 static struct ibv_xrcd *open_domain(const struct end *end, int flags)

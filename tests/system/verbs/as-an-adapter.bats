@@ -113,7 +113,7 @@ MEMCHECK=(valgrind --fair-sched=yes --error-exitcode=99 --leak-check=full --erro
 
 memcheck_is_clean() {
 	grep -q 'ERROR SUMMARY: 0 errors' "$SHARED"/memcheck.*
-	run -1 grep -B 8 -E 'userspace/softdev/|libtussah|ERROR SUMMARY: [1-9]' "$SHARED"/memcheck.*
+	run -1 grep -B 8 -E 'userspace/softdev/|libtussah|Warning:|ERROR SUMMARY: [1-9]' "$SHARED"/memcheck.*
 }
 
 # bats test_tags=all

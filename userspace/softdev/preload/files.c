@@ -134,15 +134,25 @@ static void close_directory(void *directory)
 GLOB(glob, glob_t, )
 GLOB(glob64, glob64_t, 64)
 
+static __typeof__(write) *libc_write(void)
+{
+	return NEXT(next_in_libc, write, "write");
+}
+
+static __typeof__(close) *libc_close(void)
+{
+	return NEXT(next_in_libc, close, "close");
+}
+
 EXPORT(ssize_t, write, (int fd, const void *bytes, size_t size))
 {
-	return ucma_is_channel(fd) ? ucma_write(fd, bytes, size) : LIBC(write)(fd, bytes, size);
+	return ucma_is_channel(fd) ? ucma_write(fd, bytes, size) : libc_write()(fd, bytes, size);
 }
 
 EXPORT(int, close, (int fd))
 {
 	if (!ucma_is_channel(fd))
-		return LIBC(close)(fd);
+		return libc_close()(fd);
 	ucma_close(fd);
 	return 0;
 }
@@ -185,9 +195,6 @@ FSTAT(__fxstat64, (int version, int fd, void *out), (version, fd, out))
 /* Signal handlers call write() and close(), and must not be the first to look them up. */
 __attribute__((constructor)) static void look_up_early(void)
 {
-	int error = errno;
-
-	our_write(-1, "", 0);
-	our_close(-1);
-	errno = error;
+	libc_write();
+	libc_close();
 }
