@@ -39,7 +39,7 @@ static struct target_card open_target(struct target *target)
 		.srq_type = IBV_SRQT_XRC,
 	};
 	struct end *end = &target->end;
-	struct target_card card;
+	struct target_card card = { .padding = 0 };
 
 	end_open(end);
 	attr.xrcd = target->xrcd = REQUIRE(open_domain(end, O_CREAT));
