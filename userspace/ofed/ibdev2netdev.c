@@ -108,7 +108,7 @@ int main(int argc, char **argv)
 	struct host_info host = { 0 };
 
 	arguments_parse(&syntax, argc, argv);
-	host_read_devices(&host);
+	host_read_all_devices(&host);
 	array_for_each(device, host.devices, host.device_count)
 		add_rows(&report, device, verbose);
 	if (json)

@@ -94,7 +94,7 @@ int main(int argc, char **argv)
 	int first = arguments_parse(&syntax, argc, argv), status;
 	struct host_info host = { 0 };
 
-	host_read_devices(&host);
+	host_read_all_devices(&host);
 	status = show(&host, argv + first, json);
 	host_free(&host);
 	return message_flush(status);

@@ -106,6 +106,13 @@ sent_on() {
 	[[ ${#lines[@]} == 4 && $output != *arning* ]]
 }
 
+@test "a launch script finds its device and GID index with ibdev2netdev and show_gids" {
+	two_hosts
+	add_rail
+	[ "$(soft a ibdev2netdev)" = $'tussah0 port 1 ==> eth0 (Up)\ntussah1 port 1 ==> eth1 (Up)' ]
+	[ "$(soft a show_gids | awk '$5 == "203.0.113.1" && $6 == "v2" { print $1, $3, $7 }')" = 'tussah1 1 eth1' ]
+}
+
 @test "a port's counters have the traffic of all programs, running or ended" {
 	local first
 	one_host

@@ -223,19 +223,29 @@ static void read_device(struct host_device *device, const char *dir,
 	globfree(&found);
 }
 
-void host_read_devices(struct host_info *host)
+static void read_devices(struct host_info *host, bool with_software)
 {
 	glob_t found = sysfs_list(SYSFS_RDMA_DEVICES, "*"),
 	       interfaces = sysfs_list(SYSFS_INTERFACES, "*");
 	struct ipoib_index ipoib = index_ipoib(&interfaces);
 
 	for (size_t i = 0; i < found.gl_pathc; i++)
-		if (!soft_is_device_name(basename(found.gl_pathv[i])))
+		if (with_software || !soft_is_device_name(basename(found.gl_pathv[i])))
 			read_device(MEMORY_APPEND(host->devices, host->device_count),
 				    found.gl_pathv[i], &ipoib);
 	free(ipoib.entries);
 	globfree(&interfaces);
 	globfree(&found);
+}
+
+void host_read_devices(struct host_info *host)
+{
+	read_devices(host, false);
+}
+
+void host_read_all_devices(struct host_info *host)
+{
+	read_devices(host, true);
 }
 
 const struct host_device *host_find_device(const struct host_info *host, const char *name)

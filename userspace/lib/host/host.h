@@ -125,6 +125,8 @@ struct host_info {
 void host_read_adapters(struct host_info *host);
 /* The software device is not among these, even under `tussah run`. */
 void host_read_devices(struct host_info *host);
+/* Under `tussah run`, these include the software devices. */
+void host_read_all_devices(struct host_info *host);
 void host_read_ulps(struct host_info *host);
 void host_read_memlocks(struct host_info *host);
 void host_free(struct host_info *host);
