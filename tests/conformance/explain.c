@@ -61,6 +61,25 @@ TEST(a_flush_that_the_program_asked_for_takes_one_line)
 	assert_said("all later requests are flushed");
 }
 
+TEST(packets_from_the_wrong_peer_are_explained_once)
+{
+	char lines[4096] = "";
+	struct card stranger;
+
+	connect_both(IBV_QPT_UC);
+	stranger = card_of(&a, a.qp);
+	stranger.qpn ^= 0x400000;
+	qp_move(b.qp, IBV_QPS_RESET);
+	qp_receive_from(b.qp, stranger);
+	for (int i = 0; i < 3; i++) {
+		OK(post(a.qp, request(IBV_WR_RDMA_WRITE, 0, 8)));
+		expect(a.cq, IBV_WC_SUCCESS);
+	}
+	expect_nothing(b.cq);
+	assert_true(pread(said, lines, sizeof(lines) - 1, 0) > 0);
+	assert_null(strstr(REQUIRE(strstr(lines, "another peer")) + 1, "another peer"));
+}
+
 static void change_buffer_too_soon(enum ibv_qp_type type)
 {
 	connect_both(type);
@@ -114,6 +133,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		LISTENING(a_cause_is_given_once_and_not_for_each_flushed_request),
 		LISTENING(a_flush_that_the_program_asked_for_takes_one_line),
+		LISTENING(packets_from_the_wrong_peer_are_explained_once),
 		LISTENING(a_buffer_that_is_changed_before_its_completion_gets_one_warning),
 		LISTENING(so_does_one_whose_send_completes_at_once),
 		LISTENING(inline_data_a_polled_request_and_an_answered_one_get_none),

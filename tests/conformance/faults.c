@@ -133,6 +133,29 @@ TEST(delay_comes_and_goes_under_traffic_and_loses_nothing)
 	assert_memory_equal(a.bytes, b.bytes, BUFFER_SIZE);
 }
 
+static void slow_receiver(int socket)
+{
+	struct end end;
+
+	meet(&end, socket);
+	inject("delay=10s");
+	OK(post_receive(&end, 0, 8));
+	tell(socket, "", 1);
+	expect(end.cq, IBV_WC_SUCCESS);
+}
+
+TEST(a_delayed_ack_arrives_although_its_sender_has_exited)
+{
+	struct child child = child_start(slow_receiver);
+	struct card peer = meet(&a, child.socket);
+	char ready;
+
+	hear(child.socket, &ready, 1);
+	OK(post(a.qp, request_for(&a, peer, IBV_WR_SEND, 0, 8)));
+	expect(a.cq, IBV_WC_SUCCESS);
+	child_finish(child);
+}
+
 TEST(a_connect_is_rejected_or_times_out_and_the_next_one_arrives)
 {
 	struct rdma_event_channel *channel = REQUIRE(rdma_create_event_channel());
@@ -166,6 +189,8 @@ int main(void)
 		cmocka_unit_test_teardown(it_does_not_outlive_a_long_one, close_both),
 		cmocka_unit_test_teardown(a_fatal_device_flushes_every_qp, close_both),
 		cmocka_unit_test_teardown(delay_comes_and_goes_under_traffic_and_loses_nothing,
+					  close_both),
+		cmocka_unit_test_teardown(a_delayed_ack_arrives_although_its_sender_has_exited,
 					  close_both),
 		cmocka_unit_test(a_connect_is_rejected_or_times_out_and_the_next_one_arrives),
 	};

@@ -3,6 +3,8 @@
 # shellcheck disable=SC2030,SC2031,SC2034 # hosts.bash reads these variables, within one test
 # Verified transfers through injected faults and through a lossy network.
 
+bats_require_minimum_version 1.5.0
+
 setup() {
 	load ../../lab/hosts
 }
@@ -102,6 +104,37 @@ lose_one_in_twenty() {
 	run soft a --explain --fault fail=retry_exc_err@5 rping -c -v -C 9 -a "$SERVER_ADDRESS"
 	[[ $output == *'IBV_WC_RETRY_EXC_ERR: this fault was injected'* && $output == *'status 12'* ]]
 	[ "$(grep -c '^ping data' <<<"$output")" -eq 2 ]
+}
+
+@test "--fault may be repeated, and one that could not do what it says is refused" {
+	one_host
+	run -0 soft a --fault port=down --fault seed=2 ibv_devinfo
+	[[ $output == *PORT_DOWN* ]]
+	run -125 soft a --fault on=tussah1,port=down true
+	[[ $output == *'does not have'* ]]
+	run -125 soft a --devices 2 --fault port=down,on=tussah1 true
+	[[ $output == *'none follows'* ]]
+	run -125 soft a --fault device=fatal true
+	[[ $output == *'add a count or a time'* ]]
+}
+
+# bats test_tags=all
+@test "--explain does not blame the peer for a timeout that was injected" {
+	one_host
+	start_server rping -s -P
+	run soft a --explain --fault port=down@3 rping -c -a "$SERVER_ADDRESS"
+	[[ $output == *'IBV_WC_RETRY_EXC_ERR: an injected fault has taken the port down'* ]]
+}
+
+# bats test_tags=all
+@test "--explain says once that packets cannot be sent, and then that the port is down" {
+	two_hosts
+	start_server ib_write_bw -F -x 1 -D 60
+	soft b --explain ib_write_bw -F -x 1 -D 60 "$SERVER_ADDRESS" >"$SHARED/client.log" 2>&1 &
+	wait_until soft_status b 'any(.counters.bytes_completed > 0)' -e
+	on b ip link set eth0 down
+	wait_until grep -q 'RETRY_EXC_ERR: the port is down, because eth0' "$SHARED/client.log"
+	[ "$(grep -c 'could not be sent: Network is unreachable' "$SHARED/client.log")" -eq 1 ]
 }
 
 @test "tussah fault reaches a program through its launcher, and only for its own user" {

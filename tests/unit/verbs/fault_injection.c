@@ -80,10 +80,36 @@ TEST(corrupt_makes_every_error_in_every_byte_and_a_receiver_drops_each)
 	faults_close(control_worker);
 }
 
+static void damage_in_slot(u32 slot)
+{
+	struct link_envelope envelope = { 0 };
+	u8 frame[LENGTH] = { 0 };
+
+	softdev.slot = slot;
+	assert_int_equal(faults_open(sender), 0);
+	faults_set(&(struct faults){
+		.chance[FAULT_CORRUPT] = FAULT_CERTAIN, .seed = 7, .has_seed = true });
+	for (u32 i = 0; i < 10; i++)
+		faults_apply(sender, &envelope, frame, LENGTH);
+	faults_close(sender);
+}
+
+/* A process's slot depends on which other programs are running. */
+TEST(a_seed_gives_the_same_faults_in_any_slot)
+{
+	u8 first[LENGTH];
+
+	damage_in_slot(1);
+	memcpy(first, sent, LENGTH);
+	damage_in_slot(2);
+	assert_memory_equal(sent, first, LENGTH);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(corrupt_makes_every_error_in_every_byte_and_a_receiver_drops_each),
+		cmocka_unit_test(a_seed_gives_the_same_faults_in_any_slot),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -71,6 +71,7 @@ TEST(a_doubtful_fault_is_refused_and_pointed_at)
 		"seed=1,delay=5",	"seed=1,delay=11s",
 		"seed=1,on=mlx5_0",	"seed=1,device=fatal@-1",
 		"seed=1,port",		"seed=1,seed=18446744073709551616",
+		"seed=1,on=tussah1",	"seed=1,port=down@00",
 	};
 	struct faults faults = NO_FAULTS;
 	const char *where, *problem;

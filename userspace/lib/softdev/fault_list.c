@@ -139,7 +139,7 @@ static const char *parse_trigger(struct fault_word word, struct fault_event *eve
 	if (!word.start || read_time(word, MAX_TIME, &event->when))
 		return NULL;
 	event->trigger = FAULT_AT_COUNT;
-	if (parse_decimal(word, 1, UINT64_MAX, &event->when))
+	if (parse_decimal(word, 1, UINT64_MAX, &event->when) && event->when)
 		return NULL;
 	event->trigger = FAULT_BY_CHANCE;
 	if (is_for_each && !parse_percentage(word, &event->when))
@@ -202,6 +202,11 @@ static const char *parse_device(struct fault_word word, u32 *devices)
 	return NULL;
 }
 
+static const char *refuse_for_one_device(u32 devices)
+{
+	return devices == ~0u ? NULL : "it applies to every device, so put it before on=";
+}
+
 static const char *parse_item(struct fault_word name, u32 *devices, struct faults *faults)
 {
 	struct fault_word value = split_word(&name, '=');
@@ -222,22 +227,16 @@ static const char *parse_item(struct fault_word name, u32 *devices, struct fault
 	}
 	if (word_is(name, "on"))
 		return parse_device(value, devices);
-	if (word_is(name, "delay")) {
-		problem = read_time(value, MAX_DELAY, &faults->delay) ?
-				  NULL :
-				  "expected a time of up to 10s, such as 200us or 5ms";
-		return problem		       ?:
-			       *devices == ~0u ? NULL :
-						 "it applies to every device, so put it before on=";
-	}
+	if (word_is(name, "delay"))
+		return read_time(value, MAX_DELAY, &faults->delay) ?
+			       refuse_for_one_device(*devices) :
+			       "expected a time of up to 10s, such as 200us or 5ms";
 	for (u32 kind = 0; kind < FAULT_KINDS; kind++) {
 		if (!word_is(name, kind_names[kind]))
 			continue;
 		problem = parse_percentage(value, &chance);
 		faults->chance[kind] = problem ? 0 : chance;
-		return problem		       ?:
-			       *devices == ~0u ? NULL :
-						 "it applies to every device, so put it before on=";
+		return problem ?: refuse_for_one_device(*devices);
 	}
 	return parse_event(name, value, *devices, faults);
 }
@@ -245,6 +244,7 @@ static const char *parse_item(struct fault_word name, u32 *devices, struct fault
 int faults_parse(const char *text, struct faults *faults, const char **where, const char **problem)
 {
 	struct faults changed = *faults;
+	bool awaits_fault = false;
 	u32 devices = ~0u;
 
 	changed.has_seed = changed.clears = false;
@@ -256,7 +256,20 @@ int faults_parse(const char *text, struct faults *faults, const char **where, co
 		if (*problem)
 			return -EINVAL;
 		text = item.end;
+		awaits_fault = skip_prefix(&item, "on=");
+	}
+	if (awaits_fault) {
+		*problem = "on= applies to the faults after it, and none follows";
+		return -EINVAL;
 	}
 	*faults = changed;
 	return 0;
+}
+
+const char *faults_check_devices(const struct faults *faults, u32 device_count)
+{
+	for (u32 i = 0; i < faults->event_count; i++)
+		if (!(faults->events[i].devices & ((1u << device_count) - 1)))
+			return "on= names a device that the program does not have";
+	return NULL;
 }

@@ -57,6 +57,8 @@ struct faults {
  * error, *faults is unchanged, *where points at the bad item and *problem says what is wrong.
  */
 int faults_parse(const char *text, struct faults *faults, const char **where, const char **problem);
+/* Returns NULL, or what is wrong with the faults for a program that has so many devices. */
+const char *faults_check_devices(const struct faults *faults, u32 device_count);
 
 /* Returns the name of an enum ibv_wc_status without "IBV_WC_", or NULL. */
 const char *fault_status_name(u32 status);

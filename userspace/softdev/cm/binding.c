@@ -6,12 +6,20 @@
  */
 #include "userspace/softdev/cm/id.h"
 #include "userspace/softdev/link/common/broker_client.h"
+#include "userspace/softdev/verbs/injection.h"
 #include "userspace/softdev/verbs/verbs.h"
 
 #include <unistd.h>
 
 #define DEFAULT_BACKLOG 1024
 #define OPTION_ACK_TIMEOUT 3
+
+/* librdmacm opens a device only after an ID has one, but the faults of --fault apply before that.
+ */
+static int start_device(void)
+{
+	return engine_start() ?: injection_start();
+}
 
 int binding_claim(struct cm_id *id)
 {
@@ -24,7 +32,7 @@ int binding_claim(struct cm_id *id)
 	if (message.claim.port == 0)
 		message.claim.port = ntohs(id->source.v4.sin_port);
 	message.claim.dual_stack &= id->source.any.sa_family == AF_INET6;
-	error = engine_start() ?: broker_call(&message, NULL);
+	error = start_device() ?: broker_call(&message, NULL);
 	if (error)
 		return -refuse(-error, "rdma_cm: cannot take port %u: %s", message.claim.port,
 			       strerror(-error));
@@ -189,7 +197,8 @@ static int resolve(struct cm_id *id)
 	if (find_ends(id, source, destination)) {
 		choose_soft(id, source);
 		problem = link_resolve_av(&id->av, destination, id->av.source_index);
-		if (softdev.ports_forced_down >> id->av.device & 1)
+		/* binding_claim() reports a failure to start. */
+		if (!problem && !start_device() && faults_have_cut_off(id->av.device))
 			problem = "an injected fault has taken the port down";
 	} else if (errno == EMFILE || errno == ENFILE) {
 		return -refuse(errno, "rdma_resolve_addr: no file descriptor is left");

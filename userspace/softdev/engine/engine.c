@@ -10,6 +10,7 @@
 #include "userspace/softdev/engine/setup.h"
 #include "userspace/softdev/link/common/broker_client.h"
 #include "userspace/softdev/link/common/slot.h"
+#include "userspace/softdev/link/faults.h"
 #include "userspace/softdev/link/link.h"
 
 #include <pthread.h>
@@ -271,6 +272,7 @@ __attribute__((destructor)) void engine_before_exit(void)
 		if (!try_to_lock(leader))
 			continue;
 		if (softdev.started && worker->leader == leader) {
+			faults_release_at_exit(worker);
 			link_release_ack(worker);
 			link_flush(worker);
 			port_counters_save(worker);

@@ -23,6 +23,7 @@ struct fault_state {
 	struct held_frame *reordered;
 	struct list delayed; /* in the order in which they are due */
 	u32 delayed_count;
+	struct list sent_at_exit;
 };
 
 bool faults_on;
@@ -101,11 +102,10 @@ static void run_timer(struct task *timer)
 	release_due(timer->worker, timer->worker->now);
 }
 
-/* Each worker has its own random sequence, which depends only on the seed, the slot and its index.
- */
+/* Each worker has its own random sequence, which depends only on the seed and its index. */
 static void start_sequence(struct worker *worker)
 {
-	worker->faults->random = in_force.seed ^ (u64)softdev.slot << 56 ^ (u64)worker->index << 48;
+	worker->faults->random = in_force.seed ^ (u64)worker->index << 48;
 }
 
 int faults_open(struct worker *worker)
@@ -117,6 +117,7 @@ int faults_open(struct worker *worker)
 		return -ENOMEM;
 	}
 	list_init(&state->delayed);
+	list_init(&state->sent_at_exit);
 	worker->faults = state;
 	start_sequence(worker);
 	return 0;
@@ -130,6 +131,8 @@ void faults_close(struct worker *worker)
 		return;
 	task_destroy(&state->timer);
 	list_for_each(link, &state->delayed)
+		free(link);
+	list_for_each(link, &state->sent_at_exit)
 		free(link);
 	free(state->reordered);
 	free(state);
@@ -150,6 +153,30 @@ void faults_set(const struct faults *faults)
 		if (in_force.has_seed)
 			start_sequence(worker);
 	}
+}
+
+/* This may run in a signal handler, so it frees nothing. */
+void faults_release_at_exit(struct worker *worker)
+{
+	struct fault_state *state = worker->faults;
+
+	if (!state)
+		return;
+	if (state->reordered)
+		list_append(&state->delayed, &state->reordered->link);
+	state->reordered = NULL;
+	state->delayed_count = 0;
+	for (struct list *link; (link = list_pop(&state->delayed));) {
+		struct held_frame *held = container_of(link, struct held_frame, link);
+
+		link_put(worker, &held->envelope, held->bytes, held->length);
+		list_append(&state->sent_at_exit, link);
+	}
+}
+
+bool faults_may_cause_timeouts(void)
+{
+	return in_force.chance[FAULT_DROP] || in_force.chance[FAULT_CORRUPT] || in_force.delay;
 }
 
 bool faults_are_backed_up(const struct worker *worker)

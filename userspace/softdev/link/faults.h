@@ -16,7 +16,11 @@ void faults_set(const struct faults *faults);
 int faults_open(struct worker *worker);
 /* Discards the frames that are being held back. */
 void faults_close(struct worker *worker);
+/* Sends the frames that are being held back, as a slow network would after their sender's exit. */
+void faults_release_at_exit(struct worker *worker);
 
+/* Whether frames are being dropped, damaged or delayed. */
+bool faults_may_cause_timeouts(void);
 /* Whether so many frames are being delayed that the sender must wait. */
 bool faults_are_backed_up(const struct worker *worker);
 /* Passes a finished frame to link_put(), unless it drops the frame or holds it back. */

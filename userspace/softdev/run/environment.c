@@ -3,6 +3,7 @@
 #include "userspace/lib/softdev/fault_list.h"
 #include "userspace/lib/softdev/rendezvous.h"
 #include "userspace/lib/softdev/settings.h"
+#include "userspace/lib/util/memory.h"
 #include "userspace/lib/util/paths.h"
 #include "userspace/softdev/run/launch.h"
 
@@ -149,8 +150,8 @@ static struct device_settings device_settings(const struct launch *launch)
 	return settings;
 }
 
-static const char *checked_netdev(const struct launch *launch,
-				  const struct device_settings *settings)
+/* Returns their number. */
+static u32 check_devices(const struct launch *launch, const struct device_settings *settings)
 {
 	bool udp = launch->link && !strcmp(launch->link, "udp");
 	struct softdev_port ports[SOFT_MAX_DEVICES];
@@ -169,7 +170,27 @@ static const char *checked_netdev(const struct launch *launch,
 	if (count > 1 && settings->netdevs && (launch->peer || inherited(ENV_PEER)))
 		message_exit(EXIT_LAUNCHER,
 			     "--peer admits one address, so it needs a single --netdev");
-	return settings->netdevs;
+	return count;
+}
+
+static void check_faults(const char *list, u32 device_count)
+{
+	struct faults faults = NO_FAULTS;
+	const char *where, *problem;
+
+	if (strlen(list) >= FAULT_MAX_TEXT)
+		message_exit(EXIT_LAUNCHER, "--fault: the list is longer than %d bytes",
+			     FAULT_MAX_TEXT - 1);
+	if (faults_parse(list, &faults, &where, &problem))
+		message_exit(EXIT_LAUNCHER, "--fault: at `%s`: %s", where, problem);
+	problem = faults_check_devices(&faults, device_count);
+	if (problem)
+		message_exit(EXIT_LAUNCHER, "--fault: %s", problem);
+	array_for_each(event, faults.events, faults.event_count)
+		if (event->action == FAULT_DEVICE_FATAL && !event->when)
+			message_exit(
+				EXIT_LAUNCHER,
+				"--fault: device=fatal would come before the program could see it; add a count or a time, such as @100 or @2s");
 }
 
 /* Returns the group's number, as text. */
@@ -207,16 +228,15 @@ static void export_option(export_function *export, const char *name, const char 
 void launch_environment(const struct launch *launch, export_function *export)
 {
 	const struct device_settings devices = device_settings(launch);
-	const char *netdev = checked_netdev(launch, &devices), *where, *problem;
-	struct faults faults = NO_FAULTS;
+	const u32 device_count = check_devices(launch, &devices);
+	const char *netdev = devices.netdevs;
 	u8 peer[GID_SIZE];
 
 	if (launch->peer && !netdev)
 		message_exit(EXIT_LAUNCHER, "--peer needs --netdev");
 	if (launch->peer && gid_parse(peer, launch->peer))
 		message_exit(EXIT_LAUNCHER, "--peer %s: expected an IP address", launch->peer);
-	if (launch->fault && faults_parse(launch->fault, &faults, &where, &problem))
-		message_exit(EXIT_LAUNCHER, "--fault: at `%s`: %s", where, problem);
+	check_faults(launch->fault ?: inherited(ENV_FAULT) ?: "", device_count);
 	export_option(export, ENV_SHARE, launch->share ? checked_group(launch->share).text : NULL);
 	preload(export);
 	if (launch->capture)

@@ -81,7 +81,8 @@ int launch_parse(struct launch *launch, const char *usage, int argc, char **argv
 			launch->explain = true;
 			break;
 		case 'f':
-			launch->fault = optarg;
+			string_append(&launch->faults, "%s%s", launch->fault ? "," : "", optarg);
+			launch->fault = launch->faults.text;
 			break;
 		case 'c':
 			launch->capture = optarg;

@@ -87,14 +87,17 @@ static bool is_from_peer(const struct soft_qp *qp, const struct link_arrival *ar
 	return !qp->av.local && !memcmp(arrival->path->source, qp->av.gid, GID_SIZE);
 }
 
-RARE static void refuse_packet(struct worker *worker, const struct soft_qp *qp,
+RARE static void refuse_packet(struct worker *worker, struct soft_qp *qp,
 			       const struct link_arrival *arrival)
 {
 	count(worker, qp ? COUNT_WRONG_SOURCE : COUNT_UNKNOWN_QP, 1);
-	if (qp && !is_for_device(qp, arrival))
+	if (!qp || qp->has_explained_source)
+		return;
+	qp->has_explained_source = true;
+	if (!is_for_device(qp, arrival))
 		explain("QP %#x is on tussah%u, but a packet for it had the dgid or dlid of another port",
 			qp->core.number, qp->av.device);
-	else if (qp)
+	else
 		explain("QP %#x: a packet came from another peer than its dgid and dest_qp_num name",
 			qp->core.number);
 }

@@ -2,6 +2,8 @@
 #include "userspace/softdev/verbs/diagnosis.h"
 
 #include "userspace/lib/softdev/fault_list.h"
+#include "userspace/softdev/link/faults.h"
+#include "userspace/softdev/verbs/verbs.h"
 
 #include <inttypes.h>
 
@@ -56,6 +58,24 @@ RARE void diagnose_drop(struct soft_qp *qp)
 	qp->has_explained |= qp->core.attributes.state == QP_ERROR;
 }
 
+static struct string describe_timeout(const struct soft_qp *qp)
+{
+	const struct qp_attributes *attributes = &qp->core.attributes;
+
+	if (faults_have_cut_off(qp->av.device))
+		return string_format("an injected fault has taken the port down");
+	if (!qp->av.local && !port_events_is_up(qp->av.device))
+		return string_format("the port is down, because %s has no link",
+				     av_port(&qp->av)->netdev);
+	return string_format(
+		"dest_qp_num %#x at %s did not answer in retry_cnt (%u) retries: %sit is gone, not in RTR, or has another rq_psn or dgid%s",
+		attributes->dest_qpn, gid_format(qp->av.gid).text, attributes->retry_count,
+		faults_may_cause_timeouts() ?
+			"injected faults have lost or delayed the packets, or " :
+			"",
+		qp->av.local ? "; if it is another user's, both programs need --share" : "");
+}
+
 static struct string describe_failure(const struct soft_qp *qp, const struct cqe *cqe)
 {
 	const struct qp_attributes *attributes = &qp->core.attributes;
@@ -78,9 +98,7 @@ static struct string describe_failure(const struct soft_qp *qp, const struct cqe
 		return string_format(
 			"check the peer's receive (length, lkey), path_mtu and max_dest_rd_atomic, and an atomic's alignment");
 	case WC_RETRY_EXC_ERR:
-		return string_format(
-			"dest_qp_num %#x at %s did not answer in retry_cnt (%u) retries: it is gone, not in RTR, or has another rq_psn or dgid",
-			attributes->dest_qpn, gid_format(qp->av.gid).text, attributes->retry_count);
+		return describe_timeout(qp);
 	case WC_RNR_RETRY_EXC_ERR:
 		return string_format("the peer posted no receive in rnr_retry (%u) retries",
 				     attributes->rnr_retry);

@@ -26,11 +26,6 @@ static struct faults pending;
 static u64 random_state;
 static u32 dying_devices;
 
-static u32 all_devices(void)
-{
-	return (1u << softdev.device_count) - 1;
-}
-
 static bool is_for_connect(const struct fault_event *event)
 {
 	return event->action == FAULT_REJECT_CONNECT || event->action == FAULT_TIME_OUT_CONNECT;
@@ -225,15 +220,6 @@ static int put_into_force(const struct faults *faults, u32 first_new)
 	return 0;
 }
 
-/* Returns NULL, or what is wrong with the events. */
-static const char *check_devices(const struct faults *faults)
-{
-	for (u32 i = 0; i < faults->event_count; i++)
-		if (!(faults->events[i].devices & all_devices()))
-			return "on= names a device that the program does not have";
-	return NULL;
-}
-
 void injection_answer(int memory)
 {
 	const char *where, *problem = NULL;
@@ -246,7 +232,7 @@ void injection_answer(int memory)
 		return;
 	request.list[sizeof(request.list) - 1] = '\0';
 	if (!faults_parse(request.list, &faults, &where, &problem))
-		problem = check_devices(&faults);
+		problem = faults_check_devices(&faults, softdev.device_count);
 	error = problem ? 0 : put_into_force(&faults, faults.clears ? 0 : old_events);
 	snprintf(request.problem, sizeof(request.problem), "%s",
 		 error	 ? strerror(-error) :
@@ -286,7 +272,7 @@ bool injection_configure(void)
 	pending = at_start = NO_FAULTS;
 	if (list && faults_parse(list, &at_start, &where, &problem))
 		log_error(ENV_FAULT ": at `%s`: %s", where, problem);
-	else if ((problem = check_devices(&at_start)))
+	else if ((problem = faults_check_devices(&at_start, softdev.device_count)))
 		log_error(ENV_FAULT ": %s", problem);
 	return !problem;
 }

@@ -245,11 +245,12 @@ struct soft_qp {
 	/* On InfiniBand, those of the peer, or of the datagram that is being delivered. */
 	u16 slid;
 	u8 sl;
-	u8 fault;		   /* the last drop reason, kept to explain an error CQE */
-	u8 injected_status;	   /* of the request that a fault has made fail, or 0 */
-	bool owes_explanation : 1; /* `fault` has not been printed yet */
-	bool has_explained : 1;	   /* the cause of its present error state has been printed */
-	bool has_warned;	   /* of a send buffer that was changed too soon */
+	u8 fault;		       /* the last drop reason, kept to explain an error CQE */
+	u8 injected_status;	       /* of the request that a fault has made fail, or 0 */
+	bool owes_explanation : 1;     /* `fault` has not been printed yet */
+	bool has_explained : 1;	       /* the cause of its present error state has been printed */
+	bool has_explained_source : 1; /* of a packet that was not from its peer */
+	bool has_warned;	       /* of a send buffer that was changed too soon */
 	/*
 	 * has_received: a message has arrived since the last send. replies: the program sent
 	 * something after the message before that one. Together they predict a reply, so the ACK

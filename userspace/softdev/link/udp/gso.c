@@ -39,6 +39,7 @@ struct gso_sender {
 	struct worker *worker;
 	struct key_map tx_sockets;
 	bool lacks_gso;
+	int explained_error; /* the last errno value that --explain has printed */
 
 	bool has_delayed_ack;
 	struct link_envelope delayed_envelope;
@@ -136,7 +137,9 @@ static struct tx_socket tx_socket_for(struct gso_sender *tx, const struct link_e
 
 static void report_failure(struct gso_sender *tx, u32 frames)
 {
-	explain("a packet could not be sent: %m");
+	if (errno != tx->explained_error)
+		explain("a packet could not be sent: %m");
+	tx->explained_error = errno;
 	count(tx->worker, COUNT_UNDELIVERABLE, frames);
 }
 
