@@ -26,14 +26,14 @@ const char *const sysfs_counter_names[PORT_COUNTERS] = {
 	[PORT_BYTES_RECEIVED] = "port_rcv_data",
 };
 
-struct round {
+struct counter_round {
 	int any_fd; /* every hello must pass a descriptor, which here is not used */
 	u64 deadline;
 };
 
 static void ask_to_save(int connection, void *context)
 {
-	const struct round *round = context;
+	const struct counter_round *round = context;
 	u64 left = round->deadline - min_u64(round->deadline, clock_ns());
 
 	soft_process_ask(connection, SOFT_HELLO_SAVE_COUNTERS, round->any_fd,
@@ -70,8 +70,9 @@ static int write_counter(int directory, u32 device, enum port_counter counter)
 	int error = port_counters_read(device, counter, &value);
 
 	if (!error) {
-		soft_processes_visit(ask_to_save,
-				     &(struct round){ directory, clock_ns() + ANSWER_TIMEOUT_NS });
+		soft_processes_visit(
+			ask_to_save,
+			&(struct counter_round){ directory, clock_ns() + ANSWER_TIMEOUT_NS });
 		error = port_counters_read(device, counter, &value);
 	}
 	if (error) {

@@ -16,7 +16,7 @@
 #define PORT "ports/1/"
 #define UVERBS_ABI_VERSION "6"
 
-struct tree {
+struct sysfs_writer {
 	int root;
 	int error;	    /* the first errno value */
 	char directory[64]; /* ends in a slash; names are relative to it */
@@ -45,19 +45,19 @@ static const struct {
 	{ PORT "pkeys/0", "0xffff", NULL },
 };
 
-static void check_step(struct tree *tree, bool succeeded)
+static void check_step(struct sysfs_writer *tree, bool succeeded)
 {
 	if (!succeeded && !tree->error)
 		tree->error = errno ?: EIO;
 }
 
-static void enter(struct tree *tree, const char *prefix, u32 device)
+static void enter(struct sysfs_writer *tree, const char *prefix, u32 device)
 {
 	snprintf(tree->directory, sizeof(tree->directory), "%s" SOFT_PREFIX "%u/", prefix, device);
 }
 
 /* Returns the path from the root, and makes the directories that lead to it. */
-static struct string prepare(const struct tree *tree, const char *name)
+static struct string prepare(const struct sysfs_writer *tree, const char *name)
 {
 	struct string path = string_format("%s%s", tree->directory, name);
 
@@ -94,7 +94,7 @@ int sysfs_tree_replace(int directory, const char *name, const char *text)
 }
 
 /* A text of NULL removes the file. */
-static void put(struct tree *tree, const char *name, const char *text)
+static void put(struct sysfs_writer *tree, const char *name, const char *text)
 {
 	struct string path = prepare(tree, name);
 
@@ -104,7 +104,7 @@ static void put(struct tree *tree, const char *name, const char *text)
 		tree->error = -sysfs_tree_replace(tree->root, path.text, text);
 }
 
-static void put_link(struct tree *tree, const char *name, const char *target)
+static void put_link(struct sysfs_writer *tree, const char *name, const char *target)
 {
 	check_step(tree, !symlinkat(target, tree->root, prepare(tree, name).text));
 }
@@ -124,7 +124,7 @@ static const char *interface_of(const struct softdev_port *port)
 }
 
 /* An empty entry has a GID of zeros. The kernel's files for its attributes cannot be read. */
-static void put_gid(struct tree *tree, const struct softdev_port *port, u32 index)
+static void put_gid(struct sysfs_writer *tree, const struct softdev_port *port, u32 index)
 {
 	bool is_used = soft_port_has_gid(port, index);
 	union ibv_gid gid = is_used ? visible_gid(port->gids[index].raw) : (union ibv_gid){ 0 };
@@ -156,7 +156,7 @@ static struct port_view view_of(u32 device)
 	return (struct port_view){ softdev.ports[device], port_events_is_up(device) };
 }
 
-static void put_port(struct tree *tree, u32 device, bool is_new)
+static void put_port(struct sysfs_writer *tree, u32 device, bool is_new)
 {
 	const struct port_view now = view_of(device);
 
@@ -170,7 +170,7 @@ static void put_port(struct tree *tree, u32 device, bool is_new)
 	shown[device] = now;
 }
 
-static void put_device(struct tree *tree, u32 device)
+static void put_device(struct sysfs_writer *tree, u32 device)
 {
 	const char *name = soft_devices[device].device.name, *interface;
 	__be64 guid = soft_guid(device);
@@ -204,7 +204,7 @@ static void put_device(struct tree *tree, u32 device)
 
 /* Returns whether the kernel has that class. opendir() would reach our wrapper, and be redirected.
  */
-static bool link_kernel_entries(struct tree *tree, const char *class)
+static bool link_kernel_entries(struct sysfs_writer *tree, const char *class)
 {
 	struct string path = string_format(SYSFS_CLASSES "%s", class);
 	int fd = (int)syscall(SYS_openat, AT_FDCWD, path.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -225,7 +225,7 @@ static bool link_kernel_entries(struct tree *tree, const char *class)
 
 /* uDAPL needs a line for each device that names its interface or address. The host's lines follow.
  */
-static void put_dat_conf(struct tree *tree)
+static void put_dat_conf(struct sysfs_writer *tree)
 {
 	static const char *const hosts[] = { "/etc/dat.conf", "/etc/rdma/dat.conf" };
 	int fd = openat(tree->root, DEVICE_CLASS "/" SOFT_DEVICE "/dat.conf",
@@ -260,7 +260,7 @@ static void put_dat_conf(struct tree *tree)
 
 int sysfs_tree_fill(int root)
 {
-	struct tree tree = { .root = root };
+	struct sysfs_writer tree = { .root = root };
 
 	for (u32 device = 0; device < softdev.device_count; device++)
 		put_device(&tree, device);
@@ -273,7 +273,7 @@ int sysfs_tree_fill(int root)
 
 int sysfs_tree_update(int root)
 {
-	struct tree tree = { .root = root };
+	struct sysfs_writer tree = { .root = root };
 
 	for (u32 device = 0; device < softdev.device_count; device++) {
 		enter(&tree, DEVICE_CLASS "/", device);
