@@ -29,18 +29,21 @@ skipped_tests() {
 		/\.\.\. skipped / && !/no huge pages/ { print name }' "$1" | sort
 }
 
+# suite_passes [TEST]: TEST is skipped as well as those in pyverbs-skips.
 suite_passes() {
 	fetch_suite
 	LIMIT=600 soft a --require-traffic /usr/bin/python3 tests/run_tests.py -v >"$SHARED/log" 2>&1 ||
 		{ grep -A25 -E '^(ERROR|FAIL):|Player .* got' "$SHARED/log" || tail "$SHARED/log"; return 1; }
 	echo "# pyverbs: $(tail -n 3 "$SHARED/log" | xargs)" >&3
 	grep -q '^Ran 273 tests ' "$SHARED/log"
-	diff -u <(grep '^test' "$BATS_TEST_DIRNAME/pyverbs-skips" | sort) <(skipped_tests "$SHARED/log")
+	diff -u <(grep -h '^test' "$BATS_TEST_DIRNAME/pyverbs-skips" - <<<"${1-}" | sort) \
+		<(skipped_tests "$SHARED/log")
 }
 
 @test "none of rdma-core's tests fails, and only the listed ones are skipped" {
 	one_host
-	suite_passes
+	# With loopback alone, the GID table has no empty entry.
+	suite_passes test_device.DeviceTest.test_query_gid_ex_bad_flow
 }
 
 # bats test_tags=all
