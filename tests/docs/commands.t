@@ -69,7 +69,7 @@ check_page('tussah-dkms-build', qw(sh kernel/packaging/tussah-dkms-build));
 
 my %COMPLETED = (
     'tussah st'                          => 'status storage',
-    'tussah help fa'                     => 'fabric',
+    'tussah help fa'                     => 'fabric fault',
     'tussah fabric '                     => 'down plug show unplug up',
     'tussah storage '                    => 'attach detach export id list restore unexport',
     'tussah sm '                         => 'acknowledge drain partition reload route status undrain',
