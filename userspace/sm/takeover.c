@@ -30,13 +30,14 @@ static const struct {
 	const char *name, *loss;
 	bool of_switches;
 } takeover_features[TAKEOVER_FEATURES] = {
-	[TAKEOVER_ALIAS_GUIDS] = { "alias GUIDs", "virtual functions would get no paths" },
-	[TAKEOVER_VIRTUAL_PORTS] = { "virtual ports", "virtual functions would get no paths" },
+	[TAKEOVER_ALIAS_GUIDS] = { "alias GUIDs", "virtual functions would get no paths", false },
+	[TAKEOVER_VIRTUAL_PORTS] = { "virtual ports", "virtual functions would get no paths",
+				     false },
 	[TAKEOVER_ADAPTIVE_ROUTING] = { "adaptive routing",
 					"its tables would no longer follow the fabric", true },
 	[TAKEOVER_CONGESTION_CONTROL] = { "congestion control",
 					  "ports that restart would be without it", true },
-	[TAKEOVER_PLANES] = { "planes", "the planes would be routed as unrelated links" },
+	[TAKEOVER_PLANES] = { "planes", "the planes would be routed as unrelated links", false },
 };
 
 /* What is known of one feature at one end port. */
