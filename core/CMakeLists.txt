@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 add_library(tussah_wire STATIC
-  wire/ip_id.c wire/lrh.c wire/mad.c wire/packet.c wire/roce.c wire/sa.c wire/smp.c)
+  wire/ethernet.c wire/ip_id.c wire/lrh.c wire/mad.c wire/packet.c wire/roce.c wire/sa.c wire/smp.c)
 
 add_library(tussah_cm STATIC cm/connection.c cm/ip_header.c cm/message.c)
 target_link_libraries(tussah_cm PUBLIC tussah_wire)

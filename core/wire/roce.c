@@ -3,14 +3,12 @@
 
 #include "core/wire/bytes.h"
 
-#define IPV4_SIZE 20
 #define IPV4_ID_OFFSET 4
 #define IPV4_DONT_FRAGMENT 0x4000
 #define IPV4_IN_GID 12
 #define IPV6_SIZE 40
-#define UDP_SIZE 8
-#define UDP_PROTOCOL 17
 #define MASKED_LRH_SIZE 8
+#define MASKED_SIZE (MASKED_LRH_SIZE + ROCE_MAX_HEADERS + PACKET_MAX_HEADER)
 #define BTH_VARIANT_BYTE 4
 
 /* Polynomials are bit-reversed, as in the CRC itself: 1 is the top bit. */
@@ -36,6 +34,7 @@ struct roce_path roce_reverse(const struct roce_path *path)
 		.source_port = ROCE_PORT,
 		.traffic_class = path->traffic_class,
 		.hop_limit = ROCE_HOP_LIMIT,
+		.is_v1 = path->is_v1,
 	};
 
 	memcpy(back.source, path->destination, GID_SIZE);
@@ -53,41 +52,56 @@ u32 roce_path_mtu(u32 interface_mtu)
 	return 0;
 }
 
-static u16 ipv4_checksum(const u8 *header)
+u16 roce_ip_checksum(u32 sum, const u8 *bytes, u32 size)
 {
-	u32 sum = 0, i;
+	u32 i;
 
-	for (i = 0; i < IPV4_SIZE; i += 2)
-		sum += load_be16(header + i);
+	for (i = 0; i + 1 < size; i += 2)
+		sum += load_be16(bytes + i);
+	if (i < size)
+		sum += (u32)bytes[i] << 8;
 	sum = (sum & 0xffff) + (sum >> 16);
 	return (u16) ~(sum + (sum >> 16));
+}
+
+static bool has_ipv4_header(const struct roce_path *path)
+{
+	return !path->is_v1 && roce_is_ipv4(path->destination);
+}
+
+u32 roce_headers_size(const struct roce_path *path)
+{
+	if (path->is_v1)
+		return PACKET_GRH_SIZE;
+	return (has_ipv4_header(path) ? ROCE_IPV4_SIZE : IPV6_SIZE) + ROCE_UDP_SIZE;
 }
 
 static u32 ipv4_header(const struct roce_path *path, u32 length, u16 ip_id, u8 *out)
 {
 	out[0] = 0x45;
 	out[1] = path->traffic_class;
-	store_be16(out + 2, (u16)(IPV4_SIZE + UDP_SIZE + length));
+	store_be16(out + 2, (u16)(ROCE_IPV4_SIZE + ROCE_UDP_SIZE + length));
 	store_be16(out + IPV4_ID_OFFSET, ip_id);
 	store_be16(out + 6, IPV4_DONT_FRAGMENT);
 	out[8] = path->hop_limit;
-	out[9] = UDP_PROTOCOL;
+	out[9] = ROCE_NEXT_HEADER_UDP;
 	store_be16(out + 10, 0);
 	memcpy(out + 12, path->source + IPV4_IN_GID, 4);
 	memcpy(out + 16, path->destination + IPV4_IN_GID, 4);
-	return IPV4_SIZE;
+	return ROCE_IPV4_SIZE;
 }
 
 static void add_ipv4_checksum(u8 *header)
 {
-	store_be16(header + 10, ipv4_checksum(header));
+	store_be16(header + 10, roce_ip_checksum(0, header, ROCE_IPV4_SIZE));
 }
 
+/* A GRH has the same layout. */
 static u32 ipv6_header(const struct roce_path *path, u32 length, u8 *out)
 {
 	store_be32(out, 6u << 28 | (u32)path->traffic_class << 20);
-	store_be16(out + 4, (u16)(UDP_SIZE + length));
-	out[6] = UDP_PROTOCOL;
+	store_be16(out + 4, (u16)(path->is_v1 ? length : ROCE_UDP_SIZE + length));
+	out[6] = path->is_v1 ? ROCE_NEXT_HEADER_BTH : ROCE_NEXT_HEADER_UDP;
 	out[7] = path->hop_limit;
 	memcpy(out + 8, path->source, GID_SIZE);
 	memcpy(out + 24, path->destination, GID_SIZE);
@@ -96,21 +110,23 @@ static u32 ipv6_header(const struct roce_path *path, u32 length, u8 *out)
 
 static u32 unsummed_headers(const struct roce_path *path, u32 length, u16 ip_id, u8 *out)
 {
-	u32 size = roce_is_ipv4(path->destination) ? ipv4_header(path, length, ip_id, out) :
-						     ipv6_header(path, length, out);
+	u32 size = has_ipv4_header(path) ? ipv4_header(path, length, ip_id, out) :
+					   ipv6_header(path, length, out);
 
+	if (path->is_v1)
+		return size;
 	store_be16(out + size, path->source_port);
 	store_be16(out + size + 2, ROCE_PORT);
-	store_be16(out + size + 4, (u16)(UDP_SIZE + length));
+	store_be16(out + size + 4, (u16)(ROCE_UDP_SIZE + length));
 	store_be16(out + size + 6, 0);
-	return size + UDP_SIZE;
+	return size + ROCE_UDP_SIZE;
 }
 
-u32 roce_headers(const struct roce_path *path, u32 length, u16 ip_id, u8 out[ROCE_MAX_HEADERS])
+u32 roce_headers(const struct roce_path *path, u32 length, u16 ip_id, u8 *out)
 {
 	u32 size = unsummed_headers(path, length, ip_id, out);
 
-	if (roce_is_ipv4(path->destination))
+	if (has_ipv4_header(path))
 		add_ipv4_checksum(out);
 	return size;
 }
@@ -118,60 +134,106 @@ u32 roce_headers(const struct roce_path *path, u32 length, u16 ip_id, u8 out[ROC
 void roce_grh(const struct roce_path *path, u32 length, u8 grh[PACKET_GRH_SIZE])
 {
 	memset(grh, 0, PACKET_GRH_SIZE);
-	if (roce_is_ipv4(path->destination)) {
-		ipv4_header(path, length, 0, grh + PACKET_GRH_SIZE - IPV4_SIZE);
-		add_ipv4_checksum(grh + PACKET_GRH_SIZE - IPV4_SIZE);
+	if (has_ipv4_header(path)) {
+		ipv4_header(path, length, 0, grh + PACKET_GRH_SIZE - ROCE_IPV4_SIZE);
+		add_ipv4_checksum(grh + PACKET_GRH_SIZE - ROCE_IPV4_SIZE);
 	} else {
 		ipv6_header(path, length, grh);
 	}
 }
 
-bool roce_parse_grh(const u8 grh[PACKET_GRH_SIZE], struct roce_path *path)
+bool roce_parse_ipv4(const u8 ipv4[ROCE_IPV4_SIZE], struct roce_path *path)
 {
-	const u8 *ipv4 = grh + PACKET_GRH_SIZE - IPV4_SIZE;
-
 	memset(path, 0, sizeof(*path));
-	if (grh[0] >> 4 == 6) {
-		path->traffic_class = (u8)(load_be16(grh) >> 4);
-		path->hop_limit = grh[7];
-		memcpy(path->source, grh + 8, GID_SIZE);
-		memcpy(path->destination, grh + 24, GID_SIZE);
-		return true;
-	}
 	path->traffic_class = ipv4[1];
 	path->hop_limit = ipv4[8];
 	memcpy(path->source, ipv4_prefix, IPV4_IN_GID);
 	memcpy(path->source + IPV4_IN_GID, ipv4 + 12, 4);
 	memcpy(path->destination, ipv4_prefix, IPV4_IN_GID);
 	memcpy(path->destination + IPV4_IN_GID, ipv4 + 16, 4);
-	return ipv4[0] == 0x45 && !ipv4_checksum(ipv4);
+	return ipv4[0] == 0x45 && !roce_ip_checksum(0, ipv4, ROCE_IPV4_SIZE);
 }
 
-/* The ICRC treats the fields that a router may change as all ones. */
-u32 roce_icrc_begin(const struct roce_path *path, u16 ip_id, const u8 *frame, u32 header,
-		    u32 length)
+bool roce_parse_grh(const u8 grh[PACKET_GRH_SIZE], struct roce_path *path)
 {
-	u8 masked[MASKED_LRH_SIZE + ROCE_MAX_HEADERS + PACKET_MAX_HEADER];
-	u8 *ip = masked + MASKED_LRH_SIZE;
-	u8 *bth = ip + unsummed_headers(path, length, ip_id, ip);
+	if (grh[0] >> 4 != 6)
+		return roce_parse_ipv4(grh + PACKET_GRH_SIZE - ROCE_IPV4_SIZE, path);
+	memset(path, 0, sizeof(*path));
+	path->traffic_class = (u8)(load_be16(grh) >> 4);
+	path->is_v1 = grh[6] == ROCE_NEXT_HEADER_BTH;
+	path->hop_limit = grh[7];
+	memcpy(path->source, grh + 8, GID_SIZE);
+	memcpy(path->destination, grh + 24, GID_SIZE);
+	return true;
+}
+
+/*
+ * The ICRC treats an LRH, and the fields that a router may change, as all ones. `masked` holds the
+ * headers after room for that LRH.
+ */
+static u32 masked_crc(const struct roce_path *path, u8 masked[MASKED_SIZE], const u8 *frame,
+		      u32 header)
+{
+	u8 *ip = masked + MASKED_LRH_SIZE, *bth = ip + roce_headers_size(path);
 
 	memset(masked, 0xff, MASKED_LRH_SIZE);
-	if (roce_is_ipv4(path->destination)) {
+	if (has_ipv4_header(path)) {
 		ip[1] = ip[8] = ip[10] = ip[11] = 0xff;
 	} else {
 		store_be32(ip, 0x6fffffff);
 		ip[7] = 0xff;
 	}
-	store_be16(bth - 2, 0xffff);
+	if (!path->is_v1)
+		store_be16(bth - 2, 0xffff);
 	memcpy(bth, frame, header);
 	bth[BTH_VARIANT_BYTE] = 0xff;
 	return host_crc32(0, masked, (size_t)(bth - masked) + header);
 }
 
+u32 roce_icrc_begin(const struct roce_path *path, u16 ip_id, const u8 *frame, u32 header,
+		    u32 length)
+{
+	u8 masked[MASKED_SIZE];
+
+	unsummed_headers(path, length, ip_id, masked + MASKED_LRH_SIZE);
+	return masked_crc(path, masked, frame, header);
+}
+
+static u32 continue_after_bth(u32 crc, const u8 *frame, u32 length)
+{
+	return host_crc32(crc, frame + PACKET_BTH_SIZE, length - PACKET_BTH_SIZE - ROCE_ICRC_SIZE);
+}
+
 static u32 icrc(const struct roce_path *path, u16 ip_id, const u8 *frame, u32 length)
 {
-	return host_crc32(roce_icrc_begin(path, ip_id, frame, PACKET_BTH_SIZE, length),
-			  frame + PACKET_BTH_SIZE, length - PACKET_BTH_SIZE - ROCE_ICRC_SIZE);
+	return continue_after_bth(roce_icrc_begin(path, ip_id, frame, PACKET_BTH_SIZE, length),
+				  frame, length);
+}
+
+static u32 stored_icrc(const u8 *frame, u32 length)
+{
+	u32 crc = 0, i;
+
+	for (i = 0; i < ROCE_ICRC_SIZE; i++)
+		crc |= (u32)frame[length - ROCE_ICRC_SIZE + i] << 8 * i;
+	return crc;
+}
+
+static bool has_frame_length(u32 length)
+{
+	return length >= PACKET_BTH_SIZE + ROCE_ICRC_SIZE && length <= ROCE_MAX_FRAME;
+}
+
+bool roce_icrc_is_right(const struct roce_path *path, const u8 *headers, const u8 *frame,
+			u32 length)
+{
+	u8 masked[MASKED_SIZE];
+
+	if (!has_frame_length(length))
+		return false;
+	memcpy(masked + MASKED_LRH_SIZE, headers, roce_headers_size(path));
+	return continue_after_bth(masked_crc(path, masked, frame, PACKET_BTH_SIZE), frame,
+				  length) == stored_icrc(frame, length);
 }
 
 void roce_icrc_store(u32 crc, u8 *frame, u32 length)
@@ -213,22 +275,20 @@ static u32 rewind_crc(u32 difference, u32 bytes)
 
 int roce_verify(const struct roce_path *path, u16 likely_id, const u8 *frame, u32 length)
 {
-	u32 difference, i;
+	u32 difference;
 
-	if (length < PACKET_BTH_SIZE + ROCE_ICRC_SIZE || length > ROCE_MAX_FRAME)
+	if (!has_frame_length(length))
 		return -EBADMSG;
-	difference = icrc(path, likely_id, frame, length);
-	for (i = 0; i < ROCE_ICRC_SIZE; i++)
-		difference ^= (u32)frame[length - ROCE_ICRC_SIZE + i] << 8 * i;
+	difference = icrc(path, likely_id, frame, length) ^ stored_icrc(frame, length);
 	if (!difference)
 		return likely_id;
-	if (!roce_is_ipv4(path->destination))
+	if (!has_ipv4_header(path))
 		return -EBADMSG;
 	/*
 	 * The CRC is linear. Run back to the ID field, the difference is the error in that field.
 	 */
-	difference = rewind_crc(difference,
-				IPV4_SIZE - IPV4_ID_OFFSET + UDP_SIZE + length - ROCE_ICRC_SIZE);
+	difference = rewind_crc(difference, ROCE_IPV4_SIZE - IPV4_ID_OFFSET + ROCE_UDP_SIZE +
+						    length - ROCE_ICRC_SIZE);
 	if (difference >> 16)
 		return -EBADMSG;
 	return (int)((difference & 0xff) << 8 | difference >> 8) ^ likely_id;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * RoCEv2 framing (IBA Annex A17): the IP and UDP headers around a packet, and its ICRC. The kernel
- * builds the real headers for a socket. We rebuild them for the ICRC, for GRHs and for captures.
+ * RoCE framing: the headers before a packet, and its ICRC. RoCE v1 (IBA Annex A16) has a GRH, and
+ * RoCEv2 (Annex A17) has IP and UDP headers. For a UDP socket the kernel builds the real ones, and
+ * we rebuild them for the ICRC, for GRHs and for captures.
  */
 #ifndef TUSSAH_CORE_WIRE_ROCE_H
 #define TUSSAH_CORE_WIRE_ROCE_H
@@ -10,6 +11,10 @@
 
 #define ROCE_PORT 4791
 #define ROCE_ICRC_SIZE 4
+#define ROCE_IPV4_SIZE 20
+#define ROCE_UDP_SIZE 8
+#define ROCE_NEXT_HEADER_UDP 17
+#define ROCE_NEXT_HEADER_BTH 0x1b
 #define ROCE_MAX_HEADERS 48 /* IPv6 and UDP */
 #define ROCE_MAX_FRAME (PACKET_MAX_HEADER + PACKET_MAX_PAYLOAD + ROCE_ICRC_SIZE)
 #define ROCE_HOP_LIMIT 64
@@ -22,6 +27,7 @@ struct roce_path {
 	u16 source_port;
 	u8 traffic_class;
 	u8 hop_limit;
+	u32 is_v1; /* 0 or 1; a whole word, so that paths have no padding and can be compared */
 };
 
 /* Continues a CRC-32 as zlib's crc32() does. The host defines it. */
@@ -36,14 +42,20 @@ struct roce_path roce_reverse(const struct roce_path *path);
 /* Returns the largest path MTU that fits an interface's MTU, or 0 if none does. */
 u32 roce_path_mtu(u32 interface_mtu);
 
-/* A frame is the UDP payload, from the BTH to the end of the ICRC. `length` is a frame's length. */
+/* Returns the Internet checksum (RFC 1071) of the bytes, with `sum` added to their words. */
+u16 roce_ip_checksum(u32 sum, const u8 *bytes, u32 size);
 
-/* Writes the IP and UDP headers, and returns their size. */
-u32 roce_headers(const struct roce_path *path, u32 length, u16 ip_id, u8 out[ROCE_MAX_HEADERS]);
-/* Writes the 40 bytes that a UD receiver gets in place of a GRH (IBA A17.4.5.2). */
+/* A frame goes from the BTH to the end of the ICRC. `length` is a frame's length. */
+
+u32 roce_headers_size(const struct roce_path *path);
+/* Writes the GRH, or the IP and UDP headers, and returns their size. */
+u32 roce_headers(const struct roce_path *path, u32 length, u16 ip_id, u8 *out);
+/* Writes the GRH, or the 40 bytes that a UD receiver gets in its place (IBA A17.4.5.2). */
 void roce_grh(const struct roce_path *path, u32 length, u8 grh[PACKET_GRH_SIZE]);
-/* Parses those 40 bytes. Returns false if they hold neither an IPv4 nor an IPv6 header. */
+/* Parses those 40 bytes. Returns false if they hold no GRH, IPv4 header or IPv6 header. */
 bool roce_parse_grh(const u8 grh[PACKET_GRH_SIZE], struct roce_path *path);
+/* Returns false if the header has options or a wrong checksum. */
+bool roce_parse_ipv4(const u8 ipv4[ROCE_IPV4_SIZE], struct roce_path *path);
 
 /* Computes the ICRC and stores it in the frame's last four bytes. */
 void roce_append_icrc(const struct roce_path *path, u16 ip_id, u8 *frame, u32 length);
@@ -54,6 +66,10 @@ void roce_append_icrc(const struct roce_path *path, u16 ip_id, u8 *frame, u32 le
 u32 roce_icrc_begin(const struct roce_path *path, u16 ip_id, const u8 *frame, u32 header,
 		    u32 length);
 void roce_icrc_store(u32 crc, u8 *frame, u32 length);
+
+/* Checks all of the ICRC, given the headers that the frame arrived with. */
+bool roce_icrc_is_right(const struct roce_path *path, const u8 *headers, const u8 *frame,
+			u32 length);
 
 /*
  * Checks the ICRC of a frame whose IPv4 ID is unknown, because a socket does not show it. Returns

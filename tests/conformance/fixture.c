@@ -6,7 +6,13 @@
 #include <time.h>
 
 struct end a, b;
-int gid_index = 1, retry_count = 7, rnr_retry = 7;
+int gid_index, retry_count = 7, rnr_retry = 7;
+
+/* GID_INDEX may name another entry, such as one of RoCE v1. */
+__attribute__((constructor)) static void use_default_gid(void)
+{
+	gid_index = (int)strtol(getenv("GID_INDEX") ?: "1", NULL, 10);
+}
 
 static struct ibv_context *open_device(void)
 {
@@ -182,7 +188,7 @@ int close_both(void **state)
 	end_close(&a);
 	end_close(&b);
 	rnr_retry = 7;
-	gid_index = 1;
+	use_default_gid();
 	return 0;
 }
 

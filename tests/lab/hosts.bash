@@ -29,6 +29,14 @@ one_host() {
 	SERVER=a CLIENT=a SERVER_ADDRESS=127.0.0.1 RUN=()
 }
 
+# bring_up HOST [MTU]: gives its eth0 its addresses.
+bring_up() {
+	on "$1" sysctl -q net.ipv6.conf.eth0.accept_dad=0
+	on "$1" ip address add "${ADDRESS[$1]}/24" dev eth0
+	on "$1" ip address add "${ADDRESS6[$1]}/64" dev eth0
+	on "$1" ip link set eth0 mtu "${2:-1500}" up
+}
+
 # two_hosts [MTU]
 two_hosts() {
 	local host
@@ -36,10 +44,7 @@ two_hosts() {
 	add_host b
 	ip link add eth0 netns "${HOST_PID[a]}" type veth peer eth0 netns "${HOST_PID[b]}"
 	for host in a b; do
-		on "$host" sysctl -q net.ipv6.conf.eth0.accept_dad=0
-		on "$host" ip address add "${ADDRESS[$host]}/24" dev eth0
-		on "$host" ip address add "${ADDRESS6[$host]}/64" dev eth0
-		on "$host" ip link set eth0 mtu "${1:-1500}" up
+		bring_up "$host" "${1-}"
 	done
 	wait_until has_link_local a
 	wait_until has_link_local b
@@ -80,10 +85,12 @@ on() {
 }
 
 # as_user HOST COMMAND...: as TEST_USER, with no capabilities and no HOME, for up to LIMIT seconds.
-# TEST_GROUPS may be --groups=LIST.
+# TEST_GROUPS may be --groups=LIST, and TEST_CAPABILITY may name one that it keeps.
 as_user() {
+	local capabilities=(--bounding-set=-all)
+	[[ -z ${TEST_CAPABILITY-} ]] || capabilities=(--{bounding-set,inh-caps,ambient-caps}"=-all,+$TEST_CAPABILITY")
 	on "$1" setpriv --reuid="${TEST_USER:-nobody}" --regid=nogroup "${TEST_GROUPS:---clear-groups}" --no-new-privs \
-		--bounding-set=-all env -i "PATH=$PATH" "${PROGRAM_ENV[@]}" \
+		"${capabilities[@]}" env -i "PATH=$PATH" "${PROGRAM_ENV[@]}" \
 		timeout -k 2 "${LIMIT:-120}" "${@:2}"
 }
 

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 add_library(tussah_datagram STATIC link/udp/datagram.c)
 target_link_libraries(tussah_datagram PUBLIC tussah_soft)
+add_library(tussah_packet_socket STATIC link/raw/next_hop.c link/raw/packet_socket.c)
+target_link_libraries(tussah_packet_socket PUBLIC tussah_soft)
 
 get_target_property(transport_sources tussah_core SOURCES)
 list(FILTER transport_sources INCLUDE REGEX "^transport/")
-list(APPEND transport_sources wire/ip_id.c wire/packet.c wire/roce.c)
+list(APPEND transport_sources wire/ethernet.c wire/ip_id.c wire/packet.c wire/roce.c)
 list(TRANSFORM transport_sources PREPEND ${PROJECT_SOURCE_DIR}/core/)
 
 # The layers, lowest first. tests/lint/layers.t checks that each calls only those before it.
@@ -12,7 +14,8 @@ add_library(tussah_device OBJECT
   base/checkers.c base/log.c base/mapping_probe.c base/mappings.c base/port_counters.c
   base/schedule.c base/softdev.c base/watch.c base/worker.c
   link/common/broker_client.c link/common/capture.c link/common/liveness.c
-  link/common/slot.c
+  link/common/delayed_ack.c link/common/slot.c
+  link/raw/hop_cache.c link/raw/raw.c link/raw/raw_ring.c link/raw/raw_sender.c
   link/shm/shm.c link/udp/gso.c link/udp/request_socket.c link/udp/udp.c
   link/faults.c link/forms.c link/link.c link/receive.c
   engine/backoff.c engine/engine.c engine/event_queue.c engine/lock.c engine/progress.c
@@ -41,7 +44,7 @@ endif()
 if(TUSSAH_SANITIZE STREQUAL thread AND CMAKE_C_COMPILER_ID STREQUAL GNU)
   target_compile_options(tussah_device PRIVATE -Wno-tsan)
 endif()
-target_link_libraries(tussah_device PUBLIC tussah_cm tussah_datagram Threads::Threads)
+target_link_libraries(tussah_device PUBLIC tussah_cm tussah_datagram tussah_packet_socket Threads::Threads)
 
 # The library is not linked to libibverbs, because it wraps whichever one the program loads.
 add_library(tussah-verbs SHARED

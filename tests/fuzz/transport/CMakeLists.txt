@@ -4,3 +4,4 @@ target_sources(fuzz_packet PRIVATE ${PROJECT_SOURCE_DIR}/tests/unit/transport/en
 target_compile_definitions(fuzz_packet PRIVATE ENDPOINT_MEMORY=4096 ENDPOINT_LOG=4)
 fuzz_target(burst tussah_core)
 target_sources(fuzz_burst PRIVATE ${PROJECT_SOURCE_DIR}/userspace/softdev/link/forms.c)
+fuzz_target(ethernet tussah_wire tussah_crc)

@@ -27,3 +27,34 @@ finish() {
 	WAIT=300 wait_until test -s /run/server.status
 	[[ $(</run/server.status) == 0 ]] || { cat server.log && return 1; }
 }
+
+# Runs rping over both versions of RoCE between two namespaces, and captures their cable in vlan.pcap.
+ping_on_a_vlan() {
+	local side version capture server
+	ip netns add side1
+	ip netns add side2
+	ip link add cable netns side1 type veth peer cable netns side2
+	for side in 1 2; do
+		ip -n "side$side" link set lo up
+		ip -n "side$side" link set cable up
+		ip -n "side$side" link add link cable name vlan100 up type vlan id 100
+		ip -n "side$side" address add "203.0.113.$side/24" dev vlan100
+	done
+	ip netns exec side1 dumpcap -q -P -i cable -w - >vlan.pcap 2>dumpcap.log &
+	capture=$!
+	WAIT=120 wait_until grep -q '^File:' dumpcap.log
+	for version in 1 2; do
+		ip netns exec side1 tussah run --netdev vlan100 --link raw -- rping -s -V -C 10 -S 5001 &
+		server=$!
+		WAIT=120 wait_until side1_listens
+		ip netns exec side2 tussah run --netdev vlan100 --link raw --roce-version "$version" \
+			--require-traffic=50000 -- rping -c -V -C 10 -S 5000 -a 203.0.113.1
+		wait "$server"
+	done
+	kill "$capture"
+	wait "$capture" || :
+}
+
+side1_listens() {
+	ip netns exec side1 tussah status --json | jq -e '.software_processes | any(.listening | length > 0)' >/dev/null
+}

@@ -59,6 +59,10 @@ talk_to_rxe() {
 	for operation in send write read; do
 		TRAFFIC=1M both_ways "ib_${operation}_bw" -F -n 8 -s 200000 -u 18
 	done
+	ping_both_ways
+}
+
+ping_both_ways() {
 	guest serve rping -s -V -C 10 -S 5001
 	TRAFFIC=50000 run_client rping -c -V -C 10 -S 5000 -a "${ADDRESS[b]}"
 	guest finish
@@ -94,4 +98,24 @@ tussah0 198.51.100.77 libtussah-verbs.so libtussah-verbs.so" ]]
 	TRAFFIC=20K both_ways ibv_ud_pingpong -g 1 -c -e -n 20 -s 1024
 	TRAFFIC=80K both_ways ibv_rc_pingpong -g 0 -c -e -n 20
 	share_a_host_with_rxe
+}
+
+# bats test_tags=all
+@test "the raw link talks to rxe, and works on a VLAN" {
+	local program
+	boot_with_rxe 6.12
+	TEST_CAPABILITY=net_raw
+	# rxe has no RoCE v1, so it has the IPv4 address at another index.
+	RUN+=(--link raw)
+	for program in ibv_{rc,uc}_pingpong 'ibv_ud_pingpong -s 1024'; do
+		guest serve "$program" -g 1 -c -e -n 20
+		# shellcheck disable=SC2086 # it may have options
+		TRAFFIC=20K run_client $program -g 3 -c -e -n 20 "${ADDRESS[b]}"
+		guest finish
+		run ! grep 'invalid data' "$SHARED"/*.log
+	done
+	ping_both_ways
+	# The guest's kernel has VLANs, which the test host's may lack.
+	guest ping_on_a_vlan
+	[[ $(python3 "$BATS_TEST_DIRNAME/../verbs/ethernet_roce.py" check "$SHARED/vlan.pcap" | xargs) =~ ^vlan100-v1\ [0-9]+\ vlan100-v2-ipv4\ [0-9]+$ ]]
 }

@@ -34,6 +34,14 @@ use_udp() {
 	PROGRAM_ENV+=("ADDRESS=${ADDRESS[a]}")
 }
 
+# use_raw ROCE_VERSION
+use_raw() {
+	# shellcheck disable=SC2034 # as_user reads it
+	TEST_CAPABILITY=net_raw
+	RUN=(--netdev eth0 --link raw --roce-version "$1")
+	PROGRAM_ENV+=("ADDRESS=${ADDRESS[a]}" "GID_INDEX=$(($1 + 1))")
+}
+
 # conform VARIANT PROGRAM...
 conform() {
 	local program launcher=$TUSSAH_WORK/$1-prefix/libexec/tussah/tussah-run
@@ -62,6 +70,21 @@ conform() {
 @test "rdma_cm conforms on UDP, under ASan" {
 	use_udp
 	conform asan cm
+}
+
+# bats test_tags=all
+@test "RC, UC, UD, XRC and rdma_cm conform over RoCE v1" {
+	use_raw 1
+	conform asan operations queues refusals failures small cm
+	conform release processes xrc large
+	conform tsan threads
+}
+
+# bats test_tags=all
+@test "they conform over RoCEv2 on the raw link" {
+	use_raw 2
+	conform asan operations queues cm
+	conform release processes large
 }
 
 @test "faults come on demand, and --explain gives each cause once, under ASan" {

@@ -5,16 +5,11 @@ bats_require_minimum_version 1.5.0
 
 setup() {
 	load ../../lab/hosts
+	load tshark
 }
 
 teardown() {
 	remove_hosts
-}
-
-# tshark would take any payload for one of the protocols that run over RDMA.
-decode() {
-	tshark -r "$1" --disable-protocol rpcordma --disable-protocol smc --disable-protocol nvme-rdma \
-		--disable-heuristic mellanox_eoib --disable-heuristic eth_over_ib "${@:2}" 2>/dev/null
 }
 
 check_capture() {
@@ -35,10 +30,6 @@ ping_with_rdma() {
 	start_server rping -s -V -C 3 -S 30001
 	run_client "$@" rping -c -V -C 3 -S 30001 -a "$SERVER_ADDRESS"
 	finish_server
-}
-
-has_disconnect() {
-	[[ -n $(decode "$SHARED/cable.pcap" -Y 'infiniband.mad.attributeid == 0x15') ]]
 }
 
 # on_the_cable INTERFACE_MTU PATH_MTU

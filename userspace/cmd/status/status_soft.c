@@ -81,7 +81,7 @@ static void copy_reply(struct status_process *process, struct soft_process_repor
 		qp->peer_qpn = row->connected ? (int)row->peer_number : -1;
 		if (row->connected) {
 			SET_TEXT(qp->peer_gid, gid_format(row->peer).text);
-			SET_TEXT(qp->link, row->local ? "shm" : "udp");
+			SET_TEXT(qp->link, row->local ? "shm" : row->is_raw ? "raw" : "udp");
 		}
 	}
 }

@@ -68,3 +68,26 @@ u32 soft_devices_discover(const struct device_settings *settings,
 		return discover_netdevs(settings->netdevs, ports, problem);
 	return 0;
 }
+
+bool soft_devices_allow_raw(const struct softdev_port *ports, u32 count, bool is_shared,
+			    struct string *problem)
+{
+	if (is_shared) {
+		*problem = string_format(
+			"--link raw cannot go with --share, since another user's broker would get a packet socket");
+		return false;
+	}
+	for (u32 i = 0; i < count; i++) {
+		if (!soft_port_is_ethernet(&ports[i])) {
+			*problem = string_format("--link raw: %s is not an Ethernet interface",
+						 ports[i].netdev);
+			return false;
+		}
+	}
+	return true;
+}
+
+const char *soft_raw_strerror(int error)
+{
+	return error == -EPERM ? "it needs CAP_NET_RAW; see tussah-run(1)" : strerror(-error);
+}

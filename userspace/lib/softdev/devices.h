@@ -28,6 +28,12 @@ struct device_settings {
 u32 soft_devices_discover(const struct device_settings *settings,
 			  struct softdev_port ports[SOFT_MAX_DEVICES], struct string *problem);
 
+/* Returns whether --link raw can go with these ports. If not, `problem` says why. */
+bool soft_devices_allow_raw(const struct softdev_port *ports, u32 count, bool is_shared,
+			    struct string *problem);
+/* Words the failure to set up a packet socket for the user. */
+const char *soft_raw_strerror(int error);
+
 /* Returns N if the text starts with the name tussahN of a device, and no digit follows; or -1. */
 static inline int soft_device_number(const char *text)
 {

@@ -3,6 +3,7 @@
 
 #include <arpa/inet.h>
 #include <ifaddrs.h>
+#include <net/if_arp.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -181,6 +182,15 @@ bool soft_port_is_up(const struct softdev_port *port, int socket)
 
 	return !*port->netdev || (!interface_ioctl(socket, port->netdev, SIOCGIFFLAGS, &reply) &&
 				  reply.ifr_flags & IFF_UP && reply.ifr_flags & IFF_RUNNING);
+}
+
+bool soft_port_is_ethernet(const struct softdev_port *port)
+{
+	struct ifreq reply = { 0 };
+
+	return !interface_ioctl(-1, port->netdev, SIOCGIFHWADDR, &reply) &&
+	       (reply.ifr_hwaddr.sa_family == ARPHRD_ETHER ||
+		reply.ifr_hwaddr.sa_family == ARPHRD_LOOPBACK);
 }
 
 void soft_port_make_local(struct softdev_port *port, u32 device)

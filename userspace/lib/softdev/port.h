@@ -58,6 +58,8 @@ bool soft_port_merge(struct softdev_port *port, const struct softdev_port *now);
 const char *soft_port_strerror(int error);
 /* Whether the interface is up. The ioctl uses `socket`, or a new socket if that is -1. */
 bool soft_port_is_up(const struct softdev_port *port, int socket);
+/* Whether the interface carries Ethernet frames, as loopback does too. */
+bool soft_port_is_ethernet(const struct softdev_port *port);
 
 static inline bool soft_port_has_gid(const struct softdev_port *port, u32 index)
 {

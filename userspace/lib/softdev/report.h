@@ -72,6 +72,7 @@ struct soft_qp_report {
 	u8 device, service, state;
 	bool connected, local;
 	u8 peer[GID_SIZE];
+	bool is_raw;
 };
 
 /* For SOFT_HELLO_REPORT, the process writes this into the memfd and then closes the connection. */

@@ -34,8 +34,12 @@ struct softdev {
 	u32 slot;	    /* see lib/softdev/rendezvous.h */
 	bool has_netdev;    /* either every device has an interface, or none has */
 	bool is_infiniband; /* the ports have LIDs; see verbs/infiniband.h */
-	bool force_udp, no_userfaultfd;
-	bool has_one_peer; /* `tussah run --peer`: UDP packets are accepted only from `peer` */
+	bool force_wire;   /* --link udp or raw: shared memory is not used between such processes */
+	bool has_raw_link; /* the raw link takes the UDP link's place */
+	bool cm_prefers_v1; /* `tussah run --roce-version 1` */
+	bool no_userfaultfd;
+	bool has_one_peer; /* `tussah run --peer`: packets on the wire are accepted only from `peer`
+			    */
 	u8 peer[GID_SIZE];
 	_Atomic u32 ports_forced_down; /* a bit for each device; any worker may change it */
 	struct softdev_hooks *hooks;
@@ -60,9 +64,28 @@ u32 softdev_random(void);
 /* Returns the device that has this address, or else device 0. */
 u32 softdev_device_for(const u8 gid[GID_SIZE]);
 
-static inline bool softdev_accepts_udp_from(const u8 source[GID_SIZE])
+static inline bool softdev_accepts_from(const u8 source[GID_SIZE])
 {
 	return !softdev.has_one_peer || !memcmp(source, softdev.peer, GID_SIZE);
+}
+
+/*
+ * With the raw link, programs see each address of a port twice, as on an adapter: as RoCE v1 at an
+ * even GID index, and as v2 at the next. These convert between that and the port's own index.
+ */
+static inline u32 gid_index_of(u32 address_index, bool is_v1)
+{
+	return softdev.has_raw_link ? 2 * address_index + !is_v1 : address_index;
+}
+
+static inline u32 gid_index_to_address(u32 gid_index)
+{
+	return gid_index >> softdev.has_raw_link;
+}
+
+static inline bool gid_index_is_v1(u32 gid_index)
+{
+	return softdev.has_raw_link && !(gid_index & 1);
 }
 
 #endif

@@ -59,6 +59,9 @@ struct worker {
 	struct shm_link *shm;
 	struct udp_receiver *udp;
 	struct gso_sender *gso;
+	struct raw_ring *raw_ring;
+	struct raw_sender *raw_sender;
+	struct ack_holder *ack_holder;
 	struct fault_state *faults;
 	struct ip_id_history *ip_ids;
 	u64 port_counts[SOFT_MAX_DEVICES][PORT_COUNTERS]; /* those that are not yet saved */

@@ -3,7 +3,8 @@
  * tussah-broker does for one scope's processes (lib/softdev/rendezvous.h) what the kernel does for
  * the users of an adapter. No RDMA data passes through it. It has four jobs:
  *
- * - It holds UDP port 4791, and gives each process a socket on it (udp_groups.c).
+ * - It holds UDP port 4791, and gives each process a socket on it (udp_groups.c). For
+ *   clients with --link raw it also holds a packet socket on the interface (raw_ports.c).
  * - It allocates the CM's port numbers (claims.c).
  * - It is QP1: it dispatches each CM message to the right process (dispatch.c), and briefly holds
  *   a request that finds no listener (held.c).
@@ -38,6 +39,7 @@ struct broker_client {
 	/* Carries CM messages to the client; fd is -1 before BROKER_HELLO. */
 	struct broker_watch deliveries;
 	u32 slot;
+	bool is_raw;	     /* it has --link raw */
 	struct list backlog; /* the frames that `deliveries` had no room for */
 	u32 backlog_length;
 	struct key_map claims, teardowns; /* by ID */
@@ -63,9 +65,17 @@ void client_deliver(struct broker_client *client, const struct cm_frame *frame);
 int udp_group_get_socket(const struct broker_client *client, u32 worker, const u8 gid[GID_SIZE],
 			 u32 ifindex);
 bool udp_group_has_client(const struct broker_client *client, const u8 gid[GID_SIZE]);
+/* Returns the interface on which clients have that address, or 0. An `ifindex` of 0 matches any. */
+u32 udp_group_interface(const u8 gid[GID_SIZE], u32 ifindex);
 void udp_group_send(const struct roce_path *path, const u8 *frame, u32 length);
 void udp_group_leave(const struct broker_client *client, const u8 gid[GID_SIZE], u32 ifindex);
 void udp_groups_leave(const struct broker_client *client);
+
+/* raw_ports.c. The first may take the socket, and then sets it to -1. */
+void raw_port_join(struct broker_client *client, u32 ifindex, int *socket);
+void raw_ports_leave(const struct broker_client *client);
+bool raw_port_has_address(const u8 gid[GID_SIZE]);
+void raw_port_send(const struct roce_path *path, const u8 *frame, u32 length);
 
 /* claims.c. Sets claim->port if it was 0. Returns 0 or -errno. */
 int claim_make(struct broker_client *client, u32 id, struct port_claim *claim);
@@ -77,6 +87,8 @@ struct broker_client *claim_holder(u64 service_id, const u8 gid[GID_SIZE], u32 *
 /* dispatch.c. The first takes a CM message for this host. The second takes one for any host. */
 void dispatch_to_client(const struct cm_frame *frame);
 void dispatch_to_peer(const struct cm_frame *frame);
+/* Sends a frame by the socket that its version of RoCE needs. */
+void dispatch_to_wire(const struct roce_path *path, const u8 *frame, u32 length);
 /* Delivers a request that was held. Returns false if it still has no listener. */
 bool dispatch_held(const struct cm_frame *frame);
 /* Answers a message that no process takes. */

@@ -75,7 +75,7 @@ static void send_delayed_ack(int memory)
 	length = ack.length + ROCE_ICRC_SIZE;
 	memcpy(frame, ack.header, sizeof(ack.header));
 	roce_append_icrc(&ack.path, 0, frame, length);
-	udp_group_send(&ack.path, frame, length);
+	dispatch_to_wire(&ack.path, frame, length);
 }
 
 static void take_delayed_ack(struct broker_client *client, u32 worker, int *memory)
@@ -107,6 +107,7 @@ static void remove_client(struct broker_client *client)
 	}
 	key_map_clear(&client->teardowns);
 	udp_groups_leave(client);
+	raw_ports_leave(client);
 	scratch_remove(client->scratch);
 	while (client->backlog_length)
 		drop_oldest(client);
@@ -219,6 +220,8 @@ static bool serve_one(struct broker_client *client)
 		dispatch_from_client(&message.frame);
 	else if (message.request == BROKER_LOCATE)
 		dispatch_locate(client, &message.frame);
+	else if (message.request == BROKER_PACKET_SOCKET)
+		raw_port_join(client, message.id, &passed);
 	else if (message.request == BROKER_DELAYED_ACK)
 		take_delayed_ack(client, message.id, &passed);
 	else

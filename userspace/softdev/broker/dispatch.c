@@ -9,10 +9,21 @@
  */
 static struct key_map clients_by_peer_id;
 
-/* Messages from the network must not reach a process that was started without --netdev. */
+/*
+ * Messages from the network must not reach a process that was started without --netdev, nor RoCE v1
+ * one without --link raw.
+ */
 static bool can_reach(const struct broker_client *client, const struct cm_frame *frame)
 {
-	return client && (frame->local || udp_group_has_client(client, frame->path.destination));
+	return client && (frame->local || (udp_group_has_client(client, frame->path.destination) &&
+					   (client->is_raw || !frame->path.is_v1)));
+}
+
+/* A client that is not in the audience gets the other copy, if its firewall lets that pass. */
+static void deliver_if_in_audience(struct broker_client *client, const struct cm_frame *frame)
+{
+	if (frame->audience != (client->is_raw ? FOR_UDP_CLIENTS : FOR_RAW_CLIENTS))
+		client_deliver(client, frame);
 }
 
 static bool is_request(const struct cm_message *message)
@@ -43,13 +54,13 @@ static bool deliver(const struct cm_frame *frame, const struct cm_message *messa
 		held_withdraw(frame->path.source, message->sender_id);
 		for (slot = SLOT_FIRST; slot < SLOT_LIMIT; slot++)
 			if (can_reach(clients_by_slot[slot], frame))
-				client_deliver(clients_by_slot[slot], frame);
+				deliver_if_in_audience(clients_by_slot[slot], frame);
 	} else if (slot < SLOT_LIMIT) {
 		client = clients_by_slot[slot];
 	}
 	if (!can_reach(client, frame))
 		return false;
-	client_deliver(client, &addressed);
+	deliver_if_in_audience(client, &addressed);
 	return true;
 }
 
@@ -58,7 +69,8 @@ void dispatch_reject(const struct cm_frame *frame)
 	struct cm_frame back = { .local = frame->local, .path = roce_reverse(&frame->path) };
 	struct cm_message message, reply;
 
-	if (cm_decode_frame(&message, frame->bytes, CM_FRAME_SIZE) ||
+	if (frame->audience == FOR_UDP_CLIENTS ||
+	    cm_decode_frame(&message, frame->bytes, CM_FRAME_SIZE) ||
 	    !cm_reply_to_unmatched(&message, &reply))
 		return;
 	cm_encode_frame(&reply, &back.path, back.bytes);
@@ -113,10 +125,18 @@ void dispatch_note_connection(struct broker_client *client, const struct cm_fram
 		key_map_remove(&clients_by_peer_id, message.receiver_id);
 }
 
+void dispatch_to_wire(const struct roce_path *path, const u8 *frame, u32 length)
+{
+	if (path->is_v1)
+		raw_port_send(path, frame, length);
+	else
+		udp_group_send(path, frame, length);
+}
+
 void dispatch_to_peer(const struct cm_frame *frame)
 {
 	if (frame->local)
 		dispatch_to_client(frame);
 	else
-		udp_group_send(&frame->path, frame->bytes, sizeof(frame->bytes));
+		dispatch_to_wire(&frame->path, frame->bytes, sizeof(frame->bytes));
 }

@@ -141,6 +141,12 @@ static void receive(struct broker_watch *source, u32 events)
 		return;
 	datagram_origin(&header, &frame.path);
 	memcpy(frame.path.destination, group->gid, GID_SIZE);
+	if (raw_port_has_address(group->gid)) {
+		/* The packet socket gives all clients what comes from this host. */
+		if (find(frame.path.source, group->ifindex))
+			return;
+		frame.audience = FOR_UDP_CLIENTS;
+	}
 	dispatch_to_client(&frame);
 }
 
@@ -186,7 +192,9 @@ static int assign_socket(struct udp_group *group, u32 endpoint)
 	if (error < 0)
 		return error;
 	index = find_socket(group, 0);
-	/* Discard the packets that were meant for the socket's previous process. */
+	/* Discard the filter of the socket's previous process, and the packets that it left. */
+	setsockopt(group->sockets[index].fd, SOL_SOCKET, SO_DETACH_FILTER, &(int){ 0 },
+		   sizeof(int));
 	for (u32 i = 0; i < MAX_STALE_PACKETS && recv(group->sockets[index].fd, NULL, 0, 0) >= 0;
 	     i++)
 		;
@@ -224,6 +232,13 @@ bool udp_group_has_client(const struct broker_client *client, const u8 gid[GID_S
 	const struct udp_group *group = find(gid, 0);
 
 	return group && find_socket(group, ENDPOINT(client->slot, 0));
+}
+
+u32 udp_group_interface(const u8 gid[GID_SIZE], u32 ifindex)
+{
+	const struct udp_group *group = find(gid, ifindex);
+
+	return group ? group->ifindex : 0;
 }
 
 static void leave_group(struct udp_group *group, const struct broker_client *client)

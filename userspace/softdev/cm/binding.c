@@ -209,6 +209,8 @@ static int resolve(struct cm_id *id)
 	gid_to_address(source, ntohs(id->source.v4.sin_port), av_port(&id->av)->ifindex,
 		       &id->source);
 	id->av.hop_limit = ROCE_HOP_LIMIT;
+	/* As in the kernel, a route with a gateway gets v2 whatever the preference. */
+	id->av.is_v1 = softdev.cm_prefers_v1 && !link_crosses_router(&id->av);
 	id->mtu = av_port(&id->av)->mtu;
 	return id->claim.port ? 0 : binding_claim(id);
 }

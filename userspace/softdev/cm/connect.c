@@ -358,6 +358,7 @@ static bool av_for_reply(struct soft_av *av, const struct cm_frame *frame, const
 	av->device = device;
 	av->traffic_class = frame->path.traffic_class;
 	av->hop_limit = ROCE_HOP_LIMIT;
+	av->is_v1 = softdev.has_raw_link && frame->path.is_v1;
 	if (!frame->local || softdev.is_infiniband)
 		peer = frame->path.source;
 	else if (!soft_port_is_local(softdev.has_netdev ? port : softdev.ports, peer))
@@ -476,7 +477,7 @@ static void receive(const struct cm_frame *frame)
 	struct cm_id *id;
 	u64 key;
 
-	if (!frame->local && !softdev_accepts_udp_from(frame->path.source)) {
+	if (!frame->local && !softdev_accepts_from(frame->path.source)) {
 		count(control_worker, COUNT_WRONG_SOURCE, 1);
 		return;
 	}

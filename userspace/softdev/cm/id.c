@@ -170,6 +170,11 @@ static int join_soft(struct group_member *member, const union ip_address *addres
 	av.source_index = id->av.source_index;
 	if (roce_is_ipv4(av.gid) != roce_is_ipv4(av_source(&av)))
 		av.source_index = soft_port_pick_source(av_port(&av), av.gid);
+	av.is_v1 = softdev.cm_prefers_v1;
+	/* RoCE v1 has only InfiniBand's multicast GIDs. The kernel gives an IPv4 group this prefix.
+	 */
+	if (av.is_v1 && roce_is_ipv4(av.gid))
+		memcpy(av.gid, "\xff\x0e", 2);
 	event = id_raise(member->id, EVENT_MULTICAST_JOIN, 0);
 	if (!event)
 		return -ENOMEM;

@@ -19,7 +19,9 @@
 struct ib_uverbs_ah_attr query_address_vector(const struct soft_av *av)
 {
 	struct ib_uverbs_ah_attr vector = {
-		.grh = { .sgid_index = softdev.is_infiniband ? 0 : av->source_index,
+		.grh = { .sgid_index = softdev.is_infiniband ?
+					       0 :
+					       gid_index_of(av->source_index, av->is_v1),
 			 .hop_limit = av->hop_limit,
 			 .traffic_class = av->traffic_class },
 		.dlid = visible_lid(av->gid),

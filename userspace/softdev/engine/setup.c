@@ -96,7 +96,11 @@ bool setup_read_environment(void)
 	softdev.device_count = soft_devices_discover(&devices, softdev.ports, &problem);
 	softdev.is_infiniband = devices.infiniband;
 	softdev.has_netdev = netdev;
-	softdev.force_udp = netdev && link && !strcmp(link, "udp");
+	softdev.has_raw_link = netdev && link && !strcmp(link, "raw");
+	softdev.force_wire = softdev.has_raw_link || (netdev && link && !strcmp(link, "udp"));
+	softdev.cm_prefers_v1 =
+		softdev.has_raw_link && !strcmp(setting(ENV_ROCE_VERSION) ?: "", "1");
+	capture_has_ethernet = setting(ENV_CAPTURE_ETHERNET);
 	softdev.no_userfaultfd = setting(ENV_NO_USERFAULTFD);
 	explaining = setting(ENV_EXPLAIN);
 	if (!softdev.device_count) {
@@ -110,6 +114,11 @@ bool setup_read_environment(void)
 	}
 	if (!read_share(setting(ENV_SHARE)))
 		return false;
+	if (softdev.has_raw_link && !soft_devices_allow_raw(softdev.ports, softdev.device_count,
+							    softdev.scope.is_group, &problem)) {
+		log_error("%s", problem.text);
+		return false;
+	}
 	map_run_counters(setting(ENV_TALLY));
 	return check_capture(setting(ENV_CAPTURE));
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
  * The sending side of the link layer. An address vector selects one of two links: shared memory
- * (shm/) for this user's processes on this host, and UDP (udp/) for other hosts.
+ * (shm/) for this user's processes on this host, and the wire for other hosts. The wire is UDP
+ * (udp/), or with --link raw, Ethernet (raw/).
  *
  * link_transmit() builds a packet in place, in the room that its link has reserved. With --fault or
  * --capture, and for local multicast, it builds the packet in a private buffer with its ICRC, and
@@ -18,12 +19,14 @@
 #include "userspace/softdev/base/small_copy.h"
 #include "userspace/softdev/link/common/broker_client.h"
 #include "userspace/softdev/link/common/capture.h"
+#include "userspace/softdev/link/common/delayed_ack.h"
 #include "userspace/softdev/link/common/liveness.h"
 #include "userspace/softdev/link/common/slot.h"
 #include "userspace/softdev/link/udp/request_socket.h"
 #include "userspace/softdev/link/faults.h"
+#include "userspace/softdev/link/raw/next_hop.h"
+#include "userspace/softdev/link/raw/raw.h"
 #include "userspace/softdev/link/shm/shm.h"
-#include "userspace/softdev/link/udp/gso.h"
 #include "userspace/softdev/link/udp/udp.h"
 
 #include <stdlib.h>
@@ -43,12 +46,20 @@
 
 static_assert(sizeof(struct burst_head) + MAX_BURST <= SHM_MAX_FRAME, "a burst is one frame");
 
+static const struct link_ops *wire_link(void)
+{
+	return softdev.has_raw_link ? &raw_link : &udp_link;
+}
+
 int link_open(struct worker *worker)
 {
-	return faults_open(worker)	     ?:
-		       shm_link.open(worker) ?:
-		       softdev.has_netdev    ? udp_link.open(worker) :
-					       0;
+	int error = faults_open(worker) ?: shm_link.open(worker);
+
+	if (!error && softdev.has_netdev)
+		error = udp_link.open(worker);
+	if (!error && softdev.has_raw_link)
+		error = raw_link.open(worker);
+	return error;
 }
 
 void link_close(struct worker *worker)
@@ -57,6 +68,7 @@ void link_close(struct worker *worker)
 		request_sockets_close();
 		liveness_close();
 	}
+	raw_link.close(worker);
 	udp_link.close(worker);
 	shm_link.close(worker);
 	faults_close(worker);
@@ -73,6 +85,8 @@ void link_accept(int socket, int memory, const struct soft_hello *hello)
 void link_follow_addresses(u32 device, const struct softdev_port *before)
 {
 	udp_follow_addresses(device, before);
+	if (softdev.has_raw_link)
+		raw_follow_interface(device, before);
 }
 
 int link_join(u32 device, const u8 group[GID_SIZE])
@@ -109,14 +123,13 @@ void link_flush(struct worker *worker)
 {
 	shm_link.flush(worker);
 	if (worker->udp)
-		udp_link.flush(worker);
+		wire_link()->flush(worker);
 	worker->has_output = false;
 }
 
 void link_release_ack(struct worker *worker)
 {
-	if (worker->udp)
-		gso_queue_delayed_ack(worker);
+	delayed_ack_queue(worker);
 }
 
 int link_local_error(const struct worker *worker, u32 dest_qpn)
@@ -144,7 +157,8 @@ const char *link_resolve_av(struct soft_av *av, const u8 gid[GID_SIZE], u32 sour
 {
 	const struct softdev_port *port = av_port(av);
 	const u8 *source = port->gids[source_index].raw;
-	bool same_family = roce_is_ipv4(gid) == roce_is_ipv4(source);
+	bool same_family =
+		roce_is_ipv4(gid) == roce_is_ipv4(source) || (av->is_v1 && roce_is_multicast(gid));
 
 	memcpy(av->gid, gid, GID_SIZE);
 	if (!soft_port_has_gid(port, source_index))
@@ -158,7 +172,7 @@ const char *link_resolve_av(struct soft_av *av, const u8 gid[GID_SIZE], u32 sour
 	else
 		av->local =
 			soft_port_is_local(*port->netdev ? port : softdev.ports, gid) &&
-			!(softdev.force_udp && same_family && soft_port_find_gid(port, gid) >= 0);
+			!(softdev.force_wire && same_family && soft_port_find_gid(port, gid) >= 0);
 	if (av->local)
 		return NULL;
 	if (!*port->netdev)
@@ -166,10 +180,17 @@ const char *link_resolve_av(struct soft_av *av, const u8 gid[GID_SIZE], u32 sour
 	return same_family ? NULL : "one of it and our GID is IPv4, and the other IPv6";
 }
 
+bool link_crosses_router(const struct soft_av *av)
+{
+	struct roce_path path = link_envelope(av, 0).path;
+
+	return !av->local && next_hop_is_gateway(&path, av_port(av)->ifindex);
+}
+
 void link_select(struct soft_av *av, u32 dest_qpn)
 {
-	if (softdev.force_udp && !av->local && soft_port_find_gid(av_port(av), av->gid) >= 0)
-		av->local = !slot_has_udp_link(SLOT_OF_QPN(dest_qpn));
+	if (softdev.force_wire && !av->local && soft_port_find_gid(av_port(av), av->gid) >= 0)
+		av->local = !slot_has_our_link(SLOT_OF_QPN(dest_qpn));
 }
 
 struct qp_tuning link_tuning(const struct soft_av *av, const struct qp *qp)
@@ -210,7 +231,8 @@ struct link_envelope link_envelope(const struct soft_av *av, u32 dest_qpn)
 	struct link_envelope envelope = {
 		.path = { .source_port = ROCE_PORT + av->port_offset,
 			  .traffic_class = av->traffic_class,
-			  .hop_limit = av->hop_limit ? av->hop_limit : ROCE_HOP_LIMIT },
+			  .hop_limit = av->hop_limit ? av->hop_limit : ROCE_HOP_LIMIT,
+			  .is_v1 = av->is_v1 },
 		.endpoint = ENDPOINT_OF_QPN(dest_qpn),
 		.device = av->device,
 		.source_index = av->source_index,
@@ -225,7 +247,7 @@ struct link_envelope link_envelope(const struct soft_av *av, u32 dest_qpn)
 
 static const struct link_ops *link_of(const struct link_envelope *envelope)
 {
-	return envelope->local ? &shm_link : &udp_link;
+	return envelope->local ? &shm_link : wire_link();
 }
 
 bool link_is_full(struct worker *worker, const struct link_envelope *envelope, u32 length)
@@ -282,7 +304,7 @@ void link_put(struct worker *worker, const struct link_envelope *envelope, const
 
 		memcpy(message.frame.bytes, frame, length);
 		broker_post(&message);
-	} else if (!envelope->on_refusal || envelope->is_damaged ||
+	} else if (!envelope->on_refusal || envelope->is_damaged || softdev.has_raw_link ||
 		   !request_socket_send(envelope, frame)) {
 		put_copy(worker, envelope, frame, length);
 	}
@@ -367,7 +389,7 @@ int link_transmit(struct worker *worker, const struct soft_av *av, struct qp *qp
 	envelope.is_ack = is_ack(&out->packet);
 	envelope.has_icrc = faults_on || capture_id || is_local_multicast(&envelope);
 	if (may_delay_ack && envelope.is_ack && !envelope.local && !envelope.has_icrc &&
-	    gso_delay_ack(worker, &envelope, &out->packet)) {
+	    delayed_ack_hold(worker, wire_link(), &envelope, &out->packet)) {
 		count(worker, COUNT_PACKETS_SENT, 1);
 		return 0;
 	}

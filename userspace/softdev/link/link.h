@@ -27,11 +27,13 @@ int link_join(u32 device, const u8 group[GID_SIZE]);
 void link_leave(u32 device, const u8 group[GID_SIZE]);
 
 /*
- * Fills in the GIDs and the link, for av->device. Returns NULL, or the reason why `gid` cannot be
- * reached.
+ * Fills in the GIDs and the link, for av->device and av->is_v1. Returns NULL, or the reason why
+ * `gid` cannot be reached.
  */
 const char *link_resolve_av(struct soft_av *av, const u8 gid[GID_SIZE], u32 source_index);
-/* Falls back to shared memory if we have --link udp and the peer's process does not. */
+/* Whether the route to the peer has a gateway, which RoCE v1 cannot cross. */
+bool link_crosses_router(const struct soft_av *av);
+/* Falls back to shared memory if we have --link udp or raw, and the peer's process does not. */
 void link_select(struct soft_av *av, u32 dest_qpn);
 struct qp_tuning link_tuning(const struct soft_av *av, const struct qp *qp);
 /* The current value for qp_tuning.burst, which is 0 until we know that the peer accepts bursts. */
@@ -48,7 +50,9 @@ enum peer_liveness link_liveness(const struct soft_av *av, u32 slot, u64 *wait);
 /* Whether the ring to that QP has been full for so long that its process must be stopped. */
 bool link_is_stalled(const struct worker *worker, u32 dest_qpn);
 
-/* Returns what host_transmit() does. With `may_delay_ack`, an ACK on UDP waits for the next frame.
+/*
+ * Returns what host_transmit() does. With `may_delay_ack`, an ACK to the wire waits for the
+ * next frame.
  */
 int link_transmit(struct worker *worker, const struct soft_av *av, struct qp *qp,
 		  const struct outgoing *out, bool may_delay_ack);

@@ -4,6 +4,7 @@
 #include "core/wire/ip_id.h"
 #include "userspace/softdev/link/common/capture.h"
 #include "userspace/softdev/link/link.h"
+#include "userspace/softdev/link/raw/raw.h"
 #include "userspace/softdev/link/shm/shm.h"
 #include "userspace/softdev/link/udp/udp.h"
 
@@ -43,13 +44,20 @@ RARE static bool ip_id_is_accepted(struct worker *worker, struct link_arrival *a
 
 static bool has_good_icrc(struct worker *worker, struct link_arrival *arrival)
 {
-	int ip_id = arrival->path ? roce_verify(arrival->path, arrival->ip_id, arrival->frame,
-						arrival->length) :
-				    -EBADMSG;
+	int ip_id;
 
+	if (!arrival->path)
+		return false;
+	if (arrival->headers)
+		return roce_icrc_is_right(arrival->path, arrival->headers, arrival->frame,
+					  arrival->length);
+	ip_id = roce_verify(arrival->path, arrival->ip_id, arrival->frame, arrival->length);
 	if (ip_id < 0)
 		return false;
 	arrival->ip_id = ip_id;
+	/* With the raw link, the rest come from this host or through the broker, with the ID 0. */
+	if (softdev.has_raw_link)
+		return !ip_id;
 	return ip_id_is_own(arrival->path, ip_id) || ip_id_is_accepted(worker, arrival);
 }
 
@@ -152,7 +160,8 @@ bool link_receive(struct worker *worker, bool polling, struct link_arrival *arri
 {
 	/* The first call is direct, so that it can be inlined. */
 	while ((!udp_is_in_batch(worker) && shm_receive(worker, polling, arrival)) ||
-	       (worker->udp && udp_link.receive(worker, polling, arrival))) {
+	       (worker->udp &&
+		(worker->raw_ring ? &raw_link : &udp_link)->receive(worker, polling, arrival))) {
 		if (arrival->form == FORM_XRC_RELAY)
 			return true;
 		if (arrival->form == FORM_SHORT &&

@@ -126,9 +126,12 @@ static const char *interface_of(const struct softdev_port *port)
 /* An empty entry has a GID of zeros. The kernel's files for its attributes cannot be read. */
 static void put_gid(struct sysfs_writer *tree, const struct softdev_port *port, u32 index)
 {
-	bool is_used = soft_port_has_gid(port, index);
-	union ibv_gid gid = is_used ? visible_gid(port->gids[index].raw) : (union ibv_gid){ 0 };
-	const char *type = softdev.is_infiniband ? "IB/RoCE v1" : "RoCE v2", *interface = NULL;
+	u32 address = gid_index_to_address(index);
+	bool is_used = soft_port_has_gid(port, address);
+	union ibv_gid gid = is_used ? visible_gid(port->gids[address].raw) : (union ibv_gid){ 0 };
+	const char *type =
+		softdev.is_infiniband || gid_index_is_v1(index) ? "IB/RoCE v1" : "RoCE v2";
+	const char *interface = NULL;
 	char name[64], text[64];
 
 	snprintf(name, sizeof(name), PORT "gids/%u", index);
@@ -136,7 +139,7 @@ static void put_gid(struct sysfs_writer *tree, const struct softdev_port *port, 
 	snprintf(name, sizeof(name), PORT "gid_attrs/types/%u", index);
 	put(tree, name, is_used ? type : NULL);
 	if (is_used && !softdev.is_infiniband)
-		interface = if_indextoname(port->gids[index].ifindex, text) ?: interface_of(port);
+		interface = if_indextoname(port->gids[address].ifindex, text) ?: interface_of(port);
 	snprintf(name, sizeof(name), PORT "gid_attrs/ndevs/%u", index);
 	put(tree, name, interface);
 }
@@ -165,7 +168,7 @@ static void put_port(struct sysfs_writer *tree, u32 device, bool is_new)
 		put(tree, PORT "phys_state", now.is_up ? "5: LinkUp" : "3: Disabled");
 	}
 	for (u32 i = 0; i < visible_table_length(&now.port); i++)
-		if (is_new || !shows_gid(&shown[device].port, &now.port, i))
+		if (is_new || !shows_gid(&shown[device].port, &now.port, gid_index_to_address(i)))
 			put_gid(tree, &now.port, i);
 	shown[device] = now;
 }

@@ -17,6 +17,7 @@
 
 #define LIBRARY "libtussah-verbs.so"
 #define PCAP_NANOSECONDS 0xa1b23c4d
+#define PCAP_ETHERNET 1
 #define PCAP_RAW_IP 101
 
 typedef void export_function(const char *name, const char *value);
@@ -114,13 +115,13 @@ static int open_capture(const struct launch *launch)
 	return (file.st_mode & 077 && fchmod(fd, 0600)) || ftruncate(fd, 0) ? -1 : fd;
 }
 
-static void start_capture(const struct launch *launch, export_function *export)
+static void start_capture(const struct launch *launch, bool is_raw, export_function *export)
 {
 	const struct {
 		u32 magic;
 		u16 major, minor;
 		u32 unused[2], longest, link_type;
-	} header = { PCAP_NANOSECONDS, 2, 4, { 0 }, 65535, PCAP_RAW_IP };
+	} header = { PCAP_NANOSECONDS, 2, 4, { 0 }, 65535, is_raw ? PCAP_ETHERNET : PCAP_RAW_IP };
 	int fd = open_capture(launch);
 	char path[PATH_MAX];
 
@@ -128,6 +129,8 @@ static void start_capture(const struct launch *launch, export_function *export)
 	    !realpath(launch->capture, path))
 		message_exit(EXIT_LAUNCHER, "--capture %s: %m", launch->capture);
 	export(ENV_CAPTURE, path);
+	if (is_raw || getenv(ENV_CAPTURE_ETHERNET))
+		export(ENV_CAPTURE_ETHERNET, is_raw ? "1" : "");
 }
 
 static const char *inherited(const char *name)
@@ -150,26 +153,58 @@ static struct device_settings device_settings(const struct launch *launch)
 	return settings;
 }
 
+static bool has_raw_link(const struct launch *launch, const struct device_settings *settings)
+{
+	return settings->netdevs && !strcmp(launch->link ?: inherited(ENV_LINK) ?: "", "raw");
+}
+
+static void check_raw_link(const struct launch *launch, const struct softdev_port *ports, u32 count)
+{
+	struct string problem;
+	int fd;
+
+	if (!soft_devices_allow_raw(ports, count, launch->share || inherited(ENV_SHARE), &problem))
+		message_exit(EXIT_LAUNCHER, "%s", problem.text);
+	fd = socket(AF_PACKET, SOCK_RAW, 0);
+	if (fd < 0)
+		message_exit(EXIT_LAUNCHER, "--link raw: %s", soft_raw_strerror(-errno));
+	close(fd);
+}
+
+static void check_roce_version(const char *version, bool is_raw)
+{
+	if (!version || !strcmp(version, "2"))
+		return;
+	if (strcmp(version, "1") != 0)
+		message_exit(EXIT_LAUNCHER, "--roce-version %s: expected 1 or 2", version);
+	if (!is_raw)
+		message_exit(EXIT_LAUNCHER, "--roce-version 1 needs --link raw");
+}
+
 /* Returns their number. */
 static u32 check_devices(const struct launch *launch, const struct device_settings *settings)
 {
-	bool udp = launch->link && !strcmp(launch->link, "udp");
+	bool wire = launch->link && strcmp(launch->link, "auto") != 0;
 	struct softdev_port ports[SOFT_MAX_DEVICES];
 	struct string problem;
 	u32 count;
 
-	if (launch->link && !udp && strcmp(launch->link, "auto") != 0)
-		message_exit(EXIT_LAUNCHER, "--link %s: expected auto or udp", launch->link);
+	if (wire && strcmp(launch->link, "udp") != 0 && strcmp(launch->link, "raw") != 0)
+		message_exit(EXIT_LAUNCHER, "--link %s: expected auto, udp or raw", launch->link);
 	/* Even a port on loopback is open to other users, so `lo` is never chosen by default. */
-	if (udp && !settings->netdevs)
+	if (wire && !settings->netdevs)
 		message_exit(EXIT_LAUNCHER,
-			     "--link udp needs --netdev; for this host alone, that is lo");
+			     "--link %s needs --netdev; for this host alone, that is lo",
+			     launch->link);
 	count = soft_devices_discover(settings, ports, &problem);
 	if (!count)
 		message_exit(EXIT_LAUNCHER, "%s", problem.text);
 	if (count > 1 && settings->netdevs && (launch->peer || inherited(ENV_PEER)))
 		message_exit(EXIT_LAUNCHER,
 			     "--peer admits one address, so it needs a single --netdev");
+	if (has_raw_link(launch, settings))
+		check_raw_link(launch, ports, count);
+	check_roce_version(launch->roce_version, has_raw_link(launch, settings));
 	return count;
 }
 
@@ -240,12 +275,13 @@ void launch_environment(const struct launch *launch, export_function *export)
 	export_option(export, ENV_SHARE, launch->share ? checked_group(launch->share).text : NULL);
 	preload(export);
 	if (launch->capture)
-		start_capture(launch, export);
+		start_capture(launch, has_raw_link(launch, &devices), export);
 	export(ENV_NETDEV, netdev ?: "");
 	export(ENV_DEVICES, devices.count ?: "");
 	export(ENV_INFINIBAND, devices.infiniband ?: "");
 	export_option(export, ENV_PEER, launch->peer);
 	export_option(export, ENV_LINK, launch->link);
+	export_option(export, ENV_ROCE_VERSION, launch->roce_version);
 	export_option(export, ENV_FAULT, launch->fault);
 	export_option(export, ENV_EXPLAIN, launch->explain ? "1" : NULL);
 	export_option(export, ENV_NO_USERFAULTFD, launch->no_userfaultfd ? "1" : NULL);

@@ -16,7 +16,7 @@ struct launch {
 	struct device_settings devices;
 	struct string netdevs; /* holds devices.netdevs */
 	struct string faults;  /* holds `fault` */
-	const char *peer, *share, *link, *fault, *capture;
+	const char *peer, *share, *link, *roce_version, *fault, *capture;
 	bool explain, stats, no_userfaultfd;
 	u64 required_bytes;
 };

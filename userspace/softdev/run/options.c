@@ -13,7 +13,10 @@ static const char launch_options_help[] =
 	"  --infiniband      without --netdev, give InfiniBand ports with LIDs instead of RoCE\n"
 	"  --peer ADDRESS    take packets on that port only from this IP address\n"
 	"  --share GROUP     reach the programs of this group's other users, which have it too\n"
-	"  --link auto|udp   with udp, use the wire within this host too\n"
+	"  --link auto|udp|raw\n"
+	"                    with udp, use the wire within this host too; with raw, do so in whole\n"
+	"                    Ethernet frames, which needs CAP_NET_RAW and passes the firewall by\n"
+	"  --roce-version N  connect through rdma_cm with RoCE v2, or with 1 on --link raw, v1\n"
 	"  --explain         say why a call was refused, or a completion has an error\n"
 	"  --fault LIST      inject those of `tussah fault`: drop=1%,fail=retry_exc_err@100,seed=7\n"
 	"  --capture FILE    write the packets to a pcap file\n"
@@ -26,6 +29,7 @@ static const struct option options[] = {
 	{ "peer", required_argument, NULL, 'p' },
 	{ "share", required_argument, NULL, 'g' },
 	{ "link", required_argument, NULL, 'l' },
+	{ "roce-version", required_argument, NULL, 'v' },
 	{ "explain", no_argument, NULL, 'e' },
 	{ "fault", required_argument, NULL, 'f' },
 	{ "capture", required_argument, NULL, 'c' },
@@ -76,6 +80,9 @@ int launch_parse(struct launch *launch, const char *usage, int argc, char **argv
 			break;
 		case 'l':
 			launch->link = optarg;
+			break;
+		case 'v':
+			launch->roce_version = optarg;
 			break;
 		case 'e':
 			launch->explain = true;

@@ -7,6 +7,7 @@
 
 int av_from_attributes(struct soft_av *av, const struct ibv_ah_attr *attr, const char *call)
 {
+	u32 source_index = gid_index_to_address(attr->grh.sgid_index);
 	const char *problem;
 
 	if (attr->port_num != SOFT_PORT)
@@ -18,13 +19,14 @@ int av_from_attributes(struct soft_av *av, const struct ibv_ah_attr *attr, const
 			EINVAL,
 			"%s: ah_attr.is_global is 0, but RoCE has no LIDs and needs a GID (for ibv_*_pingpong, add -g 0; or use `tussah run --infiniband`)",
 			call);
-	if (attr->grh.sgid_index >= soft_port_table_length(av_port(av)))
+	if (attr->grh.sgid_index >= visible_table_length(av_port(av)))
 		return refuse(EINVAL, "%s: grh.sgid_index %u is not below gid_tbl_len (%u)", call,
-			      attr->grh.sgid_index, soft_port_table_length(av_port(av)));
-	if (!soft_port_has_gid(av_port(av), attr->grh.sgid_index))
+			      attr->grh.sgid_index, visible_table_length(av_port(av)));
+	if (!soft_port_has_gid(av_port(av), source_index))
 		return refuse(ENODATA, "%s: grh.sgid_index %u names an empty entry", call,
 			      attr->grh.sgid_index);
-	problem = link_resolve_av(av, attr->grh.dgid.raw, attr->grh.sgid_index);
+	av->is_v1 = gid_index_is_v1(attr->grh.sgid_index);
+	problem = link_resolve_av(av, attr->grh.dgid.raw, source_index);
 	if (problem)
 		return refuse(softdev.has_netdev ? EINVAL : ENETUNREACH, "%s: grh.dgid %s: %s",
 			      call, gid_format(attr->grh.dgid.raw).text, problem);
@@ -75,7 +77,8 @@ static int reply_attr_from_grh(const struct softdev_port *port, const struct ibv
 			"ibv_init_ah_from_wc: port_num is not 1, or the datagram was multicast");
 	/* The destination may not be in our GID table, as with 127.0.0.2. */
 	index = softdev.is_infiniband ? 0 : soft_port_find_gid(port, path.destination);
-	attr->grh.sgid_index = index < 0 ? soft_port_pick_source(port, path.source) : (u32)index;
+	attr->grh.sgid_index = gid_index_of(
+		index < 0 ? soft_port_pick_source(port, path.source) : (u32)index, path.is_v1);
 	attr->grh.hop_limit = path.hop_limit;
 	attr->grh.traffic_class = path.traffic_class;
 	memcpy(attr->grh.dgid.raw, path.source, GID_SIZE);

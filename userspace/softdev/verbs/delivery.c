@@ -84,7 +84,8 @@ static bool is_from_peer(const struct soft_qp *qp, const struct link_arrival *ar
 		return qp->av.local &&
 		       (arrival->slot == SLOT_OF_QPN(qp->core.attributes.dest_qpn) ||
 			!qp->core.receives);
-	return !qp->av.local && !memcmp(arrival->path->source, qp->av.gid, GID_SIZE);
+	return !qp->av.local && arrival->path->is_v1 == qp->av.is_v1 &&
+	       !memcmp(arrival->path->source, qp->av.gid, GID_SIZE);
 }
 
 RARE static void refuse_packet(struct worker *worker, struct soft_qp *qp,
@@ -97,6 +98,9 @@ RARE static void refuse_packet(struct worker *worker, struct soft_qp *qp,
 	if (!is_for_device(qp, arrival))
 		explain("QP %#x is on tussah%u, but a packet for it had the dgid or dlid of another port",
 			qp->core.number, qp->av.device);
+	else if (!arrival->local && arrival->path->is_v1 != qp->av.is_v1)
+		explain("QP %#x: a packet came as RoCE v%d, but its sgid_index names the other version",
+			qp->core.number, arrival->path->is_v1 ? 1 : 2);
 	else
 		explain("QP %#x: a packet came from another peer than its dgid and dest_qp_num name",
 			qp->core.number);

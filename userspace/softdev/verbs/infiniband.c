@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/softdev/verbs/infiniband.h"
 
-#include "core/wire/bytes.h"
 #include "userspace/softdev/verbs/verbs.h"
 
 #include <endian.h>
@@ -14,9 +13,6 @@
 /* The MGID that rdma_cm gives an IPv4 group in the default partition, less its low 28 bits. */
 #define IPV4_GROUP_PREFIX 0xff12401bffff0000
 #define IPV4_GROUP_MASK 0x0fffffff
-#define GRH_PAYLOAD_LENGTH 4
-#define GRH_NEXT_HEADER 6
-#define NEXT_HEADER_BTH 0x1b
 
 union ibv_gid visible_gid(const u8 address[GID_SIZE])
 {
@@ -78,7 +74,7 @@ int infiniband_av(struct soft_av *av, const struct ibv_ah_attr *attr, const char
 	return 0;
 }
 
-/* A GRH has the layout of an IPv6 header, and the BTH follows it with no UDP header between. */
+/* RoCE v1 has InfiniBand's GRH. */
 bool infiniband_grh(const struct roce_path *path, u32 length, u8 grh[PACKET_GRH_SIZE])
 {
 	struct roce_path visible = *path;
@@ -87,9 +83,8 @@ bool infiniband_grh(const struct roce_path *path, u32 length, u8 grh[PACKET_GRH_
 		return false;
 	memcpy(visible.source, visible_gid(path->source).raw, GID_SIZE);
 	memcpy(visible.destination, visible_gid(path->destination).raw, GID_SIZE);
+	visible.is_v1 = true;
 	roce_grh(&visible, length, grh);
-	store_be16(grh + GRH_PAYLOAD_LENGTH, length);
-	grh[GRH_NEXT_HEADER] = NEXT_HEADER_BTH;
 	return true;
 }
 

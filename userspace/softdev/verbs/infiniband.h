@@ -18,7 +18,7 @@ static inline u16 infiniband_lid(u32 device)
 
 static inline u32 visible_table_length(const struct softdev_port *port)
 {
-	return softdev.is_infiniband ? 1 : soft_port_table_length(port);
+	return softdev.is_infiniband ? 1 : gid_index_of(soft_port_table_length(port), true);
 }
 
 /* Gives the GID that programs see for an address of the links. On RoCE that is the address. */

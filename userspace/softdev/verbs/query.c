@@ -5,7 +5,7 @@
 
 #include <time.h>
 
-#define SYSFS_IB 0
+#define SYSFS_IB_OR_ROCE_V1 0
 #define SYSFS_ROCE_V2 1
 #define SUBNET_TIMEOUT 18
 #define PHYSICAL_DISABLED 3
@@ -152,13 +152,14 @@ int soft_query_old_port(struct ibv_context *context, uint8_t port,
 
 static struct ibv_gid_entry gid_entry(struct ibv_context *context, u32 index)
 {
-	const struct softdev_gid *gid = &port_of(context)->gids[index];
+	const struct softdev_gid *gid = &port_of(context)->gids[gid_index_to_address(index)];
+	u32 roce_type = gid_index_is_v1(index) ? IBV_GID_TYPE_ROCE_V1 : IBV_GID_TYPE_ROCE_V2;
 
 	return (struct ibv_gid_entry){
 		.gid = visible_gid(gid->raw),
 		.gid_index = index,
 		.port_num = SOFT_PORT,
-		.gid_type = softdev.is_infiniband ? IBV_GID_TYPE_IB : IBV_GID_TYPE_ROCE_V2,
+		.gid_type = softdev.is_infiniband ? IBV_GID_TYPE_IB : roce_type,
 		.ndev_ifindex = softdev.is_infiniband ? 0 : gid->ifindex,
 	};
 }
@@ -179,7 +180,7 @@ int soft_query_gid_ex(struct ibv_context *context, uint32_t port, uint32_t index
 			      index, visible_table_length(port_of(context)));
 	port_events_catch_up();
 	/* Programs go through the whole table, so an empty entry is not explained. */
-	if (!soft_port_has_gid(port_of(context), index))
+	if (!soft_port_has_gid(port_of(context), gid_index_to_address(index)))
 		return errno = ENODATA;
 	ours = gid_entry(context, index);
 	return hand_over(entry, size, &ours, sizeof(ours));
@@ -202,7 +203,8 @@ int soft_query_gid_type(struct ibv_context *context, uint8_t port, unsigned int 
 
 	if (soft_query_gid(context, port, (int)index, &gid))
 		return -1;
-	*type = softdev.is_infiniband ? SYSFS_IB : SYSFS_ROCE_V2;
+	*type = softdev.is_infiniband || gid_index_is_v1(index) ? SYSFS_IB_OR_ROCE_V1 :
+								  SYSFS_ROCE_V2;
 	return 0;
 }
 
@@ -210,7 +212,7 @@ ssize_t soft_query_gid_table(struct ibv_context *context, struct ibv_gid_entry *
 			     size_t room, uint32_t flags, size_t size)
 {
 	ENGINE_LOCKED;
-	struct ibv_gid_entry found[SOFT_PORT_MAX_GIDS];
+	struct ibv_gid_entry found[2 * SOFT_PORT_MAX_GIDS];
 	u32 used = 0;
 
 	if (flags || size < sizeof(*found))
@@ -218,7 +220,7 @@ ssize_t soft_query_gid_table(struct ibv_context *context, struct ibv_gid_entry *
 			       "ibv_query_gid_table: flags is not 0, or the entry is too small");
 	port_events_catch_up();
 	for (u32 i = 0; i < visible_table_length(port_of(context)); i++)
-		if (soft_port_has_gid(port_of(context), i))
+		if (soft_port_has_gid(port_of(context), gid_index_to_address(i)))
 			found[used++] = gid_entry(context, i);
 	if (room < used)
 		return -refuse(EINVAL,

@@ -31,6 +31,7 @@ void status_write_report(int fd)
 		row->state = qp->core.attributes.state;
 		row->connected = !gid_is_wildcard(qp->av.gid);
 		row->local = qp->av.local;
+		row->is_raw = softdev.has_raw_link;
 		memcpy(row->peer, visible_gid(qp->av.gid).raw, GID_SIZE);
 	}
 	size = sizeof(*report) + report->qp_count * sizeof(*report->qps);

@@ -256,7 +256,8 @@ static struct soft_qp *new_proxy(const struct relay_message *message)
 	struct soft_qp *qp;
 
 	if (!domain || domain->device != message->device || domain->inode != message->inode ||
-	    (!message->av.local && (source_index < 0 || !softdev.has_netdev)))
+	    (!message->av.local && (source_index < 0 || !softdev.has_netdev ||
+				    (message->av.is_v1 && !softdev.has_raw_link))))
 		return NULL;
 	qp = calloc(1, sizeof(*qp));
 	if (!qp || task_init(&qp->task, &workers[0], qp_run)) {

@@ -22,6 +22,7 @@ struct qp_call {
 	int mask;
 	struct ibv_qp_attr attr;
 	u8 source[GID_SIZE]; /* two processes may number their GIDs differently */
+	bool is_v1;
 };
 
 /* The owner's record of a handle in another process. */
@@ -44,8 +45,9 @@ static struct list qp_users = LIST_EMPTY(qp_users), remote_qps = LIST_EMPTY(remo
 
 static void put_source(struct qp_call *call, const struct soft_qp *qp)
 {
-	u32 index = call->attr.ah_attr.grh.sgid_index;
+	u32 index = gid_index_to_address(call->attr.ah_attr.grh.sgid_index);
 
+	call->is_v1 = gid_index_is_v1(call->attr.ah_attr.grh.sgid_index);
 	if (soft_port_has_gid(av_port(&qp->av), index))
 		memcpy(call->source, av_port(&qp->av)->gids[index].raw, GID_SIZE);
 }
@@ -54,10 +56,13 @@ static void put_source(struct qp_call *call, const struct soft_qp *qp)
 static void take_source(struct qp_call *call, const struct soft_qp *qp)
 {
 	u8 *index = &call->attr.ah_attr.grh.sgid_index;
+	u32 address = gid_index_to_address(*index);
 
-	if (!soft_port_has_gid(av_port(&qp->av), *index) ||
-	    memcmp(av_port(&qp->av)->gids[*index].raw, call->source, GID_SIZE) != 0)
-		*index = (u8)soft_port_find_gid(av_port(&qp->av), call->source);
+	if (!soft_port_has_gid(av_port(&qp->av), address) ||
+	    memcmp(av_port(&qp->av)->gids[address].raw, call->source, GID_SIZE) != 0)
+		address = soft_port_find_gid(av_port(&qp->av), call->source);
+	*index = call->is_v1 && !softdev.has_raw_link ? UINT8_MAX :
+							(u8)gid_index_of(address, call->is_v1);
 }
 
 static void drop_user(struct qp_user *user)

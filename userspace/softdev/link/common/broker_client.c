@@ -169,6 +169,8 @@ static void recover(void)
 	} else {
 		if (broker_hooks.restore_sockets)
 			broker_hooks.restore_sockets();
+		if (broker_hooks.restore_packet_sockets)
+			broker_hooks.restore_packet_sockets();
 		if (broker_hooks.restore_connections)
 			broker_hooks.restore_connections();
 	}

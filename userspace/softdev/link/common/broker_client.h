@@ -16,8 +16,9 @@ struct broker_hooks {
 	void (*fail_device)(void);
 	void (*deliver)(const struct cm_frame *frame);
 	void (*located)(u32 connection, u32 slot); /* the answer to BROKER_LOCATE */
-	/* After a restart, these two tell the new broker what the old one knew, in this order. */
+	/* After a restart, these tell the new broker what the old one knew, in this order. */
 	void (*restore_sockets)(void);
+	void (*restore_packet_sockets)(void);
 	void (*restore_connections)(void);
 };
 

@@ -36,6 +36,7 @@ enum broker_request {
 	 * messages, with the request's communication ID in `id`, and `slot`, or 0 for none.
 	 */
 	BROKER_LOCATE,
+	BROKER_PACKET_SOCKET, /* passes a packet socket for the CM messages on interface `id` */
 };
 
 /* The ACK that a client is delaying. If the client dies or calls exec, the broker sends it. */
@@ -54,9 +55,20 @@ struct port_claim {
 	bool listening;
 };
 
+/*
+ * A RoCEv2 message may reach the broker twice, by UDP and by a packet socket. The second copy has
+ * passed the firewall by, so it is only for the clients that have --link raw.
+ */
+enum cm_audience {
+	FOR_ALL_CLIENTS,
+	FOR_RAW_CLIENTS,
+	FOR_UDP_CLIENTS,
+};
+
 struct cm_frame {
 	struct roce_path path;
 	bool local;
+	u8 audience;
 	u32 capture_id;
 	u32 listener; /* for a REQ or a SIDR_REQ: the ID of the claim that it matched */
 	u8 bytes[CM_FRAME_SIZE];

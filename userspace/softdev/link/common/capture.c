@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/softdev/link/common/capture.h"
 
+#include "core/wire/bytes.h"
+#include "core/wire/ethernet.h"
 #include "userspace/softdev/base/log.h"
 #include "userspace/softdev/base/softdev.h"
 
@@ -10,6 +12,7 @@
 #include <unistd.h>
 
 _Atomic u32 capture_id;
+bool capture_has_ethernet;
 static int capture_fd = -1;
 
 bool capture_open(const char *path)
@@ -39,15 +42,18 @@ void capture_close(void)
 void capture_frame(const struct roce_path *path, u16 ip_id, const u8 *frame, u32 length)
 {
 	u64 now = clock_read_ns(CLOCK_REALTIME);
-	u8 headers[ROCE_MAX_HEADERS];
-	u32 size = roce_headers(path, length, ip_id, headers);
+	u8 headers[ETHERNET_MAX_HEADERS] = { 0 };
+	u32 skip = capture_has_ethernet ? 0 : ETHERNET_HEADER_SIZE;
+	u32 size = ETHERNET_HEADER_SIZE - skip +
+		   roce_headers(path, length, ip_id, headers + ETHERNET_HEADER_SIZE);
 	u32 record[] = { now / 1000000000, now % 1000000000, size + length, size + length };
 	struct iovec parts[] = {
 		{ record, sizeof(record) },
-		{ headers, size },
+		{ headers + skip, size },
 		{ (void *)frame, length },
 	};
 
+	store_be16(headers + ETHERNET_TYPE_OFFSET, ethernet_type(path));
 	if (writev(capture_fd, parts, ARRAY_SIZE(parts)) ==
 	    (ssize_t)(sizeof(record) + size + length))
 		return;

@@ -10,6 +10,8 @@
  * again if its sender has the same ID.
  */
 extern _Atomic u32 capture_id;
+/* The file's records start with an Ethernet header, as RoCE v1 needs. Its addresses are zeros. */
+extern bool capture_has_ethernet;
 
 /* `path` may be NULL. Logs why it returns false. */
 bool capture_open(const char *path);

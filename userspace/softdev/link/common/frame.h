@@ -3,7 +3,7 @@
  * What all links share: the description of a frame that leaves or arrives, and the operations of
  * a link. A link only carries frames. It decodes no packet, and never calls the layers above it.
  *
- * A frame is what RoCEv2 carries in UDP: a packet from its BTH to its ICRC. In shared memory the
+ * A frame is what RoCE carries after its headers: a packet from BTH to ICRC. In shared memory the
  * ICRC is usually left out, and there are more forms. "Local" means that a frame travels through
  * shared memory.
  */
@@ -21,7 +21,7 @@ struct soft_av {
 	u8 port_offset; /* is added to the UDP source port; see verbs/infiniband.h */
 	u8 traffic_class;
 	u8 hop_limit;
-	bool local;
+	bool local, is_v1;
 };
 
 static inline const struct softdev_port *av_port(const struct soft_av *av)
@@ -64,6 +64,7 @@ struct link_envelope {
 /* A frame that has arrived. It is valid until the link's next receive(). */
 struct link_arrival {
 	const struct roce_path *path; /* NULL for a local frame that was sent without has_path */
+	const u8 *headers; /* those between Ethernet's and the BTH, if the link sees them */
 	const u8 *frame;
 	u32 length;
 	u32 slot;	/* the sender's slot, for a local frame */

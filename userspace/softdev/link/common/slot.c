@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* Every UD send asks which link its receiver has, so we cache the result for this long. */
-#define UDP_FLAG_CACHE_NS 10000000
+#define LINK_FLAG_CACHE_NS 10000000
 #define FULL_PAUSE_NS 100000000
 #define PAUSES_BEFORE_REFUSING 10
 
@@ -31,7 +31,7 @@ static struct fd_watch listener = { -1, accept_callers, NULL };
 static struct list connections = LIST_EMPTY(connections);
 static struct task listen_again;
 static hello_handler *handle_hello;
-static int udp_name_fd = -1, accept_error;
+static int link_name_fd = -1, accept_error;
 static int spare_fd = -1;
 static u32 callers_so_far = 1, pauses;
 
@@ -213,24 +213,26 @@ bool slot_watch(u32 slot, void (*died)(u32 slot))
 	return connection;
 }
 
-static struct string udp_flag_name(u32 slot)
+static struct string link_flag_name(u32 slot)
 {
-	return string_format("udp/%u", slot);
+	return string_format("%s/%u", softdev.has_raw_link ? "raw" : "udp", slot);
 }
 
-bool slot_has_udp_link(u32 slot)
+bool slot_has_our_link(u32 slot)
 {
 	static _Atomic u64 known_until[SLOT_LIMIT];
 
 	if (slot == softdev.slot || slot < SLOT_FIRST || slot >= SLOT_LIMIT ||
 	    clock_ns() < known_until[slot])
 		return true;
-	if (rendezvous_name_is_taken(udp_name_fd, softdev.scope, udp_flag_name(slot).text)) {
-		known_until[slot] = clock_ns() + UDP_FLAG_CACHE_NS;
+	if (rendezvous_name_is_taken(link_name_fd, softdev.scope, link_flag_name(slot).text)) {
+		known_until[slot] = clock_ns() + LINK_FLAG_CACHE_NS;
 		return true;
 	}
 	log_error_once(
-		"a peer on this host runs without --link udp, so shared memory is used with it");
+		softdev.has_raw_link ?
+			"a peer on this host runs without --link raw, so shared memory is used with it" :
+			"a peer on this host runs without --link udp, so shared memory is used with it");
 	return false;
 }
 
@@ -239,13 +241,13 @@ static int take_slot(u32 slot)
 {
 	int fd = rendezvous_listen(softdev.scope, slot);
 
-	if (fd < 0 || !softdev.force_udp)
+	if (fd < 0 || !softdev.force_wire)
 		return fd;
-	udp_name_fd = rendezvous_take_name(softdev.scope, udp_flag_name(slot).text);
-	if (udp_name_fd >= 0)
+	link_name_fd = rendezvous_take_name(softdev.scope, link_flag_name(slot).text);
+	if (link_name_fd >= 0)
 		return fd;
 	close(fd);
-	return udp_name_fd;
+	return link_name_fd;
 }
 
 int slot_open(hello_handler *handler)
@@ -282,11 +284,11 @@ void slot_close(void)
 {
 	if (listen_again.run)
 		task_cancel(&listen_again);
-	if (udp_name_fd >= 0)
-		close(udp_name_fd);
+	if (link_name_fd >= 0)
+		close(link_name_fd);
 	if (spare_fd >= 0)
 		close(spare_fd);
-	udp_name_fd = spare_fd = -1;
+	link_name_fd = spare_fd = -1;
 	accept_error = 0;
 	watch_close(&listener);
 	list_for_each(link, &connections)

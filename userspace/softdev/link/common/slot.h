@@ -31,8 +31,7 @@ bool slot_had_callers(u32 *seen);
 int slot_accept_error(void);
 /* Whether an errno value means that we lack descriptors or memory. If so, it logs that once. */
 bool slot_is_local_error(int error);
-/* For a process with --link udp: whether the one in `slot` has it too. If not, it logs that once.
- */
-bool slot_has_udp_link(u32 slot);
+/* With --link udp or raw: whether the process in `slot` has the same. If not, it logs that once. */
+bool slot_has_our_link(u32 slot);
 
 #endif

@@ -53,10 +53,17 @@ int datagram_socket(const u8 gid[GID_SIZE], u32 ifindex)
 	return fd;
 }
 
-static int ephemeral_tx_socket(const u8 gid[GID_SIZE], u32 ifindex, u8 hop_limit, u16 *port)
+int datagram_drop_all(int fd)
 {
 	struct sock_filter drop = BPF_STMT(BPF_RET | BPF_K, 0);
 	struct sock_fprog filter = { 1, &drop };
+
+	set_int_option(fd, IPPROTO_UDP, UDP_GRO, 0);
+	return setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter)) ? -errno : 0;
+}
+
+static int ephemeral_tx_socket(const u8 gid[GID_SIZE], u32 ifindex, u8 hop_limit, u16 *port)
+{
 	union ip_address local;
 	socklen_t length = gid_to_address(gid, 0, ifindex, &local);
 	int fd = datagram_socket(gid, ifindex), error;
@@ -67,7 +74,7 @@ static int ephemeral_tx_socket(const u8 gid[GID_SIZE], u32 ifindex, u8 hop_limit
 		set_int_option(fd, IPPROTO_IP, IP_TTL, hop_limit);
 	else
 		set_int_option(fd, IPPROTO_IPV6, IPV6_UNICAST_HOPS, hop_limit);
-	setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter));
+	datagram_drop_all(fd);
 	if (!bind(fd, &local.any, length) && !getsockname(fd, &local.any, &length)) {
 		*port = ntohs(local.v4.sin_port);
 		return fd;

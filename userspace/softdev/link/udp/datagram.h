@@ -23,6 +23,8 @@ int datagram_socket(const u8 gid[GID_SIZE], u32 ifindex);
  * below IP_ID_FOREIGN_PORTS if possible.
  */
 int datagram_tx_socket(const u8 gid[GID_SIZE], u32 ifindex, u8 hop_limit, u16 *port);
+/* Makes the socket drop all that it receives, without GRO. Returns 0 or -errno. */
+int datagram_drop_all(int fd);
 /* Lets the kernel merge packets of one size and source (GRO), if it supports that. */
 void datagram_enable_gro(int fd);
 

@@ -4,13 +4,11 @@
 #include "core/wire/ip_id.h"
 #include "userspace/lib/util/key_map.h"
 #include "userspace/softdev/base/log.h"
-#include "userspace/softdev/link/common/broker_client.h"
+#include "userspace/softdev/link/common/delayed_ack.h"
 #include "userspace/softdev/link/udp/datagram.h"
 #include "userspace/softdev/link/udp/udp.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #define MAX_BATCHES 32
@@ -40,12 +38,6 @@ struct gso_sender {
 	struct key_map tx_sockets;
 	bool lacks_gso;
 	int explained_error; /* the last errno value that --explain has printed */
-
-	bool has_delayed_ack;
-	struct link_envelope delayed_envelope;
-	u32 delayed_length;
-	u8 delayed_header[PACKET_MAX_HEADER];
-	struct delayed_ack *delayed; /* a copy for the broker, which we never read */
 
 	struct tx_socket tx_socket;
 	u32 tx_socket_key, ifindex, batch_count, used;
@@ -78,10 +70,7 @@ void gso_reset(struct worker *worker)
 	struct gso_sender *tx = worker->gso;
 
 	close_tx_sockets(tx);
-	tx->has_delayed_ack = false;
-	if (tx->delayed)
-		munmap(tx->delayed, sizeof(*tx->delayed));
-	tx->delayed = NULL;
+	delayed_ack_forget(worker);
 	tx->batch_count = tx->used = 0;
 }
 
@@ -196,8 +185,7 @@ static void send_batches(struct gso_sender *tx)
 		done += sent > 0 ? sent : 1;
 	}
 	tx->batch_count = tx->used = 0;
-	if (tx->delayed && !tx->has_delayed_ack)
-		atomic_store_explicit(&tx->delayed->length, 0, memory_order_relaxed);
+	delayed_ack_saw_send(tx->worker);
 }
 
 int gso_reserve(struct worker *worker, const struct link_envelope *envelope, u32 length, u8 **frame)
@@ -271,60 +259,9 @@ void gso_commit(struct worker *worker, const struct link_envelope *envelope, u32
 	append_frame(tx, &path, index, length);
 }
 
-void gso_share_delayed_ack(struct worker *worker)
-{
-	struct broker_message message = { .request = BROKER_DELAYED_ACK, .id = worker->index };
-	const size_t size = sizeof(struct delayed_ack);
-	int memory = rendezvous_sealed_memory("tussah-ack", size);
-	void *shared = MAP_FAILED;
-
-	if (memory < 0)
-		return;
-	if (!broker_post_fd(&message, memory))
-		shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
-	worker->gso->delayed = shared == MAP_FAILED ? NULL : shared;
-	close(memory);
-}
-
-void gso_queue_delayed_ack(struct worker *worker)
-{
-	struct gso_sender *tx = worker->gso;
-	u32 length;
-	u8 *frame;
-
-	if (!tx->has_delayed_ack)
-		return;
-	length = tx->delayed_length + ROCE_ICRC_SIZE;
-	gso_reserve(worker, &tx->delayed_envelope, length, &frame);
-	memcpy(frame, tx->delayed_header, sizeof(tx->delayed_header));
-	tx->has_delayed_ack = false;
-	gso_commit(worker, &tx->delayed_envelope, length);
-}
-
-/* We may be killed between any two stores, so the length is 0 while the other fields change. */
-bool gso_delay_ack(struct worker *worker, const struct link_envelope *envelope,
-		   const struct packet *ack)
-{
-	struct gso_sender *tx = worker->gso;
-	struct delayed_ack *shared = tx->delayed;
-
-	if (!shared)
-		return false;
-	gso_queue_delayed_ack(worker);
-	tx->has_delayed_ack = true;
-	tx->delayed_envelope = *envelope;
-	atomic_store_explicit(&shared->length, 0, memory_order_relaxed);
-	atomic_signal_fence(memory_order_seq_cst);
-	shared->path = envelope->path;
-	tx->delayed_length = packet_encode(ack, tx->delayed_header);
-	memcpy(shared->header, tx->delayed_header, sizeof(shared->header));
-	atomic_store_explicit(&shared->length, tx->delayed_length, memory_order_release);
-	return true;
-}
-
 void gso_forget_sockets(struct worker *worker)
 {
-	gso_queue_delayed_ack(worker);
+	delayed_ack_queue(worker);
 	send_batches(worker->gso);
 	close_tx_sockets(worker->gso);
 }
@@ -333,6 +270,6 @@ void gso_flush(struct worker *worker)
 {
 	if (!worker->gso->batch_count)
 		return;
-	gso_queue_delayed_ack(worker);
+	delayed_ack_queue(worker);
 	send_batches(worker->gso);
 }

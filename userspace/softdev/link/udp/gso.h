@@ -23,15 +23,4 @@ int gso_reserve(struct worker *worker, const struct link_envelope *envelope, u32
 void gso_commit(struct worker *worker, const struct link_envelope *envelope, u32 length);
 void gso_flush(struct worker *worker);
 
-/* Shares with the broker the memory in which the worker keeps a delayed ACK. */
-void gso_share_delayed_ack(struct worker *worker);
-/*
- * Delays an ACK so that it leaves with the next frame, because a system call of its own would
- * double a round trip. Returns false if no broker would send it should this process die.
- */
-bool gso_delay_ack(struct worker *worker, const struct link_envelope *envelope,
-		   const struct packet *ack);
-/* Queues the delayed ACK, if there is one. */
-void gso_queue_delayed_ack(struct worker *worker);
-
 #endif

@@ -3,6 +3,7 @@
 
 #include "userspace/softdev/base/log.h"
 #include "userspace/softdev/link/common/broker_client.h"
+#include "userspace/softdev/link/common/delayed_ack.h"
 #include "userspace/softdev/link/udp/datagram.h"
 #include "userspace/softdev/link/udp/gso.h"
 
@@ -92,7 +93,7 @@ static bool take_datagram(struct worker *worker, struct udp_receiver *rx)
 		rx->next_frame = rx->frames[index];
 		rx->ip_id = 0;
 		datagram_expect(&rx->datagrams[index], header);
-		if (softdev_accepts_udp_from(rx->path.source))
+		if (softdev_accepts_from(rx->path.source))
 			return true;
 		count(worker, COUNT_WRONG_SOURCE, 1);
 	}
@@ -167,6 +168,8 @@ static int start_using(struct worker *worker, struct fd_watch *watch)
 
 	getsockopt(watch->fd, SOL_SOCKET, SO_RCVBUF, &size, &(socklen_t){ sizeof(size) });
 	capacity = size / 10 * USABLE_TENTHS;
+	if (softdev.has_raw_link)
+		return datagram_drop_all(watch->fd);
 	datagram_enable_gro(watch->fd);
 	return watch_add(worker, watch);
 }
@@ -231,7 +234,7 @@ static void restart_sender(struct worker *worker)
 {
 	gso_reset(worker);
 	if (worker != control_worker)
-		gso_share_delayed_ack(worker);
+		delayed_ack_share(worker);
 }
 
 /* A new broker cannot steer the old SO_REUSEPORT group, so every process moves to a new one. */
@@ -377,7 +380,8 @@ int udp_join(u32 device, const u8 gid[GID_SIZE])
 	list_append(&groups, &group->link);
 	error = group->watch.fd < 0 ? group->watch.fd : subscribe(group->watch.fd, gid, ifindex);
 	if (!error)
-		error = watch_add(&workers[0], &group->watch);
+		error = softdev.has_raw_link ? datagram_drop_all(group->watch.fd) :
+					       watch_add(&workers[0], &group->watch);
 	if (error)
 		drop_group(group);
 	return error;

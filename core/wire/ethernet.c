@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "core/wire/ethernet.h"
+
+#include "core/wire/bytes.h"
+
+#define SMALLEST_FRAME (PACKET_BTH_SIZE + ROCE_ICRC_SIZE)
+#define IPV4_MORE_FRAGMENTS_AND_OFFSET 0x3fff
+#define IPV6_ADDRESSES_OFFSET 8
+#define BTH_PKEY_OFFSET 2
+
+u16 ethernet_type(const struct roce_path *path)
+{
+	if (path->is_v1)
+		return ETHERNET_TYPE_ROCE;
+	return roce_is_ipv4(path->destination) ? ETHERNET_TYPE_IPV4 : ETHERNET_TYPE_IPV6;
+}
+
+/* RoCEv2 needs no UDP checksum, but a UDP socket drops an IPv6 datagram that has none. */
+static void add_udp_checksum(u8 *ipv6, u32 length)
+{
+	u32 udp_length = ROCE_UDP_SIZE + length;
+	u16 sum = roce_ip_checksum(ROCE_NEXT_HEADER_UDP + udp_length, ipv6 + IPV6_ADDRESSES_OFFSET,
+				   2 * GID_SIZE + udp_length);
+
+	store_be16(ipv6 + ROCE_MAX_HEADERS - 2, sum ? sum : 0xffff);
+}
+
+u8 *ethernet_wrap(const struct mac_pair *macs, const struct roce_path *path, u8 *frame, u32 length)
+{
+	u8 *headers = frame - roce_headers_size(path), *start = headers - ETHERNET_HEADER_SIZE;
+	u16 type = ethernet_type(path);
+
+	memcpy(start, macs, sizeof(*macs));
+	store_be16(start + ETHERNET_TYPE_OFFSET, type);
+	roce_headers(path, length, 0, headers);
+	if (type == ETHERNET_TYPE_IPV6)
+		add_udp_checksum(headers, length);
+	return start;
+}
+
+/* These two return the length of what follows the IP header or the GRH, or 0. */
+static u32 parse_ipv4(struct ethernet_packet *packet, const u8 *ip, u32 size)
+{
+	u32 total = load_be16(ip + 2);
+
+	if (!roce_parse_ipv4(ip, &packet->path) || ip[9] != ROCE_NEXT_HEADER_UDP ||
+	    load_be16(ip + 6) & IPV4_MORE_FRAGMENTS_AND_OFFSET || total < ROCE_IPV4_SIZE ||
+	    total > size)
+		return 0;
+	packet->ip_id = load_be16(ip + 4);
+	return total - ROCE_IPV4_SIZE;
+}
+
+static u32 parse_ipv6_or_grh(struct ethernet_packet *packet, const u8 *ip, u32 size, u8 next_header)
+{
+	u32 payload = load_be16(ip + 4);
+
+	if (PACKET_GRH_SIZE + payload > size || ip[0] >> 4 != 6 || ip[6] != next_header)
+		return 0;
+	roce_parse_grh(ip, &packet->path);
+	/* In IPv6, an IPv4-mapped address would pass for the GID of an IPv4 host. */
+	if (!packet->path.is_v1 &&
+	    (roce_is_ipv4(packet->path.source) || roce_is_ipv4(packet->path.destination)))
+		return 0;
+	return payload;
+}
+
+bool ethernet_parse(struct ethernet_packet *packet, const u8 *bytes, u32 size)
+{
+	const u8 *udp;
+	u32 length = 0;
+	u16 type;
+
+	if (size < ETHERNET_HEADER_SIZE + ROCE_IPV4_SIZE + ROCE_UDP_SIZE + SMALLEST_FRAME)
+		return false;
+	type = load_be16(bytes + ETHERNET_TYPE_OFFSET);
+	size -= ETHERNET_HEADER_SIZE;
+	packet->headers = bytes + ETHERNET_HEADER_SIZE;
+	packet->ip_id = 0;
+	if (type == ETHERNET_TYPE_IPV4)
+		length = parse_ipv4(packet, packet->headers, size);
+	else if (type == ETHERNET_TYPE_IPV6)
+		length = parse_ipv6_or_grh(packet, packet->headers, size, ROCE_NEXT_HEADER_UDP);
+	else if (type == ETHERNET_TYPE_ROCE)
+		length = parse_ipv6_or_grh(packet, packet->headers, size, ROCE_NEXT_HEADER_BTH);
+	if (length < SMALLEST_FRAME + (type == ETHERNET_TYPE_ROCE ? 0 : ROCE_UDP_SIZE))
+		return false;
+	packet->frame = packet->headers + roce_headers_size(&packet->path);
+	packet->length = length;
+	if (packet->path.is_v1)
+		return true;
+	udp = packet->frame - ROCE_UDP_SIZE;
+	packet->path.source_port = load_be16(udp);
+	packet->length -= ROCE_UDP_SIZE;
+	return load_be16(udp + 2) == ROCE_PORT && load_be16(udp + 4) == length;
+}
+
+/* The frames of a batch have the same P_Key, and the same top byte in their QP numbers. */
+u32 ethernet_batch_frame_length(const struct ethernet_packet *packet)
+{
+	const u8 *frame = packet->frame;
+	u8 headers[ROCE_MAX_HEADERS];
+	u32 length;
+
+	for (length = SMALLEST_FRAME;
+	     length <= ROCE_MAX_FRAME && length + SMALLEST_FRAME <= packet->length; length += 4) {
+		if (memcmp(frame + length + BTH_PKEY_OFFSET, frame + BTH_PKEY_OFFSET, 4) != 0)
+			continue;
+		roce_headers(&packet->path, length, packet->ip_id, headers);
+		if (roce_icrc_is_right(&packet->path, headers, frame, length))
+			return length;
+	}
+	return packet->length;
+}
+
+/* RFC 1112 for IPv4, and RFC 2464 for all others. */
+void ethernet_multicast_mac(const u8 group[GID_SIZE], u8 mac[MAC_SIZE])
+{
+	memcpy(mac + 2, group + GID_SIZE - 4, 4);
+	mac[0] = mac[1] = 0x33;
+	if (roce_is_ipv4(group)) {
+		store_be24(mac, 0x01005e);
+		mac[3] &= 0x7f;
+	}
+}
+
+/* The modified EUI-64 of RFC 4291 has ff:fe in its middle, and the second bit inverted. */
+bool ethernet_mac_in_gid(const u8 gid[GID_SIZE], u8 mac[MAC_SIZE])
+{
+	if (load_be64(gid) != (u64)0xfe80 << 48 || load_be16(gid + 11) != 0xfffe)
+		return false;
+	memcpy(mac, gid + 8, 3);
+	memcpy(mac + 3, gid + 13, 3);
+	mac[0] ^= 2;
+	return true;
+}
