@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # `tussah diag --expect` and `tussah diag diff`.
+# shellcheck disable=SC2030,SC2031 # `run` sets output within one test
 
 load cables
 

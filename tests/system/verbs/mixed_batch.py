@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """Send one GSO batch that mixes packets for four QPs, and wait for the ACKs of the RC ones.
 
-The far end is tests/conformance/mixed_batch.c. The arguments are our address, its address, and its QPs.
+The far end is tests/conformance/mixed_batch.c. The arguments are our address, its address, and
+its QPs.
 """
 import socket
 import struct
@@ -25,7 +26,8 @@ def frame(identification, index, message):
     body = struct.pack(">II", QKEY, PEER_QPN) + fill * 64 if index % 2 else fill * 72
     header = BTH(opcode=UD_SEND_ONLY if index % 2 else RC_SEND_ONLY, dqpn=qpns[index],
                  psn=FIRST_PSN + message, ackreq=1 - index % 2)
-    return raw(IP(src=own, dst=target, id=identification, flags="DF") / UDP(sport=PORT, dport=PORT) /
+    return raw(IP(src=own, dst=target, id=identification, flags="DF") /
+               UDP(sport=PORT, dport=PORT) /
                header / Raw(body))[HEADERS:]
 
 

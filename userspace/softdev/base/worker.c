@@ -13,7 +13,8 @@ __attribute__((constructor(101))) static void init_workers(void)
 	for (u32 i = 0; i < ARRAY_SIZE(workers); i++) {
 		struct worker *worker = &workers[i];
 
-		worker->index = worker->leader = i;
+		worker->index = i;
+		worker->leader = i;
 		worker->group = worker_bit(worker);
 		worker->epoll_fd = -1;
 		worker->counters = &worker->own_counters;
