@@ -34,3 +34,12 @@ perftest() {
 	pair "${@:2}" -F -x 1 >"$SHARED/pair.log" || { cat "$SHARED/pair.log" >&2 && return 1; }
 	figure "$1" "$SHARED/client.log"
 }
+
+# ucx COLUMN OPTION...: runs ucx_perftest with the variables in the array UCX.
+ucx() {
+	as_user a env "${UCX[@]}" ucx_perftest >"$SHARED/server.log" 2>&1 &
+	wait_until is_listening a
+	as_user "$CLIENT" env "${UCX[@]}" ucx_perftest "$SERVER_ADDRESS" -f "${@:2}" >"$SHARED/client.log"
+	wait $!
+	figure "$1" "$SHARED/client.log"
+}

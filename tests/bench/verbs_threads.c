@@ -4,20 +4,13 @@
  * Each thread sends that many messages over its own pair of RC QPs, and receives them too. The QPs
  * share a context and a PD. Prints the millions of messages a second that all threads moved.
  */
-#include <err.h>
-#include <infiniband/verbs.h>
+#include "programs.h"
+
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
 
 #define MAX_THREADS 8
 #define DEPTH 32
-#define MUST(succeeded)                                \
-	do {                                           \
-		if (!(succeeded))                      \
-			err(EXIT_FAILURE, #succeeded); \
-	} while (0)
 
 static struct qp_pair {
 	struct ibv_qp *qps[2];
@@ -25,34 +18,6 @@ static struct qp_pair {
 	pthread_t thread;
 } pairs[MAX_THREADS];
 static long messages;
-
-static void connect_qp(struct ibv_qp *qp, uint32_t peer)
-{
-	struct ibv_qp_attr attr = {
-		.qp_state = IBV_QPS_INIT,
-		.path_mtu = IBV_MTU_4096,
-		.dest_qp_num = peer,
-		.ah_attr = { .is_global = 1, .port_num = 1 },
-		.min_rnr_timer = 1,
-		.port_num = 1,
-		.timeout = 14,
-		.retry_cnt = 7,
-		.rnr_retry = 7,
-	};
-
-	MUST(!ibv_query_gid(qp->context, 1, 0, &attr.ah_attr.grh.dgid));
-	MUST(!ibv_modify_qp(qp, &attr,
-			    IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS));
-	attr.qp_state = IBV_QPS_RTR;
-	MUST(!ibv_modify_qp(qp, &attr,
-			    IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
-				    IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC |
-				    IBV_QP_MIN_RNR_TIMER));
-	attr.qp_state = IBV_QPS_RTS;
-	MUST(!ibv_modify_qp(qp, &attr,
-			    IBV_QP_STATE | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
-				    IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC));
-}
 
 static void make_pair(struct qp_pair *pair, struct ibv_pd *pd, uint32_t bytes)
 {
@@ -101,24 +66,14 @@ static void *drive(void *context)
 	return NULL;
 }
 
-static double seconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 int main(int argc, char **argv)
 {
-	struct ibv_device **devices = ibv_get_device_list(NULL);
 	long threads = argc == 4 ? strtol(argv[1], NULL, 10) : 0;
-	struct ibv_context *context;
 	struct ibv_pd *pd;
 	double start;
 
-	MUST(threads >= 1 && threads <= MAX_THREADS && devices && *devices);
-	MUST((context = ibv_open_device(*devices)) && (pd = ibv_alloc_pd(context)));
+	MUST(threads >= 1 && threads <= MAX_THREADS);
+	pd = open_first_device();
 	messages = strtol(argv[3], NULL, 10);
 	for (long i = 0; i < threads; i++)
 		make_pair(&pairs[i], pd, strtoul(argv[2], NULL, 10));
