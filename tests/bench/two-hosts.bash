@@ -10,6 +10,8 @@ BATS_TEST_TMPDIR=$(mktemp -d)
 trap 'remove_hosts; rm -r "$BATS_TEST_TMPDIR"' EXIT
 two_hosts 9000
 results=$BATS_TEST_TMPDIR
+# --explain reads each message twice more, which programs in real use do not pay for.
+EXPLAIN=
 # Without quickack, perftest waits for a delayed TCP ACK at each step of its set-up.
 on a ip route change local 127.0.0.1 dev lo table local quickack 1
 for host in a b; do
@@ -31,7 +33,7 @@ figure() {
 
 # perftest COLUMN PROGRAM OPTION...
 perftest() {
-	pair "${@:2}" -F -x 1 >"$SHARED/pair.log" || { cat "$SHARED/pair.log" >&2 && return 1; }
+	pair "${@:2}" -F -x "${GID_INDEX:-1}" >"$SHARED/pair.log" || { cat "$SHARED/pair.log" >&2 && return 1; }
 	figure "$1" "$SHARED/client.log"
 }
 

@@ -126,10 +126,11 @@ finish_server() {
 	return "$status"
 }
 
-# The client must move at least TRAFFIC bytes through tussah0.
+# The client must move at least TRAFFIC bytes through tussah0. An empty EXPLAIN leaves out --explain.
 run_client() {
 	echo "+ $*"
-	soft "$CLIENT" --explain --stats "--require-traffic=${TRAFFIC:-1}" "$@" \
+	# shellcheck disable=SC2086 # it may be empty
+	soft "$CLIENT" ${EXPLAIN---explain} --stats "--require-traffic=${TRAFFIC:-1}" "$@" \
 		>"$SHARED/client.log" 2>&1 || { tail -n 40 "$SHARED"/*.log; return 1; }
 	cat "$SHARED/client.log"
 	# No program that the tests run changes a send buffer too soon.
