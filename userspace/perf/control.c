@@ -23,7 +23,7 @@ static struct {
 	char buffer[MESSAGE_MAX_BYTES];
 	size_t filled;
 	_Atomic(const char *) traffic_hint;
-	atomic_bool closing;
+	atomic_bool closing, is_silent;
 
 	pthread_mutex_t lock; /* protects the queue */
 	pthread_cond_t arrived;
@@ -162,7 +162,8 @@ static void tick(struct watchdog *watchdog)
 
 	watchdog->stalled = hint && progress == watchdog->progress ? watchdog->stalled + 1 : 0;
 	watchdog->progress = progress;
-	if (++watchdog->silent > max_ticks)
+	channel.is_silent = ++watchdog->silent > max_ticks;
+	if (channel.is_silent)
 		fail("%s has not answered for %d s", channel.other, channel.timeout);
 	/*
 	 * This limit is a second longer, since a silent peer is the better explanation of a stall.
@@ -234,9 +235,13 @@ struct connection_info control_exchange(const struct connection_info *ours)
 	return control_receive(MESSAGE_CONNECTION_INFO).info;
 }
 
-void control_await_cause(void)
+void control_await_close(void)
 {
-	usleep(2 * TICK_MS * 1000);
+	struct pollfd closed = { .fd = channel.in, .events = POLLRDHUP };
+	u64 deadline = deadline_after(channel.is_silent ? 0 : channel.timeout);
+
+	while (poll(&closed, 1, deadline_ms_left(deadline)) < 0 && errno == EINTR)
+		continue;
 }
 
 void control_close(void)

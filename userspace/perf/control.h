@@ -53,10 +53,10 @@ static inline bool control_has_message(void)
 }
 
 /*
- * Call this before failing because the other end has dropped a data connection. If that end has
- * failed, its own error is on its way, and the watchdog thread ends the run with that instead.
+ * Waits, for at most the watchdog's timeout, until the other end closes the channel. It does not
+ * wait for an end that has already been silent for that long.
  */
-void control_await_cause(void);
+void control_await_close(void);
 
 /* Sends BYE, after which the other end may close the channel. */
 void control_close(void);

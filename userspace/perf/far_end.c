@@ -27,13 +27,25 @@
 
 static bool has_own_terminal;
 
-static bool send_error(const char *text)
+static void send_error(const char *text)
 {
 	struct control_message message = { .type = MESSAGE_ERROR };
 
 	SET_TEXT(message.error.text, text);
 	control_send(&message);
-	return has_own_terminal;
+}
+
+/*
+ * Exiting would break the data connection, and the near end might report that before the cause has
+ * reached it. So this end stays until the near end has read the cause and gone.
+ */
+static bool report_to_near_end(const char *text)
+{
+	if (has_own_terminal)
+		message_print("%s", text);
+	send_error(text);
+	control_await_close();
+	return false;
 }
 
 static struct hello receive_hello(int seconds)
@@ -45,7 +57,8 @@ static struct hello receive_hello(int seconds)
 	wrong = kept ? protocol_decode(kept, strlen(kept), &message) :
 		       control_await_hello(&message, seconds);
 	if (wrong) {
-		if (send_error(string_format("the near end %s", wrong).text))
+		send_error(string_format("the near end %s", wrong).text);
+		if (has_own_terminal)
 			message_print("a client %s", wrong);
 		exit(EXIT_NO_RUN);
 	}
@@ -112,7 +125,7 @@ int serve_main(const struct options *options)
 	 */
 	has_own_terminal = options->tcp_port;
 	control_open(STDIN_FILENO, STDOUT_FILENO, "the near end");
-	fail_hook = send_error;
+	fail_hook = report_to_near_end;
 	hello = receive_hello(options->timeout ?: DEFAULT_TIMEOUT);
 	session = make_session(options, &hello);
 	if (hello.uses_verbs)

@@ -97,7 +97,6 @@ static const char *tcp_open(struct session *session)
 /* `error` is 0 if the connection was closed in good order. */
 static _Noreturn void fail_disconnected(int error)
 {
-	control_await_cause();
 	if (!error)
 		fail("the other end closed its TCP connection");
 	fail("the other end's TCP connection broke: %s", strerror(error));

@@ -63,11 +63,15 @@ teardown() {
 		run -1 spoiled "$test" --verify --json=run.json
 		[[ $output == *'verification failed: byte 500 of message 49 '* ]]
 	done
-	# The far end's error and the end of its TCP connection reach the near end at the same time.
-	for _ in {1..30}; do
-		run -1 spoiled rr --verify
-		[[ $output == *'verification failed: byte 500 of message 49 '* ]]
-	done
+	# The far end's error is named even if it takes much longer to arrive than the data does.
+	cat >"$SHARED/slow-ssh" <<-'END'
+		sh -c "$2" | while read -r line; do
+			case $line in *verification*) sleep 0.8 ;; esac
+			printf '%s\n' "$line"
+		done
+	END
+	run -1 spoiled rr 127.0.0.1 --ssh "sh $SHARED/slow-ssh" --verify
+	[[ $output == *'verification failed: byte 500 of message 49 '* ]]
 	run -1 spoiled atomic-bw --verify
 	[[ $output == *'verification failed: fetch-and-add 50 returned 51'* ]]
 	[[ ! -e $SHARED/run.json ]]
