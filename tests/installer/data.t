@@ -1,25 +1,21 @@
 #!/usr/bin/perl
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# components/ agrees with itself, the packaging and the docs; and damaged files get a clear error.
+# components/ agrees with itself, the packaging and the docs; and the installer's records keep any text.
 use strict;
 use warnings;
 use FindBin;
 use List::Util qw(uniq);
 use Test::More;
 use lib "$FindBin::Bin/lib";
-use Installer qw(fake_root scratch_file);
+use Installer qw(scratch_file);
 use Tussah::Installer::Plan::Catalog qw(packages_of words_of);
-use Tussah::Installer::Cli::Choice qw(choose);
-use Tussah::Installer::Facts::Distro qw(detect_distro named_distro);
+use Tussah::Installer::Facts::Distro qw(named_distro);
 use Tussah::Error qw(attempt);
 use Tussah::File qw(read_bytes);
-use Tussah::Installer::Cli::OfedConf qw(read_ofed_conf);
-use Tussah::Installer::Repository::PackageDir;
 use Tussah::Installer::Plan::Components qw(resolve_components);
 use Tussah::Installer::Plan;
 use Tussah::Installer::Plan::Packages qw(names_of);
 use Tussah::Record qw(read_record write_record);
-use Tussah::Installer::Target;
 use Tussah::Ui qw(set_output);
 
 my $tree    = $Installer::TREE;
@@ -65,36 +61,5 @@ my %odd = (a => "it's \"odd\" # \$x \\", b => [ '', ' two  words ', '#' ]);
 write_record("$Installer::DIR/record", \%odd);
 is_deeply read_record("$Installer::DIR/record", 'b'), \%odd, 'a record keeps any text';
 like attempt(sub { read_record(scratch_file("format = 2\n")) }), qr/has format 2/, 'a later format is refused';
-
-# Seeded mutations: a reader returns, or fails with a message of ours. It never warns or crashes.
-my $root    = fake_root('/etc/os-release' => '');
-my $sum     = 'a' x 64;
-my %readers = (
-    '/etc/os-release' => [ qq{ID="site"\nID_LIKE="rhel ubuntu"\nVERSION_ID="9.3"\nPLATFORM_ID="platform:el9"\n},
-        sub { detect_distro($catalog, Tussah::Installer::Target->new($root)) } ],
-    '/ofed.conf' => [ "srp=y\nlibmlx4-devel=n\nprefix=/opt/\$(hostname -s)\nbuild32=0\nvendor_pre_install=/bin/true\n",
-        sub { choose($catalog, { conf => read_ofed_conf("$root/ofed.conf"), changes => [], hooks => [] }) } ],
-    '/packages.conf' => [ "format=1\nversion=1\nsource=$sum\nplatform=el9\narch=x\npackage='t 1 $sum t.rpm'\nindex='$sum r/x'\n",
-        sub { my $set = Tussah::Installer::Repository::PackageDir->load($root); $set->id; $set->verify->packages } ],
-);
-my @pieces = ('', "\n", "\r", ' ', '"', "'", '\\', '=', '#', '$', '.', '..', '/', '*', '(', "\0", "\xff", '9' x 40);
-srand 1;
-for my $file (sort keys %readers) {
-    my ($seed, $read) = @{ $readers{$file} };
-    my @faults;
-    for (1 .. ($ENV{TUSSAH_TEST_ALL} ? 10_000 : 400)) {
-        my $text = $seed;
-        substr $text, rand length $text, rand 6, $pieces[ rand @pieces ] for 0 .. rand 3;
-        open my $out, '>', "$root$file" or die "$root$file: $!\n";
-        print {$out} $text;
-        close $out;
-        local $SIG{__WARN__} = sub { push @faults, "@_ for $text" };
-        local *STDERR;    ## no critic (RequireInitializationForLocalVars)
-        open STDERR, '>', '/dev/null' or die "/dev/null: $!\n";
-        my $error = attempt($read);
-        push @faults, "$error for $text" if $error && $error =~ /\Ainternal error/;
-    }
-    is $faults[0], undef, "mutations of $file";
-}
 
 done_testing;

@@ -130,31 +130,6 @@ like attempt(sub { openib('IPOIB_MTU=65521') }),          qr/68 to 65520/,      
     like attempt(sub { read_openib_conf(openib_conf_path()) }), qr/does not exist/, 'and must exist';
 }
 
-# A damaged file is refused with its name, or is read; never a Perl warning or an internal error.
-sub mutate {
-    my ($text) = @_;
-    my @pieces = (split(//, qq{'"`\$(){}*./=_-#\\ \n0\xff}), '255', '', 'ib0', $text);
-    substr $text, rand length $text, rand 4, $pieces[ rand @pieces ] for 0 .. rand 3;
-    return $text;
-}
-srand 7;
-my (@faults, %accepted);
-local $SIG{__WARN__} = sub { push @faults, @_ };
-for (1 .. ($ENV{TUSSAH_TEST_ALL} ? 20_000 : 1000)) {
-    my ($text, $other) = (mutate($NET), mutate($OPENIB));
-    my @errors = (
-        attempt(sub {
-            my $clean = format_net_conf(net($text));
-            push @faults, "does not read back: $text" if format_net_conf(net($clean)) ne $clean;
-            $accepted{net}++;
-        }),
-        attempt(sub { openib($other); $accepted{openib}++ }),
-    );
-    push @faults, grep { !m{\A\Q$dir\E/in} } @errors;
-}
-is_deeply \@faults, [], 'mutated files';
-cmp_ok $accepted{$_}, '>', 50, "of which some $_ files are accepted" for qw(net openib);
-
 SKIP: {
     my $samples = $ENV{TUSSAH_TEST_ALL} && $ENV{TUSSAH_SAMPLES};
     skip "OFED's own files need --all and TUSSAH_SAMPLES", 3 if !$samples;

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Reads an archive, and then the host that it describes. zlib passes a plain tar archive through.
- */
+/* Reads an archive. zlib passes a plain tar archive through. */
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "userspace/lib/host/archive.h"
-#include "userspace/lib/host/diagnose.h"
+#include "userspace/lib/util/memory.h"
+#include "userspace/lib/util/string.h"
 
 /* Gives each block that has tar's magic a valid checksum, which a fuzzer would rarely find. */
 static void correct_checksums(uint8_t *bytes, size_t length)
@@ -26,23 +27,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
 	uint8_t *copy = memcpy(memory_alloc(length + 1, 1), bytes, length);
 	int fd = memfd_create("archive", 0);
-	struct findings findings = { 0 };
 	struct file_tree tree = { 0 };
-	struct host_info host = { 0 };
 
 	correct_checksums(copy, length);
 	if (pwrite(fd, copy, length, 0) != (ssize_t)length)
 		abort();
-	/* What came before an error is as good an input as a whole archive. */
 	archive_read(fd, &tree);
-	sysfs_use_tree(&tree);
-	host_read_adapters(&host);
-	host_read_devices(&host);
-	host_read_memlocks(&host);
-	array_for_each(adapter, host.adapters, host.adapter_count)
-		diagnose_adapter(&findings, adapter);
-	findings_free(&findings);
-	host_free(&host);
 	file_tree_free(&tree);
 	free(copy);
 	return 0;

@@ -1,32 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/*
- * Corrupt responses. Each four bytes of input change one byte of a response: two give how many
- * responses to skip, one the offset, and one the bits to flip. Afterwards the responses are correct
- * again, and a new SM must bring the fabric up.
- */
+/* Corrupt responses. Afterwards they are correct again, and a new SM must bring the fabric up. */
 #include <stdlib.h>
 
-#include "core/wire/bytes.h"
-#include "tests/unit/sm/lab.h"
+#include "tests/fuzz/sm/spoil.h"
 #include "userspace/sm/report/json.h"
-
-struct script {
-	const u8 *bytes;
-	size_t left;
-	u32 waited;
-};
-
-static void spoil(struct lab *lab, u8 *mad)
-{
-	struct script *script = lab->context;
-
-	for (; script->left >= 4 && script->waited >= (load_be16(script->bytes) & 0x1ffu);
-	     script->left -= 4, script->bytes += 4) {
-		mad[script->bytes[2] % (SMP_DATA + SMP_DATA_SIZE)] ^= script->bytes[3];
-		script->waited = 0;
-	}
-	script->waited++;
-}
 
 static void ask_for_every_table(struct lab *lab)
 {

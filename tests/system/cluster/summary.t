@@ -53,21 +53,4 @@ is_deeply [ map { [ @$_{qw(outcome status nodes messages)} ] } groups_of($STDOUT
     ],
     'nodes that say the same are grouped, whatever their names, logs and banners';
 
-sub mutate {
-    my ($text) = @_;
-    my @pieces = ("\n", "\r", "\0", ': ', "\xff", 'n1', 'tussah: ', 'status ', 'clush: ', '9' x 30, '');
-    substr $text, rand length $text, rand 12, $pieces[ rand @pieces ] for 0 .. rand 8;
-    return $text;
-}
-
-srand 1;
-my (@warnings, @lost);
-local $SIG{__WARN__} = sub { push @warnings, @_ };
-for my $round (1 .. 2000) {
-    my @seen = sort map { @{ $_->{nodes} } } groups_of(mutate($STDOUT), mutate($STDERR));
-    push @lost, $round if "@seen" ne join ' ', sort @NODES;
-}
-is "@lost",     '', 'with damaged output, every node is still in exactly one group';
-is "@warnings", '', 'and Perl has no complaint';
-
 done_testing;

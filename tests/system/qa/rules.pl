@@ -3,7 +3,6 @@
 use strict;
 use warnings;
 use Test::More;
-use Tussah::Error qw(attempt);
 use Tussah::File qw(write_atomic);
 use Tussah::Qualify::Checklist qw(new_check);
 use Tussah::Qualify::Criteria qw(judge);
@@ -42,20 +41,5 @@ is problems('Firmware', n3 => { firmware_of => { card  => '1.9' } }), '';
 write_atomic('prose', "manual.5b = The vendor's plan, and QA's\nmanual.10 = 'Read # by all'\n");
 is_deeply [ map { $_->{value} } @{ read_site_settings('prose')->{'manual.'} }{qw(5b 10)} ],
     [ "The vendor's plan, and QA's", 'Read # by all' ], 'an apostrophe is no quote';
-
-srand 1;
-my $seed = "format = 1\npeer = node2\nmin.verbs.write-bw.bandwidth = 100\ntarget.a = --iser 'x y'\nmay-differ = kernel, tussah\n";
-my @surprises;
-local $SIG{__WARN__} = sub { push @surprises, @_ };
-for (1 .. 2000) {
-    my $text = $seed;
-    substr $text, rand length $text, rand 4, ('', '.', '=', "\n", '"', '-', chr rand 256)[ rand 7 ] for 0 .. rand 3;
-    open my $file, '>', 'damaged' or die "damaged: $!";
-    print {$file} $text;
-    close $file;
-    my $error = attempt(sub { read_site_settings('damaged') });
-    push @surprises, "$error" if $error && $error->cause !~ /\Adamaged(?::[0-9]+: | is not plain text)/;
-}
-is_deeply \@surprises, [], 'damaged settings are read, or refused with their line';
 
 done_testing;

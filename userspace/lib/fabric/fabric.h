@@ -85,13 +85,15 @@ struct fabric {
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare */
-#define fabric_for_each_node(each, fabric)                                                \
-	for (struct fabric_node **each##_at = (fabric)->nodes, *each;                     \
-	     each##_at < (fabric)->nodes + (fabric)->node_count && ((each) = *each##_at); \
+#define fabric_for_each_node(each, fabric)                                      \
+	for (struct fabric_node **each##_at = (fabric)->nodes, *each;           \
+	     each##_at && each##_at < (fabric)->nodes + (fabric)->node_count && \
+	     ((each) = *each##_at);                                             \
 	     each##_at++)
-#define fabric_for_each_end(each, fabric)                                               \
-	for (struct fabric_end_port **each##_at = (fabric)->ends, *each;                \
-	     each##_at < (fabric)->ends + (fabric)->end_count && ((each) = *each##_at); \
+#define fabric_for_each_end(each, fabric)                                     \
+	for (struct fabric_end_port **each##_at = (fabric)->ends, *each;      \
+	     each##_at && each##_at < (fabric)->ends + (fabric)->end_count && \
+	     ((each) = *each##_at);                                           \
 	     each##_at++)
 #define fabric_for_each_port(each, node)                                                         \
 	for (__auto_type each = &(node)->ports[0]; (each) <= (node)->ports + (node)->port_count; \

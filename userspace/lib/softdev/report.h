@@ -70,9 +70,11 @@ struct soft_hello {
 struct soft_qp_report {
 	u32 number, peer_number;
 	u8 device, service, state;
-	bool connected, local;
+	/* The flags are not bools, since the reader cannot trust another process to write 0 or 1.
+	 */
+	u8 connected, local;
 	u8 peer[GID_SIZE];
-	bool is_raw;
+	u8 is_raw;
 };
 
 /* For SOFT_HELLO_REPORT, the process writes this into the memfd and then closes the connection. */
