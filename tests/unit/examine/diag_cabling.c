@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* What a dump alone shows: missing, misplaced and slow cables, and nothing on a sound fabric. */
+#include "tests/unit/seeds.h"
 #include "tests/unit/unit.h"
 
 #include "tests/unit/examine/shapes.h"
@@ -74,7 +75,7 @@ TEST(hosts_that_are_off_cause_no_finding_in_any_shape)
 	static const u32 percents_off[] = { 0, 5, 30, 60, 90 };
 	u32 wrong = 0;
 
-	for (u64 seed = 1; seed <= (lab_runs_all() ? 20000 : 1000); seed++) {
+	for (u64 seed = 1; seed <= (tests_run_all() ? 20000 : 1000); seed++) {
 		u64 random = seed;
 		struct topology topology = shape_random(seed % SHAPES, &random);
 		u32 percent = percents_off[seed / SHAPES % ARRAY_SIZE(percents_off)];

@@ -3,6 +3,7 @@
  * Plants one to five faults of random kinds in a random fabric, takes a survey of it with MADs, and
  * requires one finding for each fault and no other. No two faults touch the same switch or host.
  */
+#include "tests/unit/seeds.h"
 #include "tests/unit/unit.h"
 
 #include "core/wire/bytes.h"
@@ -468,7 +469,7 @@ TEST(each_planted_fault_is_named_and_nothing_else)
 {
 	u32 wrong = 0, kinds = 0;
 
-	for (u64 seed = 1; seed <= (lab_runs_all() ? 3000 : 100); seed++)
+	for (u64 seed = 1; seed <= (tests_run_all() ? 3000 : 100); seed++)
 		wrong += !run_trial(seed, &kinds);
 	assert_int_equal(wrong, 0);
 	assert_int_equal(kinds, (1u << ARRAY_SIZE(fault_kinds)) - 1);

@@ -601,13 +601,6 @@ bool lab_multicast(struct lab *lab, u32 node, u16 mlid, u32 *copies)
 	return spread(lab, (struct place){ node, 1 }, 1, &packet, copies, 0);
 }
 
-bool lab_runs_all(void)
-{
-	const char *all = getenv("TUSSAH_TEST_ALL");
-
-	return all && *all;
-}
-
 u32 lab_logged(struct lab *lab, const char *words)
 {
 	u32 count = 0;

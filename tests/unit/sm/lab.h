@@ -111,9 +111,6 @@ bool lab_multicast(struct lab *lab, u32 node, u16 mlid, u32 *copies);
 void lab_inject(struct lab *lab, u16 lid, const u8 mad[MAD_SIZE]);
 void lab_clear_sent_mads(struct lab *lab);
 
-/* Whether the long tests were asked for. */
-bool lab_runs_all(void);
-
 /* How often the log has said this. */
 u32 lab_logged(struct lab *lab, const char *words);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* How evenly routes are spread: after failures, beside other nodes, and on large fabrics. */
+#include "tests/unit/seeds.h"
 #include "tests/unit/unit.h"
 
 #include "tests/unit/random.h"
@@ -106,7 +107,7 @@ static void after_any_loss_a_tree_is_within_a_fifth_of_new_routes(void **state)
 	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(quick); i++)
 		lose_each_link_and_switch(quick[i]);
-	for (size_t i = 0; i < ARRAY_SIZE(slow) && lab_runs_all(); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(slow) && tests_run_all(); i++)
 		lose_each_link_and_switch(slow[i]);
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Faults that ibsim cannot inject. The SM must converge, and name the node or link at fault. */
+#include "tests/unit/seeds.h"
 #include "tests/unit/unit.h"
 
 #include "tests/unit/random.h"
@@ -243,10 +244,10 @@ static void disturb_sometimes(struct lab *lab, const u8 *mad)
 
 static void the_fabric_may_change_during_sweeps(void **state)
 {
-	bool all = lab_runs_all();
+	struct seeds seeds = seeds_choose(25, 1000);
 
 	(void)state;
-	for (u32 seed = 0; seed < (all ? 1000 : 25); seed++) {
+	for (u32 seed = seeds.first; seed <= seeds.last; seed++) {
 		struct lab *lab = lab_fat_tree(64, 8);
 		u32 left = 1 + seed % 20;
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The SM on hardware that has the quirks of quirks.h, small VL15 buffers and latency. */
+#include "tests/unit/seeds.h"
 #include "tests/unit/unit.h"
 
 #include "core/wire/bytes.h"
@@ -398,8 +399,10 @@ static void each_quirk_alone_does_no_harm(void **state)
 
 static void fabrics_come_up_under_random_mixes_of_quirks(void **state)
 {
+	struct seeds seeds = seeds_choose(QUICK_SEEDS, ALL_SEEDS);
+
 	(void)state;
-	for (u32 seed = 0; seed < (lab_runs_all() ? ALL_SEEDS : QUICK_SEEDS); seed++) {
+	for (u32 seed = seeds.first; seed <= seeds.last; seed++) {
 		struct lab *lab = lab_fat_tree(HOSTS, 4);
 		u64 random = seed;
 		u32 present = random_below(&random, 1u << QUIRKS);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Properties of the routes on random graphs, and the checker's power to refuse bad ones. */
+#include "tests/unit/seeds.h"
 #include "tests/unit/unit.h"
 
 #include "tests/unit/random.h"
@@ -95,7 +96,7 @@ static bool can_deadlock(const struct routes *routes)
 static void any_graph_is_routed_and_repaired_without_deadlock(void **state)
 {
 	(void)state;
-	for (u64 seed = 0; seed < (lab_runs_all() ? 20000 : 150); seed++) {
+	for (u64 seed = 0; seed < (tests_run_all() ? 20000 : 150); seed++) {
 		struct topology topology;
 		u64 random = seed;
 		u32 switches = random_fabric(&topology, &random);

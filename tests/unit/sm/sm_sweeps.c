@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Bringing fabrics up and keeping them up, judged by what the simulated nodes hold and forward. */
+#include "tests/unit/seeds.h"
 #include "tests/unit/unit.h"
 
 #include "core/node/forward.h"
@@ -390,7 +391,7 @@ static void status_and_metrics_show_slow_links_and_traffic(void **state)
 
 static void a_large_fabric_comes_up(void **state)
 {
-	bool all = lab_runs_all();
+	bool all = tests_run_all();
 	u32 hosts = all ? 40000 : 1000;
 	struct lab *lab = lab_fat_tree(hosts, all ? 56 : 36);
 

@@ -6,6 +6,7 @@
  */
 #include "core/wire/roce.h"
 #include "tests/unit/random.h"
+#include "tests/unit/seeds.h"
 #include "tests/unit/transport/short_cuts.h"
 #include "tests/unit/unit.h"
 
@@ -367,10 +368,10 @@ static void run(u64 seed, struct weather weather, struct outcome *outcome)
 
 static struct outcome run_seeds(struct weather weather)
 {
-	const char *all = getenv("TUSSAH_TEST_ALL");
+	struct seeds seeds = seeds_choose(20, 600);
 	struct outcome outcome = { 0 };
 
-	for (u64 seed = 1; seed <= (all && *all ? 600 : 20); seed++)
+	for (u64 seed = seeds.first; seed <= seeds.last; seed++)
 		run(seed, weather, &outcome);
 	return outcome;
 }
