@@ -145,18 +145,44 @@ step_rollback() {
 	roll_back_to this
 }
 
+# What a host that ran 1.0.0 has stored, beside the installer's own state.
+STORED=(etc/tussah/{port-types,qualify}.conf var/lib/tussah/{sm,storage.json})
+
+stored_files() {
+	(cd / && find "${STORED[@]}" -type f -not -name lock -exec sha256sum {} + | sort)
+}
+
+stored_files_open() {
+	stored_files | diff /root/stored -
+	[[ $(tussah storage list) == *iqn.2026-12.example.tussah:node1:iser* ]]
+	[[ $(tussah sm status --json || :) == *'"host_ports": 8'* ]]
+	tussah port-type --apply
+	tussah perf report tests/upgrade/data/1.0.0/perf/pair.json -o /root/pair.html
+	/usr/share/tussah/uninstall.sh --dry-run
+}
+
 step_install_1_0_0() {
+	local data=$PWD/tests/upgrade/data/1.0.0
 	prepare
 	/kit/1.0.0/install.sh --typical
 	runs_release 1.0.0
+	(cd "$data/host" && cp -r --parents "${STORED[@]:0:3}" /)
+	cp "$data/storage/server.json" /var/lib/tussah/storage.json
+	stored_files >/root/stored
+	stored_files_open
 }
 
 step_upgrade_from_1_0_0() {
 	upgrade_to this
+	stored_files_open
 }
 
+# A purge would keep the files that the administrator has saved, and then find them.
 step_rollback_to_1_0_0() {
 	roll_back_to 1.0.0
+	stored_files_open
+	ends_with 'Done: nothing changed.' /kit/1.0.0/install.sh --typical
+	rm -r /etc/tussah /var/lib/tussah/storage.json
 }
 
 step_all() {

@@ -5,8 +5,6 @@ load ../cli/helpers
 load ../../lab/hosts
 load ../../lab/guests
 
-KERNEL=${ULP_KERNEL:-$KERNEL}
-
 # Two guests, `server` at 10.0.0.1 and `client` at 10.0.0.2, on one fabric under tussah-sm.
 boot_pair() {
 	make_bridge server client
