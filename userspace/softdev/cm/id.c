@@ -8,8 +8,12 @@
 #include <stdlib.h>
 
 static struct key_map ids, members;
-/* librdmacm indexes an array by handle, so we reuse low handles. None below this one is free. */
-static u32 lowest_free;
+/* librdmacm indexes an array by handle, so we use a new handle only when no old one is free. */
+static struct {
+	u32 next_new;
+	u32 *freed; /* has room for every handle below next_new */
+	u32 freed_count, room;
+} handles;
 static u32 next_member;
 
 /*
@@ -20,12 +24,33 @@ static void forget_all(void)
 	struct cm_id *id;
 
 	for (size_t at = 0; (id = key_map_next(&ids, &at));) {
-		lowest_free = id->handle >= lowest_free ? id->handle + 1 : lowest_free;
 		list_remove(&id->link);
 		task_destroy(&id->timer);
 	}
 	key_map_clear(&ids);
 	key_map_clear(&members);
+}
+
+static int assign_handle(struct cm_id *id)
+{
+	if (handles.next_new == handles.room) {
+		u32 room = 2 * handles.room + 16;
+		u32 *larger = reallocarray(handles.freed, room, sizeof(*larger));
+
+		if (!larger)
+			return -ENOMEM;
+		handles.freed = larger;
+		handles.room = room;
+	}
+	id->handle =
+		handles.freed_count ? handles.freed[handles.freed_count - 1] : handles.next_new;
+	if (key_map_try_put(&ids, id->handle, id))
+		return -ENOMEM;
+	if (handles.freed_count)
+		handles.freed_count--;
+	else
+		handles.next_new++;
+	return 0;
 }
 
 struct cm_id *id_new(struct cm_channel *channel, u16 space, u8 qp_type)
@@ -37,10 +62,7 @@ struct cm_id *id_new(struct cm_channel *channel, u16 space, u8 qp_type)
 		free(id);
 		return NULL;
 	}
-	while (key_map_get(&ids, lowest_free))
-		lowest_free++;
-	id->handle = lowest_free;
-	if (key_map_try_put(&ids, id->handle, id)) {
+	if (assign_handle(id)) {
 		task_destroy(&id->timer);
 		free(id);
 		return NULL;
@@ -55,6 +77,7 @@ struct cm_id *id_new(struct cm_channel *channel, u16 space, u8 qp_type)
 	id->psn = softdev_random() & PACKET_24_BITS;
 	id->channel = channel;
 	list_init(&id->groups);
+	list_init(&id->events);
 	list_init(&id->link);
 	if (channel)
 		list_append(&channel->ids, &id->link);
@@ -80,33 +103,25 @@ struct id_event *id_raise(struct cm_id *id, enum id_event_type type, int status)
 	event->event.subject = id;
 	event->response.event = type;
 	event->response.status = status;
+	list_append(&id->events, &event->link);
 	event_queue_push(&id->channel->events, &event->event);
 	return event;
 }
 
-/* Moves the ID's waiting events, or only those of one group, to `to`. */
-static void take_events(struct cm_id *id, const struct group_member *member, struct list *to)
+void id_event_free(struct id_event *event)
 {
-	list_init(to);
-	if (!id->channel)
-		return;
-	list_for_each(link, &id->channel->events.events) {
-		struct id_event *event = (struct id_event *)link;
-
-		if (event->event.subject != id || (member && event->member != member))
-			continue;
-		event_queue_remove(&id->channel->events, &event->event);
-		list_append(to, link);
-	}
+	list_remove(&event->link);
+	free(event);
 }
 
 void id_migrate(struct cm_id *id, struct cm_channel *channel)
 {
-	struct list events, *link;
+	list_for_each(link, &id->events) {
+		struct id_event *event = container_of(link, struct id_event, link);
 
-	take_events(id, NULL, &events);
-	while ((link = list_pop(&events)))
-		event_queue_push(&channel->events, (struct queued_event *)link);
+		event_queue_remove(&id->channel->events, &event->event);
+		event_queue_push(&channel->events, &event->event);
+	}
 	list_remove(&id->link);
 	list_append(&channel->ids, &id->link);
 	id->channel = channel;
@@ -119,21 +134,24 @@ static void retire(struct cm_id *id)
 		broker_post(
 			&(struct broker_message){ .request = BROKER_RELEASE, .id = id->handle });
 	key_map_remove(&ids, id->handle);
-	lowest_free = min_u32(lowest_free, id->handle);
+	handles.freed[handles.freed_count++] = id->handle;
 	list_remove(&id->link);
 	id->channel = NULL;
 	connect_abandon(id);
 }
 
+/* Drops the ID's waiting events, or only those of one group. */
 static void drop_events(struct cm_id *id, const struct group_member *member)
 {
-	struct list events, *link;
+	list_for_each(link, &id->events) {
+		struct id_event *event = container_of(link, struct id_event, link);
 
-	take_events(id, member, &events);
-	while ((link = list_pop(&events))) {
-		if (((struct id_event *)link)->new_id)
-			retire(((struct id_event *)link)->new_id);
-		free(link);
+		if (member && event->member != member)
+			continue;
+		event_queue_remove(&id->channel->events, &event->event);
+		if (event->new_id)
+			retire(event->new_id);
+		id_event_free(event);
 	}
 }
 

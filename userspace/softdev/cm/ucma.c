@@ -144,7 +144,7 @@ static int get_event(struct cm_channel *channel, const struct ucma_command *comm
 		id_migrate(event->new_id, channel);
 	}
 	command_respond(command, command->get_event.response, event->room, sizeof(event->room));
-	free(event);
+	id_event_free(event);
 	return 0;
 }
 
