@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <sys/syscall.h>
 
+#define CALLERS 5
 #define NO_SERVICE 8
 #define CONSUMER_REJECT 28
 
@@ -131,6 +132,73 @@ TEST(destroying_a_listener_rejects_its_waiting_requests)
 	listener = NULL;
 	assert_false(is_readable(passive->fd, 0));
 	expect_event(active, RDMA_CM_EVENT_REJECTED);
+}
+
+/* When this returns, the listeners have had all that we sent, even if packets are reordered. */
+static void await_earlier_messages(void)
+{
+	struct rdma_event_channel *channel = REQUIRE(rdma_create_event_channel());
+	struct rdma_cm_id *other = cm_listen(channel, 0);
+
+	for (int i = 0; i < 3; i++) {
+		struct rdma_cm_id *id = cm_prepare(channel, cm_port(other));
+
+		OK(rdma_connect(id, NULL));
+		cm_destroy(expect_event(channel, RDMA_CM_EVENT_CONNECT_REQUEST).event.id);
+		expect_event(channel, RDMA_CM_EVENT_REJECTED);
+		cm_destroy(id);
+	}
+	cm_destroy(other);
+	rdma_destroy_event_channel(channel);
+}
+
+/* Sends CALLERS requests, each with its number, to a new listener with a backlog of 1. */
+static void overfill_a_backlog(struct rdma_cm_id *callers[CALLERS])
+{
+	cm_destroy(listener);
+	OK(rdma_create_id(passive, &listener, NULL, RDMA_PS_TCP));
+	OK(rdma_listen(listener, 1));
+	for (uint8_t i = 0; i < CALLERS; i++) {
+		callers[i] = cm_prepare(active, cm_port(listener));
+		OK(rdma_connect(callers[i], &(struct rdma_conn_param){ .private_data = &i,
+								       .private_data_len = 1 }));
+		await_earlier_messages();
+	}
+}
+
+TEST(requests_beyond_the_backlog_need_no_retry_and_can_be_withdrawn)
+{
+	struct rdma_cm_id *callers[CALLERS];
+	unsigned int waiting = (1 << CALLERS) - 1 - (1 << 2);
+
+	overfill_a_backlog(callers);
+	cm_destroy(callers[2]);
+	await_earlier_messages();
+	while (waiting) {
+		struct seen seen;
+
+		assert_true(is_readable(passive->fd, 0));
+		seen = expect_event(passive, RDMA_CM_EVENT_CONNECT_REQUEST);
+		assert_true(waiting & 1 << seen.data[0]);
+		waiting -= 1 << seen.data[0];
+		cm_destroy(seen.event.id);
+		cm_destroy(callers[seen.data[0]]);
+	}
+	assert_false(is_readable(passive->fd, 0));
+}
+
+TEST(destroying_a_listener_rejects_the_requests_beyond_its_backlog)
+{
+	struct rdma_cm_id *callers[CALLERS];
+
+	overfill_a_backlog(callers);
+	cm_destroy(listener);
+	listener = NULL;
+	await_earlier_messages();
+	for (int i = 0; i < CALLERS; i++) {
+		assert_true(is_readable(active->fd, 0));
+		cm_destroy(expect_event(active, RDMA_CM_EVENT_REJECTED).event.id);
+	}
 }
 
 TEST(destroying_one_end_disconnects_the_other)
@@ -287,6 +355,12 @@ int main(void)
 		cmocka_unit_test_setup_teardown(nobody_listening_is_a_rejection, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(destroying_a_listener_rejects_its_waiting_requests,
 						set_up, tear_down),
+		cmocka_unit_test_setup_teardown(
+			requests_beyond_the_backlog_need_no_retry_and_can_be_withdrawn, set_up,
+			tear_down),
+		cmocka_unit_test_setup_teardown(
+			destroying_a_listener_rejects_the_requests_beyond_its_backlog, set_up,
+			tear_down),
 		cmocka_unit_test_setup_teardown(destroying_one_end_disconnects_the_other, set_up,
 						tear_down),
 		cmocka_unit_test_setup_teardown(a_slow_program_gets_a_repeated_request_only_once,

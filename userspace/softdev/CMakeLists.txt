@@ -28,7 +28,8 @@ add_library(tussah_device OBJECT
   verbs/qp_modify.c verbs/query.c verbs/ranges.c verbs/receive_queue.c verbs/shared_window.c
   verbs/srq.c verbs/stale.c verbs/status.c verbs/transport.c verbs/userfault.c verbs/wr_builder.c
   verbs/xrc_relay.c verbs/xrc_shared_qp.c
-  cm/binding.c cm/connect.c cm/explain.c cm/id.c cm/kernel.c cm/queries.c cm/ucma.c cm/unanswered.c
+  cm/backlog.c cm/binding.c cm/connect.c cm/explain.c cm/id.c cm/kernel.c cm/queries.c cm/ucma.c
+  cm/unanswered.c
   # These are compiled again here, so that link-time optimisation covers them.
   ../lib/util/key_map.c ${transport_sources})
 tussah_unite(tussah_device)

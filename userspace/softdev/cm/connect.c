@@ -175,6 +175,7 @@ void connect_abandon(struct cm_id *id)
 	struct cm_outcome outcome;
 
 	id->destroyed = true;
+	connect_take_excess(id);
 	cm_abandon(&id->connection, control_worker->now, &outcome);
 	apply_outcome(id, &outcome);
 }
@@ -453,15 +454,44 @@ static void receive_request(const struct cm_frame *frame, const struct cm_messag
 
 	if (reason || cm_ip_decode(&header, request->private_data))
 		reject_unmatched(frame, request, reason ? reason : CM_REJECT_CONSUMER);
-	/* A request beyond the backlog is ignored, and its sender retries. */
 	else if (listener->unreported_requests < listener->backlog)
 		accept_request(listener, frame, request, &header, key);
+	else
+		backlog_keep(listener, frame, key);
 }
 
 static bool is_from_peer(const struct cm_id *id, const struct cm_frame *frame)
 {
 	return id->av.local == frame->local &&
 	       (frame->local || !memcmp(id->av.gid, frame->path.source, GID_SIZE));
+}
+
+static void dispatch_message(const struct cm_frame *frame, const struct cm_message *message)
+{
+	u64 key = (u64)(host_crc32(0, frame->path.source, GID_SIZE) | 1) << 32 | message->sender_id;
+	struct cm_id *id = message->receiver_id ?
+				   key_map_get(&by_connection, message->receiver_id) :
+				   key_map_get(&by_request, key);
+
+	if (id && is_from_peer(id, frame))
+		connect_receive(id, message);
+	else if (!id && (message->type == CM_REQ || message->type == CM_SIDR_REQ))
+		receive_request(frame, message, key);
+	else if (message->type == CM_REJ)
+		backlog_withdraw(key);
+	else
+		reject_unmatched(frame, message, 0);
+}
+
+void connect_take_excess(struct cm_id *listener)
+{
+	struct cm_message request;
+	struct cm_frame frame;
+
+	while ((listener->destroyed || listener->unreported_requests < listener->backlog) &&
+	       backlog_take(listener, &frame))
+		if (!cm_decode_frame(&request, frame.bytes, CM_FRAME_SIZE))
+			dispatch_message(&frame, &request);
 }
 
 static void receive(const struct cm_frame *frame)
@@ -474,8 +504,6 @@ static void receive(const struct cm_frame *frame)
 		.has_icrc = true,
 	};
 	struct cm_message message;
-	struct cm_id *id;
-	u64 key;
 
 	if (!frame->local && !softdev_accepts_from(frame->path.source)) {
 		count(control_worker, COUNT_WRONG_SOURCE, 1);
@@ -488,16 +516,7 @@ static void receive(const struct cm_frame *frame)
 		return;
 	/* A DREQ must not overtake the last data packet or its ACK. */
 	engine_catch_up();
-	key = (u64)(host_crc32(0, frame->path.source, GID_SIZE) | 1) << 32 | message.sender_id;
-	id = message.receiver_id ? key_map_get(&by_connection, message.receiver_id) :
-				   key_map_get(&by_request, key);
-	if (id && is_from_peer(id, frame)) {
-		connect_receive(id, &message);
-	} else if (!id && (message.type == CM_REQ || message.type == CM_SIDR_REQ)) {
-		receive_request(frame, &message, key);
-	} else {
-		reject_unmatched(frame, &message, 0);
-	}
+	dispatch_message(frame, &message);
 }
 
 /*

@@ -78,6 +78,7 @@ struct cm_id *id_new(struct cm_channel *channel, u16 space, u8 qp_type)
 	id->channel = channel;
 	list_init(&id->groups);
 	list_init(&id->events);
+	list_init(&id->excess_requests);
 	list_init(&id->link);
 	if (channel)
 		list_append(&channel->ids, &id->link);

@@ -83,6 +83,7 @@ struct cm_id {
 	struct soft_av av;
 	u8 type_of_service, ack_timeout;
 	u32 backlog, unreported_requests;
+	struct list excess_requests; /* see backlog.c */
 	struct list groups;
 	struct list events; /* those of the channel's events that are about this ID */
 
@@ -161,6 +162,12 @@ struct cm_id *id_next(size_t *position);
 int id_join(struct cm_id *id, struct ucma_command *command);
 int id_leave(struct ucma_command *command);
 
+/* backlog.c. A request's key is the request_key that its ID would have. */
+void backlog_keep(struct cm_id *listener, const struct cm_frame *frame, u64 key);
+void backlog_withdraw(u64 key);
+/* Removes the oldest request, and copies it to `frame`. Returns false if there is none. */
+bool backlog_take(struct cm_id *listener, struct cm_frame *frame);
+
 /* binding.c */
 int binding_bind(struct cm_id *id, struct ucma_command *command);
 int binding_resolve(struct cm_id *id, struct ucma_command *command);
@@ -188,6 +195,8 @@ void connect_timeout(struct task *task);
 struct cm_id *connect_find(u32 connection);
 /* Handles a message from the ID's peer. This may free a destroyed ID. */
 void connect_receive(struct cm_id *id, const struct cm_message *message);
+/* Handles the requests beyond the backlog that now fit. If the ID is destroyed, it rejects them. */
+void connect_take_excess(struct cm_id *listener);
 /* Ends the ID's connection, and frees the ID when that is over. */
 void connect_abandon(struct cm_id *id);
 

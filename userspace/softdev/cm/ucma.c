@@ -145,6 +145,7 @@ static int get_event(struct cm_channel *channel, const struct ucma_command *comm
 	}
 	command_respond(command, command->get_event.response, event->room, sizeof(event->room));
 	id_event_free(event);
+	connect_take_excess(id);
 	return 0;
 }
 
