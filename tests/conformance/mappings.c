@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* What ibv_reg_mr() must find out about the process's mappings, and what that may cost. */
-#include "tests/conformance/fixture.h"
+#include "tests/conformance/cm_fixture.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -104,6 +104,27 @@ TEST(every_mapping_in_a_range_needs_the_access)
 	OK(munmap(pages, PAGES * page));
 }
 
+static uint8_t *parents_page;
+
+static void register_in_child(int socket)
+{
+	uint8_t *own_page = map_pages(1, PROT_READ | PROT_WRITE, MAP_PRIVATE);
+
+	(void)socket;
+	end_open(&a);
+	OK(mprotect(parents_page, page, PROT_NONE));
+	assert_false(can_register(parents_page, page, FULL_ACCESS));
+	assert_true(can_register(own_page, page, FULL_ACCESS));
+}
+
+TEST(a_child_registers_by_its_own_mappings)
+{
+	parents_page = map_pages(1, PROT_READ | PROT_WRITE, MAP_PRIVATE);
+	assert_true(can_register(parents_page, page, FULL_ACCESS));
+	child_finish(child_start(register_in_child));
+	OK(munmap(parents_page, page));
+}
+
 /* Returns the length of the mapping that starts there. */
 static size_t mapping_length(const void *start)
 {
@@ -180,6 +201,7 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(registering_costs_the_same_among_many_mappings),
 		cmocka_unit_test(every_mapping_in_a_range_needs_the_access),
+		cmocka_unit_test(a_child_registers_by_its_own_mappings),
 		cmocka_unit_test(registering_neither_splits_a_mapping_nor_fills_it),
 		cmocka_unit_test(huge_pages_in_a_region_or_beside_it_are_left_as_they_were),
 	};

@@ -15,6 +15,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -46,22 +47,43 @@ struct lookup {
 typedef int mapping_finder(struct lookup *lookup, uintptr_t address, struct mappings *found);
 
 static _Atomic bool lacks_query;
+/* Only queries use this one, since reading the list would move its offset. */
+static _Atomic int kept_fd = -1;
 
-static bool open_maps(struct lookup *lookup)
+static int open_maps(void)
+{
+	return (int)syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
+}
+
+void mappings_keep_open(void)
+{
+	if (kept_fd < 0 && !lacks_query)
+		kept_fd = open_maps();
+}
+
+void mappings_close(void)
+{
+	int fd = atomic_exchange(&kept_fd, -1);
+
+	if (fd >= 0)
+		syscall(SYS_close, fd);
+}
+
+static int own_fd(struct lookup *lookup)
 {
 	if (lookup->fd < 0)
-		lookup->fd = (int)syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps",
-					  O_RDONLY | O_CLOEXEC);
-	return lookup->fd >= 0;
+		lookup->fd = open_maps();
+	return lookup->fd;
 }
 
 static int find_by_query(struct lookup *lookup, uintptr_t address, struct mappings *found)
 {
 	struct mapping_query query = { .size = sizeof(query), .address = address };
+	int fd = kept_fd;
 
-	if (lacks_query || !open_maps(lookup))
+	if (lacks_query || (fd < 0 && (fd = own_fd(lookup)) < 0))
 		return -1;
-	if (syscall(SYS_ioctl, lookup->fd, QUERY_MAPPING, &query)) {
+	if (syscall(SYS_ioctl, fd, QUERY_MAPPING, &query)) {
 		if (errno == ENOTTY)
 			lacks_query = true;
 		return errno == ENOENT ? 0 : -1;
@@ -106,7 +128,7 @@ static int find_in_list(struct lookup *lookup, uintptr_t address, struct mapping
 	char line[64], *rest;
 	u32 rights;
 
-	if (!open_maps(lookup))
+	if (own_fd(lookup) < 0)
 		return -1;
 	do {
 		if (!read_maps_line(lookup, line, sizeof(line)))

@@ -19,4 +19,12 @@ bool mappings_cover(const void *address, size_t length, bool writable, struct ma
 /* Whether all of the range is known to be MAP_SHARED. */
 bool mappings_are_shared(uintptr_t start, uintptr_t end);
 
+/*
+ * Keeps a descriptor for later lookups, since opening one takes longer than all the rest. The
+ * caller serialises these two. The child of a fork() must close it, because it shows the parent's
+ * mappings.
+ */
+void mappings_keep_open(void);
+void mappings_close(void);
+
 #endif

@@ -91,6 +91,8 @@ static struct ibv_mr *add_region(struct ibv_pd *pd, void *address, size_t length
 				 u32 access, const struct mappings *mappings)
 {
 	ENGINE_LOCKED;
+	static struct softdev_hooks hooks = { .in_child = mappings_close,
+					      .at_last_close = mappings_close };
 	struct soft_mr *mr = OBJECT_NEW(pd->context, OBJECT_REGION, struct soft_mr, release_region);
 
 	if (!mr)
@@ -105,6 +107,8 @@ static struct ibv_mr *add_region(struct ibv_pd *pd, void *address, size_t length
 	mr->mr.lkey = mr->mr.rkey = mr->key.key;
 	place_region(mr, address, length, access, mappings);
 	describe_region(mr, length, iova, access);
+	softdev_add_hooks(&hooks);
+	mappings_keep_open();
 	return &mr->mr;
 }
 
