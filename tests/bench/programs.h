@@ -8,10 +8,10 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define MUST(succeeded)                                \
-	do {                                           \
-		if (!(succeeded))                      \
-			err(EXIT_FAILURE, #succeeded); \
+#define MUST(succeeded)                                      \
+	do {                                                 \
+		if (!(succeeded))                            \
+			err(EXIT_FAILURE, "%s", #succeeded); \
 	} while (0)
 
 static inline double seconds(void)
