@@ -34,7 +34,8 @@ boot() {
 		ExecStart="$0" as_service "$out" $steps
 		StandardOutput=file:$out/steps.log
 	END
-	for unit in "$prefix"/lib/systemd/system/*.service; do
+	# A template has no state of its own.
+	for unit in "$prefix"/lib/systemd/system/*[^@].service; do
 		systemctl --root / is-enabled "${unit##*/}" || :
 	done >"$out/enabled"
 	systemctl --quiet --root / enable openibd
