@@ -51,8 +51,10 @@ build_here() {
 
 setup_file() {
 	make_release
-	build_rpms rhel rhel --without check --without debuginfo
-	build_rpms sles sles --without check --without debuginfo
+	export DISTROS=rhel${TUSSAH_TEST_ALL:+ sles}
+	for distro in $DISTROS; do
+		build_rpms "$distro" "$distro" --without check --without debuginfo
+	done
 	[[ -z $TUSSAH_TEST_ALL ]] || build_rpms rhel quick --without check --without debuginfo --with quick
 }
 
@@ -62,6 +64,7 @@ teardown_file() {
 
 setup() {
 	cd "$SCRATCH" || return
+	mapfile -t built < <(for distro in $DISTROS; do printf '%s\n' "$distro"/*.rpm; done)
 }
 
 # bats test_tags=all
@@ -72,16 +75,17 @@ setup() {
 }
 
 @test "rpm: --without check needs no cmocka and builds no test" {
-	rpm -qp --requires sles/*.src.rpm | no_line_matches cmocka
-	no_line_matches tests/unit <sles/build.log
+	rpm -qp --requires rhel/*.src.rpm | no_line_matches cmocka
+	no_line_matches tests/unit <rhel/build.log
 }
 
 @test "rpm: the compiler gets the distro's flags, and no other optimisation level" {
 	compile_lines rhel/build.log | every_line_has -flto=auto
-	compile_lines sles/build.log | every_line_has -fstack-protector-strong
+	[[ -z $TUSSAH_TEST_ALL ]] || compile_lines sles/build.log | every_line_has -fstack-protector-strong
 	# The two files that must end in a tail call ask for -O2 themselves.
-	compile_lines rhel/build.log | grep -vE 'base/libc.c|preload/next.c' | no_line_matches ' -O.* -O'
-	compile_lines sles/build.log | grep -vE 'base/libc.c|preload/next.c' | no_line_matches ' -O.* -O'
+	for distro in $DISTROS; do
+		compile_lines "$distro/build.log" | grep -vE 'base/libc.c|preload/next.c' | no_line_matches ' -O.* -O'
+	done
 }
 
 @test "rpm: rpmlint finds no error but the missing signature" {
@@ -92,15 +96,16 @@ setup() {
 }
 
 @test "rpm: no scriptlet holds a macro, and no package provides a library" {
-	rpm -qp --qf '%{NAME}\n' --scripts rhel/*.rpm sles/*.rpm | no_line_matches '%[{_a-z]'
-	rpm -qp --provides rhel/*.rpm sles/*.rpm | every_line_has tussah
-	rpm -qp --provides rhel/*.rpm sles/*.rpm | no_line_matches '\.so'
+	rpm -qp --qf '%{NAME}\n' --scripts "${built[@]}" | no_line_matches '%[{_a-z]'
+	rpm -qp --provides "${built[@]}" | every_line_has tussah
+	rpm -qp --provides "${built[@]}" | no_line_matches '\.so'
 }
 
 @test "rpm: dnf installs them, the programs run, and removal leaves no file" {
 	try_rpms rhel rhel 'dnf -y install' 'dnf -y remove'
 }
 
+# bats test_tags=all
 @test "rpm: zypper installs them, the programs run, and removal leaves no file" {
 	try_rpms sles sles 'zypper -n install --allow-unsigned-rpm' 'zypper -n remove'
 }
@@ -108,8 +113,9 @@ setup() {
 @test "rpm: an upgrade from 1.0.0, a return and a removal disturb no service and no setting" {
 	"$BATS_TEST_DIRNAME/old-layout" rpm old
 	cp "$BATS_TEST_DIRNAME/life-cycle" .
-	rpm-root rhel -- ./life-cycle old rhel
-	rpm-root sles -- ./life-cycle old sles
+	for distro in $DISTROS; do
+		rpm-root "$distro" -- ./life-cycle old "$distro"
+	done
 }
 
 # bats test_tags=all
@@ -121,7 +127,7 @@ setup() {
 }
 
 @test "rpm: files and payloads have SHA-256 digests, as FIPS demands" {
-	[ "$(rpm -qp --qf '%{FILEDIGESTALGO} %{PAYLOADDIGESTALGO}\n' {rhel,sles}/*.rpm | sort -u)" = '8 8' ]
+	[ "$(rpm -qp --qf '%{FILEDIGESTALGO} %{PAYLOADDIGESTALGO}\n' "${built[@]}" | sort -u)" = '8 8' ]
 }
 
 @test "rpm: the main package needs rdma-core and no Perl, and ofed-compat excludes a vendor's" {
