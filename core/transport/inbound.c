@@ -162,6 +162,28 @@ enum inbound_verdict inbound_deliver(struct qp *qp, const struct incoming *in)
 	return VERDICT_DONE;
 }
 
+bool inbound_try_deliver(struct qp *qp, const struct incoming *in)
+{
+	const struct packet *packet = &in->packet;
+	struct sge target = { packet->address, packet->dma_length, packet->rkey };
+	u32 length = packet->payload_length;
+	struct memory_span span = { &target, 1, 0, length, ACCESS_REMOTE_WRITE, qp->pd };
+
+	if (packet->operation == PACKET_WRITE)
+		return qp->attributes.access & ACCESS_REMOTE_WRITE && length == target.length &&
+		       memory_try_scatter(qp, &span, in->payload);
+	if (!take_receive(qp))
+		return false;
+	span.sges = qp->inbound.receive->sges;
+	span.access = ACCESS_LOCAL_WRITE;
+	span.pd = qp->inbound.receive->pd;
+	if (!qp->inbound.receive->num_sge || span.sges->length < length ||
+	    !memory_try_scatter(qp, &span, in->payload))
+		return false;
+	complete_receive(qp, in, WC_SUCCESS, length);
+	return true;
+}
+
 /* Executes an atomic write, which stores one aligned 8-byte word. */
 static enum inbound_verdict write_word(struct qp *qp, const struct packet *request,
 				       struct responder_resource *resource)

@@ -23,6 +23,12 @@ enum inbound_verdict {
 /* Executes the next piece of a send or an RDMA write. The piece may have any length. */
 enum inbound_verdict inbound_deliver(struct qp *qp, const struct incoming *in);
 
+/*
+ * Executes a whole RC send or write that has a payload and no immediate data, if it fits one SGE
+ * and nothing is wrong. Otherwise it returns false, and leaves the message to inbound_deliver().
+ */
+bool inbound_try_deliver(struct qp *qp, const struct incoming *in);
+
 /* Validates an RDMA read, or executes an atomic, and fills in the resource's `source` and `pd`. */
 enum inbound_verdict inbound_rd_atomic(struct qp *qp, const struct packet *request,
 				       struct responder_resource *resource);

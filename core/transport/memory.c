@@ -49,6 +49,20 @@ static bool report(struct qp *qp, enum qp_reason fault, u32 key)
 	return !fault;
 }
 
+static enum qp_reason visit_piece(struct qp *qp, const struct memory_span *span,
+				  const struct sge *sge, u32 skip, u32 length,
+				  memory_visitor *visit, void *context)
+{
+	struct memory_key *key = host_find_key(qp, sge->lkey);
+	enum qp_reason fault = check_use(qp, key, sge, span);
+
+	if (!fault && visit &&
+	    visit(context, is_window(key) ? key->region : key,
+		  sge->address - key->address + skip + key->region_offset, length))
+		return REASON_KEY_UNMAPPED;
+	return fault;
+}
+
 /* An empty span touches no key, so a zero-length read or write needs no valid rkey (IBA C9-88). */
 bool memory_walk(struct qp *qp, const struct memory_span *span, memory_visitor *visit,
 		 void *context)
@@ -59,8 +73,6 @@ bool memory_walk(struct qp *qp, const struct memory_span *span, memory_visitor *
 	host_lock_keys(qp, false);
 	for (i = 0; i < span->num_sge && left && !fault; i++) {
 		const struct sge *sge = &span->sges[i];
-		struct memory_key *key;
-		u64 offset;
 		u32 length;
 
 		if (skip >= sge->length) {
@@ -68,14 +80,8 @@ bool memory_walk(struct qp *qp, const struct memory_span *span, memory_visitor *
 			continue;
 		}
 		value = sge->lkey;
-		key = host_find_key(qp, value);
-		fault = check_use(qp, key, sge, span);
-		if (fault)
-			break;
 		length = min_u32(sge->length - skip, left);
-		offset = sge->address - key->address + skip + key->region_offset;
-		if (visit && visit(context, is_window(key) ? key->region : key, offset, length))
-			fault = REASON_KEY_UNMAPPED;
+		fault = visit_piece(qp, span, sge, skip, length, visit, context);
 		left -= length;
 		skip = 0;
 	}
@@ -112,6 +118,27 @@ static int scatter_piece(void *context, struct memory_key *region, u64 offset, u
 bool memory_scatter(struct qp *qp, const struct memory_span *span, const u8 *from)
 {
 	return memory_walk(qp, span, scatter_piece, &from);
+}
+
+static bool try_first_sge(struct qp *qp, const struct memory_span *span, memory_visitor *visit,
+			  void *context)
+{
+	enum qp_reason fault;
+
+	host_lock_keys(qp, false);
+	fault = visit_piece(qp, span, span->sges, 0, span->length, visit, context);
+	host_unlock_keys(qp, false);
+	return !fault;
+}
+
+bool memory_try_gather(struct qp *qp, const struct memory_span *span, u8 *to)
+{
+	return try_first_sge(qp, span, gather_piece, &to);
+}
+
+bool memory_try_scatter(struct qp *qp, const struct memory_span *span, const u8 *from)
+{
+	return try_first_sge(qp, span, scatter_piece, &from);
 }
 
 bool memory_place(struct qp *qp, const struct memory_span *span, const struct incoming *in)

@@ -81,6 +81,10 @@ bool memory_bind(struct qp *qp, const struct key_binding *binding);
 bool memory_register(struct qp *qp, const struct key_binding *binding);
 bool memory_invalidate(struct qp *qp, const void *pd, u32 key);
 
+/* These take a span that is the start of its first SGE, and not empty. They report nothing. */
+bool memory_try_gather(struct qp *qp, const struct memory_span *span, u8 *to);
+bool memory_try_scatter(struct qp *qp, const struct memory_span *span, const u8 *from);
+
 /* The host calls this before it frees a window, with the keys locked. */
 void memory_unbind(struct memory_key *window);
 

@@ -81,6 +81,14 @@ static bool is_rd_atomic(const struct packet *packet)
 	return packet->operation != PACKET_SEND && packet->operation != PACKET_WRITE;
 }
 
+struct responder_resource *responder_take_resource(struct qp *qp)
+{
+	u8 index = qp->responder.next_resource;
+
+	qp->responder.next_resource = index + 1 < qp->attributes.max_dest_rd_atomic ? index + 1 : 0;
+	return &qp->responder.resources[index];
+}
+
 static enum inbound_verdict execute_rd_atomic(struct qp *qp, const struct packet *request)
 {
 	struct responder *responder = &qp->responder;
@@ -98,12 +106,10 @@ static enum inbound_verdict execute_rd_atomic(struct qp *qp, const struct packet
 	verdict = inbound_rd_atomic(qp, request, &resource);
 	if (verdict != VERDICT_DONE)
 		return verdict;
-	slot = &responder->resources[responder->next_resource];
+	slot = responder_take_resource(qp);
 	set_pending(responder, slot, false);
 	*slot = resource;
 	set_pending(responder, slot, true);
-	responder->next_resource =
-		(responder->next_resource + 1) % qp->attributes.max_dest_rd_atomic;
 	responder->never_sent++;
 	return VERDICT_DONE;
 }
@@ -149,6 +155,25 @@ static u32 psns_of(const struct qp *qp, const struct packet *packet)
 			 qp->attributes.mtu);
 }
 
+void responder_advance(struct qp *qp, const struct packet *packet, u32 psns)
+{
+	struct responder *responder = &qp->responder;
+
+	responder->expected_psn += psns;
+	/* The MSN counts new messages, and no duplicates (IBA C9-148). */
+	responder->msn += !!(packet->flags & PACKET_LAST);
+	responder->nak_sent = false;
+	responder->syndrome = PLAIN_ACK;
+	/*
+	 * A read or atomic response also acknowledges all earlier requests. Otherwise AckReq
+	 * demands an ACK (IBA C9-116).
+	 */
+	if (is_rd_atomic(packet))
+		responder->reply_due = false;
+	else if (packet->flags & PACKET_ACK_REQUEST)
+		responder->reply_due = true;
+}
+
 static void receive_expected(struct qp *qp, const struct incoming *in)
 {
 	struct responder *responder = &qp->responder;
@@ -166,19 +191,7 @@ static void receive_expected(struct qp *qp, const struct incoming *in)
 		fail(responder, verdict);
 		return;
 	}
-	responder->expected_psn += psns_of(qp, packet);
-	/* The MSN counts new messages, and no duplicates (IBA C9-148). */
-	responder->msn += !!(packet->flags & PACKET_LAST);
-	responder->nak_sent = false;
-	responder->syndrome = PLAIN_ACK;
-	/*
-	 * A read or atomic response also acknowledges all earlier requests. Otherwise AckReq
-	 * demands an ACK (IBA C9-116).
-	 */
-	if (is_rd_atomic(packet))
-		responder->reply_due = false;
-	else if (packet->flags & PACKET_ACK_REQUEST)
-		responder->reply_due = true;
+	responder_advance(qp, packet, psns_of(qp, packet));
 }
 
 static void receive_reliable(struct qp *qp, const struct incoming *in)

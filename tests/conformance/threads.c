@@ -121,6 +121,59 @@ TEST(a_waiting_thread_can_be_cancelled)
 	expect(a.cq, IBV_WC_SUCCESS);
 }
 
+/* Waits for the event of an armed CQ, arms it again, and takes its one completion. */
+static void await_message(struct end *end)
+{
+	struct ibv_cq *cq;
+	void *context;
+
+	OK(ibv_get_cq_event(end->channel, &cq, &context));
+	assert_ptr_equal(cq, end->cq);
+	ibv_ack_cq_events(cq, 1);
+	OK(ibv_req_notify_cq(cq, 1));
+	while (!(expect(cq, IBV_WC_SUCCESS).opcode & IBV_WC_RECV))
+		;
+	OK(post_receive(end, 8, 8));
+}
+
+static void send_solicited(struct end *from, struct end *to)
+{
+	struct request send = request_for(from, card_of(to, to->qp), IBV_WR_SEND, 0, 8);
+
+	send.wr.send_flags |= IBV_SEND_SOLICITED;
+	OK(post(from->qp, send));
+}
+
+static void *answer_messages(void *unused)
+{
+	for (int i = 0; i < ROUNDS; i++) {
+		await_message(&b);
+		send_solicited(&b, &a);
+	}
+	return unused;
+}
+
+/* Events in such quick succession are found by polling, and bypass the channel's descriptor. */
+TEST(each_of_a_quick_series_of_events_comes_once)
+{
+	pthread_t thread;
+
+	connect_both(IBV_QPT_RC);
+	OK(post_receive(&a, 8, 8) || post_receive(&b, 8, 8));
+	OK(ibv_req_notify_cq(a.cq, 1) || ibv_req_notify_cq(b.cq, 1));
+	OK(pthread_create(&thread, NULL, answer_messages, NULL));
+	for (int i = 0; i < ROUNDS; i++) {
+		send_solicited(&a, &b);
+		await_message(&a);
+	}
+	OK(pthread_join(thread, NULL));
+	assert_false(is_readable(a.channel->fd, 10) || is_readable(b.channel->fd, 0));
+	/* The same thread may go on to wait in poll(). */
+	send_solicited(&b, &a);
+	assert_true(is_readable(a.channel->fd, TIMEOUT_MS));
+	await_message(&a);
+}
+
 struct pair {
 	struct end from, to;
 	pthread_t thread;
@@ -291,6 +344,7 @@ int main(void)
 		cmocka_unit_test(queues_can_be_tied_together_while_threads_use_them),
 		cmocka_unit_test_teardown(all_calls_can_be_made_at_once, close_both),
 		cmocka_unit_test_teardown(a_waiting_thread_can_be_cancelled, close_both),
+		cmocka_unit_test_teardown(each_of_a_quick_series_of_events_comes_once, close_both),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

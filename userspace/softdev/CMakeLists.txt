@@ -37,7 +37,12 @@ target_include_directories(tussah_device PUBLIC ${VERBS_INCLUDE_DIRS})
 target_compile_options(tussah_device PUBLIC -fvisibility=hidden)
 # A small send crosses a dozen files, and calls between them would double its time.
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT TUSSAH_SANITIZE)
-  set(whole_program -flto -fno-semantic-interposition)
+  set(whole_program -flto -fno-semantic-interposition -fno-tree-slp-vectorize)
+  # GCC would clear and copy small structs with `rep stos` and `rep movs`, which start slowly.
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    list(APPEND whole_program -mmemcpy-strategy=libcall:-1:noalign
+      -mmemset-strategy=libcall:-1:noalign)
+  endif()
   target_compile_options(tussah_device PRIVATE ${whole_program})
   target_link_options(tussah_device PUBLIC ${whole_program} -flto=2)
 endif()

@@ -62,8 +62,8 @@ static struct {
 	struct side sides[2];
 	struct flight flights[MAX_IN_FLIGHT], *air[MAX_IN_FLIGHT];
 	u32 in_flight, packets, caught;
-	u32 short_sends, short_acks, short_acks_taken;
-	bool mostly_short; /* most messages are sends of one packet */
+	u32 short_sends, short_acks, short_arrivals[PACKET_ACK + 1]; /* the last is by operation */
+	bool mostly_short; /* most messages are sends, writes or reads of one packet */
 } sim;
 
 static const struct roce_path path = { .source = { 0xfd, 1 }, .destination = { 0xfd, 2 } };
@@ -224,6 +224,16 @@ static void launch(const struct frame *frame, int to)
 		flight->frame[below(flight->length)] ^= 1 << below(8);
 }
 
+/* Returns the packet's operation if a short cut has taken it, or -1. */
+static int arrive(struct endpoint *end, const u8 *frame, u32 length)
+{
+	if (compare_take_ack(end, frame, length, sim.now))
+		return PACKET_ACK;
+	if (compare_serve_read(end, frame, length, sim.now))
+		return PACKET_READ;
+	return compare_receive(end, frame, length, sim.now);
+}
+
 static void land(void)
 {
 	u32 kept = 0;
@@ -238,12 +248,10 @@ static void land(void)
 			sim.caught++;
 		} else {
 			struct endpoint *end = sim.sides[flight->to].end;
-			u32 length = flight->length - ROCE_ICRC_SIZE;
+			int operation = arrive(end, flight->frame, flight->length - ROCE_ICRC_SIZE);
 
-			if (compare_take_ack(end, flight->frame, length, sim.now))
-				sim.short_acks_taken++;
-			else
-				endpoint_receive(end, flight->frame, length, sim.now);
+			if (operation >= 0)
+				sim.short_arrivals[operation]++;
 			check_completions(&sim.sides[flight->to], &sim.sides[!flight->to]);
 		}
 	}
@@ -290,7 +298,7 @@ static void plan_messages(struct side *side, u32 mtu)
 		u8 opcode = opcodes[below(ARRAY_SIZE(opcodes))];
 
 		if (sim.mostly_short && below(4)) {
-			opcode = WR_SEND;
+			opcode = (u8[]){ WR_SEND, WR_SEND, WR_RDMA_WRITE, WR_RDMA_READ }[below(4)];
 			lengths[1] = lengths[2] = mtu - below(2);
 		}
 		side->messages[i] = (struct message){
@@ -405,7 +413,11 @@ static void the_short_cuts_agree_with_the_general_path(void **state)
 	sim.mostly_short = false;
 	assert_in_range(sim.short_sends, 200, UINT32_MAX);
 	assert_in_range(sim.short_acks, 200, UINT32_MAX);
-	assert_in_range(sim.short_acks_taken, 200, UINT32_MAX);
+	assert_in_range(sim.short_arrivals[PACKET_SEND], 200, UINT32_MAX);
+	assert_in_range(sim.short_arrivals[PACKET_WRITE], 200, UINT32_MAX);
+	assert_in_range(sim.short_arrivals[PACKET_READ], 200, UINT32_MAX);
+	assert_in_range(sim.short_arrivals[PACKET_READ_RESPONSE], 200, UINT32_MAX);
+	assert_in_range(sim.short_arrivals[PACKET_ACK], 200, UINT32_MAX);
 }
 
 static void a_dreadful_link_delivers_or_reports(void **state)

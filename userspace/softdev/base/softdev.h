@@ -14,8 +14,11 @@
 /* A preloaded library can use the initial-exec TLS model, which avoids __tls_get_addr(). */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
-/* Marks the entry of a hot path: every function that it calls is inlined into it. */
-#define HOT __attribute__((flatten))
+/*
+ * Marks the entry of a hot path: every function that it calls is inlined into it. Without
+ * `hot`, GCC takes the code after a dozen checks to be cold, and compiles it for size.
+ */
+#define HOT __attribute__((flatten, hot))
 /* Keeps a function from being inlined into a hot path. */
 #define RARE __attribute__((noinline))
 

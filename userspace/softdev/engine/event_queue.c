@@ -124,14 +124,18 @@ void event_queue_purge(struct event_queue *queue, const void *subject)
 	}
 }
 
+void event_queue_wait_for_ever(void)
+{
+	for (;;)
+		pause();
+}
+
 int event_queue_wait(int fd)
 {
 	char byte;
 	ssize_t got = recv(fd, &byte, 1, MSG_PEEK);
 
-	/* Another thread has destroyed the queue. A read() on a device would go on waiting. */
 	if (!got)
-		for (;;)
-			pause();
+		event_queue_wait_for_ever();
 	return got > 0 ? 0 : -errno;
 }

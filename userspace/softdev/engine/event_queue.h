@@ -50,5 +50,7 @@ void event_queue_purge(struct event_queue *queue, const void *subject);
  * -errno.
  */
 int event_queue_wait(int fd);
+/* For a waiter whose queue another thread has destroyed. A read() on a device would go on too. */
+__attribute__((noreturn)) void event_queue_wait_for_ever(void);
 
 #endif

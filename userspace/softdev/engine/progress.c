@@ -27,6 +27,7 @@
 #include "userspace/softdev/engine/progress.h"
 
 #include "userspace/softdev/base/schedule.h"
+#include "userspace/softdev/engine/backoff.h"
 #include "userspace/softdev/engine/engine.h"
 #include "userspace/softdev/engine/lock.h"
 #include "userspace/softdev/engine/thread.h"
@@ -43,6 +44,8 @@
 /* How often a polling program checks all sockets, rather than only the last active one. */
 #define SOCKET_CHECK_NS 25000u
 #define ROUGH_TICKS 32
+/* After helping a worker that had nothing to do, a thread polls this often without helping. */
+#define POLLS_PER_IDLE_HELP 16
 /*
  * While a stream arrives, the thread spins this long before it sleeps. Waking it would cost the
  * sender more than the spinning costs us.
@@ -77,15 +80,17 @@ static struct worker_progress {
 	/* Only the progress thread writes the rest. */
 	u64 wakes_at;
 	u64 streaming_until; /* until then it does not sleep */
+	u64 responded_at;    /* to a read or an atomic */
 	u64 last_look_at;    /* when to read the rings once more after standby */
 	u64 polls_seen_at;
 } progress_of[MAX_WORKERS + 1];
 
 /* Sets of workers. The address of this struct also identifies the calling thread. */
 static THREAD_LOCAL struct {
-	u32 used;	 /* it has posted to them or polled them */
-	u32 polled;	 /* it has polled them since it last thought of helping them */
-	u32 relied_on;	 /* the progress thread may be standing by because of its rounds */
+	u32 used;      /* it has posted to them or polled them */
+	u32 polled;    /* it has polled them since it last thought of helping them */
+	u32 relied_on; /* the progress thread may be standing by because of its rounds */
+	u32 helps_to_skip;
 	u32 to_consider; /* those that are left in this turn of progress_help() */
 } caller;
 
@@ -195,6 +200,7 @@ bool progress_poll(struct worker *polled)
 void progress_saw_post(const struct worker *worker)
 {
 	caller.used |= worker_bit(worker);
+	caller.helps_to_skip = 0;
 }
 
 RARE HOT static bool help(struct worker *worker)
@@ -205,6 +211,7 @@ RARE HOT static bool help(struct worker *worker)
 	worked = softdev.started && run_programs_round(worker);
 	worker_unlock(worker);
 	caller.relied_on |= worker_bit(worker);
+	caller.helps_to_skip = worked ? 0 : POLLS_PER_IDLE_HELP;
 	return worked;
 }
 
@@ -217,6 +224,10 @@ bool progress_help(const struct worker *polled)
 
 	if (!candidates)
 		return false;
+	if (caller.helps_to_skip) {
+		caller.helps_to_skip--;
+		return false;
+	}
 	caller.to_consider = (caller.to_consider & candidates) ?: candidates;
 	worker = &workers[__builtin_ctz(caller.to_consider)];
 	caller.to_consider &= ~worker_bit(worker);
@@ -245,14 +256,29 @@ void progress_stop_standby(const struct worker *armed)
 	caller.relied_on = 0;
 }
 
+static bool program_polls(const struct worker_progress *state)
+{
+	return LOAD(state->empty_polls) - LOAD(state->polls_seen) >= SPINNING;
+}
+
 /*
  * A program may wait for an RDMA write by spinning on memory, between bouts of polling. So the
  * thread does not stand by for a while after it has had to handle a one-sided operation.
+ *
+ * The sender of a read or an atomic waits for the response, and often sends the next at once.
  */
-void progress_saw_one_sided(struct worker *worker)
+void progress_saw_one_sided(struct worker *worker, bool needs_response)
 {
-	if (state_of(worker)->is_threads_round)
-		state_of(worker)->needed_until = worker->now + 4 * STANDBY_NS;
+	struct worker_progress *state = state_of(worker);
+
+	if (!state->is_threads_round)
+		return;
+	state->needed_until = worker->now + 4 * STANDBY_NS;
+	if (!needs_response || program_polls(state))
+		return;
+	if (worker->now - state->responded_at < STREAM_WAIT_NS)
+		state->streaming_until = worker->now + STREAM_WAIT_NS;
+	state->responded_at = worker->now;
 }
 
 static bool run_threads_round(struct worker *worker, bool is_readable)
@@ -267,7 +293,7 @@ static bool run_threads_round(struct worker *worker, bool is_readable)
 	state->is_threads_round = true;
 	send_delayed_ack(worker);
 	worked = is_readable && watch_run_ready(worker);
-	worked |= receive_packets(worker, false);
+	worked |= receive_packets(worker, worker->now < state->streaming_until);
 	worked |= schedule_run(worker);
 	state->is_threads_round = false;
 	/*
@@ -280,12 +306,7 @@ static bool run_threads_round(struct worker *worker, bool is_readable)
 	if (worker->counters->of[COUNT_PACKETS_RECEIVED] - received >= STREAM_PACKETS &&
 	    worker != control_worker)
 		state->streaming_until = clock_ns() + STREAM_WAIT_NS;
-	return worked || worker->now < state->streaming_until;
-}
-
-static bool program_polls(const struct worker_progress *state)
-{
-	return LOAD(state->empty_polls) - LOAD(state->polls_seen) >= SPINNING;
+	return worked;
 }
 
 /* Chooses the thread's mode for the worker, and when it must look again. */
@@ -309,7 +330,8 @@ static void plan_wait(struct worker *worker, bool worked)
 		return;
 	}
 	state->wakes_at = schedule_deadline(worker);
-	if (worked || state->wakes_at <= worker->now || !link_arm(worker)) {
+	if (worked || worker->now < state->streaming_until || state->wakes_at <= worker->now ||
+	    !link_arm(worker)) {
 		state->wakes_at = 0;
 		return;
 	}
@@ -336,17 +358,23 @@ static bool needs_round(struct worker_progress *state, bool is_readable, u64 now
 	return false;
 }
 
-static void serve(struct worker *worker, bool is_readable)
+/* Returns whether the round did any work. */
+static bool serve(struct worker *worker, bool is_readable)
 {
+	bool worked;
+
 	if (worker == control_worker) {
 		ENGINE_LOCKED;
 
-		plan_wait(worker, run_threads_round(worker, is_readable));
-		return;
+		worked = run_threads_round(worker, is_readable);
+		plan_wait(worker, worked);
+		return worked;
 	}
 	worker_lock(worker);
-	plan_wait(worker, run_threads_round(worker, is_readable));
+	worked = run_threads_round(worker, is_readable);
+	plan_wait(worker, worked);
 	worker_unlock(worker);
+	return worked;
 }
 
 static void progress_thread(void)
@@ -354,9 +382,10 @@ static void progress_thread(void)
 	/* The first is for wake_fd, the second for the control worker, and the rest go by index. */
 	struct pollfd fds[2 + MAX_WORKERS] = { { wake_fd, POLLIN, 0 } };
 
-	while (!must_end) {
+	for (u64 polled_at = 0; !must_end;) {
 		u64 now = clock_ns(), wakes_at = now + LONGEST_WAIT_NS;
 		u32 in_use = 2 + worker_count;
+		bool worked = false, is_awaited = false;
 		struct timespec timeout;
 		eventfd_t wakes;
 
@@ -365,11 +394,19 @@ static void progress_thread(void)
 			bool is_watched;
 
 			if (needs_round(state_of(worker), fds[i].revents, now))
-				serve(worker, fds[i].revents);
+				worked |= serve(worker, fds[i].revents);
+			is_awaited |= lock_is_contended(worker->leader);
 			wakes_at = min_u64(wakes_at, state_of(worker)->wakes_at);
 			is_watched = !progress_is_standing_by(worker) || !softdev.has_netdev;
 			fds[i] = (struct pollfd){ is_watched ? worker->epoll_fd : -1, POLLIN, 0 };
 		}
+		if (!wakes_at)
+			backoff_after_poll(worked, now);
+		/* Shared memory needs no descriptor, so a busy thread checks them less often. */
+		if (!wakes_at && now - polled_at < SOCKET_CHECK_NS && !softdev.has_netdev &&
+		    !is_awaited)
+			continue;
+		polled_at = now;
 		wakes_at -= min_u64(wakes_at, now);
 		timeout = (struct timespec){ wakes_at / 1000000000, wakes_at % 1000000000 };
 		if (ppoll(fds, in_use, &timeout, NULL) > 0 && fds[0].revents)

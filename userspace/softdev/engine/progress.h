@@ -41,8 +41,8 @@ bool progress_is_standing_by(const struct worker *worker);
  * and on any polls of `worker`. The caller holds no lock.
  */
 void progress_stop_standby(const struct worker *worker);
-/* An RDMA read, write or atomic has arrived. */
-void progress_saw_one_sided(struct worker *worker);
+/* An RDMA write has arrived, or with `needs_response`, a read or an atomic. */
+void progress_saw_one_sided(struct worker *worker, bool needs_response);
 
 /* A cheaper worker_tick(). While the program polls, worker->now may lag by a few milliseconds. */
 void progress_tick_coarse(struct worker *worker);

@@ -16,7 +16,6 @@
 
 #include "core/transport/psn.h"
 #include "userspace/softdev/base/checkers.h"
-#include "userspace/softdev/base/small_copy.h"
 #include "userspace/softdev/link/common/broker_client.h"
 #include "userspace/softdev/link/common/capture.h"
 #include "userspace/softdev/link/common/delayed_ack.h"
@@ -322,6 +321,13 @@ void link_send(struct worker *worker, struct link_envelope *envelope, u8 *frame,
 		link_put(worker, envelope, frame, length);
 }
 
+static bool copy_payload(struct qp *qp, const struct outgoing *out, u8 *to)
+{
+	if (out->bytes)
+		memcpy(to, out->bytes, out->packet.payload_length);
+	return out->bytes || !out->packet.payload_length || memory_gather(qp, &out->payload, to);
+}
+
 /*
  * Builds a packet or a burst. Returns its length without the ICRC, or 0 if its payload cannot be
  * read.
@@ -336,9 +342,7 @@ static u32 build(struct qp *qp, const struct outgoing *out, enum frame_form form
 		header = packet_encode(&out->packet, frame);
 		padding = packet_padding(&out->packet);
 	}
-	if (out->bytes)
-		memcpy(frame + header, out->bytes, length);
-	else if (length && !memory_gather(qp, &out->payload, frame + header))
+	if (!copy_payload(qp, out, frame + header))
 		return 0;
 	if (under_valgrind)
 		checkers_define(frame + header, length);
@@ -375,8 +379,38 @@ static bool is_ack(const struct packet *packet)
 	       (packet->syndrome & SYNDROME_KIND) == SYNDROME_ACK;
 }
 
-int link_transmit(struct worker *worker, const struct soft_av *av, struct qp *qp,
-		  const struct outgoing *out, bool may_delay_ack)
+u8 *link_reserve_short(struct worker *worker, const struct packet *packet)
+{
+	struct link_envelope envelope = { .endpoint = ENDPOINT_OF_QPN(packet->dest_qpn),
+					  .form = FORM_SHORT };
+	u32 header = short_header_size(packet);
+	u8 *frame;
+
+	if (shm_reserve(worker, &envelope, header + packet->payload_length, &frame))
+		return NULL;
+	return frame + header;
+}
+
+void link_send_short(struct worker *worker, const struct soft_av *av, const struct packet *packet,
+		     u8 *payload, bool is_stream)
+{
+	u32 header = short_header_size(packet);
+	struct link_envelope envelope = {
+		.endpoint = ENDPOINT_OF_QPN(packet->dest_qpn),
+		.peer_device = av->peer_device,
+		.form = FORM_SHORT,
+		.is_ack = packet->operation == PACKET_ACK,
+		.is_stream = is_stream,
+	};
+
+	short_encode(packet, payload - header);
+	shm_commit(worker, &envelope, header + packet->payload_length);
+	count(worker, COUNT_PACKETS_SENT, 1);
+	count(worker, COUNT_BYTES_SENT, packet->payload_length);
+}
+
+RARE static int transmit_in_full(struct worker *worker, const struct soft_av *av, struct qp *qp,
+				 const struct outgoing *out, bool may_delay_ack)
 {
 	struct link_envelope envelope = link_envelope(av, out->packet.dest_qpn);
 	u32 payload = out->packet.payload_length, mtu = qp->attributes.mtu;
@@ -410,28 +444,20 @@ int link_transmit(struct worker *worker, const struct soft_av *av, struct qp *qp
 	return 0;
 }
 
-bool link_send_short(struct worker *worker, const struct soft_av *av, u32 dest_qpn,
-		     u32 psn_and_flags, const u8 *payload, u32 length, bool is_stream)
+int link_transmit(struct worker *worker, const struct soft_av *av, struct qp *qp,
+		  const struct outgoing *out, bool may_delay_ack)
 {
-	struct short_head head = { dest_qpn, psn_and_flags };
-	struct link_envelope envelope = {
-		.endpoint = ENDPOINT_OF_QPN(dest_qpn),
-		.peer_device = av->peer_device,
-		.form = FORM_SHORT,
-		.is_ack = psn_and_flags & SHORT_IS_ACK,
-		.is_stream = is_stream,
-	};
-	u8 *frame;
+	const struct packet *packet = &out->packet;
+	bool is_short = qp->tuning.burst && packet->payload_length <= qp->attributes.mtu &&
+			short_can_carry(packet);
+	u8 *payload = is_short ? link_reserve_short(worker, packet) : NULL;
 
-	if (shm_reserve(worker, &envelope, sizeof(head) + length, &frame))
-		return false;
-	if (length)
-		small_copy(frame + sizeof(head), payload, length);
-	memcpy(frame, &head, sizeof(head));
-	shm_commit(worker, &envelope, sizeof(head) + length);
-	count(worker, COUNT_PACKETS_SENT, 1);
-	count(worker, COUNT_BYTES_SENT, length);
-	return true;
+	if (!payload)
+		return transmit_in_full(worker, av, qp, out, may_delay_ack);
+	if (!copy_payload(qp, out, payload))
+		return -EFAULT;
+	link_send_short(worker, av, packet, payload, false);
+	return 0;
 }
 
 int link_send_xrc_relay(struct worker *worker, u32 slot, const void *head, u32 head_length,

@@ -10,9 +10,6 @@
 #include "userspace/softdev/link/common/frame.h"
 #include "userspace/softdev/link/forms.h"
 
-/* The longest payload that link_send_short() takes. */
-#define LINK_MAX_SHORT 1024
-
 /* These need the engine's lock. Those that return int return 0 or -errno. */
 
 /* Logs the cause of a failure. link_close() must follow even then. */
@@ -57,11 +54,12 @@ bool link_is_stalled(const struct worker *worker, u32 dest_qpn);
 int link_transmit(struct worker *worker, const struct soft_av *av, struct qp *qp,
 		  const struct outgoing *out, bool may_delay_ack);
 /*
- * Sends a packet in the short form (forms.h), for a QP that may send bursts. Returns false if it
- * cannot do so at once.
+ * These send a packet in the short form (forms.h), for a QP that may send bursts. The first returns
+ * the room for the payload, or NULL if there is none now. The second sends the packet.
  */
-bool link_send_short(struct worker *worker, const struct soft_av *av, u32 dest_qpn,
-		     u32 psn_and_flags, const u8 *payload, u32 length, bool is_stream);
+u8 *link_reserve_short(struct worker *worker, const struct packet *packet);
+void link_send_short(struct worker *worker, const struct soft_av *av, const struct packet *packet,
+		     u8 *payload, bool is_stream);
 /* Sends a message in two parts to worker 0 of that process. Returns 0, -EAGAIN or -EHOSTUNREACH. */
 int link_send_xrc_relay(struct worker *worker, u32 slot, const void *head, u32 head_length,
 			const void *rest, u32 rest_length);
@@ -82,12 +80,13 @@ void link_flush(struct worker *worker);
 void link_release_ack(struct worker *worker);
 
 /*
- * Gives the next packet that is for this worker and has passed the link's checks. For
- * FORM_XRC_RELAY it fills in only `arrival`. Call it until it returns false. `polling` means that
- * the caller will do so again very soon.
+ * These give the next frame from shared memory, and from the wire, which needs softdev.has_netdev.
+ * Call each until it returns false. `polling` means that the caller will do so again very soon.
  */
-bool link_receive(struct worker *worker, bool polling, struct link_arrival *arrival,
-		  struct incoming *in);
+bool link_receive_local(struct worker *worker, bool polling, struct link_arrival *arrival);
+bool link_receive_wire(struct worker *worker, bool polling, struct link_arrival *arrival);
+/* Returns whether the frame holds a packet for this worker that passes the link's checks. */
+bool link_decode(struct worker *worker, struct link_arrival *arrival, struct incoming *in);
 /* Checks the ICRC, and counts and captures the frame. Returns whether it may be delivered. */
 bool link_check_frame(struct worker *worker, struct link_arrival *arrival);
 

@@ -107,12 +107,15 @@ static bool decode_packet(struct worker *worker, const struct link_arrival *arri
 }
 
 /* Returns false, and counts why, if the frame must be dropped. */
-RARE HOT static bool decode(struct worker *worker, struct link_arrival *arrival,
-			    struct incoming *in)
+static bool decode(struct worker *worker, struct link_arrival *arrival, struct incoming *in)
 {
 	if (arrival->form == FORM_PACKET)
 		return (link_check_frame(worker, arrival) || arrival->unconfirmed) &&
 		       decode_packet(worker, arrival, in);
+	if (arrival->form == FORM_SHORT && short_decode(arrival->frame, arrival->length, in)) {
+		count(worker, COUNT_PACKETS_RECEIVED, 1);
+		return true;
+	}
 	if (arrival->form == FORM_BURST && burst_decode(arrival->frame, arrival->length, in)) {
 		count(worker, COUNT_PACKETS_RECEIVED,
 		      psn_count(in->packet.payload_length, in->burst_mtu));
@@ -155,23 +158,22 @@ static bool is_for_worker(const struct worker *worker, u32 dest_qpn)
 	return worker->index == (dest_qpn == PACKET_MULTICAST_QPN ? 0 : WORKER_OF_QPN(dest_qpn));
 }
 
-bool link_receive(struct worker *worker, bool polling, struct link_arrival *arrival,
-		  struct incoming *in)
+bool link_receive_local(struct worker *worker, bool polling, struct link_arrival *arrival)
 {
-	/* The first call is direct, so that it can be inlined. */
-	while ((!udp_is_in_batch(worker) && shm_receive(worker, polling, arrival)) ||
-	       (worker->udp &&
-		(worker->raw_ring ? &raw_link : &udp_link)->receive(worker, polling, arrival))) {
-		if (arrival->form == FORM_XRC_RELAY)
-			return true;
-		if (arrival->form == FORM_SHORT &&
-		    short_decode(arrival->frame, arrival->length, in))
-			count(worker, COUNT_PACKETS_RECEIVED, 1);
-		else if (!decode(worker, arrival, in))
-			continue;
-		if (is_for_worker(worker, in->packet.dest_qpn))
-			return true;
-		forward(worker, arrival, in->packet.dest_qpn);
-	}
+	return shm_receive(worker, polling, arrival);
+}
+
+bool link_receive_wire(struct worker *worker, bool polling, struct link_arrival *arrival)
+{
+	return (worker->raw_ring ? &raw_link : &udp_link)->receive(worker, polling, arrival);
+}
+
+bool link_decode(struct worker *worker, struct link_arrival *arrival, struct incoming *in)
+{
+	if (!decode(worker, arrival, in))
+		return false;
+	if (is_for_worker(worker, in->packet.dest_qpn))
+		return true;
+	forward(worker, arrival, in->packet.dest_qpn);
 	return false;
 }

@@ -16,17 +16,6 @@ static struct cq_entry *entry_at(const struct soft_cq *cq, u32 index)
 	return (struct cq_entry *)cq->buffer.bytes + (index & cq->mask);
 }
 
-RARE static void notify(struct soft_cq *cq)
-{
-	struct queued_event *event = cq->cq.channel ? malloc(sizeof(*event)) : NULL;
-
-	cq->armed = CQ_UNARMED;
-	if (!event)
-		return;
-	event->subject = cq;
-	event_queue_push(&TO(channel, cq->cq.channel)->events, event);
-}
-
 struct cq_entry *cq_push(struct soft_cq *cq, bool solicited)
 {
 	struct cq_entry *entry = entry_at(cq, cq->tail);
@@ -46,7 +35,7 @@ struct cq_entry *cq_push(struct soft_cq *cq, bool solicited)
 	entry->time = cq->stamps_time ? clock_ns() : 0;
 	cq->tail++;
 	if (cq->armed == CQ_ARMED || (cq->armed && solicited))
-		notify(cq);
+		channel_notify(cq);
 	return entry;
 }
 

@@ -131,50 +131,93 @@ RARE static void deliver_datagram(struct worker *worker, const struct link_arriv
 		refuse_packet(worker, qp, arrival);
 }
 
-static void respond(struct soft_qp *qp)
+RARE HOT static void respond(struct soft_qp *qp)
 {
-	if (qp && !fast_path_acknowledge(qp))
+	if (!fast_path_acknowledge(qp))
 		task_wake(&qp->task);
 }
 
-/* One ACK covers consecutive requests to one QP. */
-HOT bool delivery_run(struct worker *worker, bool polling)
+/* One ACK covers consecutive requests to one QP. `responder` is the QP that may owe one. */
+static void saw_request(struct soft_qp **responder, struct soft_qp *qp, const struct packet *packet)
 {
-	struct soft_qp *qp = NULL, *responder = NULL;
-	struct link_arrival arrival;
+	if (packet->operation != PACKET_SEND)
+		progress_saw_one_sided(qp->task.worker, packet->operation != PACKET_WRITE);
+	if (*responder && *responder != qp)
+		respond(*responder);
+	*responder = qp;
+}
+
+/* The frame comes by value, so that the fast path can keep it in registers. */
+RARE HOT static struct soft_qp *deliver(struct worker *worker, struct link_arrival arrival,
+					struct soft_qp *responder)
+{
+	struct soft_qp *qp;
 	struct incoming in;
+
+	if (arrival.form == FORM_XRC_RELAY) {
+		xrc_relay_receive(worker, arrival.slot, arrival.frame, arrival.length);
+		return responder;
+	}
+	if (!link_decode(worker, &arrival, &in))
+		return responder;
+	if (in.packet.service == SERVICE_UD) {
+		deliver_datagram(worker, &arrival, in);
+		return responder;
+	}
+	qp = key_map_get(&soft_qps, in.packet.dest_qpn);
+	if (!qp || !is_from_peer(qp, &arrival)) {
+		refuse_packet(worker, qp, &arrival);
+		return responder;
+	}
+	give_to_core(qp, &in);
+	if (packet_is_response(&in.packet))
+		task_wake(&qp->task);
+	else
+		saw_request(&responder, qp, &in.packet);
+	return responder;
+}
+
+static bool deliver_short(struct worker *worker, const struct link_arrival *arrival,
+			  struct soft_qp **responder)
+{
+	struct soft_qp *qp = *responder;
+	struct incoming in;
+
+	if (arrival->form != FORM_SHORT || !short_decode(arrival->frame, arrival->length, &in))
+		return false;
+	if (!qp || qp->core.number != in.packet.dest_qpn)
+		qp = key_map_get(&soft_qps, in.packet.dest_qpn);
+	if (!qp || qp->task.worker != worker || !is_from_peer(qp, arrival) ||
+	    !fast_path_deliver(qp, &in, arrival->is_stream))
+		return false;
+	if (!packet_is_response(&in.packet))
+		saw_request(responder, qp, &in.packet);
+	return true;
+}
+
+RARE static bool deliver_from_wire(struct worker *worker, bool polling)
+{
+	struct soft_qp *responder = NULL;
+	struct link_arrival arrival;
 	bool any = false;
 
-	for (; link_receive(worker, polling, &arrival, &in); any = true) {
-		const struct packet *packet = &in.packet;
-
-		if (arrival.form == FORM_XRC_RELAY) {
-			xrc_relay_receive(worker, arrival.slot, arrival.frame, arrival.length);
-			continue;
-		}
-		if (packet->service == SERVICE_UD) {
-			deliver_datagram(worker, &arrival, in);
-			continue;
-		}
-		if (!qp || qp->core.number != packet->dest_qpn)
-			qp = key_map_get(&soft_qps, packet->dest_qpn);
-		if (!qp || !is_from_peer(qp, &arrival)) {
-			refuse_packet(worker, qp, &arrival);
-			continue;
-		}
-		if (fast_path_receive_ack(qp, packet))
-			continue;
-		give_to_core(qp, &in);
-		if (packet_is_response(packet)) {
-			task_wake(&qp->task);
-			continue;
-		}
-		if (packet->operation != PACKET_SEND)
-			progress_saw_one_sided(worker);
-		if (responder != qp)
-			respond(responder);
-		responder = qp;
-	}
-	respond(responder);
+	for (; link_receive_wire(worker, polling, &arrival); any = true)
+		responder = deliver(worker, arrival, responder);
+	if (responder)
+		respond(responder);
 	return any;
+}
+
+HOT bool delivery_run(struct worker *worker, bool polling)
+{
+	struct soft_qp *responder = NULL;
+	struct link_arrival arrival;
+	bool any = false;
+
+	for (; link_receive_local(worker, polling, &arrival); any = true)
+		if (!deliver_short(worker, &arrival, &responder))
+			responder = deliver(worker, arrival, responder);
+	if (responder)
+		respond(responder);
+	return (softdev.has_netdev && deliver_from_wire(worker, polling)) || any;
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * The fast path carries RC sends of up to LINK_MAX_SHORT bytes between processes on one host, and
- * the ACKs of all messages there, in a fraction of the general path's instructions. It does so in
- * the link's short form, and without running the QP's task.
+ * The fast path carries RC sends, writes and read requests of one packet between processes on one
+ * host, and the ACKs of all messages there, in a fraction of the general path's instructions. It
+ * does so in the link's short form, and without running the QP's task.
  *
  * It has no rules of its own: core/transport/fast_path.h says when it applies, and updates the QP.
  * Whatever does not qualify is left to the general path, so all errors, retries and RNR NAKs come
@@ -13,7 +13,9 @@
 
 #include "core/transport/fast_path.h"
 #include "userspace/softdev/base/port_counters.h"
+#include "userspace/softdev/base/small_copy.h"
 #include "userspace/softdev/engine/progress.h"
+#include "userspace/softdev/link/faults.h"
 
 /* With this many messages in flight the sender is streaming, so both ends may work in batches. */
 #define STREAM_DEPTH 8
@@ -25,26 +27,26 @@ RARE HOT static void start_timers(struct soft_qp *qp)
 	task_wake_by(&qp->task, qp_deadline(&qp->core));
 }
 
+static void send_short(struct soft_qp *qp, const struct packet *packet, u8 *payload, bool is_stream)
+{
+	link_send_short(qp->task.worker, &qp->av, packet, payload, is_stream);
+	port_count_sent(qp->task.worker, qp->av.device, 1, packet->payload_length);
+}
+
 static bool send_one(struct soft_qp *qp, struct send_wqe *wqe)
 {
 	struct qp *core = &qp->core;
-	const struct requester *requester = &core->requester;
 	u32 length = fast_path_length(core, wqe);
-	u32 flags = wqe->flags & WQE_SOLICITED ? SHORT_SOLICITED : 0;
-	/* The peer polls the frame's cache line, so we copy the data first and write that at once.
-	 */
-	u8 copy[LINK_MAX_SHORT];
-	const u8 *payload;
+	struct packet packet = fast_path_packet(core, wqe, length);
+	u8 *payload = length ? link_reserve_short(qp->task.worker, &packet) : NULL;
 
-	if (!length || length > sizeof(copy))
+	if (!payload)
 		return false;
-	payload = fast_path_payload(core, wqe, length, copy);
-	if (!payload ||
-	    !link_send_short(qp->task.worker, &qp->av, core->attributes.dest_qpn,
-			     (requester->next_psn & PACKET_24_BITS) | flags, payload, length,
-			     requester->next_psn - requester->unacked_psn >= STREAM_DEPTH))
+	if (wqe->flags & WQE_INLINE)
+		small_copy(payload, wqe->sges, length);
+	else if (packet.payload_length && !fast_path_gather(core, wqe, length, payload))
 		return false;
-	port_count_sent(qp->task.worker, qp->av.device, 1, length);
+	send_short(qp, &packet, payload, packet.psn - core->requester.unacked_psn >= STREAM_DEPTH);
 	if (fast_path_sent(core, wqe, length))
 		start_timers(qp);
 	return true;
@@ -62,26 +64,71 @@ bool fast_path_post(struct soft_qp *qp)
 
 bool fast_path_acknowledge(struct soft_qp *qp)
 {
-	u32 psn = (qp->core.responder.expected_psn - 1) & PACKET_24_BITS;
+	struct packet ack = { .operation = PACKET_ACK,
+			      .dest_qpn = qp->core.attributes.dest_qpn,
+			      .psn = qp->core.responder.expected_psn - 1 };
+	u8 *room;
 
-	if (!qp->core.tuning.burst || qp->overran || !fast_path_can_acknowledge(&qp->core) ||
-	    !link_send_short(qp->task.worker, &qp->av, qp->core.attributes.dest_qpn,
-			     psn | SHORT_IS_ACK, NULL, 0, false))
+	if (!qp->core.tuning.burst || qp->overran || !fast_path_can_acknowledge(&qp->core))
 		return false;
-	port_count_sent(qp->task.worker, qp->av.device, 1, 0);
+	room = link_reserve_short(qp->task.worker, &ack);
+	if (!room)
+		return false;
+	send_short(qp, &ack, room, false);
 	fast_path_acknowledged(&qp->core);
 	return true;
 }
 
-bool fast_path_receive_ack(struct soft_qp *qp, const struct packet *packet)
+/* Only the QP's task sends the WQEs that have waited, and returns room to a shared window. */
+static bool after_response(struct soft_qp *qp)
 {
-	if (!qp->core.tuning.burst || qp->window_share || qp->core.sq.pulled != qp->sends_posted ||
-	    !fast_path_can_take_ack(&qp->core, packet))
-		return false;
-	port_count_received(qp->task.worker, qp->av.device, 1, 0);
-	fast_path_take_ack(&qp->core, packet, qp->task.worker->now);
 	qp_count_completed(qp);
-	if (qp->overran)
+	if (qp->overran || qp->window_share || qp->core.sq.pulled != qp->sends_posted)
 		task_wake(&qp->task);
+	return true;
+}
+
+RARE HOT static bool take_ack(struct soft_qp *qp, u32 psn)
+{
+	fast_path_take_ack(&qp->core, psn, qp->task.worker->now);
+	return after_response(qp);
+}
+
+static bool take_response(struct soft_qp *qp, const struct incoming *in)
+{
+	if (in->packet.operation == PACKET_ACK)
+		return fast_path_can_take_ack(&qp->core, &in->packet) &&
+		       take_ack(qp, in->packet.psn);
+	return fast_path_take_read_response(&qp->core, in, qp->task.worker->now) &&
+	       after_response(qp);
+}
+
+static bool serve_read(struct soft_qp *qp, const struct incoming *in, bool is_stream)
+{
+	struct packet response = fast_path_read_response(&qp->core, &in->packet);
+	u8 *payload = fast_path_can_serve_read(&qp->core, in) ?
+			      link_reserve_short(qp->task.worker, &response) :
+			      NULL;
+
+	if (!payload || !fast_path_serve_read(&qp->core, &in->packet, payload))
+		return false;
+	send_short(qp, &response, payload, is_stream);
+	qp_count_completed(qp);
+	return true;
+}
+
+bool fast_path_deliver(struct soft_qp *qp, const struct incoming *in, bool is_stream)
+{
+	struct worker *worker = qp->task.worker;
+
+	if (!qp->core.tuning.burst || faults_on || explaining)
+		return false;
+	if (!(in->packet.operation <= PACKET_WRITE ? fast_path_receive(&qp->core, in) :
+	      in->packet.operation == PACKET_READ  ? serve_read(qp, in, is_stream) :
+						     take_response(qp, in)))
+		return false;
+	count(worker, COUNT_PACKETS_RECEIVED, 1);
+	count(worker, COUNT_BYTES_RECEIVED, in->packet.payload_length);
+	port_count_received(worker, qp->av.device, 1, in->packet.payload_length);
 	return true;
 }

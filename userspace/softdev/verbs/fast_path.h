@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The fast path for small RC sends within a host, and for ACKs. fast_path.c has the design. */
+/* The fast path for small RC messages within a host, and for ACKs. fast_path.c has the design. */
 #ifndef TUSSAH_SOFTDEV_VERBS_FAST_PATH_H
 #define TUSSAH_SOFTDEV_VERBS_FAST_PATH_H
 
@@ -11,7 +11,7 @@
 bool fast_path_post(struct soft_qp *qp);
 /* Sends the ACK that is due. */
 bool fast_path_acknowledge(struct soft_qp *qp);
-/* Takes a packet if it is an ACK that needs no more than completions. */
-bool fast_path_receive_ack(struct soft_qp *qp, const struct packet *packet);
+/* Takes a packet of the QP's peer, if nothing about it is unusual. */
+bool fast_path_deliver(struct soft_qp *qp, const struct incoming *in, bool is_stream);
 
 #endif

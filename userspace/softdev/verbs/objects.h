@@ -116,6 +116,8 @@ struct soft_channel {
 	struct ibv_comp_channel channel;
 	struct worker *_Atomic worker; /* that of the CQ which came into use last */
 	struct event_queue events;
+	_Atomic u32 references; /* the program's, and one for each thread that polls for an event */
+	_Atomic bool is_destroyed;
 };
 
 struct cq_entry {
@@ -143,7 +145,8 @@ struct soft_cq {
 	} armed;
 	bool stamps_time, ignores_overrun, overrun;
 	/* Events that the program has read, and must acknowledge. */
-	u32 completion_events, async_events;
+	_Atomic u32 completion_events;
+	u32 async_events;
 	pthread_mutex_t batch; /* held from ibv_start_poll() to ibv_end_poll() */
 	struct cq_entry current;
 };
@@ -382,6 +385,8 @@ void cq_remove_qp(struct soft_cq *cq, u32 number);
 /* Works as ibv_poll_cq() does, and takes the lock itself. `time`, unless NULL, gets the timestamp.
  */
 int cq_poll(struct soft_cq *cq, int room, struct ibv_wc *wc, u64 *time);
+/* channel.c. Raises the completion event of an armed CQ. */
+void channel_notify(struct soft_cq *cq);
 /* cq_ex.c */
 void cq_extend(struct soft_cq *cq);
 

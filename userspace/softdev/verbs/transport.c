@@ -268,7 +268,7 @@ RARE enum peer_liveness host_check_peer(struct qp *core, u64 *wait)
 	return first > second ? first : second;
 }
 
-int host_transmit(struct qp *core, const struct outgoing *out)
+RARE HOT int host_transmit(struct qp *core, const struct outgoing *out)
 {
 	struct soft_qp *qp = SOFT(core);
 	u32 length = link_data_length(&out->packet), mtu = core->attributes.mtu;

@@ -73,6 +73,7 @@ struct link_arrival {
 	u8 device; /* the device whose socket received it, or the peer_device of a local frame */
 	u8 form;
 	bool local, has_icrc;
+	bool is_stream;	  /* as in its envelope */
 	bool unconfirmed; /* link_check_frame() wants to see it a second time; see ip_id.h */
 };
 

@@ -19,6 +19,7 @@
 
 #define RING_SIZE (256u << 10)
 #define RING_LINE 64u
+#define RING_MAX_PREFETCH 2200u
 #define RING_SMALL_PART (16u << 10)
 
 enum ring_reader_state {
@@ -110,17 +111,26 @@ static inline void ring_commit(struct ring_writer *writer, struct record_shape s
 	writer->position = next;
 }
 
-/* Prefetches, for writing, a cache line that the writer will need soon. */
-static inline void ring_prefetch_write(const struct ring_writer *writer)
+/*
+ * Prefetches, for writing, the cache lines that a stream of records like this one will need soon.
+ * That would slow a long copy, which stores whole lines without reading them.
+ */
+static inline void ring_prefetch_write(const struct ring_writer *writer, struct record_shape shape)
 {
-	const struct ring_record *ahead = ring_at(writer->ring, writer->position + 8 * RING_LINE);
+	u32 first = writer->position + 8 * RING_LINE;
+	u32 length = shape.length <= RING_MAX_PREFETCH ? shape.length : 0;
+
+	for (u32 done = 0; done <= length; done += RING_LINE) {
+		const char *ahead = (const char *)ring_at(writer->ring, first + done);
 
 #ifdef __x86_64__
-	/* Without a -march option, compilers do not emit this instruction for a prefetch. */
-	__asm__("prefetchw %0" : : "m"(*(const char *)ahead));
+		/* Without a -march option, compilers do not emit this instruction for a prefetch.
+		 */
+		__asm__ volatile("prefetchw %0" : : "m"(*ahead));
 #else
-	__builtin_prefetch(ahead, 1);
+		__builtin_prefetch(ahead, 1);
 #endif
+	}
 }
 
 /*

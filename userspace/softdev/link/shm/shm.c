@@ -31,8 +31,12 @@
 #define RECEIVE_BATCH 64
 /* A record counts as one more of a batch for each time that it has this many bytes. */
 #define BYTES_PER_WEIGHT 2048
-/* A reader that follows a stream too closely takes each cache line away from the writer. */
-#define STREAM_PAUSE_POLLS 24
+/*
+ * A reader that follows a stream too closely takes each cache line away from the writer. So it
+ * pauses after a small batch.
+ */
+#define SMALL_BATCH 16
+#define STREAM_PAUSE_POLLS 12
 /* If a ring stays full for this long, its reader is taken to be stopped. */
 #define FULL_RING_TIMEOUT_NS 1000000000
 
@@ -105,6 +109,7 @@ static bool give_record(struct shm_link *shm, struct peer *peer, struct link_arr
 		.form = shape->flags >> RECORD_FORM_SHIFT,
 		.local = true,
 		.has_icrc = shape->flags & RECORD_HAS_ICRC,
+		.is_stream = shape->flags & RECORD_STREAM,
 	};
 	if (peer->is_other_user && arrival->form > FORM_BURST)
 		arrival->form = FORM_REFUSED;
@@ -131,7 +136,7 @@ bool shm_receive(struct worker *worker, bool polling, struct link_arrival *arriv
 		if (give_record(shm, peer, arrival))
 			return true;
 		peer->polls_to_skip =
-			is_stream && shm->taken < RECEIVE_BATCH ? STREAM_PAUSE_POLLS : 0;
+			is_stream && shm->taken < SMALL_BATCH ? STREAM_PAUSE_POLLS : 0;
 		shm->reading = NULL;
 		shm->taken = 0;
 		next = peer->link.next;
@@ -279,7 +284,7 @@ void shm_find_all(struct worker *worker, bool found[SLOT_LIMIT])
 
 static u32 path_size(const struct link_envelope *envelope)
 {
-	return envelope->has_icrc || envelope->has_path ? sizeof(envelope->path) : 0;
+	return envelope->has_icrc | envelope->has_path ? sizeof(envelope->path) : 0;
 }
 
 int shm_reserve(struct worker *worker, const struct link_envelope *envelope, u32 length, u8 **frame)
@@ -315,14 +320,16 @@ void shm_commit(struct worker *worker, const struct link_envelope *envelope, u32
 			 envelope->peer_device << RECORD_DEVICE_SHIFT |
 			 (path_size(envelope) ? RECORD_HAS_PATH : 0) |
 			 (envelope->has_icrc ? RECORD_HAS_ICRC : 0) |
-			 (envelope->is_ack || envelope->is_stream ? RECORD_HALF_LINE : 0) |
+			 ((envelope->is_ack | envelope->is_stream) && length < RING_LINE ?
+				  RECORD_HALF_LINE :
+				  0) |
 			 (envelope->is_stream ? RECORD_STREAM : 0),
 	};
 
 	ring_commit(&peer->out, shape);
 	peer->full_since = 0;
 	if (envelope->is_stream)
-		ring_prefetch_write(&peer->out);
+		ring_prefetch_write(&peer->out, shape);
 	atomic_signal_fence(memory_order_seq_cst);
 	if (atomic_load_explicit(&peer->out.ring->reader_state, memory_order_relaxed) !=
 		    RING_POLLING &&

@@ -123,11 +123,6 @@ static bool receive_frame(struct worker *worker, bool polling, struct link_arriv
 	return true;
 }
 
-bool udp_is_in_batch(const struct worker *worker)
-{
-	return worker->udp && worker->udp->is_in_batch;
-}
-
 static void mark_readable(struct fd_watch *watch)
 {
 	struct udp_socket *socket = container_of(watch, struct udp_socket, watch);

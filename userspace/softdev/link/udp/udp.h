@@ -10,9 +10,6 @@
 
 extern const struct link_ops udp_link;
 
-/* Whether receive() has given a frame, and has not yet returned false. */
-bool udp_is_in_batch(const struct worker *worker);
-
 /* Returns a socket on port 4791 of that GID, for sending. */
 int udp_socket(const struct worker *worker, u32 device, u32 gid_index);
 /* Returns how many bytes a peer's socket can hold, assuming that it is as large as ours. */
