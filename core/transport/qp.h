@@ -95,7 +95,7 @@ struct qp_tuning {
 	u32 min_probe;	 /* the shortest wait before a probe; see pacing.c */
 	/* The rest may be left as zeros. */
 	u32 burst;     /* the most bytes in a burst; see struct incoming */
-	u32 read_part; /* the most bytes in one read request; fixed for a connection */
+	u32 read_part; /* the most bytes in one read request; 0 lets the window decide */
 	bool lossless; /* the link loses nothing, so the window is fixed */
 	/* If QPs with one peer share a window, the host queues them for it and sets these. */
 	bool queued_behind_others;
@@ -141,6 +141,7 @@ struct requester {
 	u8 retries_left, rnr_retries_left;
 	bool bypasses_window; /* one packet may be sent outside the shared window */
 	bool probing;	      /* a timer expired, and we do not know yet if anything was lost */
+	bool parts_overlap;   /* a read may have several parts in flight */
 	bool recovering;      /* a resend has begun, and nothing has been acknowledged since */
 };
 

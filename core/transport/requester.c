@@ -32,8 +32,9 @@
  * window. The parts have fixed bounds, because a repeated request must lie within the original one
  * (IBA 9.7.5.1.4).
  */
-#define READ_PART_BYTES 65536
-#define READ_PART_PACKETS 64
+#define MIN_PART_BYTES 65536
+#define MIN_PART_PACKETS 64
+#define MAX_PART_BYTES (256u << 10)
 
 static const u8 nak_statuses[] = {
 	[NAK_INVALID_REQUEST] = WC_REM_INV_REQ_ERR,
@@ -107,6 +108,7 @@ void requester_advance(struct qp *qp, u32 psn, u64 now)
 
 	requester->unacked_psn = psn;
 	requester->recovering = false;
+	requester->parts_overlap &= psn != requester->highest_psn;
 	refill_retries(qp);
 	pacing_acknowledged(qp, count, now);
 	retire(qp);
@@ -198,12 +200,13 @@ static void receive_ack(struct qp *qp, u8 syndrome, u32 psn, u64 now)
 }
 
 /* Returns how many PSNs, from `psn` on, belong to the same request of a read or an atomic. */
-static u32 part_left(const struct qp *qp, const struct send_wqe *wqe, u32 psn)
+static u32 part_left(const struct send_wqe *wqe, u32 psn)
 {
-	u32 mtu = qp->attributes.mtu;
-	u32 part = qp->tuning.read_part / mtu ?: min_u32(READ_PART_BYTES / mtu, READ_PART_PACKETS);
+	u32 left = wqe->end_psn - psn;
 
-	return min_u32(part - (psn - wqe->first_psn) % part, wqe->end_psn - psn);
+	if (left == 1)
+		return 1;
+	return min_u32(wqe->remote.part - (psn - wqe->first_psn) % wqe->remote.part, left);
 }
 
 static bool fits_read(const struct qp *qp, const struct send_wqe *wqe, const struct incoming *in,
@@ -227,7 +230,7 @@ static void receive_response(struct qp *qp, const struct incoming *in, u32 psn, 
 	if (packet->operation == PACKET_ATOMIC_ACK ?
 		    wqe_is_atomic(wqe) :
 		    wqe_gets_read_response(wqe) && fits_read(qp, wqe, in, offset) &&
-			    count <= part_left(qp, wqe, psn)) {
+			    count <= part_left(wqe, psn)) {
 		outbound_store(qp, wqe, offset, in);
 	} else {
 		wqe->status = WC_BAD_RESP_ERR;
@@ -238,7 +241,7 @@ static void receive_response(struct qp *qp, const struct incoming *in, u32 psn, 
 		recover(qp, now);
 		return;
 	}
-	if (part_left(qp, wqe, psn) == count && qp->requester.rd_atomic_in_flight)
+	if (!wqe->status && part_left(wqe, psn) == count && qp->requester.rd_atomic_in_flight)
 		qp->requester.rd_atomic_in_flight--;
 	requester_advance(qp, psn + count, now);
 }
@@ -259,21 +262,40 @@ void requester_receive(struct qp *qp, const struct incoming *in, u64 now)
 		receive_response(qp, in, psn, now);
 }
 
-static struct send_wqe *next_wqe(struct qp *qp)
+/* Two parts fit the window, so that one is requested while the other arrives. */
+static u32 read_part(const struct qp *qp)
+{
+	u32 mtu = qp->attributes.mtu, part = min_u32(MIN_PART_BYTES / mtu, MIN_PART_PACKETS);
+
+	if (qp->tuning.read_part)
+		return qp->tuning.read_part / mtu;
+	while (4 * part <= pacing_window(qp) && part * mtu < MAX_PART_BYTES)
+		part *= 2;
+	return part;
+}
+
+/* Takes the next WQE from the host, and gives it its PSNs. */
+static struct send_wqe *pull_wqe(struct qp *qp)
 {
 	struct requester *requester = &qp->requester;
-	struct send_wqe *wqe;
+	struct send_wqe *wqe = outbound_pull(qp);
 
-	if (requester->cursor != qp->sq.pulled)
-		return qp_send_slot(qp, requester->cursor);
-	wqe = outbound_pull(qp);
 	if (!wqe)
 		return NULL;
 	wqe->first_psn = requester->free_psn;
 	if (!wqe->status && !wqe_is_local(wqe))
 		requester->free_psn += psn_count(wqe->length, qp->attributes.mtu);
 	wqe->end_psn = requester->free_psn;
+	if (wqe_is_rd_atomic(wqe) && wqe->end_psn - wqe->first_psn > 1)
+		wqe->remote.part = read_part(qp);
 	return wqe;
+}
+
+static struct send_wqe *next_wqe(struct qp *qp)
+{
+	u32 cursor = qp->requester.cursor;
+
+	return cursor == qp->sq.pulled ? pull_wqe(qp) : qp_send_slot(qp, cursor);
 }
 
 /*
@@ -286,8 +308,30 @@ static bool is_fenced(const struct qp *qp, const struct send_wqe *wqe)
 	return wqe->flags & WQE_FENCE || (qp->tuning.lossless && !wqe_is_rd_atomic(wqe));
 }
 
+/*
+ * Each part of a read takes one responder resource. A program may rely on having few reads posted,
+ * whatever its initiator depth, so the parts in flight take no more resources than its reads would
+ * on an adapter. The next part may go early only if enough reads directly follow this one.
+ */
+static bool may_send_next_part(struct qp *qp)
+{
+	const struct requester *requester = &qp->requester;
+	u32 reads = 0, index;
+
+	for (index = qp->sq.retired; reads <= requester->rd_atomic_in_flight; index++) {
+		const struct send_wqe *wqe =
+			index == qp->sq.pulled ? pull_wqe(qp) : qp_send_slot(qp, index);
+
+		if (!wqe || (psn_before(requester->cursor, index) &&
+			     (wqe->status || !wqe_is_rd_atomic(wqe) || is_fenced(qp, wqe))))
+			return false;
+		reads += wqe_is_rd_atomic(wqe);
+	}
+	return true;
+}
+
 /* Whether the ordering rules hold a WQE back. The window is checked separately. */
-static bool must_wait(const struct qp *qp, const struct send_wqe *wqe)
+static bool must_wait(struct qp *qp, const struct send_wqe *wqe)
 {
 	const struct requester *requester = &qp->requester;
 
@@ -302,11 +346,11 @@ static bool must_wait(const struct qp *qp, const struct send_wqe *wqe)
 		return wqe->opcode == WR_LOCAL_INV && requester->cursor != qp->sq.retired;
 	if (!wqe_is_rd_atomic(wqe))
 		return false;
-	/* The parts of one read are sent one at a time, so that it takes one responder resource. */
-	if (requester->next_psn != requester->unacked_psn && requester->next_psn != wqe->first_psn)
-		return true;
 	/* The initiator depth limits the outstanding reads and atomics (IBA 12.7.30). */
-	return requester->rd_atomic_in_flight >= qp->attributes.max_rd_atomic;
+	if (requester->rd_atomic_in_flight >= qp->attributes.max_rd_atomic)
+		return true;
+	return (requester->next_psn != wqe->first_psn || requester->parts_overlap) &&
+	       !may_send_next_part(qp);
 }
 
 /* Returns how many PSNs the WQE's next packet takes, or 0 if the window has no room for it. */
@@ -315,7 +359,7 @@ static u32 psns_to_send(const struct qp *qp, const struct send_wqe *wqe, u32 roo
 	u32 psn = qp->requester.next_psn, count = wqe->end_psn - psn;
 
 	if (wqe_is_rd_atomic(wqe)) {
-		count = part_left(qp, wqe, psn);
+		count = part_left(wqe, psn);
 		return count <= room || (room && pacing_is_alone(qp)) ? count : 0;
 	}
 	if (count > 1)
@@ -371,7 +415,10 @@ static enum qp_outcome send_packet(struct qp *qp, struct send_wqe *wqe, bool las
 		wqe->status = WC_LOC_PROT_ERR;
 		return QP_BUSY;
 	}
-	requester->rd_atomic_in_flight += wqe_is_rd_atomic(wqe);
+	if (wqe_is_rd_atomic(wqe)) {
+		requester->parts_overlap |= offset && requester->rd_atomic_in_flight;
+		requester->rd_atomic_in_flight++;
+	}
 	record_sent(qp, count, ack_requested, now);
 	return QP_BUSY;
 }

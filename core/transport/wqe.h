@@ -90,6 +90,7 @@ struct send_wqe {
 			u64 swap_or_add;
 			u64 compare;
 			u32 rkey;
+			u32 part; /* the PSNs in each request of a long read; set by the core */
 		} remote;
 		struct {
 			u32 qpn;

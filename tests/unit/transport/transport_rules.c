@@ -408,6 +408,36 @@ TEST(a_long_read_counts_as_one_at_the_peer)
 	assert_true(a->qp.bytes_completed == 500000 && b->qp.bytes_completed == 500000);
 }
 
+TEST(the_parts_of_long_reads_overlap_no_more_than_the_reads_would)
+{
+	for (u32 reads = 1; reads <= 3; reads++) {
+		connect_pair(SERVICE_RC);
+		a->qp.tuning.window = a->qp.requester.congestion.window = 1024;
+		b->qp.attributes.max_dest_rd_atomic = reads;
+		for (u32 i = 0; i < reads; i++)
+			endpoint_post(a, WR_RDMA_READ, i * 300000, 300000);
+		endpoint_post(a, WR_RDMA_READ, 0, 8)->flags |= WQE_FENCE;
+		carry(a, b);
+		assert_int_equal(a->frames_sent, reads);
+		settle();
+		for (u32 i = 0; i <= reads; i++)
+			expect(a, WC_SUCCESS);
+		assert_memory_equal(a->memory, b->memory, reads * 300000);
+	}
+}
+
+TEST(a_read_response_to_a_write_is_a_bad_response)
+{
+	connect_pair(SERVICE_RC);
+	endpoint_post(a, WR_RDMA_WRITE, 0, 3000);
+	carry(a, NULL);
+	inject(a, (struct packet){ .operation = PACKET_READ_RESPONSE,
+				   .flags = PACKET_ONLY,
+				   .psn = sent(a, 0).psn,
+				   .payload_length = 8 });
+	expect(a, WC_BAD_RESP_ERR);
+}
+
 TEST(more_reads_than_agreed_are_an_invalid_request)
 {
 	connect_pair(SERVICE_RC);
@@ -568,6 +598,8 @@ int main(void)
 		cmocka_unit_test(a_gap_gets_one_nak_and_no_timer_is_needed),
 		cmocka_unit_test(a_fence_waits_for_reads),
 		cmocka_unit_test(a_long_read_counts_as_one_at_the_peer),
+		cmocka_unit_test(the_parts_of_long_reads_overlap_no_more_than_the_reads_would),
+		cmocka_unit_test(a_read_response_to_a_write_is_a_bad_response),
 		cmocka_unit_test(more_reads_than_agreed_are_an_invalid_request),
 		cmocka_unit_test(a_granted_key_works_until_it_is_invalidated),
 		cmocka_unit_test(a_bound_window_cannot_be_bound_again),

@@ -156,19 +156,15 @@ static void read_bell(struct fd_watch *watch)
 	catch_up(&timer);
 }
 
-/* A QP keeps the bounds of its reads' parts, since some may be in flight. */
 static void retune_qps(void)
 {
 	struct soft_qp *qp;
 
 	for (size_t at = 0; (qp = key_map_next(&soft_qps, &at));) {
-		u32 read_part = qp->core.tuning.read_part;
-
 		if (qp->core.attributes.state < QP_RTR)
 			continue;
 		shared_window_leave(qp);
 		qp->core.tuning = link_tuning(&qp->av, &qp->core);
-		qp->core.tuning.read_part = read_part;
 		shared_window_join(qp);
 		task_wake(&qp->task);
 	}
