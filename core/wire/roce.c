@@ -199,15 +199,24 @@ u32 roce_icrc_begin(const struct roce_path *path, u16 ip_id, const u8 *frame, u3
 	return masked_crc(path, masked, frame, header);
 }
 
-static u32 continue_after_bth(u32 crc, const u8 *frame, u32 length)
+/* A short frame is copied whole, since that is faster than a second call of host_crc32(). */
+static u32 whole_crc(const struct roce_path *path, u8 masked[MASKED_SIZE], const u8 *frame,
+		     u32 length)
 {
-	return host_crc32(crc, frame + PACKET_BTH_SIZE, length - PACKET_BTH_SIZE - ROCE_ICRC_SIZE);
+	u32 covered = length - ROCE_ICRC_SIZE;
+
+	if (covered <= PACKET_MAX_HEADER)
+		return masked_crc(path, masked, frame, covered);
+	return host_crc32(masked_crc(path, masked, frame, PACKET_BTH_SIZE), frame + PACKET_BTH_SIZE,
+			  covered - PACKET_BTH_SIZE);
 }
 
 static u32 icrc(const struct roce_path *path, u16 ip_id, const u8 *frame, u32 length)
 {
-	return continue_after_bth(roce_icrc_begin(path, ip_id, frame, PACKET_BTH_SIZE, length),
-				  frame, length);
+	u8 masked[MASKED_SIZE];
+
+	unsummed_headers(path, length, ip_id, masked + MASKED_LRH_SIZE);
+	return whole_crc(path, masked, frame, length);
 }
 
 static u32 stored_icrc(const u8 *frame, u32 length)
@@ -232,8 +241,7 @@ bool roce_icrc_is_right(const struct roce_path *path, const u8 *headers, const u
 	if (!has_frame_length(length))
 		return false;
 	memcpy(masked + MASKED_LRH_SIZE, headers, roce_headers_size(path));
-	return continue_after_bth(masked_crc(path, masked, frame, PACKET_BTH_SIZE), frame,
-				  length) == stored_icrc(frame, length);
+	return whole_crc(path, masked, frame, length) == stored_icrc(frame, length);
 }
 
 void roce_icrc_store(u32 crc, u8 *frame, u32 length)

@@ -2,6 +2,7 @@
 #include "core/wire/roce.h"
 #include "tests/unit/random.h"
 #include "tests/unit/unit.h"
+#include "userspace/lib/util/crc.h"
 
 static const struct roce_path ipv4 = {
 	.source = { [10] = 0xff, 0xff, 192, 0, 2, 1 },
@@ -105,7 +106,7 @@ TEST(the_icrc_covers_every_bit_but_the_variant_ones)
 
 TEST(the_crc_is_right_at_every_length_and_alignment)
 {
-	static u8 bytes[ROCE_MAX_FRAME + 32];
+	static u8 bytes[ROCE_MAX_FRAME + 32], copy[ROCE_MAX_FRAME + 1];
 
 	random_fill(3, bytes, sizeof(bytes));
 	for (u32 start = 0; start < 32; start += 13) {
@@ -113,6 +114,10 @@ TEST(the_crc_is_right_at_every_length_and_alignment)
 
 		for (u32 length = 0; length < ROCE_MAX_FRAME; length++) {
 			assert_int_equal(host_crc32(start, bytes + start, length), (u32)~wanted);
+			memset(copy, 0, length + 1);
+			assert_int_equal(crc32_copy(start, copy, bytes + start, length),
+					 (u32)~wanted);
+			assert_true(!memcmp(copy, bytes + start, length) && !copy[length]);
 			wanted ^= bytes[start + length];
 			for (int bit = 0; bit < 8; bit++)
 				wanted = wanted >> 1 ^ (wanted & 1 ? 0xedb88320 : 0);
