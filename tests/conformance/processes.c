@@ -135,6 +135,55 @@ TEST(a_receiver_that_is_killed_or_calls_exec_has_acknowledged_its_last_message)
 	}
 }
 
+#define STREAM_LENGTH 24
+
+static enum {
+	THEN_SLEEP,
+	THEN_DESTROY_QP,
+	THEN_EXIT,
+	STREAM_ENDINGS
+} stream_ending;
+
+/* It first polls for so long that the progress thread relies on that, and then never again. */
+static void abrupt_streamer(int socket)
+{
+	struct end end;
+	struct card peer = meet(&end, socket);
+
+	memset(end.bytes, 's', STREAM_LENGTH);
+	for (uint64_t until = now_ms() + 10; now_ms() < until;) {
+		OK(post(end.qp, request_for(&end, peer, IBV_WR_RDMA_WRITE, 100, 8)));
+		expect(end.cq, IBV_WC_SUCCESS);
+	}
+	hear(socket, end.bytes + 100, 1);
+	for (int i = 0; i < STREAM_LENGTH; i++)
+		OK(post(end.qp, request_for(&end, peer, IBV_WR_SEND, i, 1)));
+	if (stream_ending == THEN_DESTROY_QP)
+		OK(ibv_destroy_qp(end.qp));
+	if (stream_ending != THEN_EXIT)
+		hear(socket, end.bytes, 1);
+}
+
+TEST(a_stream_of_sends_arrives_though_its_sender_never_polls_again)
+{
+	for (stream_ending = 0; stream_ending < STREAM_ENDINGS; stream_ending++) {
+		struct child child = child_start(abrupt_streamer);
+
+		meet(&b, child.socket);
+		for (int i = 0; i < STREAM_LENGTH; i++)
+			OK(post_receive(&b, i, 1));
+		tell(child.socket, "", 1);
+		for (int i = 0; i < STREAM_LENGTH; i++) {
+			expect(b.cq, IBV_WC_SUCCESS);
+			assert_int_equal(b.bytes[i], 's');
+		}
+		if (stream_ending != THEN_EXIT)
+			tell(child.socket, "", 1);
+		child_finish(child);
+		end_close(&b);
+	}
+}
+
 static void forked_child(int socket)
 {
 	struct end fresh;
@@ -365,6 +414,8 @@ int main(void)
 		cmocka_unit_test_teardown(
 			a_receiver_that_is_killed_or_calls_exec_has_acknowledged_its_last_message,
 			close_both),
+		cmocka_unit_test_teardown(
+			a_stream_of_sends_arrives_though_its_sender_never_polls_again, close_both),
 		cmocka_unit_test_teardown(a_killed_peer_is_a_retry_error, close_both),
 		cmocka_unit_test_teardown(a_parent_keeps_its_connection_and_a_child_starts_afresh,
 					  close_both),

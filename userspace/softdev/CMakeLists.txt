@@ -19,7 +19,7 @@ add_library(tussah_device OBJECT
   link/shm/shm.c link/udp/gso.c link/udp/request_socket.c link/udp/udp.c
   link/faults.c link/forms.c link/link.c link/receive.c
   engine/backoff.c engine/engine.c engine/event_queue.c engine/lock.c engine/progress.c
-  engine/setup.c engine/thread.c
+  engine/post_batch.c engine/setup.c engine/thread.c
   verbs/address.c verbs/buffers.c verbs/channel.c verbs/context.c verbs/cq.c verbs/cq_ex.c
   verbs/delivery.c verbs/device.c verbs/diagnosis.c verbs/domain.c verbs/fast_path.c verbs/guard.c
   verbs/infiniband.c verbs/injection.c verbs/send_watch.c

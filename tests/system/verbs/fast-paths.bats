@@ -68,6 +68,12 @@ with_default_buffers() {
 	(($(udp_statistic a UdpInDatagrams) < $(counter packets_sent) / 4))
 }
 
+@test "so does a stream of small sends" {
+	two_hosts
+	TRAFFIC=800K pair ib_send_bw -F -N -s 8 -n 110000
+	(($(udp_statistic b UdpOutDatagrams) < $(counter packets_sent) / 4))
+}
+
 @test "a default-sized socket buffer is not overrun, by one QP or by 64" {
 	local mtu
 	for mtu in 1500 9000; do

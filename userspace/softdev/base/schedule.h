@@ -29,6 +29,11 @@ void task_wake_by(struct task *task, u64 time);
 /* Retries the task in every round. The progress thread may still sleep briefly between rounds. */
 void task_block(struct task *task);
 
+static inline bool task_is_ready(const struct task *task)
+{
+	return !task->blocked && !list_is_empty(&task->link);
+}
+
 /* Runs each task that is ready, blocked or due, once. Returns whether any was ready or due. */
 bool schedule_run(struct worker *worker);
 u64 schedule_deadline(const struct worker *worker);

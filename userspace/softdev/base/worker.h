@@ -55,6 +55,7 @@ struct worker {
 	struct soft_counters *counters;
 	_Atomic uintptr_t copying; /* see verbs/guard.c */
 	struct schedule schedule;
+	struct post_batch *post_batch; /* see engine/post_batch.h */
 	/* These are private to the link layer. */
 	struct shm_link *shm;
 	struct udp_receiver *udp;

@@ -6,6 +6,7 @@
 #include "userspace/softdev/base/port_counters.h"
 #include "userspace/softdev/base/schedule.h"
 #include "userspace/softdev/engine/lock.h"
+#include "userspace/softdev/engine/post_batch.h"
 #include "userspace/softdev/engine/progress.h"
 #include "userspace/softdev/engine/setup.h"
 #include "userspace/softdev/link/common/broker_client.h"
@@ -272,6 +273,8 @@ __attribute__((destructor)) void engine_before_exit(void)
 		if (!try_to_lock(leader))
 			continue;
 		if (softdev.started && worker->leader == leader) {
+			locked_worker = worker;
+			post_batch_run(worker);
 			faults_release_at_exit(worker);
 			link_release_ack(worker);
 			link_flush(worker);

@@ -30,6 +30,7 @@
 #include "userspace/softdev/engine/backoff.h"
 #include "userspace/softdev/engine/engine.h"
 #include "userspace/softdev/engine/lock.h"
+#include "userspace/softdev/engine/post_batch.h"
 #include "userspace/softdev/engine/thread.h"
 #include "userspace/softdev/link/link.h"
 
@@ -398,7 +399,9 @@ static void progress_thread(void)
 			is_awaited |= lock_is_contended(worker->leader);
 			wakes_at = min_u64(wakes_at, state_of(worker)->wakes_at);
 			is_watched = !progress_is_standing_by(worker) || !softdev.has_netdev;
-			fds[i] = (struct pollfd){ is_watched ? worker->epoll_fd : -1, POLLIN, 0 };
+			fds[i] = (struct pollfd){ is_watched ? worker->epoll_fd :
+							       post_batch_alarm(worker),
+						  POLLIN, 0 };
 		}
 		if (!wakes_at)
 			backoff_after_poll(worked, now);

@@ -3,6 +3,7 @@
 
 #include "userspace/lib/softdev/devices.h"
 #include "userspace/softdev/base/log.h"
+#include "userspace/softdev/engine/post_batch.h"
 #include "userspace/softdev/link/common/broker_client.h"
 #include "userspace/softdev/link/common/capture.h"
 #include "userspace/softdev/link/link.h"
@@ -141,11 +142,12 @@ static int open_links(struct worker *worker)
 {
 	if (run_counters)
 		worker->counters = counter_block(worker);
-	return link_open(worker);
+	return link_open(worker) ?: post_batch_open(worker);
 }
 
 static void close_links(struct worker *worker)
 {
+	post_batch_close(worker);
 	link_close(worker);
 	memset(worker->port_counts, 0, sizeof(worker->port_counts));
 	worker->own_counters = (struct soft_counters){ 0 };

@@ -2,6 +2,7 @@
 /* Checks the program's send work requests, and writes them as WQEs into the send queue's slots. */
 #include "core/transport/outbound.h"
 #include "userspace/softdev/base/small_copy.h"
+#include "userspace/softdev/engine/post_batch.h"
 #include "userspace/softdev/engine/progress.h"
 #include "userspace/softdev/verbs/fast_path.h"
 #include "userspace/softdev/verbs/send_watch.h"
@@ -166,7 +167,10 @@ void send_start(struct soft_qp *qp)
 	qp->replies |= qp->has_received;
 	qp->has_received = false;
 	progress_tick_coarse(qp->task.worker);
-	qp_run(&qp->task);
+	if (qp->av.local || !softdev.has_netdev)
+		qp_run(&qp->task);
+	else
+		post_batch_add(&qp->task);
 }
 
 /* The window's rkey field gets the new key, as irdma's does. With mlx5 the program must set it. */

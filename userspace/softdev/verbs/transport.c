@@ -5,6 +5,7 @@
  */
 #include "core/transport/psn.h"
 #include "userspace/softdev/base/port_counters.h"
+#include "userspace/softdev/engine/post_batch.h"
 #include "userspace/softdev/engine/progress.h"
 #include "userspace/softdev/verbs/diagnosis.h"
 #include "userspace/softdev/verbs/injection.h"
@@ -16,6 +17,8 @@
 #include <stdlib.h>
 
 #define PROGRESS_BUDGET 64
+/* On the wire, a run should end with a full GSO batch, of 15 or 62 packets. */
+#define WIRE_BUDGET 120
 /* How often a QP tries a full ring whose reader is stopped. */
 #define STALLED_RETRY_NS 50000000
 /* RoCE has no SL. Adapters report the IP version in wc.sl, and UCX drops datagrams without it. */
@@ -86,7 +89,7 @@ RARE void qp_run(struct task *task)
 	if (qp->owes_explanation)
 		diagnose_drop(qp);
 	qp->core.tuning.burst = link_burst(task->worker, &qp->core);
-	outcome = shared_window_progress(qp, PROGRESS_BUDGET);
+	outcome = shared_window_progress(qp, qp->av.local ? PROGRESS_BUDGET : WIRE_BUDGET);
 	qp_count_completed(qp);
 	if (outcome == QP_BUSY)
 		task_wake(task);
@@ -106,6 +109,7 @@ RARE void qp_run(struct task *task)
 
 void qp_send_last_ack(struct soft_qp *qp)
 {
+	post_batch_run(qp->task.worker);
 	if (qp->core.responder.reply_due)
 		shared_window_progress(qp, PROGRESS_BUDGET);
 	link_release_ack(qp->task.worker);
