@@ -5,7 +5,7 @@
 
 #define SMALLEST_FRAME (PACKET_BTH_SIZE + ROCE_ICRC_SIZE)
 #define IPV4_MORE_FRAGMENTS_AND_OFFSET 0x3fff
-#define IPV6_ADDRESSES_OFFSET 8
+#define IPV4_ADDRESS_SIZE 4
 #define BTH_PKEY_OFFSET 2
 
 u16 ethernet_type(const struct roce_path *path)
@@ -15,26 +15,38 @@ u16 ethernet_type(const struct roce_path *path)
 	return roce_is_ipv4(path->destination) ? ETHERNET_TYPE_IPV4 : ETHERNET_TYPE_IPV6;
 }
 
-/* RoCEv2 needs no UDP checksum, but a UDP socket drops an IPv6 datagram that has none. */
-static void add_udp_checksum(u8 *ipv6, u32 length)
+u32 ethernet_headers(const struct mac_pair *macs, const struct roce_path *path, u32 length, u8 *out)
 {
-	u32 udp_length = ROCE_UDP_SIZE + length;
-	u16 sum = roce_ip_checksum(ROCE_NEXT_HEADER_UDP + udp_length, ipv6 + IPV6_ADDRESSES_OFFSET,
-				   2 * GID_SIZE + udp_length);
-
-	store_be16(ipv6 + ROCE_MAX_HEADERS - 2, sum ? sum : 0xffff);
+	memcpy(out, macs, sizeof(*macs));
+	store_be16(out + ETHERNET_TYPE_OFFSET, ethernet_type(path));
+	return ETHERNET_HEADER_SIZE + roce_headers(path, length, 0, out + ETHERNET_HEADER_SIZE);
 }
 
+/* Both versions of IP have the two addresses last, just before the UDP header. */
+void ethernet_begin_udp_checksum(const struct roce_path *path, u32 length, u8 *start)
+{
+	u8 *udp = start + ETHERNET_HEADER_SIZE + roce_headers_size(path) - ROCE_UDP_SIZE;
+	u32 addresses =
+		2 * (ethernet_type(path) == ETHERNET_TYPE_IPV4 ? IPV4_ADDRESS_SIZE : GID_SIZE);
+
+	store_be16(udp + ETHERNET_UDP_CHECKSUM_OFFSET,
+		   (u16)~roce_ip_checksum(ROCE_NEXT_HEADER_UDP + ROCE_UDP_SIZE + length,
+					  udp - addresses, addresses));
+}
+
+/* RoCEv2 needs no UDP checksum, but a UDP socket drops an IPv6 datagram that has none. */
 u8 *ethernet_wrap(const struct mac_pair *macs, const struct roce_path *path, u8 *frame, u32 length)
 {
-	u8 *headers = frame - roce_headers_size(path), *start = headers - ETHERNET_HEADER_SIZE;
-	u16 type = ethernet_type(path);
+	u8 *start = frame - roce_headers_size(path) - ETHERNET_HEADER_SIZE;
+	u8 *udp = frame - ROCE_UDP_SIZE;
+	u16 sum;
 
-	memcpy(start, macs, sizeof(*macs));
-	store_be16(start + ETHERNET_TYPE_OFFSET, type);
-	roce_headers(path, length, 0, headers);
-	if (type == ETHERNET_TYPE_IPV6)
-		add_udp_checksum(headers, length);
+	ethernet_headers(macs, path, length, start);
+	if (ethernet_type(path) != ETHERNET_TYPE_IPV6)
+		return start;
+	ethernet_begin_udp_checksum(path, length, start);
+	sum = roce_ip_checksum(0, udp, ROCE_UDP_SIZE + length);
+	store_be16(udp + ETHERNET_UDP_CHECKSUM_OFFSET, sum ? sum : 0xffff);
 	return start;
 }
 
@@ -111,6 +123,18 @@ u32 ethernet_batch_frame_length(const struct ethernet_packet *packet)
 			return length;
 	}
 	return packet->length;
+}
+
+const u8 *ethernet_cut_frame(struct ethernet_packet *packet, u32 length, u8 room[ROCE_MAX_HEADERS])
+{
+	if (length < packet->length || packet->headers == room) {
+		roce_headers(&packet->path, length, packet->ip_id, room);
+		packet->headers = room;
+	}
+	packet->ip_id++;
+	packet->frame += length;
+	packet->length -= length;
+	return packet->frame - length;
 }
 
 /* RFC 1112 for IPv4, and RFC 2464 for all others. */

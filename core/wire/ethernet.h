@@ -14,6 +14,7 @@
 #define ETHERNET_TYPE_IPV4 0x0800
 #define ETHERNET_TYPE_IPV6 0x86dd
 #define ETHERNET_TYPE_ROCE 0x8915
+#define ETHERNET_UDP_CHECKSUM_OFFSET 6 /* in the UDP header */
 #define ETHERNET_MAX_HEADERS (ETHERNET_HEADER_SIZE + ROCE_MAX_HEADERS)
 
 /* The first 12 bytes of an Ethernet header. */
@@ -30,6 +31,12 @@ struct ethernet_packet {
 };
 
 u16 ethernet_type(const struct roce_path *path);
+
+/* Writes all that comes before `length` bytes of frames, with no UDP checksum. Returns its size. */
+u32 ethernet_headers(const struct mac_pair *macs, const struct roce_path *path, u32 length,
+		     u8 *out);
+/* Puts the pseudo-header's sum into those headers, for a device that finishes the UDP checksum. */
+void ethernet_begin_udp_checksum(const struct roce_path *path, u32 length, u8 *start);
 
 /*
  * Writes all that comes before a finished frame, into the ETHERNET_MAX_HEADERS bytes of room that
@@ -49,6 +56,11 @@ bool ethernet_parse(struct ethernet_packet *packet, const u8 *bytes, u32 size);
  * only if the first frame then has the right ICRC.
  */
 u32 ethernet_batch_frame_length(const struct ethernet_packet *packet);
+/*
+ * Takes the next frame out of a packet, and returns it. packet->headers are then that frame's own,
+ * which for a batch are written into `room`. `length` is at most packet->length.
+ */
+const u8 *ethernet_cut_frame(struct ethernet_packet *packet, u32 length, u8 room[ROCE_MAX_HEADERS]);
 
 void ethernet_multicast_mac(const u8 group[GID_SIZE], u8 mac[MAC_SIZE]);
 /* Gives the MAC address from which a link-local GID was made. Returns false for any other GID. */

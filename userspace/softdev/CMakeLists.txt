@@ -14,7 +14,7 @@ add_library(tussah_device OBJECT
   base/checkers.c base/log.c base/mapping_probe.c base/mappings.c base/port_counters.c
   base/schedule.c base/softdev.c base/watch.c base/worker.c
   link/common/broker_client.c link/common/capture.c link/common/liveness.c
-  link/common/delayed_ack.c link/common/slot.c
+  link/common/delayed_ack.c link/common/gso_queue.c link/common/slot.c
   link/raw/hop_cache.c link/raw/raw.c link/raw/raw_ring.c link/raw/raw_sender.c
   link/shm/shm.c link/udp/gso.c link/udp/request_socket.c link/udp/udp.c
   link/faults.c link/forms.c link/link.c link/receive.c

@@ -37,6 +37,7 @@ ping_on_a_vlan() {
 	for side in 1 2; do
 		ip -n "side$side" link set lo up
 		ip -n "side$side" link set cable up
+		ip netns exec "side$side" ethtool -K cable tx off tx-udp-segmentation off >/dev/null
 		ip -n "side$side" link add link cable name vlan100 up type vlan id 100
 		ip -n "side$side" address add "203.0.113.$side/24" dev vlan100
 	done

@@ -100,9 +100,22 @@ tussah0 198.51.100.77 libtussah-verbs.so libtussah-verbs.so" ]]
 	share_a_host_with_rxe
 }
 
+raw_to_the_guest() {
+	local status=0
+	guest serve "$@" -x 1 || return
+	TRAFFIC=1M run_client "$@" -x 3 "${ADDRESS[b]}" || status=$?
+	guest finish && return "$status"
+}
+
+# The guest's kernel has VLANs, which the test host's may lack.
+use_a_vlan() {
+	guest ping_on_a_vlan
+	[[ $(python3 "$BATS_TEST_DIRNAME/../verbs/ethernet_roce.py" check "$SHARED/vlan.pcap" | xargs) =~ ^vlan100-v1\ [0-9]+\ vlan100-v2-ipv4\ [0-9]+$ ]]
+}
+
 # bats test_tags=all
 @test "the raw link talks to rxe, and works on a VLAN" {
-	local program
+	local program operation
 	boot_with_rxe 6.12
 	TEST_CAPABILITY=net_raw
 	# rxe has no RoCE v1, so it has the IPv4 address at another index.
@@ -114,8 +127,15 @@ tussah0 198.51.100.77 libtussah-verbs.so libtussah-verbs.so" ]]
 		guest finish
 		run ! grep 'invalid data' "$SHARED"/*.log
 	done
+	for operation in send write read; do
+		retry_if perftest_lost_the_clock raw_to_the_guest "ib_${operation}_bw" -F -n 8 -s 200000 -u 18
+	done
 	ping_both_ways
-	# The guest's kernel has VLANs, which the test host's may lack.
-	guest ping_on_a_vlan
-	[[ $(python3 "$BATS_TEST_DIRNAME/../verbs/ethernet_roce.py" check "$SHARED/vlan.pcap" | xargs) =~ ^vlan100-v1\ [0-9]+\ vlan100-v2-ipv4\ [0-9]+$ ]]
+	use_a_vlan
+}
+
+# bats test_tags=all
+@test "the raw link works where a packet socket has no GSO, as on Linux 6.1" {
+	boot_with_rxe 6.1
+	use_a_vlan
 }

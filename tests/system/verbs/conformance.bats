@@ -74,10 +74,14 @@ conform() {
 
 # bats test_tags=all
 @test "RC, UC, UD, XRC and rdma_cm conform over RoCE v1" {
+	local frames
 	use_raw 1
-	conform asan operations queues refusals failures small cm
-	conform release processes xrc large
+	conform asan operations queues refusals completions failures small lifetime cm
+	conform release processes xrc large stale
 	conform tsan threads
+	# The frames crossed the loopback interface, and IP saw hardly any of them.
+	frames=$(on a cat /sys/class/net/lo/statistics/rx_packets)
+	((frames > 100000 && $(on a nstat -asz IpInReceives | awk '/^Ip/ { print $2 }') < frames / 100))
 }
 
 # bats test_tags=all

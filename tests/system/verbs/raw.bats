@@ -27,7 +27,7 @@ frames() {
 	python3 "$BATS_TEST_DIRNAME/ethernet_roce.py" "$@"
 }
 
-# The link passes the capture of its own host by, so a bridge on a third host watches the cable.
+# A bridge on a third host watches the cable. Without offloads, the kernel cuts each GSO batch before that.
 watch_the_cable() {
 	local host
 	add_host switch
@@ -37,6 +37,7 @@ watch_the_cable() {
 		ip link add eth0 netns "${HOST_PID[$host]}" type veth peer "to-$host" netns "${HOST_PID[switch]}"
 		on switch ip link set "to-$host" master bridge0 up
 		bring_up "$host"
+		on "$host" ethtool -K eth0 tx off tx-udp-segmentation off >/dev/null
 	done
 	wait_until has_link_local a
 	wait_until has_link_local b
@@ -111,6 +112,7 @@ stop_watching() {
 	ping_with_rdma
 	stop_watching
 	[[ $(frames check "$SHARED/cable.pcap" | xargs) =~ ^v2-ipv4\ [0-9]{3}\ v2-ipv6\ [0-9]{3}$ ]]
+	[[ -z $(decode "$SHARED/cable.pcap" -o udp.check_checksum:TRUE -Y 'udp.dstport == 4791 && udp.checksum.status == 0') ]]
 }
 
 # bats test_tags=all

@@ -3,6 +3,7 @@
  * The packet sockets that clients with --link raw give us, one for each interface. They bring the
  * CM messages for those clients, and let us send RoCE v1.
  */
+#include "core/wire/ip_id.h"
 #include "userspace/softdev/broker/broker.h"
 #include "userspace/softdev/link/raw/packet_socket.h"
 
@@ -32,27 +33,39 @@ bool raw_port_has_address(const u8 gid[GID_SIZE])
 }
 
 /* A client checks the ICRC again without the true headers, so we give it one that needs none. */
+static void dispatch_batch(struct ethernet_packet *packet, bool is_from_this_host)
+{
+	struct cm_frame frame = { .path = packet->path, .audience = FOR_RAW_CLIENTS };
+	u8 headers[ROCE_MAX_HEADERS];
+
+	if (is_from_this_host && !frame.path.is_v1)
+		frame.audience = FOR_ALL_CLIENTS;
+	while (packet->length) {
+		memcpy(frame.bytes, ethernet_cut_frame(packet, CM_FRAME_SIZE, headers),
+		       CM_FRAME_SIZE);
+		if (!roce_icrc_is_right(&frame.path, packet->headers, frame.bytes, CM_FRAME_SIZE))
+			continue;
+		roce_append_icrc(&frame.path, 0, frame.bytes, CM_FRAME_SIZE);
+		dispatch_to_client(&frame);
+	}
+}
+
+/* A GSO batch crosses a veth or the loopback interface in one piece. */
 static void receive_raw(struct broker_watch *source, u32 events)
 {
 	const struct raw_port *port = container_of(source, struct raw_port, socket);
-	u8 bytes[ETHERNET_MAX_HEADERS + CM_FRAME_SIZE];
+	u8 bytes[ETHERNET_MAX_HEADERS + IP_ID_BATCH * CM_FRAME_SIZE];
 	struct sockaddr_ll from = { 0 };
 	ssize_t size = recvfrom(source->fd, bytes, sizeof(bytes), 0, (struct sockaddr *)&from,
 				&(socklen_t){ sizeof(from) });
+	bool is_from_this_host = from.sll_ifindex == LOOPBACK_IFINDEX;
 	struct ethernet_packet packet;
-	struct cm_frame frame = { .audience = FOR_RAW_CLIENTS };
 
 	(void)events;
-	if (size < 0 || !ethernet_parse(&packet, bytes, size) || packet.length != CM_FRAME_SIZE ||
-	    udp_group_interface(packet.path.destination, port->ifindex) != port->ifindex ||
-	    !roce_icrc_is_right(&packet.path, packet.headers, packet.frame, packet.length))
+	if (size < 0 || !ethernet_parse(&packet, bytes, size) || packet.length % CM_FRAME_SIZE ||
+	    udp_group_interface(packet.path.destination, port->ifindex) != port->ifindex)
 		return;
-	if (from.sll_ifindex == LOOPBACK_IFINDEX && !packet.path.is_v1)
-		frame.audience = FOR_ALL_CLIENTS;
-	frame.path = packet.path;
-	memcpy(frame.bytes, packet.frame, CM_FRAME_SIZE);
-	roce_append_icrc(&frame.path, 0, frame.bytes, CM_FRAME_SIZE);
-	dispatch_to_client(&frame);
+	dispatch_batch(&packet, is_from_this_host);
 }
 
 void raw_port_join(struct broker_client *client, u32 ifindex, int *socket)

@@ -40,10 +40,13 @@
 #define MIN_PACKET_COST 1024
 /* The shortest ACK timeout, since a peer may be descheduled. It matches local_ca_ack_delay 16. */
 #define MIN_TIMEOUT_NS (4096u << 16)
+#define MIN_SEALED_PAYLOAD 512
 #define LOSSY_PROBE_NS 4000000
 #define LOSSLESS_PROBE_NS 50000000
 
 static_assert(sizeof(struct burst_head) + MAX_BURST <= SHM_MAX_FRAME, "a burst is one frame");
+
+THREAD_LOCAL u32 *link_payload_crc;
 
 static const struct link_ops *wire_link(void)
 {
@@ -351,6 +354,29 @@ static u32 build(struct qp *qp, const struct outgoing *out, enum frame_form form
 	return header + length;
 }
 
+static bool can_seal(const struct link_envelope *envelope, const struct outgoing *out)
+{
+	return !envelope->local && !out->bytes &&
+	       out->packet.payload_length >= MIN_SEALED_PAYLOAD && !packet_padding(&out->packet) &&
+	       !under_valgrind;
+}
+
+/* Does the same for the wire, and computes the ICRC in the pass that copies the payload. */
+static u32 build_sealed(struct worker *worker, struct link_envelope *envelope, struct qp *qp,
+			const struct outgoing *out, u8 *frame)
+{
+	u32 header = packet_encode(&out->packet, frame);
+	u32 length = header + out->packet.payload_length + ROCE_ICRC_SIZE;
+	u16 ip_id = wire_link()->place(worker, &envelope->path, envelope->endpoint, length);
+	u32 crc = roce_icrc_begin(&envelope->path, ip_id, frame, header, length);
+
+	link_payload_crc = &crc;
+	envelope->is_sealed = memory_gather(qp, &out->payload, frame + header);
+	link_payload_crc = NULL;
+	roce_icrc_store(crc, frame, length);
+	return envelope->is_sealed ? length - ROCE_ICRC_SIZE : 0;
+}
+
 /* The slow way: for faults, captures and local multicast, and for a peer that is unreachable. */
 RARE static int transmit_with_icrc(struct worker *worker, struct link_envelope *envelope,
 				   struct qp *qp, const struct outgoing *out)
@@ -434,7 +460,8 @@ RARE static int transmit_in_full(struct worker *worker, const struct soft_av *av
 	if (error || envelope.has_icrc)
 		return transmit_with_icrc(worker, &envelope, qp, out);
 
-	length = build(qp, out, envelope.form, frame);
+	length = can_seal(&envelope, out) ? build_sealed(worker, &envelope, qp, out, frame) :
+					    build(qp, out, envelope.form, frame);
 	if (!length)
 		return -EFAULT;
 	link_of(&envelope)->commit(worker, &envelope,

@@ -10,6 +10,9 @@
 #include "userspace/softdev/link/common/frame.h"
 #include "userspace/softdev/link/forms.h"
 
+/* While this is set, host_read_memory() must continue that CRC-32 over the bytes that it copies. */
+extern THREAD_LOCAL u32 *link_payload_crc;
+
 /* These need the engine's lock. Those that return int return 0 or -errno. */
 
 /* Logs the cause of a failure. link_close() must follow even then. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/softdev/verbs/guard.h"
 
+#include "userspace/lib/util/crc.h"
 #include "userspace/softdev/base/libc.h"
 #include "userspace/softdev/engine/engine.h"
 #include "userspace/softdev/engine/lock.h"
@@ -258,6 +259,19 @@ bool guard_read(u8 *to, const u8 *registered, u32 length, const _Atomic bool *ba
 {
 	return length <= MAX_TINY ? copy_tiny(to, registered, length, barred) :
 				    copy(to, registered, length, registered, barred);
+}
+
+bool guard_read_with_crc(u8 *to, const u8 *registered, u32 length, u32 *crc,
+			 const _Atomic bool *barred)
+{
+	struct attempt now;
+
+	if (sigsetjmp(now.escape, 0))
+		return end(false);
+	if (!begin(&now, registered, length, barred))
+		return end(false);
+	*crc = crc32_copy(*crc, to, registered, length);
+	return end(true);
 }
 
 bool guard_write(u8 *registered, const u8 *from, u32 length, const _Atomic bool *barred)

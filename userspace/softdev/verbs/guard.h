@@ -31,6 +31,9 @@ int guard_set_programs_action(int number, const struct sigaction *action, struct
  * `length` is at least 1.
  */
 bool guard_read(u8 *to, const u8 *registered, u32 length, const _Atomic bool *barred);
+/* This also continues a CRC-32 over the bytes, unless it fails. */
+bool guard_read_with_crc(u8 *to, const u8 *registered, u32 length, u32 *crc,
+			 const _Atomic bool *barred);
 bool guard_write(u8 *registered, const u8 *from, u32 length, const _Atomic bool *barred);
 bool guard_atomic(u64 *registered, const struct packet *request, u64 *original,
 		  const _Atomic bool *barred);

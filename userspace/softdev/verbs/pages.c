@@ -81,8 +81,23 @@ RARE static int copy_slowly(struct memory_key *region, u64 offset, u8 *ours, u32
 	return copied ? 0 : -EFAULT;
 }
 
+RARE static int read_with_crc(struct memory_key *region, u64 offset, u8 *to, u32 length, u32 *crc)
+{
+	int error;
+
+	if (guard_read_with_crc(to, region_address(region_of(region), offset), length, crc,
+				&region_of(region)->needs_slow_copy))
+		return 0;
+	error = copy_slowly(region, offset, to, length, false);
+	if (!error)
+		*crc = host_crc32(*crc, to, length);
+	return error;
+}
+
 int host_read_memory(struct memory_key *region, u64 offset, u8 *to, u32 length)
 {
+	if (link_payload_crc)
+		return read_with_crc(region, offset, to, length, link_payload_crc);
 	if (guard_read(to, region_address(region_of(region), offset), length,
 		       &region_of(region)->needs_slow_copy))
 		return 0;

@@ -57,6 +57,7 @@ struct link_envelope {
 	bool is_ack;	 /* a message often follows at once */
 	bool is_stream;	 /* more frames follow, so throughput matters more than latency */
 	bool is_damaged; /* --fault has corrupted it, so its ICRC must not be computed again */
+	bool is_sealed;	 /* it has the ICRC that fits what the link's `place` gave */
 	/* Set for a connection request to another host; see udp/request_socket.h. */
 	void (*on_refusal)(const u8 *frame);
 };
@@ -96,6 +97,11 @@ struct link_ops {
 	 * that a flood cannot keep the caller. `polling` means that the caller returns very soon.
 	 */
 	bool (*receive)(struct worker *worker, bool polling, struct link_arrival *arrival);
+	/*
+	 * Only the wire has this. After `reserve`, it gives what the frame's ICRC depends on: it
+	 * sets the source port, and returns the IPv4 ID.
+	 */
+	u16 (*place)(struct worker *worker, struct roce_path *path, u32 endpoint, u32 length);
 };
 
 #endif

@@ -65,7 +65,7 @@ static int open_raw(struct worker *worker)
 	int error = raw_sender_open(worker);
 
 	if (!error && worker != control_worker)
-		error = raw_ring_open(worker, raw_sender_socket(worker));
+		error = raw_ring_open(worker);
 	if (!error && !worker->index) {
 		broker_hooks.restore_packet_sockets = restore_packet_sockets;
 		error = give_broker_all_sockets();
@@ -82,5 +82,5 @@ static void close_raw(struct worker *worker)
 }
 
 const struct link_ops raw_link = {
-	open_raw, close_raw, raw_reserve, raw_commit, raw_flush, raw_receive,
+	open_raw, close_raw, raw_reserve, raw_commit, raw_flush, raw_receive, raw_place,
 };

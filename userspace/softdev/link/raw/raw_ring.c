@@ -31,7 +31,6 @@ struct raw_ring {
 	/* `packet` is what is left of the last one, which may be a batch of several frames. */
 	struct ethernet_packet packet;
 	u32 frame_length;
-	bool is_batch;
 	u8 device;
 	u8 headers[ROCE_MAX_HEADERS];
 	u8 long_packet[LONGEST_PACKET];
@@ -89,7 +88,6 @@ static bool take_packet(struct worker *worker, struct raw_ring *ring, u32 status
 	/* Only a packet whose UDP checksum was left to the hardware can be a batch. */
 	ring->frame_length = status & TP_STATUS_CSUMNOTREADY ? ethernet_batch_frame_length(packet) :
 							       packet->length;
-	ring->is_batch = ring->frame_length < packet->length;
 	return true;
 }
 
@@ -130,20 +128,14 @@ bool raw_receive(struct worker *worker, bool polling, struct link_arrival *arriv
 		return false;
 	*arrival = (struct link_arrival){
 		.path = &packet->path,
-		.headers = packet->headers,
-		.frame = packet->frame,
 		.length = min_u32(packet->length, ring->frame_length),
-		.ip_id = packet->ip_id++,
+		.ip_id = packet->ip_id,
 		.device = ring->device,
 		.has_icrc = true,
 	};
-	if (ring->is_batch) {
-		roce_headers(&packet->path, arrival->length, arrival->ip_id, ring->headers);
-		arrival->headers = ring->headers;
-		ring->frames_in_round++;
-	}
-	packet->frame += arrival->length;
-	packet->length -= arrival->length;
+	arrival->frame = ethernet_cut_frame(packet, arrival->length, ring->headers);
+	arrival->headers = packet->headers;
+	ring->frames_in_round += packet->length > 0;
 	return true;
 }
 
@@ -196,14 +188,16 @@ int raw_ring_listen(struct worker *worker)
 	return packet_socket_listen(worker->raw_ring->watch.fd, &wanted);
 }
 
-int raw_ring_open(struct worker *worker, int socket)
+int raw_ring_open(struct worker *worker)
 {
 	struct raw_ring *ring = calloc(1, sizeof(*ring));
 
 	if (!ring)
 		return -ENOMEM;
-	ring->watch = (struct fd_watch){ socket, leave_to_round, NULL };
+	ring->watch = (struct fd_watch){ packet_socket_open(), leave_to_round, NULL };
 	worker->raw_ring = ring;
+	if (ring->watch.fd < 0)
+		return ring->watch.fd;
 	return map_cells(ring) ?: raw_ring_listen(worker) ?: watch_add(worker, &ring->watch);
 }
 
@@ -213,7 +207,7 @@ void raw_ring_close(struct worker *worker)
 
 	if (!ring)
 		return;
-	watch_remove(&ring->watch);
+	watch_close(&ring->watch);
 	if (ring->cells)
 		munmap(ring->cells, ring->size);
 	free(ring);

@@ -8,8 +8,8 @@
 
 #include "userspace/softdev/link/common/frame.h"
 
-/* The socket stays the caller's. These two return 0 or -errno. */
-int raw_ring_open(struct worker *worker, int socket);
+/* These two return 0 or -errno. */
+int raw_ring_open(struct worker *worker);
 /* Selects the worker's frames from the interfaces that the ports have now. */
 int raw_ring_listen(struct worker *worker);
 void raw_ring_close(struct worker *worker);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * The sending side of the raw link. Frames go straight to the driver (PACKET_QDISC_BYPASS), several
- * in one sendmmsg(), when the queue is full or at raw_flush().
+ * The sending side of the raw link. Its frames leave in one sendmmsg(), when the queue is full or
+ * at raw_flush(). Those of RoCEv2 form GSO batches.
  */
 #ifndef TUSSAH_SOFTDEV_LINK_RAW_RAW_SENDER_H
 #define TUSSAH_SOFTDEV_LINK_RAW_RAW_SENDER_H
@@ -10,12 +10,12 @@
 
 /* Returns 0 or -errno. */
 int raw_sender_open(struct worker *worker);
-int raw_sender_socket(const struct worker *worker);
 void raw_sender_close(struct worker *worker);
 
 /* These are operations of struct link_ops. */
 int raw_reserve(struct worker *worker, const struct link_envelope *envelope, u32 length,
 		u8 **frame);
+u16 raw_place(struct worker *worker, struct roce_path *path, u32 endpoint, u32 length);
 void raw_commit(struct worker *worker, const struct link_envelope *envelope, u32 length);
 void raw_flush(struct worker *worker);
 

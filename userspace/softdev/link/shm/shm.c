@@ -433,5 +433,5 @@ static void close_shm(struct worker *worker)
 }
 
 const struct link_ops shm_link = {
-	open_shm, close_shm, shm_reserve, shm_commit, flush_doorbells, shm_receive,
+	open_shm, close_shm, shm_reserve, shm_commit, flush_doorbells, shm_receive, NULL,
 };

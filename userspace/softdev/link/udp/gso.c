@@ -1,24 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "userspace/softdev/link/udp/gso.h"
 
-#include "core/wire/ip_id.h"
 #include "userspace/lib/util/key_map.h"
-#include "userspace/softdev/base/log.h"
 #include "userspace/softdev/link/common/delayed_ack.h"
+#include "userspace/softdev/link/common/gso_queue.h"
 #include "userspace/softdev/link/udp/datagram.h"
 #include "userspace/softdev/link/udp/udp.h"
 
 #include <stdlib.h>
 #include <unistd.h>
-
-#define MAX_BATCHES 32
-/* These are the kernel's limits for one GSO batch. */
-#define MAX_BATCH_FRAMES 64
-#define MAX_BATCH_BYTES 65000
-/* The buffer is small, so that the receiver can start on some batches while we build the next. */
-#define TX_BUFFER_SIZE (2 * MAX_BATCH_BYTES)
-
-static_assert(MAX_BATCH_FRAMES <= IP_ID_BATCH, "a receiver expects no higher identification");
 
 struct tx_socket {
 	int fd;
@@ -26,24 +16,14 @@ struct tx_socket {
 	u8 hop_limit; /* the socket's default for unicast; 0 if we do not know it */
 };
 
-struct gso_batch {
-	struct roce_path path;
-	u32 frame_size, frames;
-	bool closed;
-	struct datagram datagram;
-};
-
 struct gso_sender {
 	struct worker *worker;
 	struct key_map tx_sockets;
-	bool lacks_gso;
-	int explained_error; /* the last errno value that --explain has printed */
-
-	struct tx_socket tx_socket;
-	u32 tx_socket_key, ifindex, batch_count, used;
-	struct gso_batch batches[MAX_BATCHES];
-	struct mmsghdr headers[MAX_BATCHES];
-	u8 bytes[TX_BUFFER_SIZE + ROCE_MAX_FRAME];
+	struct tx_socket tx_socket; /* the one for all that is queued */
+	u32 tx_socket_key, ifindex;
+	struct datagram datagrams[GSO_MAX_BATCHES];
+	struct mmsghdr headers[GSO_MAX_BATCHES];
+	struct gso_queue queue;
 };
 
 int gso_open(struct worker *worker)
@@ -71,7 +51,7 @@ void gso_reset(struct worker *worker)
 
 	close_tx_sockets(tx);
 	delayed_ack_forget(worker);
-	tx->batch_count = tx->used = 0;
+	gso_queue_clear(&tx->queue);
 }
 
 void gso_close(struct worker *worker)
@@ -124,67 +104,41 @@ static struct tx_socket tx_socket_for(struct gso_sender *tx, const struct link_e
 					       ROCE_PORT, 0 };
 }
 
-static void report_failure(struct gso_sender *tx, u32 frames)
-{
-	if (errno != tx->explained_error)
-		explain("a packet could not be sent: %m");
-	tx->explained_error = errno;
-	count(tx->worker, COUNT_UNDELIVERABLE, frames);
-}
-
 /*
  * Leaves out a hop limit that is the socket's default. With more than one control message the
  * kernel would have to allocate memory.
  */
-static void address_batch(struct gso_sender *tx, struct gso_batch *batch, struct msghdr *header)
+static void address_frames(struct gso_sender *tx, u32 batch_index, struct iovec frames,
+			   struct msghdr *header)
 {
+	const struct gso_batch *batch = &tx->queue.batches[batch_index];
 	struct roce_path path = batch->path;
 
 	if (path.hop_limit == tx->tx_socket.hop_limit && !roce_is_multicast(path.destination))
 		path.hop_limit = 0;
-	datagram_address(&batch->datagram, header, &path, tx->ifindex);
+	tx->datagrams[batch_index].data = frames;
+	datagram_address(&tx->datagrams[batch_index], header, &path, tx->ifindex);
+	if (frames.iov_len > batch->frame_size)
+		datagram_segment(header, batch->frame_size);
 }
 
-static void send_frame_by_frame(struct gso_sender *tx, struct gso_batch *batch)
+static bool send_datagram_alone(struct worker *worker, u32 batch_index, u8 *frame, u32 length)
 {
-	struct iovec rest = batch->datagram.data, *frame = &batch->datagram.data;
 	struct msghdr header;
 
-	address_batch(tx, batch, &header);
-	for (size_t done = 0; done < rest.iov_len; done += frame->iov_len) {
-		*frame = (struct iovec){ (u8 *)rest.iov_base + done,
-					 min_u32(rest.iov_len - done, batch->frame_size) };
-		roce_append_icrc(&batch->path, 0, frame->iov_base, frame->iov_len);
-		if (sendmsg(tx->tx_socket.fd, &header, MSG_DONTWAIT) < 0)
-			report_failure(tx, 1);
-		else if (!done)
-			tx->lacks_gso = true;
-	}
+	address_frames(worker->gso, batch_index, (struct iovec){ frame, length }, &header);
+	return sendmsg(worker->gso->tx_socket.fd, &header, MSG_DONTWAIT) >= 0;
 }
 
 static void send_batches(struct gso_sender *tx)
 {
-	for (u32 i = 0; i < tx->batch_count; i++) {
-		struct gso_batch *batch = &tx->batches[i];
-		struct msghdr *header = &tx->headers[i].msg_hdr;
+	struct gso_queue *queue = &tx->queue;
 
-		address_batch(tx, batch, header);
-		if (batch->frames > 1)
-			datagram_segment(header, batch->frame_size);
-	}
-	for (u32 done = 0; done < tx->batch_count;) {
-		struct gso_batch *first = &tx->batches[done];
-		int sent = sendmmsg(tx->tx_socket.fd, tx->headers + done, tx->batch_count - done,
-				    MSG_DONTWAIT);
-
-		/* Older kernels refuse GSO on an interface without checksum offload. */
-		if (sent <= 0 && first->frames > 1 && (errno == EIO || errno == EINVAL))
-			send_frame_by_frame(tx, first);
-		else if (sent <= 0)
-			report_failure(tx, first->frames);
-		done += sent > 0 ? sent : 1;
-	}
-	tx->batch_count = tx->used = 0;
+	for (u32 i = 0; i < queue->batch_count; i++)
+		address_frames(tx, i,
+			       (struct iovec){ queue->batches[i].bytes, queue->batches[i].length },
+			       &tx->headers[i].msg_hdr);
+	gso_queue_send(queue, tx->worker, tx->tx_socket.fd, tx->headers, send_datagram_alone);
 	delayed_ack_saw_send(tx->worker);
 }
 
@@ -198,65 +152,31 @@ int gso_reserve(struct worker *worker, const struct link_envelope *envelope, u32
 		tx->tx_socket = tx_socket_for(tx, envelope);
 		tx->tx_socket_key = key;
 		tx->ifindex = softdev.ports[envelope->device].ifindex;
-	} else if (tx->batch_count == MAX_BATCHES || tx->used > TX_BUFFER_SIZE) {
+	} else if (gso_queue_is_full(&tx->queue)) {
 		send_batches(tx);
 	}
 	(void)length;
-	*frame = tx->bytes + tx->used;
+	*frame = gso_queue_room(&tx->queue);
 	return 0;
 }
 
-static struct roce_path path_of(struct gso_sender *tx, const struct link_envelope *envelope)
+u16 gso_place(struct worker *worker, struct roce_path *path, u32 endpoint, u32 length)
 {
-	struct roce_path path = envelope->path;
-
-	path.source_port = tx->tx_socket.port;
-	return path;
-}
-
-/*
- * Returns the next frame's index in its batch, which is also its IPv4 ID. An index of 0 starts a
- * new batch. Only the last frame of a batch may be shorter than the others.
- */
-static u16 index_in_batch(struct gso_sender *tx, const struct roce_path *path, u32 length)
-{
-	const struct gso_batch *last = &tx->batches[tx->batch_count ? tx->batch_count - 1 : 0];
-
-	if (!tx->batch_count || last->closed || length > last->frame_size ||
-	    memcmp(&last->path, path, sizeof(*path)) != 0)
-		return 0;
-	return last->frames;
-}
-
-static void append_frame(struct gso_sender *tx, const struct roce_path *path, u16 index, u32 length)
-{
-	struct gso_batch *batch = &tx->batches[index ? tx->batch_count - 1 : tx->batch_count++];
-
-	if (!index) {
-		batch->path = *path;
-		batch->frame_size = length;
-		batch->datagram.data = (struct iovec){ tx->bytes + tx->used, 0 };
-	}
-	tx->worker->has_output = true;
-	tx->used += length;
-	batch->frames = index + 1;
-	batch->datagram.data.iov_len += length;
-	batch->closed = tx->lacks_gso || length < batch->frame_size ||
-			batch->frames == MAX_BATCH_FRAMES ||
-			batch->datagram.data.iov_len + length > MAX_BATCH_BYTES;
-	if (batch->closed && tx->used + MAX_BATCH_BYTES > TX_BUFFER_SIZE)
-		send_batches(tx);
+	(void)endpoint;
+	path->source_port = worker->gso->tx_socket.port;
+	return gso_queue_index(&worker->gso->queue, path, length);
 }
 
 void gso_commit(struct worker *worker, const struct link_envelope *envelope, u32 length)
 {
-	struct gso_sender *tx = worker->gso;
-	struct roce_path path = path_of(tx, envelope);
-	u16 index = index_in_batch(tx, &path, length);
+	struct gso_queue *queue = &worker->gso->queue;
+	struct roce_path path = envelope->path;
+	u16 index = gso_place(worker, &path, envelope->endpoint, length);
 
-	if (!envelope->is_damaged)
-		roce_append_icrc(&path, index, tx->bytes + tx->used, length);
-	append_frame(tx, &path, index, length);
+	if (!envelope->is_damaged && !envelope->is_sealed)
+		roce_append_icrc(&path, index, gso_queue_room(queue), length);
+	gso_queue_append(queue, &path, index, length, false);
+	worker->has_output = true;
 }
 
 void gso_forget_sockets(struct worker *worker)
@@ -268,7 +188,7 @@ void gso_forget_sockets(struct worker *worker)
 
 void gso_flush(struct worker *worker)
 {
-	if (!worker->gso->batch_count)
+	if (!worker->gso->queue.batch_count)
 		return;
 	delayed_ack_queue(worker);
 	send_batches(worker->gso);

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * The sending side of the UDP link. Consecutive frames of one size for one peer form a GSO batch,
- * which the kernel or the network adapter cuts into packets (UDP_SEGMENT). Several batches leave in
- * one sendmmsg(), when the buffer is full or at gso_flush().
+ * The sending side of the UDP link. Its GSO batches (UDP_SEGMENT) leave in one sendmmsg(), when the
+ * queue is full or at gso_flush().
  */
 #ifndef TUSSAH_SOFTDEV_LINK_UDP_GSO_H
 #define TUSSAH_SOFTDEV_LINK_UDP_GSO_H
@@ -17,9 +16,10 @@ void gso_reset(struct worker *worker);
 void gso_forget_sockets(struct worker *worker);
 void gso_close(struct worker *worker);
 
-/* These are operations of struct link_ops. The ICRC depends on the frame's index in its batch. */
+/* These are operations of struct link_ops. */
 int gso_reserve(struct worker *worker, const struct link_envelope *envelope, u32 length,
 		u8 **frame);
+u16 gso_place(struct worker *worker, struct roce_path *path, u32 endpoint, u32 length);
 void gso_commit(struct worker *worker, const struct link_envelope *envelope, u32 length);
 void gso_flush(struct worker *worker);
 

@@ -344,7 +344,7 @@ static void close_udp(struct worker *worker)
 }
 
 const struct link_ops udp_link = {
-	open_udp, close_udp, gso_reserve, gso_commit, gso_flush, receive_frame,
+	open_udp, close_udp, gso_reserve, gso_commit, gso_flush, receive_frame, gso_place,
 };
 
 static int subscribe(int fd, const u8 group[GID_SIZE], u32 ifindex)
