@@ -3,6 +3,7 @@
 
 check PCAP                  prints how many frames of each kind it holds, and fails on a wrong ICRC
 send MAC FROM TO QPN PSN    sends that QP the frames in send(), from eth0
+repeat MAC PCAP             sends the first frame that it holds, from eth0
 """
 import collections
 import socket
@@ -46,6 +47,16 @@ def check(path):
         print(kind, count)
 
 
+def open_wire():
+    wire = socket.socket(socket.AF_PACKET, socket.SOCK_RAW)
+    wire.bind(("eth0", 0))
+    return wire
+
+
+def repeat(mac, path):
+    open_wire().send(bytes.fromhex(mac.replace(":", "")) + rdpcap(path)[0].original[6:])
+
+
 def send(mac, own, target, qpn, psn):
     """Only the last frame is whole and for the QP. It is a duplicate, so it changes nothing."""
     header = BTH(opcode=0x04, dqpn=int(qpn), psn=(int(psn, 16) - 1) % 2**24)
@@ -57,10 +68,11 @@ def send(mac, own, target, qpn, psn):
     v1 = struct.pack(">IHBB", 6 << 28 | 0x12345, 20, 0x1B, 1) + gids + good[28:-4]
     v1 += icrc(0x8915, v1)
     frames = [(0x0800, other_id), (0x8915, v1), (0x8915, v1[:-8])]
+    frames += [(0x0800, raw(IP(src=source, dst=target) / UDP(sport=49152, chksum=0) / header))
+               for source in (target, "127.0.0.1")]
     right, = struct.unpack("<I", good[-4:])
     frames += [(0x0800, good[:-4] + struct.pack("<I", right ^ 1 << bit)) for bit in range(32)]
-    wire = socket.socket(socket.AF_PACKET, socket.SOCK_RAW)
-    wire.bind(("eth0", 0))
+    wire = open_wire()
     ether = {"src": "02:00:00:00:00:02", "dst": mac}
     wire.send(raw(Ether(**ether) / Dot1Q(vlan=7, type=0x0800)) + good)
     wire.send(raw(Ether(src=ether["src"], dst="02:00:00:00:00:09", type=0x0800)) + good)
@@ -69,7 +81,4 @@ def send(mac, own, target, qpn, psn):
     wire.send(raw(Ether(**ether) / Dot1Q(vlan=0, prio=3, type=0x0800)) + good + b"padding")
 
 
-if sys.argv[1] == "check":
-    check(sys.argv[2])
-else:
-    send(*sys.argv[2:])
+{"check": check, "send": send, "repeat": repeat}[sys.argv[1]](*sys.argv[2:])

@@ -191,5 +191,15 @@ stop_watching() {
 	wait_until soft_status a '.[0].counters.packets_received >= 2' -e >/dev/null
 	on a tussah status
 	soft_status a '.[0].counters | .packets_received == 2 and .dropped_icrc == 33 and
-		.dropped_malformed == 1 and .dropped_wrong_source == 1 and .duplicates == 1' -e
+		.dropped_malformed == 1 and .dropped_wrong_source == 3 and .duplicates == 1' -e
+}
+
+# bats test_tags=all
+@test "a connection request from the network cannot claim to come from this host" {
+	CLIENT=a ping_with_rdma --roce-version 1 --capture "$SHARED/own.pcap"
+	# This server takes only its first request.
+	start_server rping -s -V -C 3 -a ::
+	on b python3 "$BATS_TEST_DIRNAME/ethernet_roce.py" repeat "$(on a cat /sys/class/net/eth0/address)" "$SHARED/own.pcap"
+	run_client rping -c -V -C 3 -a "$SERVER_ADDRESS"
+	finish_server
 }

@@ -32,6 +32,11 @@ bool raw_port_has_address(const u8 gid[GID_SIZE])
 	return raw_port_on(udp_group_interface(gid, 0));
 }
 
+static bool is_own_address(const struct raw_port *port, const u8 gid[GID_SIZE])
+{
+	return gid_is_loopback(gid) || udp_group_interface(gid, port->ifindex) == port->ifindex;
+}
+
 /* A client checks the ICRC again without the true headers, so we give it one that needs none. */
 static void dispatch_batch(struct ethernet_packet *packet, bool is_from_this_host)
 {
@@ -65,7 +70,8 @@ static void receive_raw(struct broker_watch *source, u32 events)
 	if (size < 0 || !ethernet_parse(&packet, bytes, size) || packet.length % CM_FRAME_SIZE ||
 	    udp_group_interface(packet.path.destination, port->ifindex) != port->ifindex)
 		return;
-	dispatch_batch(&packet, is_from_this_host);
+	if (is_from_this_host || !is_own_address(port, packet.path.source))
+		dispatch_batch(&packet, is_from_this_host);
 }
 
 void raw_port_join(struct broker_client *client, u32 ifindex, int *socket)

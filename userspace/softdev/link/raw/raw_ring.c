@@ -81,7 +81,10 @@ static bool take_packet(struct worker *worker, struct raw_ring *ring, u32 status
 	ring->device = addressed_device(&packet->path, from->sll_ifindex);
 	if (ring->device == SOFT_NO_DEVICE)
 		return false;
-	if (!softdev_accepts_from(packet->path.source)) {
+	/* As in the kernel's IPv4, nothing from the network may pass for this host's own. */
+	if (!softdev_accepts_from(packet->path.source) ||
+	    (from->sll_ifindex != LOOPBACK_IFINDEX &&
+	     soft_port_is_local(&softdev.ports[ring->device], packet->path.source))) {
 		count(worker, COUNT_WRONG_SOURCE, 1);
 		return false;
 	}
