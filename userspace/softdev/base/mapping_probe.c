@@ -7,6 +7,8 @@
  */
 #include "userspace/softdev/base/mapping_probe.h"
 
+#include "userspace/softdev/base/softdev.h"
+
 #include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -63,15 +65,23 @@ static int can_access(uintptr_t word, bool writable)
 
 int mapping_probe(uintptr_t address, bool writable, struct mappings *found)
 {
+	/* Regions tend to lie in one mapping. If that is unchanged, each search takes one step. */
+	static THREAD_LOCAL struct mappings last_found;
 	size_t page = getpagesize();
 
-	*found = (struct mappings){ address, address + page };
-	if (!is_one_mapping(address, page, page))
-		return syscall(SYS_msync, address, page, MS_ASYNC) && errno == ENOMEM ? 0 : -1;
+	*found = last_found;
+	if (address < found->start || address >= found->end ||
+	    !is_one_mapping(found->start, found->end - found->start, page)) {
+		*found = (struct mappings){ address, address + page };
+		if (!is_one_mapping(address, page, page))
+			return syscall(SYS_msync, address, page, MS_ASYNC) && errno == ENOMEM ? 0 :
+												-1;
+	}
 	widen(found, true, page);
 	/* An emulator of Linux may check the size first, and so never give EFAULT. */
 	if (!found->start)
 		return -1;
 	widen(found, false, page);
+	last_found = *found;
 	return can_access(address, writable);
 }
