@@ -295,3 +295,11 @@ void assert_zeros(const uint8_t *bytes, size_t length)
 {
 	assert_true(!length || (!bytes[0] && !memcmp(bytes, bytes + 1, length - 1)));
 }
+
+uint64_t thread_cpu_ns(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return used.tv_sec * 1000000000ull + used.tv_nsec;
+}

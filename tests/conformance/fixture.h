@@ -96,4 +96,6 @@ void assert_zeros(const uint8_t *bytes, size_t length);
 int count_entries(const char *path);
 uint64_t now_ms(void);
 
+uint64_t thread_cpu_ns(void);
+
 #endif

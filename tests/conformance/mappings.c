@@ -4,7 +4,6 @@
 
 #include <stdio.h>
 #include <sys/mman.h>
-#include <time.h>
 
 #define CROWD 30000
 #define HUGE_PAGE (2 << 20)
@@ -34,16 +33,14 @@ static uint64_t cost_ns(uint8_t *place, int flags, int access)
 	uint64_t least = UINT64_MAX;
 
 	for (int i = 0; i < 30; i++) {
-		struct timespec start, end;
-		uint64_t used;
+		uint64_t start, used;
 
 		assert_ptr_equal(mmap(place, 8 * page, PROT_READ | PROT_WRITE,
 				      flags | MAP_ANONYMOUS | MAP_FIXED, -1, 0),
 				 place);
-		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
+		start = thread_cpu_ns();
 		assert_true(can_register(place + page, page, access));
-		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &end);
-		used = (end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec;
+		used = thread_cpu_ns() - start;
 		least = used < least ? used : least;
 	}
 	return least;

@@ -133,6 +133,44 @@ TEST(ten_thousand_qps_work_and_leak_nothing)
 	assert_no_leak(use_many_qps);
 }
 
+/* The least CPU time to destroy one of that many QPs, each of which has an unread event. */
+static uint64_t destruction_ns(struct ibv_srq *srq, int count)
+{
+	static struct ibv_qp *qps[QPS];
+	uint64_t least = UINT64_MAX;
+
+	for (int i = 0; i < count; i++) {
+		struct ibv_qp_init_attr init = qp_defaults(&a, IBV_QPT_RC);
+
+		init.srq = srq;
+		init.cap = (struct ibv_qp_cap){ 1, 1, 1, 1, 0 };
+		qps[i] = REQUIRE(ibv_create_qp(a.pd, &init));
+		qp_connect(qps[i], card_of(&a, qps[i]));
+		OK(ibv_modify_qp(qps[i], &(struct ibv_qp_attr){ .qp_state = IBV_QPS_ERR },
+				 IBV_QP_STATE));
+	}
+	for (int i = 0; i < count; i++) {
+		uint64_t start = thread_cpu_ns(), used;
+
+		assert_true(is_readable(a.context->async_fd, 0));
+		OK(ibv_destroy_qp(qps[i * 7 % count]));
+		used = thread_cpu_ns() - start;
+		least = i < count / 2 && used < least ? used : least;
+	}
+	assert_false(is_readable(a.context->async_fd, 0));
+	return least;
+}
+
+TEST(destroying_a_qp_costs_the_same_among_many_unread_events)
+{
+	struct ibv_srq *srq;
+
+	open_both();
+	srq = REQUIRE(ibv_create_srq(a.pd, &(struct ibv_srq_init_attr){ .attr = { 1, 1, 0 } }));
+	assert_in_range(destruction_ns(srq, QPS), 0, 4 * destruction_ns(srq, 100));
+	OK(ibv_destroy_srq(srq));
+}
+
 static void connect_many_times(void)
 {
 	struct rdma_event_channel *passive = REQUIRE(rdma_create_event_channel());
@@ -170,6 +208,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_teardown(sixty_four_processes_all_reach_one_another, close_both),
 		cmocka_unit_test_teardown(ten_thousand_qps_work_and_leak_nothing, close_both),
+		cmocka_unit_test_teardown(destroying_a_qp_costs_the_same_among_many_unread_events,
+					  close_both),
 		cmocka_unit_test_teardown(a_thousand_connections_leak_nothing, close_both),
 	};
 

@@ -77,7 +77,7 @@ struct cm_id *id_new(struct cm_channel *channel, u16 space, u8 qp_type)
 	id->psn = softdev_random() & PACKET_24_BITS;
 	id->channel = channel;
 	list_init(&id->groups);
-	list_init(&id->events);
+	list_init(&id->events.waiting);
 	list_init(&id->excess_requests);
 	list_init(&id->link);
 	if (channel)
@@ -102,27 +102,25 @@ struct id_event *id_raise(struct cm_id *id, enum id_event_type type, int status)
 	if (!event)
 		return NULL;
 	event->event.subject = id;
+	event->event.source = &id->events;
 	event->response.event = type;
 	event->response.status = status;
-	list_append(&id->events, &event->link);
 	event_queue_push(&id->channel->events, &event->event);
 	return event;
 }
 
-void id_event_free(struct id_event *event)
-{
-	list_remove(&event->link);
-	free(event);
-}
-
 void id_migrate(struct cm_id *id, struct cm_channel *channel)
 {
-	list_for_each(link, &id->events) {
-		struct id_event *event = container_of(link, struct id_event, link);
+	struct list events = LIST_EMPTY(events), *link;
 
-		event_queue_remove(&id->channel->events, &event->event);
-		event_queue_push(&channel->events, &event->event);
+	while ((link = list_pop(&id->events.waiting))) {
+		struct queued_event *event = container_of(link, struct queued_event, in_source);
+
+		event_queue_remove(&id->channel->events, event);
+		list_append(&events, &event->link);
 	}
+	while ((link = list_pop(&events)))
+		event_queue_push(&channel->events, container_of(link, struct queued_event, link));
 	list_remove(&id->link);
 	list_append(&channel->ids, &id->link);
 	id->channel = channel;
@@ -144,15 +142,15 @@ static void retire(struct cm_id *id)
 /* Drops the ID's waiting events, or only those of one group. */
 static void drop_events(struct cm_id *id, const struct group_member *member)
 {
-	list_for_each(link, &id->events) {
-		struct id_event *event = container_of(link, struct id_event, link);
+	list_for_each(link, &id->events.waiting) {
+		struct id_event *event = container_of(link, struct id_event, event.in_source);
 
 		if (member && event->member != member)
 			continue;
 		event_queue_remove(&id->channel->events, &event->event);
 		if (event->new_id)
 			retire(event->new_id);
-		id_event_free(event);
+		free(event);
 	}
 }
 

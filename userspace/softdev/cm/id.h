@@ -64,7 +64,7 @@ struct cm_id {
 	struct cm_channel *channel;
 	u64 uid; /* librdmacm's pointer; 0 until a request is accepted */
 	u32 handle, kernel_handle;
-	u32 events_reported;
+	struct event_source events;
 	u8 sides;
 	u8 qp_type;
 	enum {
@@ -85,7 +85,6 @@ struct cm_id {
 	u32 backlog, unreported_requests;
 	struct list excess_requests; /* see backlog.c */
 	struct list groups;
-	struct list events; /* those of the channel's events that are about this ID */
 
 	struct task timer;
 	struct cm_connection connection;
@@ -108,7 +107,6 @@ struct group_member {
 /* `event.subject` is the event's ID. For a connection request, that is the listener. */
 struct id_event {
 	struct queued_event event;
-	struct list link; /* in the ID's `events` */
 	struct cm_id *new_id;
 	struct group_member *member;
 	union {
@@ -155,8 +153,6 @@ void id_migrate(struct cm_id *id, struct cm_channel *channel);
  * Queues an event, and returns it for the caller to complete. Returns NULL if nobody can read it.
  */
 struct id_event *id_raise(struct cm_id *id, enum id_event_type type, int status);
-/* Frees an event that has been taken out of the channel's queue. */
-void id_event_free(struct id_event *event);
 /* Iterates over all IDs. *position starts at 0. Returns NULL at the end. */
 struct cm_id *id_next(size_t *position);
 int id_join(struct cm_id *id, struct ucma_command *command);

@@ -128,7 +128,7 @@ static void adopt(struct cm_id *listener, struct id_event *event)
 	if (!id) {
 		remove_handle(RDMA_USER_CM_CMD_DESTROY_ID, event->response.id);
 		event_queue_remove(&listener->channel->events, &event->event);
-		id_event_free(event);
+		free(event);
 		return;
 	}
 	id->sides = SIDE_KERNEL;

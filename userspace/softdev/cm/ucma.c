@@ -117,9 +117,17 @@ static int create_id(struct cm_channel *channel, const struct ucma_command *comm
 	return command_respond(command, create->response, &id->handle, sizeof(id->handle));
 }
 
+static int respond_with_event_count(const struct ucma_command *command, u64 where,
+				    const struct cm_id *id)
+{
+	u32 reported = id->events.reported;
+
+	return command_respond(command, where, &reported, sizeof(reported));
+}
+
 static int destroy_id(struct cm_id *id, struct ucma_command *command)
 {
-	command_respond(command, command->destroy.response, &id->events_reported, sizeof(u32));
+	respond_with_event_count(command, command->destroy.response, id);
 	id_destroy(id);
 	return 0;
 }
@@ -135,7 +143,7 @@ static int get_event(struct cm_channel *channel, const struct ucma_command *comm
 	id = event->event.subject;
 	event->response.uid = event->member ? event->member->uid : id->uid;
 	event->response.id = event->member ? event->member->handle : id->handle;
-	id->events_reported++;
+	id->events.reported++;
 	if (event->member)
 		event->member->events_reported++;
 	if (event->new_id) {
@@ -144,7 +152,7 @@ static int get_event(struct cm_channel *channel, const struct ucma_command *comm
 		id_migrate(event->new_id, channel);
 	}
 	command_respond(command, command->get_event.response, event->room, sizeof(event->room));
-	id_event_free(event);
+	free(event);
 	connect_take_excess(id);
 	return 0;
 }
@@ -195,8 +203,7 @@ static int run_on_id(struct cm_channel *channel, struct ucma_command *command)
 		return -refuse(ENOENT, "rdma_cm: the id is destroyed, or is the parent process's");
 	if (number == RDMA_USER_CM_CMD_MIGRATE_ID) {
 		id_migrate(id, channel);
-		return command_respond(command, command->migrate.response, &id->events_reported,
-				       sizeof(u32));
+		return respond_with_event_count(command, command->migrate.response, id);
 	}
 	if (handler->on_kernel_id == FORWARDED && !(id->sides & SIDE_SOFT))
 		return kernel_forward(id->kernel_handle, command, handler->id_offset);

@@ -83,44 +83,42 @@ void event_queue_push(struct event_queue *queue, struct queued_event *event)
 	if (list_is_empty(&queue->events))
 		send(queue->bell, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
 	list_append(&queue->events, &event->link);
+	list_init(&event->in_source);
+	if (event->source)
+		list_append(&event->source->waiting, &event->in_source);
 	pthread_mutex_unlock(&queue->mutex);
-}
-
-static void clear_if_empty(const struct event_queue *queue)
-{
-	char byte;
-
-	if (list_is_empty(&queue->events))
-		recv(queue->fd, &byte, 1, MSG_DONTWAIT);
 }
 
 void event_queue_remove(struct event_queue *queue, struct queued_event *event)
 {
+	char byte;
+
 	list_remove(&event->link);
-	clear_if_empty(queue);
+	list_remove(&event->in_source);
+	if (list_is_empty(&queue->events))
+		recv(queue->fd, &byte, 1, MSG_DONTWAIT);
 }
 
 struct queued_event *event_queue_pop(struct event_queue *queue)
 {
-	struct list *link;
+	struct queued_event *event = NULL;
 
 	pthread_mutex_lock(&queue->mutex);
-	link = list_pop(&queue->events);
-	if (link)
-		clear_if_empty(queue);
+	if (!list_is_empty(&queue->events)) {
+		event = container_of(queue->events.next, struct queued_event, link);
+		event_queue_remove(queue, event);
+	}
 	pthread_mutex_unlock(&queue->mutex);
-	return (struct queued_event *)link;
+	return event;
 }
 
-void event_queue_purge(struct event_queue *queue, const void *subject)
+void event_queue_purge(struct event_queue *queue, const struct event_source *source)
 {
-	list_for_each(link, &queue->events) {
-		struct queued_event *event = (struct queued_event *)link;
+	list_for_each(link, &source->waiting) {
+		struct queued_event *event = container_of(link, struct queued_event, in_source);
 
-		if (event->subject == subject) {
-			event_queue_remove(queue, event);
-			free(event);
-		}
+		event_queue_remove(queue, event);
+		free(event);
 	}
 }
 

@@ -10,10 +10,18 @@
 
 #include <pthread.h>
 
+/* An object's events in one queue. */
+struct event_source {
+	struct list waiting;
+	_Atomic u32 reported; /* how many the program has read, and must acknowledge */
+};
+
 /* This is the first member of each kind of event. The whole event is allocated with malloc(). */
 struct queued_event {
 	struct list link;
 	void *subject;
+	struct event_source *source; /* NULL for a port's event */
+	struct list in_source;
 };
 
 struct event_queue {
@@ -36,13 +44,13 @@ bool event_queue_is_intact(const struct event_queue *queue);
 /* Frees the events too. */
 void event_queue_close(struct event_queue *queue);
 
-/* Any worker's lock is enough for a push or a pop. */
+/* Any worker's lock is enough for a push or a pop. The caller sets `subject` and `source`. */
 void event_queue_push(struct event_queue *queue, struct queued_event *event);
 void event_queue_remove(struct event_queue *queue, struct queued_event *event);
 /* Removes and returns the oldest event, which the caller frees. Returns NULL if there is none. */
 struct queued_event *event_queue_pop(struct event_queue *queue);
-/* Frees all events about `subject`. */
-void event_queue_purge(struct event_queue *queue, const void *subject);
+/* Frees all of the source's events. */
+void event_queue_purge(struct event_queue *queue, const struct event_source *source);
 
 /*
  * Waits for an event, without the lock, as read() on a device would. It does not block if the

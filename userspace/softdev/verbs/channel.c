@@ -71,7 +71,7 @@ RARE void channel_notify(struct soft_cq *cq)
 	if (!cq->cq.channel)
 		return;
 	if (cq->cq.channel == waiter.polled && !waiter.notified) {
-		cq->completion_events++;
+		cq->completion_events.reported++;
 		waiter.notified = cq;
 		return;
 	}
@@ -79,6 +79,7 @@ RARE void channel_notify(struct soft_cq *cq)
 	if (!event)
 		return;
 	event->subject = cq;
+	event->source = &cq->completion_events;
 	event_queue_push(&TO(channel, cq->cq.channel)->events, event);
 }
 
@@ -91,7 +92,7 @@ static struct soft_cq *take_event(struct soft_channel *channel)
 	if (!event)
 		return NULL;
 	cq = event->subject;
-	cq->completion_events++;
+	cq->completion_events.reported++;
 	free(event);
 	return cq;
 }

@@ -8,7 +8,6 @@
 struct async_event {
 	struct queued_event event;
 	enum ibv_event_type type;
-	u32 *counter;
 };
 
 static const struct verbs_context blank_context = {
@@ -195,13 +194,13 @@ u32 object_number(struct key_map *table, const struct worker *worker, void *valu
 }
 
 RARE void async_raise(struct ibv_context *context, enum ibv_event_type type, void *subject,
-		      u32 *counter)
+		      struct event_source *source)
 {
 	struct async_event *event = malloc(sizeof(*event));
 
 	if (!event)
 		return;
-	*event = (struct async_event){ .event.subject = subject, .type = type, .counter = counter };
+	*event = (struct async_event){ { .subject = subject, .source = source }, type };
 	event_queue_push(&context_of(context)->events, &event->event);
 }
 
@@ -230,8 +229,8 @@ static bool take_async_event(struct soft_context *context, struct ibv_async_even
 		return false;
 	out->event_type = event->type;
 	out->element.qp = event->event.subject;
-	if (event->counter)
-		++*event->counter;
+	if (event->event.source)
+		event->event.source->reported++;
 	else
 		out->element.port_num = SOFT_PORT;
 	free(event);

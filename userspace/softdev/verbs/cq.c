@@ -134,9 +134,9 @@ static int check_cq_attributes(struct ibv_context *context, const struct ibv_cq_
 
 static void detach_cq(struct soft_cq *cq)
 {
-	event_queue_purge(&context_of(cq->cq.context)->events, cq);
+	event_queue_purge(&context_of(cq->cq.context)->events, &cq->async_events);
 	if (cq->cq.channel) {
-		event_queue_purge(&TO(channel, cq->cq.channel)->events, cq);
+		event_queue_purge(&TO(channel, cq->cq.channel)->events, &cq->completion_events);
 		cq->cq.channel->refcnt--;
 	}
 	if (cq->parent_domain)
@@ -175,6 +175,8 @@ static struct soft_cq *add_cq(struct ibv_context *context, const struct ibv_cq_i
 	cq->stamps_time = attr->wc_flags & TIME_FIELDS;
 	cq->ignores_overrun = attr->comp_mask & IBV_CQ_INIT_ATTR_MASK_FLAGS &&
 			      attr->flags & IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN;
+	list_init(&cq->completion_events.waiting);
+	list_init(&cq->async_events.waiting);
 	cq_extend(cq);
 	if (attr->channel)
 		attr->channel->refcnt++;
@@ -266,9 +268,9 @@ int soft_destroy_cq(struct ibv_cq *public)
 	if (retire_cq(cq))
 		return EBUSY;
 	await_acknowledgements(&public->mutex, &public->cond, &public->comp_events_completed,
-			       cq->completion_events);
+			       cq->completion_events.reported);
 	await_acknowledgements(&public->mutex, &public->cond, &public->async_events_completed,
-			       cq->async_events);
+			       cq->async_events.reported);
 	buffer_free(&cq->buffer);
 	free(cq);
 	return 0;

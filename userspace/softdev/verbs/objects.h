@@ -144,9 +144,7 @@ struct soft_cq {
 		CQ_ARMED
 	} armed;
 	bool stamps_time, ignores_overrun, overrun;
-	/* Events that the program has read, and must acknowledge. */
-	_Atomic u32 completion_events;
-	u32 async_events;
+	struct event_source completion_events, async_events;
 	pthread_mutex_t batch; /* held from ibv_start_poll() to ibv_end_poll() */
 	struct cq_entry current;
 };
@@ -194,7 +192,8 @@ struct soft_srq {
 	struct worker *_Atomic worker;
 	struct object object;
 	struct receive_queue queue;
-	u32 limit, async_events;
+	u32 limit;
+	struct event_source async_events;
 	/* These are set for an XRC SRQ. */
 	u32 number;
 	struct soft_xrcd *xrcd;
@@ -205,14 +204,13 @@ struct soft_srq {
 struct qp_handle {
 	struct object object;
 	struct soft_qp *qp;
-	struct soft_xrcd *xrcd;
-	/*
-	 * This is set if the handle belongs to another process. Only `qp` and `link` are then
-	 * valid.
-	 */
-	struct qp_user *user;
+	union {
+		struct soft_xrcd *xrcd;
+		/* Another process's handle has only this, `qp` and `link`. Its `object` is zero. */
+		struct qp_user *user;
+	};
 	struct list link;
-	u32 async_events;
+	struct event_source async_events;
 	/* struct ibv_qp_ex is large, so only a QP with a builder has room for more than qp_base. */
 	struct ibv_qp_ex ex[];
 };
@@ -364,9 +362,9 @@ int object_destroy(struct object *object, const char *call);
  */
 u32 object_number(struct key_map *table, const struct worker *worker, void *value);
 
-/* `counter` counts the subject's events that the program has read. It is NULL for a port event. */
+/* `subject` and `source` are NULL for a port event. */
 void async_raise(struct ibv_context *context, enum ibv_event_type type, void *subject,
-		 u32 *counter);
+		 struct event_source *source);
 void async_raise_on(u32 device, enum ibv_event_type type);
 void async_raise_everywhere(enum ibv_event_type type);
 /* Call this without the lock. It waits until the program has acknowledged `given` events. */

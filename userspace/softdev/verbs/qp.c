@@ -240,7 +240,7 @@ static struct soft_qp *unlink_handle(struct qp_handle *handle)
 
 static struct soft_qp *detach_qp(struct qp_handle *handle)
 {
-	event_queue_purge(&context_of(public_qp(handle)->context)->events, public_qp(handle));
+	event_queue_purge(&context_of(public_qp(handle)->context)->events, &handle->async_events);
 	count_users(handle, -1);
 	return unlink_handle(handle);
 }
@@ -283,6 +283,7 @@ static struct qp_handle *add_handle(struct ibv_context *context, struct soft_qp 
 		.cond = PTHREAD_COND_INITIALIZER,
 	};
 	handle->qp = qp;
+	list_init(&handle->async_events.waiting);
 	handle->xrcd = qp->xrc_domain ? TO(xrcd, attr->xrcd) : NULL;
 	list_append(&qp->handles, &handle->link);
 	if (qp->builder)
@@ -477,7 +478,7 @@ int soft_destroy_qp(struct ibv_qp *public)
 	if (retire_qp(handle, &unused))
 		return EBUSY;
 	await_acknowledgements(&public->mutex, &public->cond, &public->events_completed,
-			       handle->async_events);
+			       handle->async_events.reported);
 	free_qp(unused);
 	free(handle);
 	return 0;

@@ -75,7 +75,7 @@ static void detach_srq(struct soft_srq *srq)
 		srq->xrcd->object.users--;
 		srq->cq->object.users--;
 	}
-	event_queue_purge(&context_of(srq->srq.context)->events, srq);
+	event_queue_purge(&context_of(srq->srq.context)->events, &srq->async_events);
 	TO(pd, srq->srq.pd)->object.users--;
 	receive_queue_clear(&srq->queue);
 }
@@ -123,6 +123,7 @@ struct ibv_srq *soft_create_srq_ex(struct ibv_context *context, struct ibv_srq_i
 		return NULL;
 	}
 	srq->worker = &workers[0];
+	list_init(&srq->async_events.waiting);
 	srq->srq = (struct ibv_srq){
 		.context = context,
 		.srq_context = attr->srq_context,
@@ -208,7 +209,7 @@ int soft_destroy_srq(struct ibv_srq *srq)
 	if (retire_srq(TO(srq, srq)))
 		return EBUSY;
 	await_acknowledgements(&srq->mutex, &srq->cond, &srq->events_completed,
-			       TO(srq, srq)->async_events);
+			       TO(srq, srq)->async_events.reported);
 	free(srq);
 	return 0;
 }

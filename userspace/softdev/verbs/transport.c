@@ -57,7 +57,7 @@ void qp_raise(struct soft_qp *qp, enum ibv_event_type type)
 	list_for_each(link, &qp->handles) {
 		struct qp_handle *handle = container_of(link, struct qp_handle, link);
 
-		if (handle->user)
+		if (!handle->object.release)
 			qp_user_raise(handle->user, type);
 		else
 			async_raise(public_qp(handle)->context, type, public_qp(handle),
