@@ -11,13 +11,15 @@ print_heading() {
 	echo '|---|---|---|---|---|---|---|'
 }
 
-# compare WORK PEER 'at most'|'at least' RATIO: prints the row for the files `ours` and `peer`.
-# A row without a target has an empty bound and ratio.
+# compare WORK PEER 'at most'|'at least'|within RATIO: prints the row for the files `ours` and `peer`.
+# With `within`, RATIO is the distance from 1. A row without a target has an empty bound and ratio.
 compare() {
 	paste "$results"/{ours,peer} | awk '{ print $1 / $2 }' >"$results/ratios"
 	awk -v ratio="$(median "$results/ratios")" -v work="$1" -v name="$2" -v bound="$3" -v target="$4" \
 		-v ours="$(median "$results/ours")" -v peer="$(median "$results/peer")" 'BEGIN {
 		met = !bound ? 1 : bound == "at most" ? ratio <= target : ratio >= target
+		if (bound == "within")
+			met = ratio >= 1 - target && ratio <= 1 + target
 		printf "| %s | %s | %.4g | %.4g | %.2f | %s %s | %s |\n", work, name, ours, peer, ratio,
 			bound, target, !bound ? "" : met ? "met" : "MISSED"
 		exit !met }' || status=1
