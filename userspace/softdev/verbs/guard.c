@@ -28,8 +28,7 @@ static THREAD_LOCAL struct attempt *attempt;
 static _Atomic bool installed;
 /*
  * A copy sets `copying` in the worker whose lock it holds, and then reads `paused`. guard_pause()
- * does the reverse, and its membarrier() is the fence for both. During copy_tiny(), `copying` holds
- * the address at which a fault resumes.
+ * does the reverse, and its membarrier() is the fence for both.
  */
 static _Atomic bool paused;
 
@@ -62,66 +61,6 @@ static void pass_on(struct sigaction *before, int signal, siginfo_t *info, void 
 		action.sa_handler(signal);
 }
 
-#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-#define MAX_TINY 64
-#define TINY_CODE_SIZE 128
-
-/*
- * Copies without sigsetjmp(), which would take a tenth of a small send's time. On a fault, the
- * handler moves the instruction pointer to label 0. The bytes are stored in ascending order.
- */
-static inline bool copy_tiny(u8 *to, const u8 *from, size_t length, const _Atomic bool *barred)
-{
-	/* clang-format off */
-	__asm__ goto("	lea 0f(%%rip), %%rax\n"
-		     "	mov %%rax, %[escape]\n"
-		     "	xor %%ecx, %%ecx\n"
-		     "	cmp %%cl, %[paused]\n"
-		     "	jne 0f\n"
-		     "	cmp %%cl, %[barred]\n"
-		     "	je 2f\n"
-		     "0:	movq $0, %[escape]\n"
-		     "	jmp %l[faulted]\n"
-		     "1:	mov (%[from], %%rcx), %%rax\n"
-		     "	mov %%rax, (%[to], %%rcx)\n"
-		     "	add $8, %%rcx\n"
-		     "2:	cmp %[in_words], %%rcx\n"
-		     "	jb 1b\n"
-		     "	jmp 4f\n"
-		     "3:	mov (%[from], %%rcx), %%al\n"
-		     "	mov %%al, (%[to], %%rcx)\n"
-		     "	inc %%rcx\n"
-		     "4:	cmp %[length], %%rcx\n"
-		     "	jb 3b\n"
-		     "	movq $0, %[escape]\n"
-		     :
-		     : [escape] "m"(locked_worker->copying), [paused] "m"(paused),
-		       [barred] "m"(*barred), [to] "r"(to), [from] "r"(from),
-		       [length] "r"(length), [in_words] "r"(length & ~(size_t)7)
-		     : "rax", "rcx", "cc", "memory"
-		     : faulted);
-	/* clang-format on */
-	return true;
-faulted:
-	return false;
-}
-
-static bool escape_from_tiny(ucontext_t *context)
-{
-	greg_t escape = locked_worker ? (greg_t)(locked_worker->copying & ~COPY_OVERDUE) : 0;
-
-	/* The fault may have come from another thread, or from another signal's handler. */
-	if (escape <= true || (u64)(context->uc_mcontext.gregs[REG_RIP] - escape) > TINY_CODE_SIZE)
-		return false;
-	context->uc_mcontext.gregs[REG_RIP] = escape;
-	return true;
-}
-#else
-#define MAX_TINY 0
-#define copy_tiny(to, from, length, barred) false
-#define escape_from_tiny(context) false
-#endif
-
 static bool is_in_attempt(uintptr_t fault)
 {
 #ifdef __s390__
@@ -134,8 +73,6 @@ static bool is_in_attempt(uintptr_t fault)
 
 static void on_fault(int signal, siginfo_t *info, void *context)
 {
-	if (info->si_code > 0 && escape_from_tiny(context))
-		return;
 	if (attempt && info->si_code > 0 && is_in_attempt((uintptr_t)info->si_addr)) {
 		pthread_sigmask(SIG_SETMASK, &((ucontext_t *)context)->uc_sigmask, NULL);
 		siglongjmp(attempt->escape, 1);
@@ -257,8 +194,7 @@ RARE static bool copy(u8 *to, const u8 *from, u32 length, const u8 *registered,
 
 bool guard_read(u8 *to, const u8 *registered, u32 length, const _Atomic bool *barred)
 {
-	return length <= MAX_TINY ? copy_tiny(to, registered, length, barred) :
-				    copy(to, registered, length, registered, barred);
+	return copy(to, registered, length, registered, barred);
 }
 
 bool guard_read_with_crc(u8 *to, const u8 *registered, u32 length, u32 *crc,
@@ -276,8 +212,7 @@ bool guard_read_with_crc(u8 *to, const u8 *registered, u32 length, u32 *crc,
 
 bool guard_write(u8 *registered, const u8 *from, u32 length, const _Atomic bool *barred)
 {
-	return length <= MAX_TINY ? copy_tiny(registered, from, length, barred) :
-				    copy(registered, from, length, registered, barred);
+	return copy(registered, from, length, registered, barred);
 }
 
 bool guard_atomic(u64 *registered, const struct packet *request, u64 *original,
