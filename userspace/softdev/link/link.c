@@ -228,9 +228,10 @@ u32 link_burst(const struct worker *worker, const struct qp *qp)
 											 0;
 }
 
-struct link_envelope link_envelope(const struct soft_av *av, u32 dest_qpn)
+/* A copy of the result would have to wait until the last frame's stores have reached the peer. */
+static void fill_envelope(struct link_envelope *envelope, const struct soft_av *av, u32 dest_qpn)
 {
-	struct link_envelope envelope = {
+	*envelope = (struct link_envelope){
 		.path = { .source_port = ROCE_PORT + av->port_offset,
 			  .traffic_class = av->traffic_class,
 			  .hop_limit = av->hop_limit ? av->hop_limit : ROCE_HOP_LIMIT,
@@ -241,9 +242,15 @@ struct link_envelope link_envelope(const struct soft_av *av, u32 dest_qpn)
 		.peer_device = av->peer_device,
 		.local = av->local,
 	};
+	memcpy(envelope->path.source, av_source(av), GID_SIZE);
+	memcpy(envelope->path.destination, av->gid, GID_SIZE);
+}
 
-	memcpy(envelope.path.source, av_source(av), GID_SIZE);
-	memcpy(envelope.path.destination, av->gid, GID_SIZE);
+struct link_envelope link_envelope(const struct soft_av *av, u32 dest_qpn)
+{
+	struct link_envelope envelope;
+
+	fill_envelope(&envelope, av, dest_qpn);
 	return envelope;
 }
 
@@ -438,12 +445,13 @@ void link_send_short(struct worker *worker, const struct soft_av *av, const stru
 RARE static int transmit_in_full(struct worker *worker, const struct soft_av *av, struct qp *qp,
 				 const struct outgoing *out, bool may_delay_ack)
 {
-	struct link_envelope envelope = link_envelope(av, out->packet.dest_qpn);
+	struct link_envelope envelope;
 	u32 payload = out->packet.payload_length, mtu = qp->attributes.mtu;
 	u32 length = sizeof(struct burst_head) + payload + 3 + ROCE_ICRC_SIZE;
 	u8 *frame = NULL;
 	int error;
 
+	fill_envelope(&envelope, av, out->packet.dest_qpn);
 	envelope.form = payload > mtu ? FORM_BURST : FORM_PACKET;
 	envelope.has_path = out->address;
 	envelope.is_ack = is_ack(&out->packet);
