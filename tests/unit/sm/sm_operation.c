@@ -124,6 +124,22 @@ TEST(what_is_lost_is_a_problem_until_it_is_back_or_acknowledged)
 	lab_free(lab);
 }
 
+TEST(a_silent_switch_is_not_acknowledged_along_with_a_lost_link)
+{
+	struct lab *lab = small_tree(NULL);
+
+	lab_unplug(lab, "S2", 5);
+	lab->silent[lab_node(lab, "S5")] = true;
+	watch(lab, 15 * MINUTE_MS);
+	command_says(lab, CONTROL_ACKNOWLEDGE, NULL, "FAILED: Part of the subnet is not up");
+	power_off(lab, "S5");
+	watch(lab, 2 * MINUTE_MS);
+	assert_true(has_problem(lab, DIAG_LOST_SWITCH));
+	assert_false(has_problem(lab, DIAG_LOST_LINK));
+	command_says(lab, CONTROL_ACKNOWLEDGE, NULL, "Acknowledged: The switch S5 is gone");
+	lab_free(lab);
+}
+
 TEST(a_host_that_reboots_is_no_problem)
 {
 	struct lab *lab = small_tree(NULL);
@@ -519,6 +535,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(what_is_lost_is_a_problem_until_it_is_back_or_acknowledged),
+		cmocka_unit_test(a_silent_switch_is_not_acknowledged_along_with_a_lost_link),
 		cmocka_unit_test(a_host_that_reboots_is_no_problem),
 		cmocka_unit_test(a_hosts_link_may_come_up_three_times_in_a_reboot_but_not_four),
 		cmocka_unit_test(hosts_that_are_off_do_not_make_the_routes_unbalanced),

@@ -224,8 +224,11 @@ u32 health_acknowledge(struct sm *sm, FILE *stream)
 		fprintf(stream, "Acknowledged: %s\n", finding->summary);
 		log_line("Acknowledged: %s", finding->summary);
 	}
-	/* What is lost is forgotten, only further errors count, and the rest is accepted. */
-	baseline_update(&health->baseline, sm->fabric, &sm->drains, true);
+	/*
+	 * What is lost is forgotten, only further errors count, and the rest is accepted. An
+	 * incomplete sweep also lacks the switches that are silent, so it forgets nothing.
+	 */
+	baseline_update(&health->baseline, sm->fabric, &sm->drains, sm->report.complete);
 	counter_window_restart(&health->counters);
 	findings_collect(sm);
 	array_for_each(finding, health->result.findings, health->result.finding_count)
