@@ -135,14 +135,36 @@ login with Planted3 with spaces, Planted5 failed\nsudo: COMMAND=smpquery -y 0xc0
 	[ "$(tar -xzOf "$TREE"/tmp/tussah-snapshot-*.tar.gz --wildcards '*/opensm.log' | sed -n '1p;$p' | xargs)" = '200408 500000' ]
 }
 
+@test "a snapshot that was packed again is read, in GNU's format and in POSIX's" {
+	local long format
+	add_rail 0
+	in_tree tussah snapshot -o /tmp/s.tar.gz
+	unpack
+	long=$(printf 'n%.0s' {1..200})
+	echo 1.2.3 >"host/sys/class/infiniband/mlx5_0/$long"
+	ln -sf "$long" host/sys/class/infiniband/mlx5_0/fw_ver
+	for format in gnu pax 'pax --pax-option=comment=global'; do
+		# shellcheck disable=SC2086 # a format and its option
+		tar --format $format -czf packed.tar.gz -C host .
+		run -0 tussah status --json --from packed.tar.gz
+		json_is '.devices[0].firmware' 1.2.3
+	done
+	tar --format=pax -cf pax.tar -C host .
+	sed -E 's/[0-9]{3} path=/999 path=/' pax.tar >overlong.tar
+	refuses overlong.tar 'damaged or cut short'
+	tar --format=pax -cPf climbs.tar --transform "s,.*,../$long," pax.tar
+	refuses climbs.tar 'leads out of its directory'
+	truncate -s 1M host/hole
+	tar --format=pax --sparse -cf sparse.tar -C host .
+	refuses sparse.tar 'more than files, directories and symbolic links'
+}
+
 @test "a damaged, foreign or oversized archive is refused with the cause" {
 	add_rail 0
 	in_tree tussah snapshot -o /tmp/s.tar.gz
 	unpack
 	refuses none 'No such file'
-	refuses host 'it is a directory; pack it with `tar --format=gnu -czf FILE -C DIRECTORY .`'
-	tar --format=gnu -czf packed.tar.gz -C host .
-	tussah check --from packed.tar.gz --expect 1x400G
+	refuses host 'it is a directory; pack it with `tar -czf FILE -C DIRECTORY .`'
 	seq 1000 >text
 	refuses text 'no tar archive'
 	head -c -4 "$ARCHIVE" >short

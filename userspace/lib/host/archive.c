@@ -16,6 +16,9 @@
 /* GNU's members that hold the name, or the link's target, of the next member. */
 #define TAR_LONG_NAME 'L'
 #define TAR_LONG_LINK 'K'
+/* POSIX's members that hold attributes of the next member, or of all. */
+#define TAR_PAX 'x'
+#define TAR_PAX_GLOBAL 'g'
 #define TAR_GNU_MAGIC "ustar  "
 
 #define DIGITS_OF(number) #number
@@ -117,6 +120,7 @@ int archive_write(int fd, const struct file_tree *tree, const char *top)
 
 #define TOO_LARGE "it unpacks to more than the limit of " LIMIT_TEXT(ARCHIVE_MAX_MIB) " MiB"
 #define DAMAGED "it is damaged or cut short"
+#define UNUSUAL_MEMBER "it holds more than files, directories and symbolic links"
 
 static const char *get_bytes(struct tar_stream *stream, void *bytes, size_t size)
 {
@@ -162,7 +166,7 @@ static const char *add_member(struct file_tree *tree, const struct tar_header *h
 	else if (header->type == REGTYPE || header->type == AREGTYPE)
 		error = file_tree_add(tree, path, FILE_REGULAR, data, size);
 	else
-		return "it holds more than files, directories and symbolic links, or is not in GNU tar's format";
+		return UNUSUAL_MEMBER;
 	*names->name.text = *names->link.text = 0;
 	if (error == -E2BIG)
 		return "it is over the limit of " LIMIT_TEXT(FILE_TREE_MAX_NODES) " files, or of " LIMIT_TEXT(
@@ -170,6 +174,54 @@ static const char *add_member(struct file_tree *tree, const struct tar_header *h
 	if (error == -EINVAL)
 		return "it has a name with `..` or a control character, or one that is too long";
 	return error ? "it has a file twice, or one that is in no directory" : NULL;
+}
+
+static const char *set_name(struct string *name, const char *text)
+{
+	if (strlen(text) >= PATH_MAX)
+		return "it has a name that is too long";
+	*name = string_format("%s", text);
+	return NULL;
+}
+
+/* A record is "LENGTH KEY=VALUE\n", and its length counts all of that. `data` ends in a NUL. */
+static const char *get_pax_records(struct tar_names *names, char *data, size_t size)
+{
+	const char *wrong = NULL;
+
+	for (size_t length; size && !wrong; data += length, size -= length) {
+		char *key;
+
+		length = strtoul(data, &key, 10);
+		if (*key++ != ' ' || length > size || data + length <= key ||
+		    data[length - 1] != '\n')
+			return DAMAGED;
+		data[length - 1] = 0;
+		if (!strncmp(key, "path=", strlen("path=")))
+			wrong = set_name(&names->name, strchr(key, '=') + 1);
+		else if (!strncmp(key, "linkpath=", strlen("linkpath=")))
+			wrong = set_name(&names->link, strchr(key, '=') + 1);
+		else if (!strncmp(key, "GNU.sparse.", strlen("GNU.sparse.")))
+			wrong = UNUSUAL_MEMBER;
+	}
+	return wrong;
+}
+
+static const char *take_member(struct file_tree *tree, const struct tar_header *header,
+			       struct tar_names *names, char *data, size_t size)
+{
+	switch (header->type) {
+	case TAR_LONG_NAME:
+		return set_name(&names->name, data);
+	case TAR_LONG_LINK:
+		return set_name(&names->link, data);
+	case TAR_PAX:
+		return get_pax_records(names, data, size);
+	case TAR_PAX_GLOBAL:
+		return NULL;
+	default:
+		return add_member(tree, header, names, data, size);
+	}
 }
 
 static const char *get_member(struct tar_stream *stream, struct file_tree *tree,
@@ -187,13 +239,7 @@ static const char *get_member(struct tar_stream *stream, struct file_tree *tree,
 	data = memory_alloc(1, size + TAR_BLOCK);
 	wrong = get_bytes(stream, data, size + padding_after(size));
 	data[size] = 0;
-	if (!wrong && header->type != TAR_LONG_NAME && header->type != TAR_LONG_LINK)
-		wrong = add_member(tree, header, names, data, size);
-	else if (!wrong && size > PATH_MAX)
-		wrong = "it has a name that is too long";
-	else if (!wrong)
-		*(header->type == TAR_LONG_NAME ? &names->name : &names->link) =
-			string_format("%s", data);
+	wrong = wrong ?: take_member(tree, header, names, data, size);
 	free(data);
 	return wrong;
 }

@@ -17,7 +17,7 @@
 #define SNAPSHOT_MAX_STEPS 20000000
 #define SNAPSHOT_MAX_OBJECTS 262144
 #define SNAPSHOT_MAX_INTERFACES 16384
-#define PACK_COMMAND "`tar --format=gnu -czf FILE -C DIRECTORY .`"
+#define PACK_COMMAND "`tar -czf FILE -C DIRECTORY .`"
 
 struct snapshot_mark {
 	int64_t format;
