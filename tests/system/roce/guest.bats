@@ -135,6 +135,21 @@ marks_on_the_wire() {
 	has_settings dcb2 rxe1 'pfc= dscp=26:3 pause=on mtu=1500 tos=106'
 }
 
+@test "roce names what differs from the saved settings, and restores only the port that is named" {
+	guest install_rule "$TUSSAH_PREFIX"
+	guest tussah roce apply --dscp 26 --pfc 3 --persist dcb0
+	run -0 guest tussah roce --json dcb0
+	json_is .findings '[]'
+	guest 'tussah roce apply --dscp 26 --at-boot bond0; dcb pfc set dev dcb0 prio-pfc 3:off'
+	run -0 guest tussah roce dcb0
+	[[ $output == *'dcb0: PFC is none, but 3 is saved'*'tussah roce restore rxe0/1'* ]]
+	guest tussah roce restore rxe0/1
+	has_settings dcb0 rxe0 "$LOSSLESS"
+	has_settings dcb1 rxe1 "$UNTOUCHED"
+	run -0 guest tussah roce --json
+	json_is '[.findings[] | select(.check == "saved").subject] | unique' '["dcb1","dcb2","rxe1/1"]'
+}
+
 @test "roce apply warns if rdma_cm's traffic is left on a priority without PFC" {
 	run -0 guest tussah roce apply --dscp 26 --pfc 3 dcb0
 	[[ $output != *fix:* ]]

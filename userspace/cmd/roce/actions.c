@@ -13,6 +13,14 @@ bool call_selects(const struct roce_call *call, const struct roce_port *port)
 	return !*call->names;
 }
 
+bool call_has_port(const struct roce_call *call, const char *name)
+{
+	array_for_each(port, call->roce.ports, call->roce.port_count)
+		if (port_is_named(port, name))
+			return true;
+	return false;
+}
+
 /* An install under a prefix puts the rule where udev does not look. */
 static int check_udev_rule(void)
 {
@@ -103,7 +111,8 @@ int roce_restore(struct roce_call *call)
 	int status = EXIT_SUCCESS;
 
 	for (char **name = call->names; *name; name++)
-		if (!sysfs_has(SYSFS_RDMA_DEVICES, *name) && !sysfs_has(SYSFS_NET, *name)) {
+		if (!call_has_port(call, *name) && !sysfs_has(SYSFS_RDMA_DEVICES, *name) &&
+		    !sysfs_has(SYSFS_NET, *name)) {
 			*call->names = NULL;
 			call->force = false;
 			break;

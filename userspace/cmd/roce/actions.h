@@ -15,6 +15,9 @@ struct roce_call {
 
 bool call_selects(const struct roce_call *call, const struct roce_port *port);
 
+/* Tells whether any RoCE port of the host has this name. */
+bool call_has_port(const struct roce_call *call, const char *name);
+
 int roce_show(struct roce_call *call);
 int roce_apply(struct roce_call *call);
 int roce_reset(struct roce_call *call);

@@ -106,15 +106,10 @@ static roce_action *take_action(struct roce_call *call)
 
 static int check_names(const struct roce_call *call)
 {
-	for (char **name = call->names; *name; name++) {
-		bool found = false;
-
-		array_for_each(port, call->roce.ports, call->roce.port_count)
-			found |= port_is_named(port, *name);
-		if (!found)
+	for (char **name = call->names; *name; name++)
+		if (!call_has_port(call, *name))
 			return message_error(EXIT_FAILURE,
 					     "%s is no RoCE port; `" COMMAND "` lists them", *name);
-	}
 	return EXIT_SUCCESS;
 }
 

@@ -189,6 +189,33 @@ void roce_warn_of_disagreements(const struct roce_call *call)
 	findings_free(&findings);
 }
 
+/* What `restore` would change. A setting that only root can read is left out. */
+static void judge_saved(const struct roce_requests *saved, const struct roce_port *port,
+			struct findings *findings)
+{
+	struct finding_subject subject = finding_subject_port(findings, port->device, port->number);
+	struct roce_change change = { .dry_run = true };
+
+	if (*port->interface && requests_plan(saved, port, &change))
+		finding_fix(finding_add(&subject, "saved", FINDING_WARN,
+					"the saved settings cannot be set on this port"),
+			    "run `sudo tussah roce reset`, and save settings that it can take");
+	array_for_each(step, change.steps, change.count) {
+		struct finding *finding;
+
+		if (step->before_unknown || !roce_step_differs(step))
+			continue;
+		subject = finding_subject(findings, roce_setting_subject(&step->after).text);
+		finding = finding_add(&subject, "saved", FINDING_WARN, "%s is %s, but %s is saved",
+				      roce_setting_title(&step->after),
+				      roce_setting_value(&step->before).text,
+				      roce_setting_value(&step->after).text);
+		finding_fix(finding, "run `sudo tussah roce restore %s/%d`", port->device,
+			    port->number);
+	}
+	free(change.steps);
+}
+
 int roce_show(struct roce_call *call)
 {
 	struct roce_host shown = { .lldpad = call->roce.lldpad };
@@ -204,6 +231,7 @@ int roce_show(struct roce_call *call)
 		read_active_mtu(port);
 		roce_read_counters(port);
 		roce_judge(port, &findings);
+		judge_saved(&saved, port, &findings);
 		*MEMORY_APPEND(shown.ports, shown.port_count) = *port;
 	}
 	(call->json ? print_host_json : print_host)(&shown, &saved, &findings);
