@@ -65,7 +65,7 @@ print(len(os.listdir("/proc/self/task")))'
 @test "shell and Python scripts can list and read sysfs" {
 	run -0 soft a bash -ec 'ls /sys/class/infiniband; test -d /sys/class/infiniband/tussah0
 		cat /sys/class/infiniband/*/ports/1/state; read -r type </sys/class/infiniband/tussah0/node_type
-		echo "$type"; ls -lR /sys/class/infiniband/tussah0 >/dev/null
+		echo "$type"; ls -laR /sys/class/infiniband{,_verbs} >/dev/null
 		find /sys/class/infiniband/ -name link_layer -exec cat {} +
 		grep -rh RoCE /sys/class/infiniband/tussah0/ports | uniq
 		cd /sys/class/infiniband/tussah0; cat ports/1/gids/0; exec sh -c "sleep 0.3; ls device/net"'
@@ -81,6 +81,15 @@ print(os.listdir("/sys/class/infiniband"), len(glob.glob("/sys/class/infiniband/
 print(pathlib.Path("/sys/class/infiniband/tussah0/node_guid").read_text().strip().replace(":", ""))'
 	[ "${lines[0]}" = "['tussah0'] 3" ]
 	[[ $(soft a ibv_devices) == *"${lines[1]}"* ]]
+}
+
+@test "/dev/infiniband lists the devices, unless the host has that directory" {
+	run -0 on a unshare --mount bash -ec 'mount --bind /dev/null "$0"; mount -t tmpfs none /dev; touch /dev/null
+		mount --bind "$0" /dev/null
+		tussah run --devices 2 -- bash -ec "ls /dev/infiniband; ls -la /dev/infiniband/ 2>&1 | grep -c ^[cd]r; echo /dev/infiniband/u*0"
+		mkdir -p /dev/infiniband/own
+		tussah run -- ls /dev/infiniband' "$(mktemp -p "$BATS_TEST_TMPDIR")"
+	[ "${lines[*]}" = 'rdma_cm uverbs_tussah0 uverbs_tussah1 5 /dev/infiniband/uverbs_tussah0 own' ]
 }
 
 @test "sysfs is there, and is removed, when the broker sees other mounts" {

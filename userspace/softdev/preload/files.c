@@ -120,7 +120,7 @@ static void close_directory(void *directory)
 #define GLOB(name, type, suffix)                                                                   \
 	EXPORT(int, name, (const char *pattern, int flags, void *on_error, __typeof__(type) *out)) \
 	{                                                                                          \
-		if (!(flags & GLOB_ALTDIRFUNC) && strstr(pattern, "/sys/class/infiniband")) {      \
+		if (!(flags & GLOB_ALTDIRFUNC) && sysfs_may_match(pattern)) {                      \
 			flags |= GLOB_ALTDIRFUNC;                                                  \
 			out->gl_opendir = (void *)our_opendir;                                     \
 			out->gl_readdir = (void *)readdir##suffix;                                 \

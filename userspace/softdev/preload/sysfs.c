@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #define CLASS SYSFS_CLASSES DEVICE_CLASS
+#define NODES "/dev/infiniband"
 /* Our connection to the broker avoids the low descriptors, which shell scripts use. */
 #define MIN_BROKER_FD 200
 
@@ -48,14 +49,19 @@ static bool names_device(const char *path, const char *prefix)
 }
 
 /* The kernel's own file is used where there is one. */
-static bool is_missing_abi_version(const char *rest)
+static bool kernel_lacks(const char *path)
 {
 	int error = errno;
-	bool is_missing = !strcmp(rest, "abi_version") &&
-			  syscall(SYS_faccessat, AT_FDCWD, SYSFS_CLASSES VERBS_CLASS, F_OK);
+	bool is_missing = syscall(SYS_faccessat, AT_FDCWD, path, F_OK);
 
 	errno = error;
 	return is_missing;
+}
+
+/* `ls -a` asks about these two. */
+static bool is_dots(const char *name)
+{
+	return !strcmp(name, ".") || !strcmp(name, "..");
 }
 
 bool sysfs_is_ours(const char *path)
@@ -66,12 +72,21 @@ bool sysfs_is_ours(const char *path)
 		return false;
 	rest = after(path, CLASS);
 	if (rest)
-		return !*rest || names_device(rest, "");
+		return !*rest || names_device(rest, "") || (is_dots(rest) && kernel_lacks(CLASS));
 	rest = after(path, SYSFS_CLASSES VERBS_CLASS);
 	if (rest)
 		return !sysfs_hides_uverbs && (!*rest || names_device(rest, UVERBS_PREFIX) ||
-					       is_missing_abi_version(rest));
-	return !strcmp(path, UCMA_PATH) || names_device(path, "/dev/infiniband/" UVERBS_PREFIX);
+					       ((is_dots(rest) || !strcmp(rest, "abi_version")) &&
+						kernel_lacks(SYSFS_CLASSES VERBS_CLASS)));
+	rest = after(path, NODES);
+	if (rest && (!*rest || is_dots(rest)))
+		return kernel_lacks(NODES);
+	return !strcmp(path, UCMA_PATH) || names_device(path, NODES "/" UVERBS_PREFIX);
+}
+
+bool sysfs_may_match(const char *pattern)
+{
+	return strstr(pattern, CLASS) || strstr(pattern, NODES);
 }
 
 static void check_step(bool succeeded)
@@ -200,13 +215,14 @@ static void guard_forks(void)
 const char *sysfs_redirect(const char *path, char buffer[PATH_MAX])
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	const char *rest = after(path, "/sys/class");
+	const char *rest = after(path, "/sys/class"), *node = after(path, NODES);
 	int error = errno, cancel_state;
 
 	if (!soft_configure())
 		return path;
-	if (!rest)
-		return "/dev/null";
+	if (node && *node && strcmp(node, ".") != 0)
+		return is_dots(node) ? "/dev" : "/dev/null";
+	rest = rest ?: NODE_DIRECTORY;
 	pthread_once(&once, guard_forks);
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	take_lock();

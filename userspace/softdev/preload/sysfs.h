@@ -2,7 +2,7 @@
 /*
  * Emulates /sys/class/infiniband and infiniband_verbs. Our devices' files are in a temporary
  * directory, with links to the kernel's beside them, and the wrappers in files.c redirect paths
- * there.
+ * there. A host without /dev/infiniband gets that too.
  */
 #ifndef TUSSAH_SOFTDEV_PRELOAD_SYSFS_H
 #define TUSSAH_SOFTDEV_PRELOAD_SYSFS_H
@@ -15,6 +15,7 @@
 extern THREAD_LOCAL bool sysfs_hides_uverbs;
 
 bool sysfs_is_ours(const char *path);
+bool sysfs_may_match(const char *pattern);
 /* Returns the path to use instead of `path`. It may be in `buffer`. */
 const char *sysfs_redirect(const char *path, char buffer[PATH_MAX]);
 /* Keeps the directory across exec, for a program that has made it its working directory. */

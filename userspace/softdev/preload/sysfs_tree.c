@@ -261,6 +261,16 @@ static void put_dat_conf(struct sysfs_writer *tree)
 	check_step(tree, !close(fd));
 }
 
+/* These are only for listing. A node's own path is never redirected to them. */
+static void put_nodes(struct sysfs_writer *tree)
+{
+	snprintf(tree->directory, sizeof(tree->directory), NODE_DIRECTORY "/");
+	put_link(tree, "rdma_cm", "/dev/null");
+	for (u32 device = 0; device < softdev.device_count; device++)
+		put_link(tree, string_format(UVERBS_PREFIX SOFT_PREFIX "%u", device).text,
+			 "/dev/null");
+}
+
 int sysfs_tree_fill(int root)
 {
 	struct sysfs_writer tree = { .root = root };
@@ -268,6 +278,7 @@ int sysfs_tree_fill(int root)
 	for (u32 device = 0; device < softdev.device_count; device++)
 		put_device(&tree, device);
 	put_dat_conf(&tree);
+	put_nodes(&tree);
 	link_kernel_entries(&tree, DEVICE_CLASS);
 	if (!link_kernel_entries(&tree, VERBS_CLASS))
 		put(&tree, "abi_version", UVERBS_ABI_VERSION);

@@ -9,6 +9,8 @@
 #define DEVICE_CLASS "infiniband"
 #define VERBS_CLASS "infiniband_verbs"
 #define UVERBS_PREFIX "uverbs_"
+/* Beside the classes, this stands for /dev/infiniband. */
+#define NODE_DIRECTORY "dev"
 
 /*
  * `root` is the directory that stands for /sys/class. These return 0 or -errno, and need the lock
