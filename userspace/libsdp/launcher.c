@@ -2,21 +2,20 @@
 /*
  * tussah sdp: checks the rules and the module, and then executes a program with libsdp preloaded.
  */
+#include "userspace/lib/util/launcher.h"
 #include "userspace/lib/util/messages.h"
-#include "userspace/lib/util/paths.h"
 #include "userspace/libsdp/rules.h"
 #include "userspace/libsdp/socket.h"
 
 #include <errno.h>
 #include <getopt.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #define COMMAND "tussah sdp"
-#define LIBRARY "libsdp.so"
-#define EXIT_LAUNCHER 125
 #define DENIED                                                                 \
 	"SDP is denied to this program: it is for root and for the groups in " \
 	"/sys/module/tussah_sdp/parameters/groups, and SELinux may deny it too"
@@ -35,42 +34,6 @@ static const char usage[] =
 	"  tussah sdp -- iperf3 -s\n"
 	"  tussah sdp --only -- iperf3 -c 10.0.0.2; cat /proc/net/sdpstats\n";
 
-static void set(const char *name, const char *value)
-{
-	if (setenv(name, value, true))
-		message_exit(EXIT_LAUNCHER, "out of memory");
-}
-
-static void prepend(const char *name, const char *value)
-{
-	const char *old = getenv(name);
-	char *joined;
-
-	if (asprintf(&joined, "%s%s%s", value, old && *old ? ":" : "", old ? old : "") < 0)
-		message_exit(EXIT_LAUNCHER, "out of memory");
-	set(name, joined);
-	free(joined);
-}
-
-static void preload(void)
-{
-	char path[PATH_MAX];
-
-	if (paths_find(INSTALL_COMMAND, INSTALL_LIBRARY, LIBRARY, path))
-		message_exit(EXIT_LAUNCHER, LIBRARY " is missing; reinstall tussah");
-	if (strpbrk(path, ":;$"))
-		message_exit(EXIT_LAUNCHER, "%s cannot be preloaded: its path has `:`, `;` or `$`",
-			     path);
-	/* A space ends a name in LD_PRELOAD, but not in LD_LIBRARY_PATH. */
-	if (!strchr(path, ' ')) {
-		prepend("LD_PRELOAD", path);
-		return;
-	}
-	*strrchr(path, '/') = '\0';
-	prepend("LD_PRELOAD", LIBRARY);
-	prepend("LD_LIBRARY_PATH", path);
-}
-
 /* Reports a bad rule once, here. The library could only warn, and would do so in every process. */
 static void check_rules(const char *config)
 {
@@ -81,7 +44,7 @@ static void check_rules(const char *config)
 	if (config && !realpath(config, path))
 		message_exit(EXIT_LAUNCHER, "%s: %s", config, strerror(errno));
 	if (config)
-		set(ENV_RULES_FILE, path);
+		launcher_setenv(ENV_RULES_FILE, path);
 	if (rules_open(&text) || rules_parse(&rules, &text))
 		message_exit(EXIT_LAUNCHER, "%s", text.error);
 	rules_free(&rules);
@@ -134,12 +97,10 @@ int main(int argc, char **argv)
 		message_exit(EXIT_LAUNCHER, "--only and --config exclude each other");
 	if (optind == argc)
 		message_exit(EXIT_LAUNCHER, "no program to run; try --help");
-	set(only ? ENV_ALWAYS_SDP : ENV_DEFAULT_BOTH, "1");
+	launcher_setenv(only ? ENV_ALWAYS_SDP : ENV_DEFAULT_BOTH, "1");
 	if (!only)
 		check_rules(config);
 	check_module(only);
-	preload();
-	execvp(argv[optind], argv + optind);
-	return message_error(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN,
-			     "cannot run %s: %s", argv[optind], strerror(errno));
+	launcher_preload(launcher_setenv, "libsdp.so", "tussah");
+	return launcher_exec(argv + optind);
 }

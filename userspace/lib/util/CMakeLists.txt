@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 add_library(tussah_util STATIC
-  arguments.c atomic_file.c child.c file_tree.c key_map.c memory.c messages.c nodeset.c paths.c same_file.c
-  string.c text.c)
+  arguments.c atomic_file.c child.c file_tree.c key_map.c launcher.c memory.c messages.c nodeset.c paths.c
+  same_file.c string.c text.c)
 target_link_libraries(tussah_util PUBLIC ${CMAKE_DL_LIBS})
 
 # paths.c gets the relative path from the prefix down to each directory, and from there back up.

@@ -9,18 +9,14 @@
 
 #include <fcntl.h>
 #include <grp.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define LIBRARY "libtussah-verbs.so"
 #define PCAP_NANOSECONDS 0xa1b23c4d
 #define PCAP_ETHERNET 1
 #define PCAP_RAW_IP 101
-
-typedef void export_function(const char *name, const char *value);
 
 /* Each of these is set only if the user has not set it. */
 static const struct {
@@ -39,24 +35,6 @@ static const struct {
 	{ "DAT_OVERRIDE", "/sys/class/infiniband/" SOFT_DEVICE "/dat.conf" },
 };
 
-/* Adds `item` at the front of a list, unless it is in it. */
-static void prepend_with(export_function *export, const char *name, const char *item,
-			 const char *separator)
-{
-	const char *old = getenv(name) ?: "";
-	char *list;
-
-	if (asprintf(&list, "%s%s%s", item, *old ? separator : "", old) < 0)
-		message_exit(EXIT_LAUNCHER, "out of memory");
-	export(name, strstr(old, item) ? old : list);
-	free(list);
-}
-
-static void prepend(export_function *export, const char *name, const char *item)
-{
-	prepend_with(export, name, item, ":");
-}
-
 /* Valgrind splits its options at spaces, and has no quoting. */
 static void add_suppressions(export_function *export)
 {
@@ -65,29 +43,16 @@ static void add_suppressions(export_function *export)
 	if (!paths_find(INSTALL_COMMAND, INSTALL_LIBRARY, "valgrind.supp",
 			option + strlen(option)) &&
 	    !strpbrk(option, " \t\n"))
-		prepend_with(export, "VALGRIND_OPTS", option, " ");
+		launcher_prepend(export, "VALGRIND_OPTS", option, " ");
 }
 
 static void preload(export_function *export)
 {
-	char path[PATH_MAX];
-
-	if (paths_find(INSTALL_COMMAND, INSTALL_LIBRARY, LIBRARY, path))
-		message_exit(EXIT_LAUNCHER, LIBRARY " is missing; reinstall tussah-verbs");
-	if (strpbrk(path, ":;$"))
-		message_exit(EXIT_LAUNCHER, "%s cannot be preloaded: its path has `:`, `;` or `$`",
-			     path);
-	/* A space ends a name in LD_PRELOAD, but not in LD_LIBRARY_PATH. */
-	if (strchr(path, ' ')) {
-		prepend(export, "LD_PRELOAD", LIBRARY);
-		prepend(export, "LD_LIBRARY_PATH", dirname(path));
-	} else {
-		prepend(export, "LD_PRELOAD", path);
-	}
+	launcher_preload(export, "libtussah-verbs.so", "tussah-verbs");
 	/* ASan stops a program if any library comes before its own. */
-	prepend(export, "ASAN_OPTIONS", "verify_asan_link_order=0");
+	launcher_prepend(export, "ASAN_OPTIONS", "verify_asan_link_order=0", ":");
 	/* Because of our threads, TSan would stop a child of fork() that starts one. */
-	prepend(export, "TSAN_OPTIONS", "die_after_fork=0");
+	launcher_prepend(export, "TSAN_OPTIONS", "die_after_fork=0", ":");
 	add_suppressions(export);
 }
 

@@ -5,12 +5,10 @@
 
 #include "userspace/lib/softdev/devices.h"
 #include "userspace/lib/softdev/report.h"
+#include "userspace/lib/util/launcher.h"
 #include "userspace/lib/util/messages.h"
 
 #include <limits.h>
-
-/* The launcher's own failures exit with 125, as those of env(1) and timeout(1) do. */
-#define EXIT_LAUNCHER 125
 
 struct launch {
 	struct device_settings devices;
@@ -25,13 +23,12 @@ struct launch {
 int launch_parse(struct launch *launch, const char *usage, int argc, char **argv);
 
 /* Checks the options, starts the capture, and calls `export` for each variable. */
-void launch_environment(const struct launch *launch,
-			void (*export)(const char *name, const char *value));
+void launch_environment(const struct launch *launch, export_function *export);
 
 /* preloadable.c: warns if the dynamic loader will not preload our library into the program. */
 void warn_unless_preloadable(const char *program);
 
-/* supervise.c: calls `exec_program` in a child and waits for it, to count its traffic. */
-int supervise(const struct launch *launch, int (*exec_program)(char **argv), char **argv);
+/* supervise.c: runs the program in a child and waits for it, to count its traffic. */
+int supervise(const struct launch *launch, char **argv);
 
 #endif

@@ -22,19 +22,6 @@ static const char usage[] =
 	"  tussah run --netdev eth0 -- mpirun -H node1,node2 ./app\n"
 	"  tussah run --explain --require-traffic -- make check\n";
 
-static void export(const char *name, const char *value)
-{
-	if (setenv(name, value, true))
-		message_exit(EXIT_LAUNCHER, "out of memory");
-}
-
-static int exec_program(char **argv)
-{
-	execvp(argv[0], argv);
-	return message_error(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN,
-			     "cannot run %s: %m", argv[0]);
-}
-
 int main(int argc, char **argv)
 {
 	struct launch launch = { 0 };
@@ -44,8 +31,8 @@ int main(int argc, char **argv)
 	program = argv + launch_parse(&launch, usage, argc, argv);
 	if (!*program)
 		message_exit(EXIT_LAUNCHER, "no program to run; try --help");
-	launch_environment(&launch, export);
+	launch_environment(&launch, launcher_setenv);
 	warn_unless_preloadable(*program);
-	return launch.stats || launch.required_bytes ? supervise(&launch, exec_program, program) :
-						       exec_program(program);
+	return launch.stats || launch.required_bytes ? supervise(&launch, program) :
+						       launcher_exec(program);
 }

@@ -94,7 +94,7 @@ static int report_and_exit_status(const struct launch *launch,
 	return WEXITSTATUS(status);
 }
 
-int supervise(const struct launch *launch, int (*exec_program)(char **argv), char **argv)
+int supervise(const struct launch *launch, char **argv)
 {
 	const struct soft_run_counters *shared = share_counters();
 	sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
@@ -115,5 +115,5 @@ int supervise(const struct launch *launch, int (*exec_program)(char **argv), cha
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	signal(SIGCHLD, on_child);
 	sigprocmask(SIG_SETMASK, &before, NULL);
-	_exit(exec_program(argv));
+	_exit(launcher_exec(argv));
 }
