@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * The CRC-32 that the core uses for the ICRC. ISA-L or zlib computes it, except for long buffers on
- * x86-64, which are folded here with carry-less multiplication. The libraries do not suffice there:
+ * The CRC-32 that the core uses for the ICRC. ISA-L or zlib computes it, except that on x86-64 16
+ * bytes or more are folded here with carry-less multiplication. The libraries do not suffice there:
  * zlib takes four times as long as the rest of a packet's handling, ISA-L is not in the base
  * repositories of RHEL or SLES, ISA-L uses 256-bit multiplication only together with AVX-512, and
  * neither can copy the bytes in the same pass.
  *
  * Folding multiplies a 16-byte sum by a constant and adds the next 16 bytes, which leaves the CRC
- * unchanged. Four sums run in parallel, and the library computes the CRC of the last few bytes.
+ * unchanged. In a long buffer, four sums run in parallel.
  * "Narrow" code uses 128-bit registers, "wide" code 256-bit ones, and "widest" code 512-bit ones.
  */
 #include "userspace/lib/util/crc.h"
@@ -25,10 +25,11 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 
-#define MIN_NARROW 256
+#define MIN_SHORT 16
+#define MIN_NARROW 128
 #define MIN_WIDE 512
 #define MIN_WIDEST 1024
-#define NARROW __attribute__((target("pclmul")))
+#define NARROW __attribute__((target("pclmul,sse4.1")))
 #define WIDE __attribute__((target("pclmul,avx2,vpclmulqdq")))
 #define WIDEST __attribute__((target("pclmul,avx2,avx512f,vpclmulqdq")))
 /* Makes a separate loop for a caller whose `to` is NULL. */
@@ -40,6 +41,8 @@
 #define BY_512_BITS _mm_set_epi64x(0x1c6e41596, 0x154442bd4)
 #define BY_1024_BITS _mm_set_epi64x(0x14a7fe880, 0x1e88ef372)
 #define BY_2048_BITS _mm_set_epi64x(0x1322d1430, 0x11542778a)
+#define X_TO_THE_64 _mm_set_epi64x(0, 0x163cd6124)
+#define POLYNOMIAL_AND_INVERSE _mm_set_epi64x(0x1f7011641, 0x1db710641)
 
 NARROW static inline __m128i fold(__m128i sum, __m128i by, __m128i next)
 {
@@ -51,17 +54,43 @@ static inline __m128i load(const u8 *bytes)
 	return _mm_loadu_si128((const __m128i *)bytes);
 }
 
+/* Adds the last `count` bytes before `end`, from 1 to 15. It reads 16. */
+NARROW static inline __m128i fold_tail(__m128i sum, const u8 *end, size_t count)
+{
+	/* A shuffle by 16 of these shifts the bytes. A negative index gives a zero. */
+	static const signed char indexes[] = { -16, -15, -14, -13, -12, -11, -10, -9, -8, -7, -6,
+					       -5,  -4,	 -3,  -2,  -1,	0,   1,	  2,  3,  4,  5,
+					       6,   7,	 8,   9,   10,	11,  12,  13, 14, 15 };
+	__m128i up = load((const u8 *)indexes + count), down = up ^ _mm_set1_epi8(-16);
+
+	return fold(_mm_shuffle_epi8(sum, up), BY_128_BITS,
+		    _mm_blendv_epi8(load(end - 16), _mm_shuffle_epi8(sum, down), up));
+}
+
+/* Folds the sum into 64 bits, and finds the remainder by Barrett reduction. */
+NARROW static inline u32 reduce(__m128i sum)
+{
+	const __m128i low = _mm_set_epi32(0, 0, 0, -1);
+	__m128i quotient;
+
+	sum = _mm_clmulepi64_si128(sum, BY_128_BITS, 0x10) ^ _mm_srli_si128(sum, 8);
+	sum = _mm_clmulepi64_si128(sum & low, X_TO_THE_64, 0x00) ^ _mm_srli_si128(sum, 4);
+	quotient = _mm_clmulepi64_si128(sum & low, POLYNOMIAL_AND_INVERSE, 0x10) & low;
+	return ~_mm_extract_epi32(
+		sum ^ _mm_clmulepi64_si128(quotient, POLYNOMIAL_AND_INVERSE, 0x00), 1);
+}
+
 /* `sum` has the same CRC as all that came before `bytes`, the starting value included. */
 NARROW static inline u32 finish(__m128i sum, const u8 *bytes, const u8 *end)
 {
-	u8 rest[32];
-
 	for (; end - bytes >= 16; bytes += 16)
 		sum = fold(sum, BY_128_BITS, load(bytes));
-	memcpy(rest, &sum, 16);
-	if (bytes < end)
-		memcpy(rest + 16, bytes, end - bytes);
-	return library_crc32(~0u, rest, 16 + (end - bytes));
+	return reduce(bytes < end ? fold_tail(sum, end, end - bytes) : sum);
+}
+
+NARROW static u32 short_crc32(u32 crc, const u8 *bytes, const u8 *end)
+{
+	return finish(load(bytes) ^ _mm_cvtsi32_si128((int)~crc), bytes + 16, end);
 }
 
 NARROW static u32 narrow_crc32(u32 crc, const u8 *bytes, const u8 *end)
@@ -200,8 +229,10 @@ u32 host_crc32(u32 crc, const u8 *bytes, size_t length)
 		return long_crc32(crc, NULL, bytes, length);
 #endif
 #ifdef __x86_64__
-	if (length >= MIN_NARROW && __builtin_cpu_supports("pclmul"))
-		return narrow_crc32(crc, bytes, bytes + length);
+	if (length >= MIN_SHORT && __builtin_cpu_supports("pclmul") &&
+	    __builtin_cpu_supports("sse4.1"))
+		return length < MIN_NARROW ? short_crc32(crc, bytes, bytes + length) :
+					     narrow_crc32(crc, bytes, bytes + length);
 #endif
 	return library_crc32(crc, bytes, length);
 }

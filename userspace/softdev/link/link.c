@@ -374,9 +374,10 @@ static u32 build_sealed(struct worker *worker, struct link_envelope *envelope, s
 {
 	u32 header = packet_encode(&out->packet, frame);
 	u32 length = header + out->packet.payload_length + ROCE_ICRC_SIZE;
-	u16 ip_id = wire_link()->place(worker, &envelope->path, envelope->endpoint, length);
-	u32 crc = roce_icrc_begin(&envelope->path, ip_id, frame, header, length);
+	u32 crc;
 
+	envelope->ip_id = wire_link()->place(worker, &envelope->path, envelope->endpoint, length);
+	crc = roce_icrc_begin(&envelope->path, envelope->ip_id, frame, header, length);
 	link_payload_crc = &crc;
 	envelope->is_sealed = memory_gather(qp, &out->payload, frame + header);
 	link_payload_crc = NULL;

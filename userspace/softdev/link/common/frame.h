@@ -57,7 +57,8 @@ struct link_envelope {
 	bool is_ack;	 /* a message often follows at once */
 	bool is_stream;	 /* more frames follow, so throughput matters more than latency */
 	bool is_damaged; /* --fault has corrupted it, so its ICRC must not be computed again */
-	bool is_sealed;	 /* it has the ICRC that fits what the link's `place` gave */
+	bool is_sealed;	 /* the link's `place` has given `ip_id`, and the frame has its ICRC */
+	u16 ip_id;
 	/* Set for a connection request to another host; see udp/request_socket.h. */
 	void (*on_refusal)(const u8 *frame);
 };

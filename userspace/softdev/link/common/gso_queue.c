@@ -15,6 +15,14 @@ bool gso_queue_is_full(const struct gso_queue *queue)
 	       queue->batch_count == GSO_MAX_BATCHES;
 }
 
+/* The small fields were just stored one by one, so the wide loads of memcmp() would stall. */
+static bool is_same_path(const struct roce_path *a, const struct roce_path *b)
+{
+	return a->source_port == b->source_port && !memcmp(a->source, b->source, GID_SIZE) &&
+	       a->traffic_class == b->traffic_class && a->is_v1 == b->is_v1 &&
+	       !memcmp(a->destination, b->destination, GID_SIZE) && a->hop_limit == b->hop_limit;
+}
+
 /* Only the last frame of a batch may be shorter than the others. */
 u16 gso_queue_index(const struct gso_queue *queue, const struct roce_path *path, u32 length)
 {
@@ -22,7 +30,7 @@ u16 gso_queue_index(const struct gso_queue *queue, const struct roce_path *path,
 		&queue->batches[queue->batch_count ? queue->batch_count - 1 : 0];
 
 	if (!queue->batch_count || last->closed || length > last->frame_size ||
-	    memcmp(&last->path, path, sizeof(*path)) != 0)
+	    !is_same_path(&last->path, path))
 		return 0;
 	return last->frames;
 }

@@ -170,13 +170,19 @@ u16 gso_place(struct worker *worker, struct roce_path *path, u32 endpoint, u32 l
 void gso_commit(struct worker *worker, const struct link_envelope *envelope, u32 length)
 {
 	struct gso_queue *queue = &worker->gso->queue;
-	struct roce_path path = envelope->path;
-	u16 index = gso_place(worker, &path, envelope->endpoint, length);
+	struct roce_path path;
+	u16 index;
 
-	if (!envelope->is_damaged && !envelope->is_sealed)
+	worker->has_output = true;
+	if (envelope->is_sealed) {
+		gso_queue_append(queue, &envelope->path, envelope->ip_id, length, false);
+		return;
+	}
+	path = envelope->path;
+	index = gso_place(worker, &path, envelope->endpoint, length);
+	if (!envelope->is_damaged)
 		roce_append_icrc(&path, index, gso_queue_room(queue), length);
 	gso_queue_append(queue, &path, index, length, false);
-	worker->has_output = true;
 }
 
 void gso_forget_sockets(struct worker *worker)
