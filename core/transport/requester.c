@@ -34,7 +34,7 @@
  */
 #define MIN_PART_BYTES 65536
 #define MIN_PART_PACKETS 64
-#define MAX_PART_BYTES (256u << 10)
+#define MAX_PART_BYTES (1u << 20)
 
 static const u8 nak_statuses[] = {
 	[NAK_INVALID_REQUEST] = WC_REM_INV_REQ_ERR,

@@ -413,6 +413,7 @@ TEST(the_parts_of_long_reads_overlap_no_more_than_the_reads_would)
 	for (u32 reads = 1; reads <= 3; reads++) {
 		connect_pair(SERVICE_RC);
 		a->qp.tuning.window = a->qp.requester.congestion.window = 1024;
+		a->qp.tuning.read_part = 65536;
 		b->qp.attributes.max_dest_rd_atomic = reads;
 		for (u32 i = 0; i < reads; i++)
 			endpoint_post(a, WR_RDMA_READ, i * 300000, 300000);

@@ -35,7 +35,7 @@
 #define LOSSLESS_WINDOW_BYTES (16u << 20)
 #define LOSSLESS_READ_PART (1u << 30)
 #define FAULTY_WINDOW_BYTES (128u << 10)
-#define MAX_UDP_WINDOW_BYTES (1u << 20)
+#define MAX_UDP_WINDOW_BYTES (2u << 20)
 /* A packet takes up at least this many bytes of a socket's buffer, however small it is. */
 #define MIN_PACKET_COST 1024
 /* The shortest ACK timeout, since a peer may be descheduled. It matches local_ca_ack_delay 16. */
@@ -209,7 +209,8 @@ struct qp_tuning link_tuning(const struct soft_av *av, const struct qp *qp)
 			.lossless = true,
 		};
 	return (struct qp_tuning){
-		.window = bytes / (mtu > MIN_PACKET_COST ? mtu : MIN_PACKET_COST) ?: 1,
+		.window = min_u32(bytes / (mtu > MIN_PACKET_COST ? mtu : MIN_PACKET_COST) ?: 1,
+				  MAX_WINDOW_PACKETS),
 		.min_timeout = MIN_TIMEOUT_NS,
 		.min_probe = LOSSY_PROBE_NS,
 	};

@@ -17,8 +17,8 @@
 #include <stdlib.h>
 
 #define PROGRESS_BUDGET 64
-/* On the wire, a run should end with a full GSO batch, of 15 or 62 packets. */
-#define WIRE_BUDGET 120
+/* On the wire, each run may end with a part of a GSO batch, so runs are longer. */
+#define WIRE_BUDGET 240
 /* How often a QP tries a full ring whose reader is stopped. */
 #define STALLED_RETRY_NS 50000000
 /* RoCE has no SL. Adapters report the IP version in wc.sl, and UCX drops datagrams without it. */

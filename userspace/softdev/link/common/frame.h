@@ -13,6 +13,9 @@
 #include "userspace/softdev/base/softdev.h"
 #include "userspace/softdev/base/watch.h"
 
+/* The most packets that a sender has in flight to one worker, on a link that may lose them. */
+#define MAX_WINDOW_PACKETS 1024
+
 /* An address vector. */
 struct soft_av {
 	u8 gid[GID_SIZE];

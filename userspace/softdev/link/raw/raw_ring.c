@@ -11,8 +11,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-/* This is the most packets that a peer's window allows. */
-#define MIN_CELLS 1024
 #define RING_BLOCK_SIZE (64u << 10)
 /* The kernel puts the IP header or the GRH at this offset of a cell. */
 #define CELL_HEAD_SIZE TPACKET_ALIGN(TPACKET2_HDRLEN + 16)
@@ -162,7 +160,7 @@ static int map_cells(struct raw_ring *ring)
 		CELL_HEAD_SIZE + ROCE_MAX_HEADERS + PACKET_MAX_HEADER + mtu + ROCE_ICRC_SIZE;
 	ring->cell_size += -ring->cell_size % CELL_ALIGNMENT;
 	cells_in_block = RING_BLOCK_SIZE / ring->cell_size;
-	layout.tp_block_nr = MIN_CELLS / cells_in_block + 1;
+	layout.tp_block_nr = MAX_WINDOW_PACKETS / cells_in_block + 1;
 	layout.tp_frame_size = ring->cell_size;
 	layout.tp_frame_nr = layout.tp_block_nr * cells_in_block;
 	ring->size = layout.tp_block_nr * RING_BLOCK_SIZE;
