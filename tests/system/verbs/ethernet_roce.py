@@ -81,4 +81,9 @@ def send(mac, own, target, qpn, psn):
     wire.send(raw(Ether(**ether) / Dot1Q(vlan=0, prio=3, type=0x0800)) + good + b"padding")
 
 
-{"check": check, "send": send, "repeat": repeat}[sys.argv[1]](*sys.argv[2:])
+if sys.argv[1] == "check":
+    check(sys.argv[2])
+elif sys.argv[1] == "repeat":
+    repeat(*sys.argv[2:])
+else:
+    send(*sys.argv[2:])
