@@ -52,6 +52,9 @@ ping_on_a_vlan() {
 			--require-traffic=50000 -- rping -c -V -C 10 -S 5000 -a 203.0.113.1
 		wait "$server"
 	done
+	# dumpcap gets packets in blocks, and would lose the last one if it were killed now.
+	ip netns exec side2 bash -c 'echo end-of-capture >/dev/udp/203.0.113.1/9'
+	WAIT=120 wait_until grep -qa end-of-capture vlan.pcap
 	kill "$capture"
 	wait "$capture" || :
 }

@@ -110,7 +110,9 @@ raw_to_the_guest() {
 # The guest's kernel has VLANs, which the test host's may lack.
 use_a_vlan() {
 	guest ping_on_a_vlan
-	[[ $(python3 "$BATS_TEST_DIRNAME/../verbs/ethernet_roce.py" check "$SHARED/vlan.pcap" | xargs) =~ ^vlan100-v1\ [0-9]+\ vlan100-v2-ipv4\ [0-9]+$ ]]
+	python3 "$BATS_TEST_DIRNAME/../verbs/ethernet_roce.py" check "$SHARED/vlan.pcap" >"$SHARED/kinds"
+	cat "$SHARED/kinds"
+	[[ $(xargs <"$SHARED/kinds") =~ ^vlan100-v1\ [0-9]+\ vlan100-v2-ipv4\ [0-9]+$ ]]
 }
 
 # bats test_tags=all
