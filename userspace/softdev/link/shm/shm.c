@@ -284,7 +284,7 @@ void shm_find_all(struct worker *worker, bool found[SLOT_LIMIT])
 
 static u32 path_size(const struct link_envelope *envelope)
 {
-	return envelope->has_icrc | envelope->has_path ? sizeof(envelope->path) : 0;
+	return (envelope->has_icrc | envelope->has_path) ? sizeof(envelope->path) : 0;
 }
 
 int shm_reserve(struct worker *worker, const struct link_envelope *envelope, u32 length, u8 **frame)
