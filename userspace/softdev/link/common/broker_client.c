@@ -17,6 +17,8 @@
 #define CONNECT_TRIES 50
 #define BROKER_RETRY_US 2000
 #define LEAVE_TIMEOUT_MS 1000
+/* A reply usually comes within this time, and waking us would take as long again. */
+#define REPLY_SPIN_NS 60000
 #define DELIVERY_BATCH 64
 
 struct broker_hooks broker_hooks;
@@ -87,6 +89,11 @@ static int exchange(int fd, struct broker_message *message, int passed, int *rec
 
 	if (error)
 		return error;
+	for (u64 start = clock_ns(); clock_ns() - start < REPLY_SPIN_NS;) {
+		error = rendezvous_receive(fd, message, sizeof(*message), received_fd);
+		if (error != -EAGAIN)
+			return error;
+	}
 	for (u32 waited = 0; !rendezvous_wait(fd, POLLIN, 1); waited++) {
 		if (waited == BROKER_TIMEOUT_MS)
 			return -ETIMEDOUT;
