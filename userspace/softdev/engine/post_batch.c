@@ -2,7 +2,8 @@
 /*
  * A system call costs twenty times as much as a small packet, so a stream of posts is sent in
  * batches. A stream is a run of posts with less than GAP_NS between them. Its first post is always
- * sent at once, and so is every post of a run that is shorter than SHORTEST_STREAM.
+ * sent at once, and so is every post of a run that is shorter than SHORTEST_STREAM. But a QP with
+ * DEEP_QUEUE WQEs in flight is streaming too, though its program may poll between any two posts.
  *
  * The other posts only leave their WQEs in the send queue, so nothing completes before it has been
  * sent. Their QPs run when the batch is full or old, or at the first poll after the stream's end.
@@ -21,6 +22,7 @@
 
 #define GAP_NS 1500
 #define SHORTEST_STREAM 4u
+#define DEEP_QUEUE 16u
 #define MAX_POSTS 64
 #define OLDEST_NS 20000
 /* Setting the alarm is a system call, so one setting serves until ALARM_MARGIN_NS are left. */
@@ -38,6 +40,7 @@ struct post_batch {
 	u64 first_post_at, last_post_at, halves_at;
 	u64 run_length, last_run_length;
 	u32 doublings;
+	bool awaits_round; /* none has run since the last post */
 	u32 count;
 	struct task *tasks[MAX_POSTS];
 };
@@ -71,9 +74,13 @@ static u64 batch_due_at(const struct post_batch *batch)
 	return min_u64(batch->last_post_at + GAP_NS, batch->first_post_at + OLDEST_NS);
 }
 
+/* Only the first round after a post tells. A later one may have waited for our own sending. */
 static void judge_lateness(struct post_batch *batch, u64 now)
 {
-	if (now - batch->last_post_at > OLDEST_NS + (u64)batch->count * SEND_NS) {
+	if (!batch->count || !batch->awaits_round)
+		return;
+	batch->awaits_round = false;
+	if (now > batch->last_post_at + OLDEST_NS + (u64)batch->count * SEND_NS) {
 		batch->doublings += batch->doublings < MAX_DOUBLINGS;
 		batch->halves_at = now + DOUBLING_LASTS_NS;
 	} else if (batch->doublings) {
@@ -90,12 +97,11 @@ static void run_batch_if_due(struct task *timer)
 	struct post_batch *batch = container_of(timer, struct post_batch, timer);
 	u64 now = timer->worker->now;
 
+	judge_lateness(batch, now);
 	if (batch->count && now < batch_due_at(batch)) {
 		task_wake(timer);
 		return;
 	}
-	if (batch->count)
-		judge_lateness(batch, now);
 	post_batch_run(timer->worker);
 	if (now + ALARM_MARGIN_NS < batch->alarm_at)
 		task_wake_by(timer, batch->alarm_at - ALARM_MARGIN_NS);
@@ -108,8 +114,7 @@ static void take_alarm(struct fd_watch *alarm)
 	struct post_batch *batch = container_of(alarm, struct post_batch, alarm);
 
 	set_alarm(batch, 0);
-	if (batch->count)
-		judge_lateness(batch, clock_ns());
+	judge_lateness(batch, clock_ns());
 	post_batch_run(alarm->worker);
 }
 
@@ -141,14 +146,16 @@ static void start_batch(struct post_batch *batch, u64 now)
 	batch->last_post_at = clock_ns();
 }
 
-void post_batch_add(struct task *task)
+void post_batch_add(struct task *task, u32 in_flight)
 {
 	struct worker *worker = task->worker;
 	struct post_batch *batch = worker->post_batch;
 	u64 now = worker->now;
+	bool is_stream = continues_stream(batch, now) || in_flight >= DEEP_QUEUE
+									      << batch->doublings;
 
 	batch->tasks[batch->count++] = task;
-	if (!continues_stream(batch, now) || batch->count == MAX_POSTS ||
+	if (!is_stream || batch->count == MAX_POSTS ||
 	    (batch->count > 1 && now - batch->first_post_at > OLDEST_NS)) {
 		post_batch_run(worker);
 		link_flush(worker);
@@ -158,6 +165,7 @@ void post_batch_add(struct task *task)
 		return;
 	}
 	batch->last_post_at = now;
+	batch->awaits_round = true;
 	if (batch->count == 1)
 		start_batch(batch, now);
 }

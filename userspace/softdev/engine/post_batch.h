@@ -12,8 +12,11 @@
 int post_batch_open(struct worker *worker);
 void post_batch_close(struct worker *worker);
 
-/* Runs the task of a QP that was just posted to, at once or together with the next posts. */
-void post_batch_add(struct task *task);
+/*
+ * Runs the task of a QP that was just posted to, at once or together with the next posts.
+ * `in_flight` counts its WQEs that have been started and are not complete.
+ */
+void post_batch_add(struct task *task, u32 in_flight);
 /* Runs the tasks that wait. This must come before one of their QPs is changed or destroyed. */
 void post_batch_run(struct worker *worker);
 

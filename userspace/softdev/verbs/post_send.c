@@ -170,7 +170,7 @@ void send_start(struct soft_qp *qp)
 	if (qp->av.local || !softdev.has_netdev)
 		qp_run(&qp->task);
 	else
-		post_batch_add(&qp->task);
+		post_batch_add(&qp->task, qp->core.sq.pulled - qp->core.sq.retired);
 }
 
 /* The window's rkey field gets the new key, as irdma's does. With mlx5 the program must set it. */
