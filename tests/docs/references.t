@@ -81,7 +81,7 @@ none_of('each installer module that it names exists', sub { !-e 'installer/Tussa
 
 for my $item (grep {/×/} split /^- /m, section_of('README.md', 'Speed')) {
     my ($link) = links_of('README.md', $item);
-    none_of("the README's figures are those of $link->{file}", sub { index(slurp($link->{file}), " $_[0]") < 0 }, $item =~ /([\d.]+×)/g);
+    none_of("the README's figures are those of $link->{file}", sub { slurp($link->{file}) !~ /[ *]\Q$_[0]/ }, $item =~ /([\d.]+×)/g);
 }
 
 my %FIGURES = map { $_ => 1 } qw(README.md docs/performance.md);
