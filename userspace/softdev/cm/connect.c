@@ -374,7 +374,7 @@ static void reject_unmatched(const struct cm_frame *frame, const struct cm_messa
 			     u32 reason)
 {
 	struct cm_message reply;
-	struct soft_av av;
+	struct soft_av av = { 0 };
 
 	if (!cm_reply_to_unmatched(unmatched, &reply) ||
 	    !av_for_reply(&av, frame, frame->path.source))
