@@ -177,8 +177,8 @@ static bool end(bool succeeded)
 	return succeeded;
 }
 
-/* Programs spin on a message's last byte, so that is stored last. */
-RARE static bool copy(u8 *to, const u8 *from, u32 length, const u8 *registered,
+/* Without a CRC, the last byte is stored last, since programs spin on that byte of a message. */
+RARE static bool copy(u8 *to, const u8 *from, u32 length, const u8 *registered, u32 *crc,
 		      const _Atomic bool *barred)
 {
 	struct attempt now;
@@ -187,6 +187,10 @@ RARE static bool copy(u8 *to, const u8 *from, u32 length, const u8 *registered,
 		return end(false);
 	if (!begin(&now, registered, length, barred))
 		return end(false);
+	if (crc) {
+		*crc = crc32_copy(*crc, to, from, length);
+		return end(true);
+	}
 	memcpy(to, from, length - 1);
 	__atomic_store_n(to + length - 1, from[length - 1], __ATOMIC_RELEASE);
 	return end(true);
@@ -194,25 +198,18 @@ RARE static bool copy(u8 *to, const u8 *from, u32 length, const u8 *registered,
 
 bool guard_read(u8 *to, const u8 *registered, u32 length, const _Atomic bool *barred)
 {
-	return copy(to, registered, length, registered, barred);
+	return copy(to, registered, length, registered, NULL, barred);
 }
 
 bool guard_read_with_crc(u8 *to, const u8 *registered, u32 length, u32 *crc,
 			 const _Atomic bool *barred)
 {
-	struct attempt now;
-
-	if (sigsetjmp(now.escape, 0))
-		return end(false);
-	if (!begin(&now, registered, length, barred))
-		return end(false);
-	*crc = crc32_copy(*crc, to, registered, length);
-	return end(true);
+	return copy(to, registered, length, registered, crc, barred);
 }
 
 bool guard_write(u8 *registered, const u8 *from, u32 length, const _Atomic bool *barred)
 {
-	return copy(registered, from, length, registered, barred);
+	return copy(registered, from, length, registered, NULL, barred);
 }
 
 bool guard_atomic(u64 *registered, const struct packet *request, u64 *original,
