@@ -166,7 +166,10 @@ static void abrupt_streamer(int socket)
 
 TEST(a_stream_of_sends_arrives_though_its_sender_never_polls_again)
 {
-	for (stream_ending = 0; stream_ending < STREAM_ENDINGS; stream_ending++) {
+	/* A QP that is gone cannot resend what --fault has reordered. */
+	unsigned int endings = getenv("TUSSAH_FAULT") ? THEN_DESTROY_QP : STREAM_ENDINGS;
+
+	for (stream_ending = 0; stream_ending < endings; stream_ending++) {
 		struct child child = child_start(abrupt_streamer);
 
 		meet(&b, child.socket);

@@ -48,13 +48,20 @@ conform() {
 	[[ $1 != release ]] || launcher=$TUSSAH_PREFIX/libexec/tussah/tussah-run
 	for program in "${@:2}"; do
 		# TSan cannot live with the widest address randomisation of newer kernels.
-		LIMIT=300 as_user a setarch -R "$launcher" --explain --require-traffic "${RUN[@]}" -- \
+		LIMIT=300 as_user a setarch -R "$launcher" ${EXPLAIN---explain} --require-traffic "${RUN[@]}" -- \
 			"$TUSSAH_WORK/$1/conformance/$program"
 	done
 }
 
 @test "operations, queues and refusals conform in shared memory, under ASan" {
 	conform asan operations queues refusals completions failures small lifetime
+}
+
+# Only then does a receiver take the fast path.
+@test "they also conform without --explain" {
+	EXPLAIN='' conform asan operations queues completions failures small
+	EXPLAIN='' conform release processes
+	EXPLAIN='' conform tsan threads
 }
 
 @test "operations, queues and refusals conform on UDP, under ASan" {
