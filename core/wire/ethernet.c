@@ -34,7 +34,7 @@ void ethernet_begin_udp_checksum(const struct roce_path *path, u32 length, u8 *s
 					  udp - addresses, addresses));
 }
 
-/* RoCEv2 needs no UDP checksum, but a UDP socket drops an IPv6 datagram that has none. */
+/* RoCEv2 needs no UDP checksum, but by default Linux drops an IPv6 datagram that has none. */
 u8 *ethernet_wrap(const struct mac_pair *macs, const struct roce_path *path, u8 *frame, u32 length)
 {
 	u8 *start = frame - roce_headers_size(path) - ETHERNET_HEADER_SIZE;

@@ -91,6 +91,17 @@ as_rxe() {
 	soft_status a '.[0] | .counters.duplicates == 1 and .qps[0].state != "ERR"' -e
 }
 
+# 101 is UDP_NO_CHECK6_TX. The bytes have no ICRC, which the device counts.
+@test "an IPv6 datagram with no UDP checksum reaches the device" {
+	start_silent_pair
+	on b python3 -c 'import socket, sys
+sender = socket.socket(socket.AF_INET6, socket.SOCK_DGRAM)
+sender.setsockopt(socket.IPPROTO_UDP, 101, 1)
+sender.sendto(bytes(4) + int(sys.argv[2]).to_bytes(4, "big"), (sys.argv[1], 4791))' \
+		"${ADDRESS6[a]}" "$(soft_status a '.[0].qps[0].qpn')"
+	wait_until soft_status a '.[0].counters.dropped_icrc == 1' -e >/dev/null
+}
+
 @test "each kind of bad packet is dropped or NAKed, and counted" {
 	start_silent_pair
 	on b python3 "$BATS_TEST_DIRNAME/bad_packets.py" "${ADDRESS[b]}" "${ADDRESS[a]}" \

@@ -46,6 +46,8 @@ int datagram_socket(const u8 gid[GID_SIZE], u32 ifindex)
 		setsockopt(fd, IPPROTO_IP, IP_MULTICAST_IF, &interface, sizeof(interface));
 	} else {
 		set_int_option(fd, IPPROTO_IPV6, IPV6_MTU_DISCOVER, IPV6_PMTUDISC_DO);
+		/* Adapters and rxe send no UDP checksum, and leave the checking to the ICRC. */
+		set_int_option(fd, IPPROTO_UDP, UDP_NO_CHECK6_RX, 1);
 		set_int_option(fd, IPPROTO_IPV6, IPV6_RECVTCLASS, 1);
 		set_int_option(fd, IPPROTO_IPV6, IPV6_RECVHOPLIMIT, 1);
 		set_int_option(fd, IPPROTO_IPV6, IPV6_MULTICAST_IF, (int)ifindex);
