@@ -4,6 +4,8 @@
 
 # shellcheck source=userspace/qualify/checklist/retry.bash
 . "${BASH_SOURCE[0]%/*}/../../userspace/qualify/checklist/retry.bash"
+# shellcheck source=tests/lab/hold.bash
+. "${BASH_SOURCE[0]%/*}/hold.bash"
 : "${WAIT:=120}" "${WAIT_INTERVAL:=0.1}"
 
 # Replaces the program of that name with a timed read from a pipe that nobody writes to.

@@ -64,7 +64,7 @@ flapping_cable() {
 
 stale_routes() {
 	tree_up
-	kill -STOP "$(<"$SM.pid")"
+	hold "$(<"$SM.pid")"
 	tussah fabric unplug S3:5
 	fails routes_are_sound
 	jq -e '.unreachable > 0' verdict.json

@@ -5,6 +5,7 @@
 
 load live
 load cables
+load ../../lab/hold
 
 # H0 to H15, four on each of the leaves S0 to S3, whose ports 5 to 8 lead to S4 and S5.
 setup() {
@@ -42,7 +43,7 @@ hops_of() {
 @test "--between says where a path breaks, and diff what changed between two runs" {
 	diag 0 --between H1 H9 --save old.run
 	uplink=$(jq '.paths[0].hops[1].from.port' report.json)
-	kill -STOP "$started"
+	hold "$started"
 	simulate "Unlink \"S0\"[$uplink]"
 	simulate 'PerformanceSet "S1"[1] PortCounters.PortRcvErrors=12'
 	diag 1 --between H1 H9 --save new.run

@@ -41,7 +41,7 @@ unplug_without_drain() {
 	stream_across_the_spine
 	before=$(retransmissions)
 	# The SM is held, so that it cannot repair the routes between two of the stream's rounds.
-	kill -STOP "$(<tussah-sm.pid)"
+	hold "$(<tussah-sm.pid)"
 	tussah fabric unplug "$cable"
 	wait_until has_retransmitted_since "$before"
 	kill -CONT "$(<tussah-sm.pid)"
@@ -60,7 +60,7 @@ drain_and_unplug() {
 	logged=$(qp_lines)
 	prints 'safe to power off$' tussah-sm drain "$target"
 	before=$(retransmissions)
-	kill -STOP "$(<tussah-sm.pid)"
+	hold "$(<tussah-sm.pid)"
 	tussah fabric unplug "$target"
 	stream_advances
 	kill -CONT "$(<tussah-sm.pid)"

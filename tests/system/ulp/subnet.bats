@@ -141,8 +141,10 @@ needs_the_sm() {
 		start_sm sm tib0 -P partitions --sweep 0; wait_until all_active'
 	look tib1
 	json_is '[.findings[] | select(.check | IN("pkey", "broadcast", "mtu"))]' '[]'
+	# The SM that brought the link up would restore its MTU in any sweep. A new one leaves it.
 	guest 'echo 0x8005 >/sys/class/net/ib1/create_child; echo 0x8006 >/sys/class/net/ib1/create_child
-		ibportstate -C tib1 -D 0 1 mtu 4'
+		stop sm; ibportstate -C tib1 -D 0 1 mtu 4
+		start_sm sm tib0 -P partitions --sweep 0; awaits sm "The subnet is up"'
 	look tib1
 	finds pkey tib1/1 warn 'ib1.8005 is in partition 0x0005, and the port is not a member -> add the port*'
 	finds broadcast tib1/1 warn 'ib1.8006 cannot come up: partition 0x0006 has no broadcast group -> add the flag ipoib*'

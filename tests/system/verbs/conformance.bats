@@ -48,6 +48,7 @@ conform() {
 	[[ $1 != release ]] || launcher=$TUSSAH_PREFIX/libexec/tussah/tussah-run
 	for program in "${@:2}"; do
 		# TSan cannot live with the widest address randomisation of newer kernels.
+		# shellcheck disable=SC2086 # it may be no word
 		LIMIT=300 as_user a setarch -R "$launcher" ${EXPLAIN---explain} --require-traffic "${RUN[@]}" -- \
 			"$TUSSAH_WORK/$1/conformance/$program"
 	done
