@@ -54,7 +54,9 @@ start() {
 	: >"$1.log"
 	local own=("${isolated[@]}")
 	[[ " $* " != *" -F "* ]] || own=("${own[@]:2}") # OpenSM would read both
-	become "$1" "$2" "${own[@]}" -f "$1.log" "${@:3}" </dev/null >"$1.out" 2>&1 3>&- &
+	# A test may stop it. If the runner's process group is orphaned, as under CI, the kernel would
+	# then send SIGHUP and SIGCONT to that whole group. So it gets a session of its own.
+	become "$1" setsid "$2" "${own[@]}" -f "$1.log" "${@:3}" </dev/null >"$1.out" 2>&1 3>&- &
 	# shellcheck disable=SC2034 # for the caller
 	started=$!
 }
