@@ -140,14 +140,8 @@ static void await_earlier_messages(void)
 	struct rdma_event_channel *channel = REQUIRE(rdma_create_event_channel());
 	struct rdma_cm_id *other = cm_listen(channel, 0);
 
-	for (int i = 0; i < 3; i++) {
-		struct rdma_cm_id *id = cm_prepare(channel, cm_port(other));
-
-		OK(rdma_connect(id, NULL));
-		cm_destroy(expect_event(channel, RDMA_CM_EVENT_CONNECT_REQUEST).event.id);
-		expect_event(channel, RDMA_CM_EVENT_REJECTED);
-		cm_destroy(id);
-	}
+	for (int i = 0; i < 3; i++)
+		cm_connect_and_reject(other);
 	cm_destroy(other);
 	rdma_destroy_event_channel(channel);
 }

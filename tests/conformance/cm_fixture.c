@@ -90,6 +90,17 @@ void cm_destroy(struct rdma_cm_id *id)
 	OK(rdma_destroy_id(id));
 }
 
+void cm_connect_and_reject(struct rdma_cm_id *listener)
+{
+	struct rdma_event_channel *channel = listener->channel;
+	struct rdma_cm_id *client = cm_prepare(channel, cm_port(listener));
+
+	OK(rdma_connect(client, NULL));
+	cm_destroy(expect_event(channel, RDMA_CM_EVENT_CONNECT_REQUEST).event.id);
+	expect_event(channel, RDMA_CM_EVENT_REJECTED);
+	cm_destroy(client);
+}
+
 struct child child_start(void (*body)(int socket))
 {
 	struct child child;

@@ -30,6 +30,8 @@ struct rdma_cm_id *cm_prepare_in(struct rdma_event_channel *channel, uint16_t po
 				 enum rdma_port_space space);
 void cm_add_qp(struct rdma_cm_id *id);
 void cm_destroy(struct rdma_cm_id *id);
+/* Connects a new ID on the listener's own channel, and rejects it by destroying the request. */
+void cm_connect_and_reject(struct rdma_cm_id *listener);
 
 /* Runs `body` in a child, with a socket to its parent. A failed assertion ends it with an error. */
 struct child {

@@ -67,14 +67,8 @@ static void *connect_and_leave(void *unused)
 	struct rdma_event_channel *channel = REQUIRE(rdma_create_event_channel());
 	struct rdma_cm_id *listener = cm_listen(channel, 0);
 
-	for (int i = 0; i < ROUNDS / 10; i++) {
-		struct rdma_cm_id *client = cm_prepare(channel, cm_port(listener));
-
-		OK(rdma_connect(client, NULL));
-		cm_destroy(expect_event(channel, RDMA_CM_EVENT_CONNECT_REQUEST).event.id);
-		expect_event(channel, RDMA_CM_EVENT_REJECTED);
-		cm_destroy(client);
-	}
+	for (int i = 0; i < ROUNDS / 10; i++)
+		cm_connect_and_reject(listener);
 	cm_destroy(listener);
 	rdma_destroy_event_channel(channel);
 	return unused;

@@ -238,10 +238,8 @@ static int wait_for_event(int fd, struct ucma_command *command)
 
 	while ((error = run(fd, command)) == -EAGAIN && blocks && !(error = event_queue_wait(fd)))
 		;
-	/* Another thread has closed the channel. In the kernel, this call would go on waiting. */
 	if (error == -EBADF && blocks)
-		for (;;)
-			pause();
+		event_queue_wait_for_ever();
 	return error;
 }
 
