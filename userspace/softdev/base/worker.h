@@ -53,7 +53,7 @@ struct worker {
 	OWN_CACHE_LINES u64 now; /* the monotonic time at the last worker_tick(), in nanoseconds */
 	bool has_output; /* a link has queued packets or doorbells, which link_flush() sends */
 	struct soft_counters *counters;
-	_Atomic uintptr_t copying; /* see verbs/guard.c */
+	_Atomic u8 copying; /* see verbs/guard.c */
 	struct schedule schedule;
 	struct post_batch *post_batch; /* see engine/post_batch.h */
 	/* These are private to the link layer. */

@@ -15,8 +15,13 @@
  * copy.
  */
 #define COPY_WAIT_NS 1000000000
-/* This is set in `copying` after that wait, so that the handler's next calls do not wait again. */
-#define COPY_OVERDUE (~(UINTPTR_MAX >> 1))
+
+/* The values of a worker's `copying`. */
+enum {
+	COPY_NONE,
+	COPY_RUNNING,
+	COPY_OVERDUE, /* That wait has ended, so the handler's next calls do not wait again. */
+};
 
 struct attempt {
 	uintptr_t start;
@@ -145,11 +150,10 @@ void guard_pause(void)
 	paused = true;
 	fence_all_threads();
 	for_each_worker(worker, all_workers())
-		for (uintptr_t seen; (seen = worker->copying) && !(seen & COPY_OVERDUE);
-		     sched_yield())
+		for (u8 seen; (seen = worker->copying) == COPY_RUNNING; sched_yield())
 			if (clock_ns() > deadline)
 				atomic_compare_exchange_strong(&worker->copying, &seen,
-							       seen | COPY_OVERDUE);
+							       COPY_OVERDUE);
 }
 
 void guard_resume(void)
@@ -163,7 +167,7 @@ static bool begin(struct attempt *now, const void *start, size_t length, const _
 	now->start = (uintptr_t)start;
 	now->length = length;
 	attempt = now;
-	atomic_store_explicit(&locked_worker->copying, true, memory_order_relaxed);
+	atomic_store_explicit(&locked_worker->copying, COPY_RUNNING, memory_order_relaxed);
 	atomic_signal_fence(memory_order_seq_cst);
 	return !atomic_load_explicit(&paused, memory_order_acquire) &&
 	       !atomic_load_explicit(barred, memory_order_relaxed);
@@ -173,7 +177,7 @@ static bool end(bool succeeded)
 {
 	atomic_signal_fence(memory_order_seq_cst);
 	attempt = NULL;
-	atomic_store_explicit(&locked_worker->copying, false, memory_order_release);
+	atomic_store_explicit(&locked_worker->copying, COPY_NONE, memory_order_release);
 	return succeeded;
 }
 
