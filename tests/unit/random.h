@@ -3,8 +3,10 @@
 #ifndef TUSSAH_TESTS_UNIT_RANDOM_H
 #define TUSSAH_TESTS_UNIT_RANDOM_H
 
+#include <endian.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 static inline uint64_t random_next(uint64_t *state)
 {
@@ -22,13 +24,15 @@ static inline uint32_t random_below(uint64_t *state, uint32_t limit)
 
 static inline void random_fill(uint64_t seed, uint8_t *bytes, size_t length)
 {
-	uint64_t word = 0;
+	uint64_t word;
+	size_t done;
 
-	for (size_t i = 0; i < length; i++, word >>= 8) {
-		if (i % 8 == 0)
-			word = random_next(&seed);
-		bytes[i] = (uint8_t)word;
+	for (done = 0; length - done >= sizeof(word); done += sizeof(word)) {
+		word = htole64(random_next(&seed));
+		memcpy(bytes + done, &word, sizeof(word));
 	}
+	for (word = random_next(&seed); done < length; word >>= 8)
+		bytes[done++] = (uint8_t)word;
 }
 
 #endif

@@ -5,9 +5,11 @@
 
 #include "core/transport/host.h"
 
-/* The fuzzer makes one for each input, so it asks for less. */
+/* The fuzzer and the simulation make very many, so they ask for less. */
 #ifndef ENDPOINT_MEMORY
 #define ENDPOINT_MEMORY (1 << 20)
+#endif
+#ifndef ENDPOINT_LOG
 #define ENDPOINT_LOG 1024
 #endif
 #define ENDPOINT_QUEUE 64

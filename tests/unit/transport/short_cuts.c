@@ -5,6 +5,15 @@
 #include "core/transport/responder.h"
 #include "tests/unit/unit.h"
 
+/* cmocka compares a byte at a time, which is slow, so it is asked only to report a difference. */
+#define assert_same_bytes(a, b, length) same_bytes(a, b, length, __LINE__)
+
+static void same_bytes(const void *a, const void *b, size_t length, int line)
+{
+	if (memcmp(a, b, length))
+		_assert_memory_equal(a, b, length, __FILE__, line);
+}
+
 struct saved_state {
 	struct endpoint end;
 	union request slots[ENDPOINT_QUEUE];
@@ -32,11 +41,11 @@ static void restore(struct endpoint *end)
 static void assert_same_state(const struct endpoint *end)
 {
 	save(&general, end);
-	assert_memory_equal(&fast.end.qp, &end->qp, sizeof(end->qp));
+	assert_same_bytes(&fast.end.qp, &end->qp, sizeof(end->qp));
 	assert_int_equal(fast.end.receives_pulled, end->receives_pulled);
-	assert_memory_equal(fast.end.resources, end->resources, sizeof(end->resources));
-	assert_memory_equal(fast.slots, end->slots, sizeof(fast.slots));
-	assert_memory_equal(fast.end.reasons, end->reasons, sizeof(end->reasons));
+	assert_same_bytes(fast.end.resources, end->resources, sizeof(end->resources));
+	assert_same_bytes(fast.slots, end->slots, sizeof(fast.slots));
+	assert_same_bytes(fast.end.reasons, end->reasons, sizeof(end->reasons));
 	assert_int_equal(fast.end.events, end->events);
 	assert_int_equal(fast.end.completed, end->completed);
 	for (u32 i = 0; i < end->completed - end->completions_taken; i++) {
@@ -58,7 +67,7 @@ static const u8 *assert_sent(const struct endpoint *end, const struct packet *ex
 	assert_int_equal(end->frames_sent, before.end.frames_sent + 1);
 	assert_int_equal(frame->length,
 			 length + expected->payload_length + packet_padding(expected));
-	assert_memory_equal(frame->bytes, header, length);
+	assert_same_bytes(frame->bytes, header, length);
 	return frame->bytes + length;
 }
 
@@ -112,7 +121,7 @@ bool compare_send(struct endpoint *end, u64 now)
 	fast.end.qp.requester.timed_psn = qp->requester.timed_psn;
 	fast.end.qp.requester.timed_at = qp->requester.timed_at;
 	assert_same_state(end);
-	assert_memory_equal(assert_sent(end, &packet), room, packet.payload_length);
+	assert_same_bytes(assert_sent(end, &packet), room, packet.payload_length);
 	return true;
 }
 
@@ -186,7 +195,7 @@ bool compare_serve_read(struct endpoint *end, const u8 *bytes, size_t length, u6
 	assert_int_equal(responder_progress(&end->qp, &(u32){ 8 }), QP_IDLE);
 	forget_last_message(&end->qp.inbound);
 	assert_same_state(end);
-	assert_memory_equal(assert_sent(end, &response), room, response.payload_length);
+	assert_same_bytes(assert_sent(end, &response), room, response.payload_length);
 	return true;
 }
 
