@@ -2,7 +2,8 @@
 # The record of what has passed on which commit, which tests/run writes, resumes from and prints.
 #
 # Each line has these fields, between tabs: the kind of run, the name of a group or of one of its
-# parts, the commit, the time, and the numbers of tests that passed, failed and were skipped.
+# parts, the commit or the digest of the part's inputs, the time, and the numbers of tests that
+# passed, failed and were skipped.
 # Lines are only ever appended, so a failure stays on record.
 
 RECORD=$TUSSAH_CACHE/record
@@ -33,10 +34,19 @@ lines_of() {
 		}' "$RECORD"
 }
 
-# add_to_record NAME COMMIT RESULTS_FILE: does nothing if the source is no longer that commit.
+# digest_of FILE PART: prints nothing unless the *.tap file names the files that decide the part's result.
+digest_of() {
+	local inputs sums
+	inputs=$("$1" --inputs "$2") && [[ -n $inputs ]] || return 0
+	mapfile -t inputs <<<"$inputs"
+	sums=$(find "$1" "${inputs[@]}" -type f -exec sha256sum {} +) || return 0
+	sort <<<"$sums" | sha256sum | cut -d' ' -f1
+}
+
+# add_to_record NAME COMMIT RESULTS_FILE [DIGEST]: does nothing if the source is no longer that commit.
 add_to_record() {
 	[[ -n $2 && $(clean_commit) == "$2" ]] || return 0
-	printf '%s\t%s\t%s\t%s\t%s\t%s\t%s\n' "$(kind_of_run)" "$1" "$2" "$(date -u +%FT%RZ)" \
+	printf '%s\t%s\t%s\t%s\t%s\t%s\t%s\n' "$(kind_of_run)" "$1" "${4:-$2}" "$(date -u +%FT%RZ)" \
 		"$(grep -ac ^PASSED "$3")" "$(grep -ac ^FAILED "$3")" "$(grep -ac ^SKIPPED "$3")" >>"$RECORD"
 }
 

@@ -20,6 +20,7 @@ setup() {
 	cat >tests/small/small.tap <<-'END'
 		#!/bin/bash
 		[[ $1 != --parts ]] || { printf '%s\n' one two && exit; }
+		[[ $1 != --inputs ]] || { [[ $2 != *one* || ! -e input ]] || echo input; exit; }
 		echo "${1:-whole}" >>"$OUT/ran"
 		[[ ! -e $OUT/edit ]] || touch new-file
 		if [[ $1 == *two* && -e $OUT/broken ]]; then echo 'not ok'; else echo ok; fi
@@ -63,6 +64,24 @@ runs() {
 	touch "$OUT/broken"
 	runs 1 'one two' --all
 	runs 1 '' --all --record
+}
+
+# bats test_tags=all
+@test "a part that names its inputs is run again only when one of them has changed" {
+	echo 1 >input
+	commit
+	runs 0 'one two' --all --resume
+	commit
+	runs 1 '' --all --record
+	runs 0 two --all --resume
+	[[ $output == *'2 passed, 0 failed' ]]
+	runs 0 '' --all --record
+	echo 2 >input
+	commit
+	runs 0 'one two' --all --resume
+	echo '# another test' >>tests/small/small.tap
+	commit
+	runs 0 'one two' --all --resume
 }
 
 # bats test_tags=all
