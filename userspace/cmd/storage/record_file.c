@@ -2,7 +2,6 @@
 #include "userspace/cmd/storage/record_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -275,20 +274,6 @@ void record_file_free(struct record_file *file)
 	json_object_put(file->json);
 }
 
-/*
- * Returns 0 or -errno. The rename must be on the disk before an initiator learns a LUN or a target
- * name, or a power cut could make that name free again.
- */
-static int sync_dir(const char *dir)
-{
-	int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	int error = fd < 0 || (fsync(fd) && errno != EINVAL) ? -errno : 0;
-
-	if (fd >= 0)
-		close(fd);
-	return error;
-}
-
 /* Returns 0 or -errno. A file that would be too large to read again is not written. */
 static int write_records(const char *path, const char *text)
 {
@@ -304,7 +289,11 @@ static int write_records(const char *path, const char *text)
 		return error;
 	fprintf(out.stream, "%s\n", text);
 	error = atomic_file_commit(&out);
-	return error ? error : sync_dir(dir.text);
+	/*
+	 * The rename must be on the disk before an initiator learns a LUN or a target name, or a
+	 * power cut could make that name free again.
+	 */
+	return error ? error : atomic_file_sync_dir(dir.text);
 }
 
 int record_file_save(struct record_file *file)

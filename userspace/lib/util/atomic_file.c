@@ -71,3 +71,13 @@ void atomic_file_abort(struct atomic_file *file)
 	if (file->temporary[0])
 		unlink(file->temporary);
 }
+
+int atomic_file_sync_dir(const char *dir)
+{
+	int descriptor = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int error = descriptor < 0 || (fsync(descriptor) && errno != EINVAL) ? -errno : 0;
+
+	if (descriptor >= 0)
+		close(descriptor);
+	return error;
+}

@@ -23,4 +23,10 @@ int atomic_file_open(struct atomic_file *file, const char *path, mode_t mode);
 int atomic_file_commit(struct atomic_file *file);
 void atomic_file_abort(struct atomic_file *file);
 
+/*
+ * Flushes the directory of a committed file. Until then, a power cut may bring back the file that
+ * was replaced. Returns 0 or -errno.
+ */
+int atomic_file_sync_dir(const char *dir);
+
 #endif

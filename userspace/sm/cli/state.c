@@ -252,17 +252,6 @@ static bool would_not_change(const char *path, void (*write)(FILE *stream, const
 	return same;
 }
 
-/* Until this is done, a power cut may bring back the file that was replaced. */
-static int sync_directory(const struct state_dir *state)
-{
-	int directory = open(state->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	int error = directory < 0 || (fsync(directory) && errno != EINVAL) ? -errno : 0;
-
-	if (directory >= 0)
-		close(directory);
-	return error;
-}
-
 int state_save(const struct state_dir *state, const char *name, mode_t mode,
 	       void (*write)(FILE *stream, const void *context), const void *context)
 {
@@ -272,7 +261,7 @@ int state_save(const struct state_dir *state, const char *name, mode_t mode,
 	if (would_not_change(path.text, write, context))
 		return 0;
 	error = save_file(path.text, mode, write, context);
-	return error ? error : sync_directory(state);
+	return error ? error : atomic_file_sync_dir(state->directory);
 }
 
 static void write_lids(FILE *stream, const void *cache)
