@@ -5,7 +5,7 @@
 
 #include "userspace/lib/fabric/topology.h"
 
-/* Calls topology_find(), and prints a message if that fails. */
+/* Calls topology_lookup(), and prints a message if that fails. */
 int lookup_port(const struct topology *topology, const char *name, struct topology_node **node,
 		u8 *port);
 

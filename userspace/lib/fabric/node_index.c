@@ -326,33 +326,17 @@ int node_index_find(const struct node_index *index, const char *name, u32 flags,
 	return 0;
 }
 
-/* Frees `index`. Returns the node's number, or -errno. */
-static int look_up_once(struct node_index *index, const char *name, u8 *port, struct string *error)
+int topology_lookup(const struct topology *topology, const char *name, struct topology_node **node,
+		    u8 *port, struct string *error)
 {
+	struct node_index *index = node_index_of_topology(topology);
 	struct node_match match;
 	int result = node_index_find(index, name, 0, &match, error);
 
 	node_index_free(index);
+	*node = result ? NULL : topology->nodes[match.nodes[0]];
 	*port = match.port;
-	return result ? result : (int)match.nodes[0];
-}
-
-int fabric_lookup(const struct fabric *fabric, const char *name, struct fabric_node **node,
-		  u8 *port, struct string *error)
-{
-	int found = look_up_once(node_index_of_fabric(fabric), name, port, error);
-
-	*node = found < 0 ? NULL : fabric->nodes[found];
-	return found < 0 ? found : 0;
-}
-
-int topology_lookup(const struct topology *topology, const char *name, struct topology_node **node,
-		    u8 *port, struct string *error)
-{
-	int found = look_up_once(node_index_of_topology(topology), name, port, error);
-
-	*node = found < 0 ? NULL : topology->nodes[found];
-	return found < 0 ? found : 0;
+	return result;
 }
 
 int topology_find(const struct topology *topology, const char *name, struct topology_node **node,

@@ -44,9 +44,7 @@ void node_index_free(struct node_index *index);
 int node_index_find(const struct node_index *index, const char *name, u32 flags,
 		    struct node_match *match, struct string *error);
 
-/* These find one node, as node_index_find() does. For many names, make an index. */
-int fabric_lookup(const struct fabric *fabric, const char *name, struct fabric_node **node,
-		  u8 *port, struct string *error);
+/* Finds one node, as node_index_find() does. For many names, make an index. */
 int topology_lookup(const struct topology *topology, const char *name, struct topology_node **node,
 		    u8 *port, struct string *error);
 
