@@ -236,10 +236,9 @@ void diag_sort(struct diag_result *result)
 
 s64 diag_routes_on(const struct diag_result *result, const struct fabric_port *port)
 {
-	u32 s = result->load ? graph_find(&result->graph, port->node->guid) : GRAPH_NONE;
-	u32 c = s == GRAPH_NONE ? GRAPH_NONE : graph_channel_at(&result->graph, s, port->number);
-
-	return c == GRAPH_NONE ? -1 : (s64)result->load[c];
+	if (!result->load)
+		return -1;
+	return graph_load_at(&result->graph, result->load, port->node->guid, port->number);
 }
 
 u64 diag_identity(const struct diag_finding *finding)

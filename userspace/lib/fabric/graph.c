@@ -131,6 +131,14 @@ u32 graph_find(const struct graph *graph, u64 guid)
 	return GRAPH_NONE;
 }
 
+s64 graph_load_at(const struct graph *graph, const u32 *load, u64 guid, u32 port)
+{
+	u32 s = graph_find(graph, guid);
+	u32 c = s == GRAPH_NONE ? GRAPH_NONE : graph_channel_at(graph, s, port);
+
+	return c == GRAPH_NONE ? -1 : (s64)load[c];
+}
+
 u32 graph_routes_from(const struct graph *graph, u32 s)
 {
 	u32 remote = graph->host_lid_count;

@@ -73,6 +73,9 @@ bool graph_equal(const struct graph *a, const struct graph *b);
 /* The switch with this GUID, or GRAPH_NONE. */
 u32 graph_find(const struct graph *graph, u64 guid);
 
+/* The entry of `load` for the channel that leaves a node by `port`, or -1 if there is none. */
+s64 graph_load_at(const struct graph *graph, const u32 *load, u64 guid, u32 port);
+
 /* The number of routes from the hosts of `s` to those of other switches. */
 u32 graph_routes_from(const struct graph *graph, u32 s);
 

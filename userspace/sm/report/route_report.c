@@ -52,10 +52,7 @@ void route_report_print(FILE *stream, const struct offline *before, const struct
 /* Returns the load of a port's channel, or -1 if the channel is not in use. */
 static s64 load_at(const struct routes *routes, const struct fabric_port *port)
 {
-	u32 s = graph_find(&routes->graph, port->node->guid);
-	u32 c = s == GRAPH_NONE ? GRAPH_NONE : graph_channel_at(&routes->graph, s, port->number);
-
-	return c == GRAPH_NONE ? -1 : (s64)routes->load[c];
+	return graph_load_at(&routes->graph, routes->load, port->node->guid, port->number);
 }
 
 /* The bound is loose outside trees, where the mean is the better measure of an even load. */
