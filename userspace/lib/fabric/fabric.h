@@ -164,12 +164,12 @@ static inline bool fabric_end_is_host(const struct fabric_end_port *end)
 	return !fabric_is_switch(end->port->node) && !fabric_node_is_aggregation(end->port->node);
 }
 
-/* The number of bytes in one block of a switch's MFT, over all positions. */
 static inline bool fabric_end_is_master(const struct fabric_end_port *end)
 {
 	return end->has_sm && mad_get(end->sm_info, SM_INFO_STATE) == SM_MASTER;
 }
 
+/* The number of bytes in one block of a switch's MFT, over all positions. */
 static inline size_t fabric_mft_block_size(const struct fabric_node *node)
 {
 	return (node->port_count / 16 + 1) * (size_t)SMP_DATA_SIZE;
