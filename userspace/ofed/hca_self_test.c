@@ -86,13 +86,19 @@ static void add_reason(struct self_test_line *line, const char *reason)
 	*MEMORY_APPEND(line->reasons, line->reason_count) = memory_strdup(reason);
 }
 
-/* Adds the failed findings of one check, about one device or, if `subject` is NULL, about all. */
+/* A `subject` of NULL stands for every device. */
+static bool finding_is(const struct finding *finding, enum finding_status status, const char *check,
+		       const char *subject)
+{
+	return finding->status == status && !strcmp(finding->check, check) &&
+	       (!subject || !strcmp(finding->subject, subject));
+}
+
 static void add_failures(const struct self_test *test, struct self_test_line *line,
 			 const char *check, const char *subject)
 {
 	array_for_each(finding, test->findings.items, test->findings.count)
-		if (finding->status == FINDING_FAIL && !strcmp(finding->check, check) &&
-		    (!subject || !strcmp(finding->subject, subject)))
+		if (finding_is(finding, FINDING_FAIL, check, subject))
 			add_reason(
 				line,
 				string_format("%s: %s", finding->subject, finding->message).text);
@@ -124,6 +130,8 @@ static void test_firmware(struct self_test *test, const struct host_device *devi
 	bool known = *device->firmware;
 
 	add_line(test, label.text, known ? string_format("v%s", device->firmware).text : "NA");
+	array_for_each(finding, test->findings.items, test->findings.count)
+		known = known && !finding_is(finding, FINDING_WARN, "firmware", device->name);
 	add_failures(test, add_device_line(test, device, "Firmware Check", known ? "PASS" : "NA"),
 		     "firmware", device->name);
 }

@@ -111,6 +111,15 @@ Host Driver Initialization: 0000:04:00.0: QLogic TrueScale IBA7322: driver ib_qi
 Error Counter Check on CA #0 (HCA): port 1: symbol_error is 65535"
 }
 
+@test "hca_self_test.ofed does not pass a firmware version that it cannot compare" {
+	needs_root
+	add_card 0000:03:00.0 15b3:6278
+	add_device mthca0 mthca unknown
+	add_port 1 active
+	run in_tree hca_self_test.ofed --json
+	json_is '.lines[] | select(.label | startswith("Firmware")) | .value' $'vunknown\nNA'
+}
+
 @test "ofed_uninstall.sh reaches the installed uninstaller, which takes OFED's options" {
 	needs_root
 	run -0 throwaway -- ofed_uninstall.sh --force --unload-modules --keep-mft --dry-run
