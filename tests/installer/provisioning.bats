@@ -59,7 +59,8 @@ on_node() {
 
 # sonjoyp/MemLiner and treydock/puppet-module-mofed enable the unit.
 @test "openibd is off until a script enables it" {
-	on_node 'apt-get -qq -y --no-install-recommends install systemd >/dev/null
+	on_node 'apt-get -qq update
+		apt-get -qq -y --no-install-recommends install systemd >/dev/null
 		systemctl --root / is-enabled openibd | grep -x disabled
 		systemctl --root / enable openibd
 		systemctl --root / is-enabled openibd'

@@ -19,6 +19,7 @@ install_all() {
 	cd /root && tar -xf /share/tussah-*.tar.gz && cd tussah-*/ || return
 	read -ra command < <(sed -n '/^sudo \.\/install\.sh/ { s/^sudo //; s/#.*//; p; q }' README.md)
 	"${command[@]}"
+	apt-get -qq update
 	DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends install mount tiny-initramfs linux-image-amd64
 	./install.sh --all --with-qa-peers -k "$(ls /lib/modules)"
 }
