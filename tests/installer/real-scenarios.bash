@@ -30,7 +30,7 @@ first_install() {
 	moves_traffic /usr/bin/tussah
 	touch /root/mark
 	ends_with 'Done: nothing changed.' ./install.sh "$@"
-	[[ -z $(find /etc /usr /var/lib/{dpkg,tussah} /var/cache/tussah -newer /root/mark 2>/dev/null) ]]
+	[[ -z $(find /etc /usr /var/lib/{dpkg,tussah} /var/cache/tussah -newer /root/mark 2>/dev/null | tee -a /dev/stderr) ]]
 }
 
 fresh_debian() {
