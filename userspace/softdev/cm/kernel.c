@@ -16,12 +16,12 @@
 
 static void read_events(struct fd_watch *watch);
 
-static struct fd_watch device = { -1, read_events, NULL };
+static struct fd_watch ucma_file = { -1, read_events, NULL };
 static bool watched;
 
 static int submit(const struct ucma_command *command)
 {
-	return write(device.fd, command, sizeof(command->header) + command->header.in) < 0 ?
+	return write(ucma_file.fd, command, sizeof(command->header) + command->header.in) < 0 ?
 		       -errno :
 		       0;
 }
@@ -32,7 +32,7 @@ static int submit(const struct ucma_command *command)
 
 static void close_device(void)
 {
-	watch_close(&device);
+	watch_close(&ucma_file);
 	watched = false;
 }
 
@@ -50,10 +50,10 @@ void kernel_create(struct cm_id *id)
 
 	softdev_add_hooks(&hooks);
 	/* open() would reach our own wrapper, and return an emulated channel. */
-	if (device.fd < 0)
-		device.fd = (int)syscall(SYS_openat, AT_FDCWD, UCMA_PATH,
-					 O_RDWR | O_CLOEXEC | O_NONBLOCK);
-	if (device.fd >= 0 && !submit(&create))
+	if (ucma_file.fd < 0)
+		ucma_file.fd = (int)syscall(SYS_openat, AT_FDCWD, UCMA_PATH,
+					    O_RDWR | O_CLOEXEC | O_NONBLOCK);
+	if (ucma_file.fd >= 0 && !submit(&create))
 		id->sides |= SIDE_KERNEL;
 }
 
@@ -86,7 +86,7 @@ int kernel_forward(u32 kernel_handle, const struct ucma_command *command, size_t
 
 int kernel_expect_events(void)
 {
-	int error = watched ? 0 : engine_start() ?: watch_add(control_worker, &device);
+	int error = watched ? 0 : engine_start() ?: watch_add(control_worker, &ucma_file);
 
 	watched = !error;
 	return error;

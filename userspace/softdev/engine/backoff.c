@@ -22,7 +22,7 @@ static THREAD_LOCAL struct {
 	long switches;
 	u32 idle_polls, yields;
 	bool shares_cpu; /* other polling threads are waiting for this CPU */
-} poller;
+} polling_thread;
 
 /* Yields, and now and then counts context switches to learn whether our yields are taken up. */
 RARE static void yield_cpu(void)
@@ -33,26 +33,26 @@ RARE static void yield_cpu(void)
 
 	sched_yield();
 	was_brief = clock_ns() - before < TIME_SLICE_NS;
-	if (++poller.yields < YIELDS_PER_CHECK && poller.shares_cpu && was_brief)
+	if (++polling_thread.yields < YIELDS_PER_CHECK && polling_thread.shares_cpu && was_brief)
 		return;
 	if (getrusage(RUSAGE_THREAD, &usage))
 		return;
-	poller.shares_cpu =
-		was_brief && 2 * (usage.ru_nivcsw - poller.switches) > (long)poller.yields;
-	poller.switches = usage.ru_nivcsw;
-	poller.yields = 0;
+	polling_thread.shares_cpu = was_brief && 2 * (usage.ru_nivcsw - polling_thread.switches) >
+							 (long)polling_thread.yields;
+	polling_thread.switches = usage.ru_nivcsw;
+	polling_thread.yields = 0;
 }
 
 bool backoff_after_poll(bool found_any, u64 now)
 {
 	if (found_any) {
-		poller.idle_polls = 0;
-	} else if (!poller.idle_polls++) {
-		poller.idle_since = now;
-	} else if (poller.idle_polls >= MIN_IDLE_POLLS &&
-		   (poller.shares_cpu || now - poller.idle_since >= SPIN_NS)) {
+		polling_thread.idle_polls = 0;
+	} else if (!polling_thread.idle_polls++) {
+		polling_thread.idle_since = now;
+	} else if (polling_thread.idle_polls >= MIN_IDLE_POLLS &&
+		   (polling_thread.shares_cpu || now - polling_thread.idle_since >= SPIN_NS)) {
 		yield_cpu();
-		poller.idle_polls = 0;
+		polling_thread.idle_polls = 0;
 		return true;
 	}
 	return false;

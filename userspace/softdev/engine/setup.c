@@ -165,9 +165,9 @@ int setup_open_worker(struct worker *worker)
 	return error;
 }
 
-int setup_open(hello_handler *handle_hello)
+int setup_open(hello_handler *handler)
 {
-	int error = open_epoll(control_worker) ?: slot_open(handle_hello);
+	int error = open_epoll(control_worker) ?: slot_open(handler);
 
 	if (!error)
 		capture_open(capture_path);

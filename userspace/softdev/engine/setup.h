@@ -9,7 +9,7 @@
 bool setup_read_environment(void);
 
 /* Takes a slot, and opens the workers in use. Returns 0 or -errno. setup_close() must follow. */
-int setup_open(hello_handler *handle_hello);
+int setup_open(hello_handler *handler);
 /* Opens one more worker. Returns 0 or -errno. */
 int setup_open_worker(struct worker *worker);
 void setup_close(void);

@@ -28,7 +28,7 @@ static struct mcast_group *find(u32 device, const u8 gid[GID_SIZE])
 
 /* Local devices are all on one network. A frame from an interface is for that device alone. */
 void multicast_deliver(const struct link_arrival *arrival,
-		       void (*deliver)(struct soft_qp *qp, void *context), void *context)
+		       void (*visit)(struct soft_qp *qp, void *context), void *context)
 {
 	for (u32 device = 0; device < softdev.device_count; device++) {
 		const struct mcast_group *group = find(device, arrival->path->destination);
@@ -37,7 +37,7 @@ void multicast_deliver(const struct link_arrival *arrival,
 		if (!group || (!arrival->local && device != arrival->device))
 			continue;
 		for (size_t at = 0; (qp = key_map_next(&group->members, &at));)
-			deliver(qp, context);
+			visit(qp, context);
 	}
 }
 

@@ -404,7 +404,7 @@ int av_from_attributes(struct soft_av *av, const struct ibv_ah_attr *attr, const
 
 /* multicast.c */
 void multicast_deliver(const struct link_arrival *arrival,
-		       void (*deliver)(struct soft_qp *qp, void *context), void *context);
+		       void (*visit)(struct soft_qp *qp, void *context), void *context);
 void multicast_detach_all(struct soft_qp *qp);
 
 /* qp.c. Drops the QP's receive WQEs and, as adapters do, its CQEs that have not been polled. */
