@@ -30,6 +30,10 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes)
+# gcc 7 and 8 warn wrongly of a designated initializer that holds a compound literal.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 9)
+  add_compile_options(-Wno-missing-field-initializers)
+endif()
 if(TUSSAH_WERROR)
   add_compile_options(-Werror)
 endif()

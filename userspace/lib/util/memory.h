@@ -18,9 +18,13 @@ void *memory_grow_by_one(void *array, size_t count, size_t size) __attribute__((
 	((array) = memory_grow_by_one(array, count, sizeof(__typeof__(*(array)))), \
 	 &(array)[(count)++])
 
-/* Declares `item`, and points it at each element in turn. An empty array may be NULL. */
-#define array_for_each(item, array, count) \
-	for (__auto_type item = (array); item && item < (array) + (count); item++) /* NOLINT */
+/*
+ * Declares `item`, and points it at each element in turn. An empty array may be NULL.
+ * With __auto_type, gcc 7 would make `item` constant if the array is in a constant structure.
+ */
+#define array_for_each(item, array, count)                                           \
+	for (__typeof__(*(array)) *item = (array); item && item < (array) + (count); \
+	     item++) /* NOLINT */
 
 /* Allocates an array of `count` null pointers. */
 static inline void *memory_alloc_pointers(size_t count)
