@@ -27,6 +27,13 @@ teardown_file() {
 	shut_down guest && return "$status"
 }
 
+# In Linux 5.10.223, rxe_elem_release() frees a QP although rxe_qp_cleanup() has only queued a work item
+# that is inside it. That happens when an arriving packet drops the QP's last reference.
+needs_rxe() {
+	[[ $KERNEL != 5.10 ]] || skip "this kernel's rxe can crash when a QP is destroyed under traffic"
+	needs_kernel_feature rdma_rxe
+}
+
 @test "the module loads on a fabric with IPoIB" {
 	guest test -e /proc/net/sdp
 }
@@ -73,13 +80,13 @@ teardown_file() {
 
 # bats test_tags=all
 @test "the same suite passes on rxe" {
-	needs_kernel_feature rdma_rxe
+	needs_rxe
 	check on_rxe 192.0.2.2
 }
 
 # bats test_tags=all
 @test "the same suite passes on rxe over IPv6" {
-	needs_kernel_feature rdma_rxe
+	needs_rxe
 	check on_rxe fd01::2
 }
 
@@ -95,7 +102,7 @@ teardown_file() {
 
 # bats test_tags=all
 @test "a conversation on rxe is captured, and tshark decodes it" {
-	needs_kernel_feature rdma_rxe
+	needs_rxe
 	check capture "$LAB/sdp.pcap"
 	python3 "$BATS_TEST_DIRNAME/check_capture.py" "$LAB/sdp.pcap"
 }
@@ -162,7 +169,7 @@ teardown_file() {
 
 # bats test_tags=all
 @test "rxe removed under traffic gives errors" {
-	needs_kernel_feature rdma_rxe
+	needs_rxe
 	check rxe_removed
 }
 
