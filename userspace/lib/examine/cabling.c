@@ -393,8 +393,8 @@ static bool has_gap_in_uplinks(const struct examination *e, const struct tree_gr
 
 	array_for_each(s, group->lower, group->lower_count) {
 		fabric_for_each_port(port, e->fabric->nodes[*s]) {
-			if (leads_to_switch(port) &&
-			    in_tree(e, port->peer->node)->group_down == group - e->tree.groups) {
+			if (leads_to_switch(port) && in_tree(e, port->peer->node)->group_down ==
+							     (u32)(group - e->tree.groups)) {
 				first = min_u32(first, port->number);
 				last = port->number > last ? port->number : last;
 			}
