@@ -67,8 +67,8 @@ static void play_server(int unused)
 	}
 	step(server);
 	if (scene.after == LISTENS_FOR_NOTHING)
-		assert_false(is_readable(channel->fd, 2 * LONGEST_HOLD_MS));
-	if (scene.after == LISTENS && is_readable(channel->fd, 1500)) {
+		assert_false(is_readable(REQUIRE(channel)->fd, 2 * LONGEST_HOLD_MS));
+	if (scene.after == LISTENS && is_readable(REQUIRE(channel)->fd, 1500)) {
 		id = expect_event(channel, RDMA_CM_EVENT_CONNECT_REQUEST).event.id;
 		cm_add_qp(id);
 		OK(rdma_accept(id, NULL));

@@ -38,6 +38,7 @@ struct planted {
 	u8 port, peer_port;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order suits the table */
 struct fault_kind {
 	const char *name;
 	enum diag_kind finding;

@@ -160,7 +160,8 @@ TEST(a_written_dump_reads_as_the_same_fabric)
 	struct string error;
 	FILE *file = fopen(path, "w");
 
-	strcpy((char *)taken.fabric->nodes[0]->description, "a \"lid 9\" 1xSDR # \xc3\xa9");
+	snprintf((char *)taken.fabric->nodes[0]->description, SMP_DATA_SIZE,
+		 "a \"lid 9\" 1xSDR # \xc3\xa9");
 	topology_from_fabric(&topology, taken.fabric);
 	topology_write(&topology, file);
 	fclose(file);

@@ -10,7 +10,7 @@
 
 static void same_bytes(const void *a, const void *b, size_t length, int line)
 {
-	if (memcmp(a, b, length))
+	if (memcmp(a, b, length) != 0)
 		_assert_memory_equal(a, b, length, __FILE__, line);
 }
 

@@ -37,6 +37,7 @@ static void add_cable(struct drawing *drawing, int node, const struct snapshot_p
 	else if (!strcmp(port->state, "Active"))
 		link.mark = DRAWING_PLAIN;
 	link.title =
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the node has been added */
 		memory_strdup(string_format("%s:%u, %ux %s, %s", drawing->nodes[node].label,
 					    port->number, cable->lanes, cable->speed, port->state)
 				      .text);

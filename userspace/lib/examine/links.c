@@ -36,8 +36,9 @@ static void examine_state(struct examination *e, const struct fabric_port *port)
 		finding_action(finding, "Reseat the cable at both ends, or replace it.");
 		return;
 	}
-	if (!fabric_port_leads_link(port) || (fabric_port_state(port) == SMP_PORT_ACTIVE &&
-					      fabric_port_state(port->peer) == SMP_PORT_ACTIVE))
+	if (!port->peer || !fabric_port_leads_link(port) ||
+	    (fabric_port_state(port) == SMP_PORT_ACTIVE &&
+	     fabric_port_state(port->peer) == SMP_PORT_ACTIVE))
 		return;
 	examine_explain(e, port);
 	examine_explain(e, port->peer);

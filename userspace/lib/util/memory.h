@@ -22,9 +22,10 @@ void *memory_grow_by_one(void *array, size_t count, size_t size) __attribute__((
  * Declares `item`, and points it at each element in turn. An empty array may be NULL.
  * With __auto_type, gcc 7 would make `item` constant if the array is in a constant structure.
  */
-#define array_for_each(item, array, count)                                           \
-	for (__typeof__(*(array)) *item = (array); item && item < (array) + (count); \
-	     item++) /* NOLINT */
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define array_for_each(item, array, count) \
+	for (__typeof__(*(array)) *item = (array); item && item < (array) + (count); item++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Allocates an array of `count` null pointers. */
 static inline void *memory_alloc_pointers(size_t count)

@@ -133,6 +133,7 @@ static struct soft_cq *await_event(struct soft_channel *channel)
 	if (waiter.last_wait_was_brief && !(fcntl(channel->channel.fd, F_GETFL) & O_NONBLOCK))
 		cq = poll_for_event(channel, start + POLL_NS);
 	for (; !cq; cq = take_event(channel)) {
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): only a destroyed channel is freed */
 		progress_stop_standby(channel->worker);
 		if (event_queue_wait(channel->channel.fd))
 			return NULL;
