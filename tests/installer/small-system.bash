@@ -122,7 +122,8 @@ same_as() {
 }
 
 no_trace_of_us() {
-	not grep . <(find /etc /run /usr/bin /var/{cache,lib,tmp} "$TMPDIR" -maxdepth 1 -name '*tussah*' -not -name '*-tests')
+	not grep . <(find /etc /run /usr/bin /var/{cache,lib,tmp} "$TMPDIR" -maxdepth 1 -name '*tussah*' \
+		-not -name '*-tests' -not -path "${TUSSAH_CACHE-}")
 }
 
 # expect_status STATUS COMMAND...: its output is left in $said.

@@ -39,9 +39,7 @@ guest() {
 	on a ip tuntap add eth0 mode tap
 	on a ip address add "$here/24" dev eth0
 	on a ip link set eth0 up
-	# The port is active once the kernel has noted the carrier, which may take it a second.
-	guest "$functions; ip address add $there/24 dev eth0; ip link set eth0 up
-		until grep -qx up /sys/class/net/eth0/operstate; do sleep 0.1; done; call $here; serve $there" eth0 &
+	guest "$functions; ip address add $there/24 dev eth0; ip link set eth0 up; call $here; serve $there" eth0 &
 	guest_job=$!
 	# The interface has no carrier until the guest is there.
 	WAIT=300 wait_until has_link_local a

@@ -35,6 +35,8 @@ serve() {
 }
 
 call() {
+	# The port is active once the kernel has noted the carrier, which may take it a second.
+	while grep -qx down /sys/class/net/eth0/operstate; do sleep 0.1; done
 	until busybox nc "$1" 2222 </dev/null 2>/dev/null; do sleep 1; done
 	soft tussah perf verbs "$1" -p 18530 --verify --size 8,1001,64K -n 20 --timeout 60 --json=run.json
 	soft rping -c -V -C 20 -S 60000 -a "$1"
