@@ -1,6 +1,9 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # Master election and handover, between two tussah-sm and between tussah-sm and OpenSM.
+#
+# Unlike the kernel, ibsim never times out a request that it has given to a program (sim_read_pkt in
+# its ibsim.c). If that program ends without an answer, OpenSM waits for ever and sweeps no more.
 # shellcheck disable=SC2154,SC2317 # helpers.bash sets those variables, and calls those functions
 bats_require_minimum_version 1.5.0
 load helpers
@@ -10,13 +13,18 @@ setup() {
 	printf 'sminfo_polling_timeout 300\npolling_retry_number 4\nsweep_interval 1\ntransaction_timeout 500\n' >empty.conf
 }
 
-# The SM on H20 takes over from that on H0, dies, and is replaced; no LID ever changes.
+# wins_and_dies PID_ON_H0: the SM on H20 takes over from that on H0, dies, and is replaced. No LID
+# ever changes.
 wins_and_dies() {
 	wait_until master_is H20
 	wait_until role_is H0 STANDBY
 	lids | diff first -
+	# Requests are answered in order, so after this one the standby has none open.
+	kill -STOP "$1"
+	role_is H20 MASTER
 	kill -KILL "$started"
 	wait "$started" || :
+	kill -CONT "$1"
 	wait_until master_is H0
 	wait_until routes_are_sound
 	lids | diff first -
@@ -24,13 +32,14 @@ wins_and_dies() {
 
 hand_over_and_fail_back() {
 	start H0 "$1" -p 2
+	local on_h0=$started
 	wait_until master_is H0
 	wait_until routes_are_sound
 	lids >first
 	# With its own cache directory, the second SM can learn the LIDs only from the fabric.
 	mkdir other
 	OSM_CACHE_DIR=$PWD/other start H20 "$2" -p 9
-	wins_and_dies
+	wins_and_dies "$on_h0"
 }
 
 @test "tussah-sm hands over to tussah-sm, and takes back" {
@@ -52,17 +61,23 @@ hand_over_and_fail_back() {
 	sleep 1
 	echo 'sm_priority 2' >>empty.conf
 	kill -HUP "$ours"
-	wins_and_dies
+	wins_and_dies "$ours"
 }
 
 @test "OpenSM hands over to tussah-sm, and takes back" {
 	hand_over_and_fail_back opensm tussah-sm
 }
 
-@test "a lower priority stands by, and a reload can raise it" {
+@test "--once leaves the fabric to its master" {
 	start H0 opensm -p 5
 	wait_until master_is H0
 	run -3 once H20
+	master_is H0
+}
+
+@test "a lower priority stands by, and a reload can raise it" {
+	start H0 opensm -p 5
+	wait_until master_is H0
 	cp empty.conf own.conf
 	start H20 tussah-sm -F own.conf
 	wait_until role_is H20 STANDBY
