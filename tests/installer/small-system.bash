@@ -86,6 +86,7 @@ prepare_system() {
 	export TMPDIR=/srv/tmp
 	mkdir -m 1777 $TMPDIR
 	mount -t tmpfs tmpfs /var/tmp
+	named_after_us >/srv/named-after-us
 }
 
 # Install a package of `spare` as an administrator would.
@@ -121,9 +122,13 @@ same_as() {
 	snapshot | diff "$1" -
 }
 
+named_after_us() {
+	find /etc /run /usr/bin /var/{cache,lib,tmp} "$TMPDIR" -maxdepth 1 -name '*tussah*' | sort
+}
+
+# The machine may have files with such names, as the tests' cache is.
 no_trace_of_us() {
-	not grep . <(find /etc /run /usr/bin /var/{cache,lib,tmp} "$TMPDIR" -maxdepth 1 -name '*tussah*' \
-		-not -name '*-tests' -not -path "${TUSSAH_CACHE-}")
+	named_after_us | diff /srv/named-after-us -
 }
 
 # expect_status STATUS COMMAND...: its output is left in $said.
