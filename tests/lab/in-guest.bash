@@ -47,8 +47,8 @@ mount_cgroups() {
 kernel_has() {
 	case $1 in
 	memory_cgroup) mount_cgroups && grep -qw memory /sys/fs/cgroup/cgroup.controllers ;;
-	# Without this directory, the kernel truncates its list of who allocated what.
-	slab_traces) [[ -d /sys/kernel/debug/slab ]] ;;
+	# The flag U records who allocated what. Without this directory, the kernel truncates that list.
+	slab_traces) file_has /proc/cmdline U,kmalloc && [[ -d /sys/kernel/debug/slab ]] ;;
 	# Without SYN cookies, TCP accepts no connection on a backlog of 0.
 	syn_cookies) [[ -e /proc/sys/net/ipv4/tcp_syncookies ]] ;;
 	*) modprobe --dry-run --quiet "$1" ;;

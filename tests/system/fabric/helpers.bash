@@ -18,7 +18,7 @@ has_kasan() {
 
 # boot_checked NAME [OPTION OF vm]...: with the slab allocator's checks on, unless KASAN does that job.
 boot_checked() {
-	local flags=${SLUB_DEBUG:-FZP} limit=2400
+	local flags=${SLUB_DEBUG:-FZP} limit=3600
 	! has_kasan || flags=- limit=7200
 	SLUB_DEBUG=$flags boot "$1" --cpus "${TUSSAH_TEST_CPUS:-1}" --timeout "$limit" "${@:2}"
 }

@@ -5,7 +5,7 @@ load ../fabric/helpers
 
 # boot_sdp_guest CPUS
 boot_sdp_guest() {
-	VM_MEMORY=2G boot_checked guest --cpus "$1" --timeout 3600
+	VM_MEMORY=2G boot_checked guest --cpus "$1"
 	install_program peer "$BATS_TEST_DIRNAME/peer.c" -lrdmacm -libverbs
 }
 

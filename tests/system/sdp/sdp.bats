@@ -8,20 +8,17 @@ load helpers
 
 setup_file() {
 	local flags=FZP
-	! has_kasan || return 0
 	# The leak check needs the kernel to record who allocated each object, which is slow.
 	[[ -z $TUSSAH_TEST_ALL || $KERNEL == 5.10 ]] || flags='FZP;FZPU,kmalloc-cg-*'
 	SLUB_DEBUG=$flags boot_sdp_guest 2
 }
 
 setup() {
-	! has_kasan || skip 'debug.bats has the tests for a kernel with KASAN'
 	module_loaded
 }
 
 teardown_file() {
 	local status=0
-	! has_kasan || return 0
 	# Unloading finds leaks, so it is done even if --filter has left out the last test.
 	module_unloaded || status=1
 	shut_down guest && return "$status"
