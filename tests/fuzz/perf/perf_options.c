@@ -13,13 +13,32 @@
 static jmp_buf refused;
 static bool is_parsing;
 
-/* What a program holds when it exits is no leak. */
-int __lsan_is_turned_off(void)
+/* A refusal leaves the copy of a list and an array behind. Over a long run, they would add up. */
+static void *held_copy, *held_array;
+
+char *__real_memory_strdup(const char *text);
+void *__real_memory_grow_by_one(void *array, size_t count, size_t size);
+void __real_free(void *memory);
+_Noreturn void __real_exit(int status);
+
+char *__wrap_memory_strdup(const char *text)
 {
-	return true;
+	return held_copy = __real_memory_strdup(text);
 }
 
-_Noreturn void __real_exit(int status);
+void *__wrap_memory_grow_by_one(void *array, size_t count, size_t size)
+{
+	return held_array = __real_memory_grow_by_one(array, count, size);
+}
+
+void __wrap_free(void *memory)
+{
+	if (memory == held_copy)
+		held_copy = NULL;
+	if (memory == held_array)
+		held_array = NULL;
+	__real_free(memory);
+}
 
 /* A refusal ends the program. The linker sends exit(), libFuzzer's too, and fail() here. */
 _Noreturn void __wrap_exit(int status)
@@ -59,6 +78,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 	if (!setjmp(refused))
 		parse(&options, argc, argv);
 	is_parsing = false;
+	__wrap_free(held_copy);
+	__wrap_free(held_array);
 	free(options.operands);
 	free(text);
 	return 0;
