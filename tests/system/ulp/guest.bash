@@ -61,10 +61,20 @@ name_initiator() {
 	echo "InitiatorName=iqn.2026-12.example.tussah:initiator" >/etc/iscsi/initiatorname.iscsi
 }
 
+# If the answer to a discovery arrives before the kernel has acknowledged its request, iscsiadm waits
+# 30 s for it and then crashes (discovery_sendtargets() of open-iscsi 2.1.8). On one CPU, a real-time
+# priority keeps the kernel's worker from sending the request that early.
+give_iscsiadm_priority() {
+	mv /usr/sbin/iscsiadm /usr/libexec
+	printf '%s\n' '#!/bin/sh' 'exec chrt --fifo 1 /usr/libexec/iscsiadm "$@"' >/usr/sbin/iscsiadm
+	chmod 755 /usr/sbin/iscsiadm
+}
+
 start_iscsid() {
 	[[ ! -s /run/iscsid-daemon.pid ]] || return 0
 	modprobe ib_iser
 	name_initiator
+	give_iscsiadm_priority
 	start iscsid-daemon iscsid --foreground
 	wait_until grep -q ISCSIADM_ABSTRACT /proc/net/unix
 }

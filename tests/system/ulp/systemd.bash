@@ -41,6 +41,7 @@ start_systemd() {
 	rm -f /.dockerenv /etc/fstab
 	printf '[Manager]\nDefaultTimeoutStartSec=600\n' >/etc/systemd/system.conf
 	if [[ -e $2 ]]; then tar -xPf "$2"; else install_units "$1"; fi
+	give_iscsiadm_priority
 	mount_shares
 	prepare_nfs_root
 	start systemd unshare --pid --mount-proc --fork --kill-child /lib/systemd/systemd --unit=booted.service
